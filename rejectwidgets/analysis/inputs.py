@@ -1,0 +1,176 @@
+"""Check the probabilities, labels, stakes and priors that users bring, and line them up."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.labels import label_array, listed, sort_labels
+
+# Wide enough for probabilities that were exported with four decimals.
+SUM_TOLERANCE = 1e-3
+
+_NAME_THE_COLUMNS = (
+    "the columns of proba have no names. Name them, in their order, with labels= "
+    "(labels=model.classes_ for a scikit-learn model)."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Checked probabilities, with their columns in the sorted order of the classes."""
+
+    proba: np.ndarray
+    classes: np.ndarray
+    index: pd.Index | None  # the caller's, where proba had one
+    named: bool
+
+
+def read_scores(proba: Any, labels: Iterable[Any] | None, costs: Costs) -> Scores:
+    """Check `proba` and name its columns."""
+    values = _probabilities(proba)
+    columns = list(proba.columns) if isinstance(proba, pd.DataFrame) and proba.shape[1] > 1 else []
+    named = labels is not None or bool(columns)
+    names = list(labels) if labels is not None else columns or list(range(values.shape[1]))
+    if not len(names) == len(set(names)) == values.shape[1]:
+        raise ValueError(
+            f"proba is for {values.shape[1]} classes, but its labels are {listed(names)}. Give "
+            "one distinct label for each column, or two for a single column."
+        )
+    if columns != names and set(columns) == set(names):
+        raise ValueError(
+            f"labels={listed(names)} contradicts the columns of proba, {listed(columns)}. Leave "
+            "labels= out, or put the columns in that order."
+        )
+    if not named and costs.labels is not None and set(costs.labels) != set(names):
+        raise ValueError(f"The costs are labelled {listed(costs.labels)}, but {_NAME_THE_COLUMNS}")
+    classes = sort_labels(names)
+    if classes != names:
+        values = values[:, [names.index(label) for label in classes]]
+    return Scores(values, label_array(classes), index_of(proba), named)
+
+
+def read_truth(y: Any, scores: Scores) -> np.ndarray:
+    """Return each row's true class as an index into `scores.classes`."""
+    if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
+        y = y.iloc[:, 0]
+    if getattr(y, "ndim", 1) != 1:
+        raise ValueError(f"y has shape {y.shape}. Give one label for each row.")
+    _check_aligned(y, "y", scores)
+    labels = pd.Index(y, tupleize_cols=False)
+    if labels.hasnans:
+        raise ValueError(f"y has {labels.isna().sum()} missing labels. Leave those rows out.")
+    codes, found = labels.factorize()
+    position = {label: k for k, label in enumerate(scores.classes)}
+    unknown = [label for label in found if label not in position]
+    if unknown and not scores.named:
+        raise ValueError(f"y has the labels {listed(found)}, but {_NAME_THE_COLUMNS}")
+    if unknown:
+        raise ValueError(
+            f"y has the unknown labels {listed(unknown)}: proba is for {listed(scores.classes)}. "
+            "Correct y, or name the columns with labels=."
+        )
+    return np.array([position[label] for label in found], dtype=np.intp)[codes]
+
+
+def read_stakes(stakes: Any, scores: Scores) -> np.ndarray | None:
+    """Turn one column of stakes, or one for each of some true classes, into (n, K) factors."""
+    if stakes is None:
+        return None
+    classes = list(scores.classes)
+    by_class = stakes if isinstance(stakes, Mapping) else dict.fromkeys(classes, stakes)
+    factors = np.ones(scores.proba.shape)
+    for label, column in by_class.items():
+        if label not in classes:
+            raise ValueError(f"stakes names {label!r}. Use the classes {listed(classes)}.")
+        if np.ndim(column) != 1:
+            raise ValueError("Give stakes as a column of numbers, or as {true class: column}.")
+        _check_aligned(column, "stakes", scores)
+        values = pd.to_numeric(pd.Series(column), errors="coerce").to_numpy(float, na_value=np.nan)
+        bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
+        if len(bad):
+            raise ValueError(
+                f"{len(bad)} stakes are missing, negative or not numbers, the first in row "
+                f"{_row_name(column, bad[0])}. Give every case a finite stake of 0 or more."
+            )
+        factors[:, classes.index(label)] = values
+    return factors
+
+
+def read_priors(priors: Any, classes: np.ndarray, name: str = "priors") -> np.ndarray:
+    """Turn {class: share} into shares in the order of `classes`."""
+    if not hasattr(priors, "keys") or set(priors.keys()) != set(classes):
+        raise ValueError(f"Give {name} as {{class: share}} for the classes {listed(classes)}.")
+    shares = np.array([priors[label] for label in classes], dtype=float)
+    if not ((shares > 0).all() and abs(shares.sum() - 1) <= SUM_TOLERANCE):
+        raise ValueError(f"{name} are {listed(shares)}. Give positive shares that sum to 1.")
+    return shares / shares.sum()
+
+
+def read_theta(theta: Any, bayes_theta: float) -> float:
+    """Return the threshold to use."""
+    if theta is None:
+        return bayes_theta
+    if not isinstance(theta, int | float | np.number) or np.isnan(theta):
+        raise ValueError(f"theta is {theta!r}. Give a number, or None for the Bayes value.")
+    return float(theta)
+
+
+def index_of(rows: Any) -> pd.Index | None:
+    """Return the caller's index, if the rows have one."""
+    return rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
+
+
+def _row_name(rows: Any, position: int) -> str:
+    index = index_of(rows)
+    return str(position if index is None else index[position])
+
+
+def _check_aligned(column: Any, name: str, scores: Scores) -> None:
+    if len(column) != len(scores.proba):
+        raise ValueError(
+            f"{name} has {len(column)} rows and proba has {len(scores.proba)}. Give both the "
+            "same length."
+        )
+    index = index_of(column)
+    if index is not None and scores.index is not None and not index.equals(scores.index):
+        raise ValueError(
+            f"{name} and proba have different indexes. Align them with .loc, or pass "
+            ".to_numpy() to match them by position."
+        )
+
+
+def _probabilities(proba: Any) -> np.ndarray:
+    try:
+        values = np.asarray(proba, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError(
+            "proba holds text or missing values. Give only the columns of probabilities."
+        ) from None
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise ValueError(f"proba has shape {values.shape}. Give a row a case and a column a class.")
+    low, high = values.min(initial=0.0), values.max(initial=1.0)
+    if not np.isfinite([low, high]).all():
+        row = _row_name(proba, int(np.isfinite(values).all(axis=1).argmin()))
+        raise ValueError(f"proba is NaN or infinite in row {row}. Score that case or leave it out.")
+    if low < -1e-6 or high > 1 + 1e-6:
+        raise ValueError(
+            f"proba runs from {values.min():g} to {values.max():g}, outside 0 to 1. If these are "
+            "logits, apply scipy.special.softmax (expit for one column); if percentages, divide "
+            "by 100."
+        )
+    if values.shape[1] == 1:
+        return np.hstack([1 - values, values])
+    sums = values @ np.ones(values.shape[1])
+    off = np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)
+    if len(off):
+        raise ValueError(
+            f"{len(off)} rows of proba don't sum to 1: row {_row_name(proba, off[0])} sums to "
+            f"{sums[off[0]]:g}. Give a column for every class, or divide each row by its sum."
+        )
+    return values

@@ -1,0 +1,1 @@
+"""Tables: reading them, encoding them, and example data."""

@@ -1,0 +1,102 @@
+"""What every classifier with a reject option shares."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+
+from rejectwidgets.analysis.decide import decide
+from rejectwidgets.analysis.inputs import index_of
+from rejectwidgets.core.costs import check_costs
+from rejectwidgets.core.labels import sort_labels
+from rejectwidgets.core.rule import incurred
+
+
+class DecidesMixin:
+    """Gives `predict` and `decide` to a classifier that has probabilities, costs and θ."""
+
+    classes_: np.ndarray
+    costs: Any
+    theta_: float
+    predict_proba: Any
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Return the most probable class of each row, whatever the costs.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        most_probable = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[most_probable]
+
+    def decide(self, X: Any) -> pd.DataFrame:
+        """Give each row its cheapest label, and say whether a person should see it.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+
+        Returns
+        -------
+        DataFrame
+            As from `rejectwidgets.decide`, on the index of `X`.
+        """
+        proba = pd.DataFrame(self.predict_proba(X), index=index_of(X))
+        proba.columns = pd.Index(self.classes_, tupleize_cols=False)
+        return decide(proba, self.costs, theta=self.theta_, far=far_rows(self, X))
+
+
+def far_rows(classifier: Any, X: Any) -> np.ndarray | None:
+    """Mark the rows that a classifier rejects as far from its data, if it does that."""
+    if getattr(final_step(classifier)[0], "outlier_rate", None) is None:
+        return None
+    classifier, X = final_step(classifier, X)
+    return classifier.is_far(X)
+
+
+def final_step(estimator: Any, X: Any = None) -> tuple[Any, Any]:
+    """Return the estimator that ends a pipeline or a search, and `X` as it reaches it."""
+    if hasattr(estimator, "best_estimator_"):
+        return final_step(estimator.best_estimator_, X)
+    if isinstance(estimator, Pipeline):
+        if X is not None and len(estimator) > 1:
+            X = estimator[:-1].transform(X)
+        return final_step(estimator[-1], X)
+    return estimator, X
+
+
+def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
+    """Score a model by minus its cost per case, rejections included.
+
+    Pass it as ``scoring=`` to scikit-learn's model selection.
+
+    Parameters
+    ----------
+    estimator : RejectClassifier or ChowClassifier, or a pipeline that ends in one
+        Fitted. Its own costs are the ones charged.
+    X : array-like or DataFrame of shape (n, n_features)
+    y : array-like of shape (n,)
+
+    Returns
+    -------
+    float
+    """
+    model, X = final_step(estimator, X)
+    if not hasattr(model, "decide"):
+        raise TypeError(
+            f"{type(model).__name__} has no costs to be scored by. Wrap it in "
+            "ChowClassifier(estimator, costs)."
+        )
+    decisions = model.decide(X)
+    y = pd.Index(y, tupleize_cols=False)
+    # A fold can hold a rare class that the model never saw.
+    classes = pd.Index(sort_labels({*model.classes_, *y.unique()}), tupleize_cols=False)
+    truth, label = classes.get_indexer(y), classes.get_indexer(decisions["label"])
+    table = check_costs(model.costs).table(classes)
+    return -float(incurred(truth, label, decisions["rejected"].to_numpy(), table).mean())
