@@ -1,0 +1,15 @@
+"""How large a table may be. Past these, work is refused at once instead of running out of memory."""
+
+MAX_FILE_BYTES = 2 * 1024**3  # for a table that is read whole
+MAX_COLUMNS = 5000
+MAX_CLASSES = 200
+MAX_CATEGORIES = 50  # of one column; rarer values share the encoding of an unseen one
+
+
+def check_width(n_columns: int) -> None:
+    """Refuse a table with too many columns."""
+    if n_columns > MAX_COLUMNS:
+        raise ValueError(
+            f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep the "
+            "columns that matter, with one row for each case."
+        )

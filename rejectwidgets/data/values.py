@@ -1,0 +1,85 @@
+"""A column's values as numbers, dates or truth values, whatever dtype they arrived in."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from rejectwidgets.core.labels import plain
+
+# Compared in lower case. Among numbers or dates, none of these can be a real value.
+MISSING_MARKS = frozenset(
+    [
+        "",
+        "?",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "<na>",
+        "nan",
+        "nat",
+        "null",
+        "none",
+        "\\n",
+        "-",
+        "–",
+        "—",
+        ".",
+    ]
+)
+_TRUTH = {"true": 1.0, "false": 0.0}
+_EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
+
+
+def text_of(value: Any) -> str:
+    """Write a value as text that doesn't depend on its column's dtype: 1.0 and 1 agree."""
+    value = plain(value)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    return str(value).strip()
+
+
+def is_missing(column: pd.Series) -> np.ndarray:
+    """Mark the cells that are empty or hold a mark for a missing value."""
+    if types.is_numeric_dtype(column) or types.is_datetime64_any_dtype(column):
+        return column.isna().to_numpy()
+    marked = column.astype("string").str.strip().str.lower().isin(MISSING_MARKS)
+    return (column.isna() | marked).to_numpy(bool)
+
+
+def to_numbers(column: pd.Series) -> np.ndarray:
+    """Return floats, with NaN for whatever is not a number or a truth value."""
+    if types.is_numeric_dtype(column):
+        return column.to_numpy(float, na_value=np.nan)
+    if types.is_timedelta64_dtype(column):
+        return (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
+    text = column.astype("string").str.strip().str.lower()
+    numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
+    return np.where(np.isnan(numbers), text.map(_TRUTH).to_numpy(float, na_value=np.nan), numbers)
+
+
+def to_days(column: pd.Series) -> np.ndarray:
+    """Return days since 1970, with NaN for whatever is not a date, or one written year first."""
+    if not types.is_datetime64_any_dtype(column):
+        text = column.astype("string").str.strip()
+        column = text.where(text.str.match(r"\d{4}-\d\d-\d\d", na=False))
+    moments = pd.to_datetime(column, errors="coerce", format="ISO8601", utc=True)
+    return ((moments - _EPOCH).dt.total_seconds() / 86400).to_numpy(float, na_value=np.nan)
+
+
+def kind_of(column: pd.Series) -> str:
+    """Tell whether a column holds a "number", a "date" or a "category"."""
+    if types.is_numeric_dtype(column) or types.is_timedelta64_dtype(column):
+        return "number"
+    if types.is_datetime64_any_dtype(column):
+        return "date"
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return "category"
+    values = column.astype("string").drop_duplicates()
+    values = values[~is_missing(values)]
+    has_leading_zeros = values.str.match(r"\s*0\d").any()
+    if len(values) and not has_leading_zeros and not np.isnan(to_numbers(values)).any():
+        return "number"
+    return "date" if len(values) and not np.isnan(to_days(values)).any() else "category"
