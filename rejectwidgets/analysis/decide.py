@@ -6,7 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import read_priors, read_scores, read_stakes, read_theta
+from rejectwidgets.analysis.inputs import (
+    read_far,
+    read_priors,
+    read_scores,
+    read_stakes,
+    read_theta,
+)
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.rule import assess, shift_priors
 
@@ -55,8 +61,7 @@ def decide(
         in_sample = read_priors(sample_priors, scores.classes, "sample_priors")
         posterior = shift_priors(posterior, read_priors(priors, scores.classes) / in_sample)
     cases = assess(posterior, table, read_stakes(stakes, scores))
-    far = None if far is None else np.asarray(far, dtype=bool)
-    rejected = cases.rejected(read_theta(theta, table.bayes_theta), far)
+    rejected = cases.rejected(read_theta(theta, table.bayes_theta), read_far(far, scores))
     expected = cases.label_cost
     if cases.reject_cost is not None:
         expected = np.where(rejected, cases.reject_cost, expected)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -57,10 +58,7 @@ def read_truth(y: Any, scores: Scores) -> np.ndarray:
     """Return each row's true class as an index into `scores.classes`."""
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
-    if getattr(y, "ndim", 1) != 1:
-        raise ValueError(f"y has shape {y.shape}. Give one label for each row.")
-    _check_aligned(y, "y", scores)
-    labels = pd.Index(y, tupleize_cols=False)
+    labels = read_column(y, "y", len(scores.proba), scores.index)
     if labels.hasnans:
         raise ValueError(f"y has {labels.isna().sum()} missing labels. Leave those rows out.")
     codes, found = labels.factorize()
@@ -86,10 +84,8 @@ def read_stakes(stakes: Any, scores: Scores) -> np.ndarray | None:
     for label, column in by_class.items():
         if label not in classes:
             raise ValueError(f"stakes names {label!r}. Use the classes {listed(classes)}.")
-        if np.ndim(column) != 1:
-            raise ValueError("Give stakes as a column of numbers, or as {true class: column}.")
-        _check_aligned(column, "stakes", scores)
-        values = pd.to_numeric(pd.Series(column), errors="coerce").to_numpy(float, na_value=np.nan)
+        given = read_column(column, "stakes", len(factors), scores.index)
+        values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
         bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
         if len(bad):
             raise ValueError(
@@ -119,6 +115,51 @@ def read_theta(theta: Any, bayes_theta: float) -> float:
     return float(theta)
 
 
+def read_far(far: Any, scores: Scores) -> np.ndarray | None:
+    """Return the mask of the cases that are rejected whatever their doubt."""
+    if far is None:
+        return None
+    marks = read_column(far, "far", len(scores.proba), scores.index)
+    if not marks.isin([True, False]).all():
+        raise ValueError("far holds more than True and False. Give one of them for each row.")
+    return marks.to_numpy(dtype=bool, copy=True)
+
+
+def read_positive(positive: Any, classes: np.ndarray) -> int:
+    """Return the position of the class that is set against the rest."""
+    if positive is None:
+        return len(classes) - 1
+    if positive not in list(classes):
+        raise ValueError(f"positive is {positive!r}. Give one of the classes {listed(classes)}.")
+    return list(classes).index(positive)
+
+
+def read_share(value: Any, name: str, *, ends: bool = False) -> float:
+    """Check a share, which may be exactly 0 or 1 only with `ends`."""
+    if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
+        span = "from 0 to 1" if ends else "above 0 and below 1"
+        raise ValueError(f"{name} is {value!r}. Give a share {span}, such as 0.05 for 5%.")
+    return float(value)
+
+
+def read_column(column: Any, name: str, n_rows: int, index: pd.Index | None) -> pd.Series:
+    """Check that `column` has a value for each row of proba, and number its rows from 0."""
+    if not pd.api.types.is_list_like(column) or getattr(column, "ndim", 1) != 1:
+        shape = f"has shape {column.shape}" if hasattr(column, "shape") else f"is {column!r}"
+        raise ValueError(f"{name} {shape}. Give a column, with one value for each row.")
+    values = pd.Series(column)
+    if len(values) != n_rows:
+        raise ValueError(
+            f"{name} has {len(values)} rows and proba has {n_rows}. Give both the same length."
+        )
+    if index is not None and isinstance(column, pd.Series) and not column.index.equals(index):
+        raise ValueError(
+            f"{name} and proba have different indexes. Align them with .loc, or pass "
+            ".to_numpy() to match them by position."
+        )
+    return values.reset_index(drop=True)
+
+
 def index_of(rows: Any) -> pd.Index | None:
     """Return the caller's index, if the rows have one."""
     return rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
@@ -127,20 +168,6 @@ def index_of(rows: Any) -> pd.Index | None:
 def _row_name(rows: Any, position: int) -> str:
     index = index_of(rows)
     return str(position if index is None else index[position])
-
-
-def _check_aligned(column: Any, name: str, scores: Scores) -> None:
-    if len(column) != len(scores.proba):
-        raise ValueError(
-            f"{name} has {len(column)} rows and proba has {len(scores.proba)}. Give both the "
-            "same length."
-        )
-    index = index_of(column)
-    if index is not None and scores.index is not None and not index.equals(scores.index):
-        raise ValueError(
-            f"{name} and proba have different indexes. Align them with .loc, or pass "
-            ".to_numpy() to match them by position."
-        )
 
 
 def _probabilities(proba: Any) -> np.ndarray:

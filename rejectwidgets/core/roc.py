@@ -1,0 +1,80 @@
+"""The ROC curve of one class against the rest, and where costs put a cut on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rejectwidgets.core.curves import running_totals, share
+from rejectwidgets.core.rule import DECIMALS
+
+
+@dataclass(frozen=True, eq=False)
+class Roc:
+    """A ROC curve from (0, 0) to (1, 1). Rates are NaN where either side has no rows.
+
+    Attributes
+    ----------
+    false_alarm_rate, sensitivity : ndarray
+        The points of the curve.
+    auc : float
+        The area under it.
+    cheapest_cut : float
+        Calling a case positive above this probability costs least on these rows, with no
+        rejections.
+    cheapest_cost : float
+        Its cost per case.
+    cheapest_point : (float, float)
+        Its place on the curve.
+    iso_cost_slope : float
+        The slope of the lines of equal cost.
+    band : ndarray of shape (2, 2)
+        The two points that bound the reject band: with the rejected cases called negative,
+        then with them called positive.
+    """
+
+    false_alarm_rate: np.ndarray
+    sensitivity: np.ndarray
+    auc: float
+    cheapest_cut: float
+    cheapest_cost: float
+    cheapest_point: tuple[float, float]
+    iso_cost_slope: float
+    band: np.ndarray
+
+
+def area_under_roc(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> float:
+    """Return the AUC alone; NaN where either side has no rows."""
+    _, alarms, hits = running_totals(-score, weights * ~is_positive, weights * is_positive)
+    return float(share(np.trapezoid(hits, alarms), hits[-1] * alarms[-1]))
+
+
+def roc(
+    score: np.ndarray,
+    is_positive: np.ndarray,
+    weights: np.ndarray,
+    *,
+    cost_if_positive: np.ndarray,
+    cost_if_negative: np.ndarray,
+    called_positive: np.ndarray,
+    rejected: np.ndarray,
+) -> Roc:
+    """Trace the curve, from what each row really costs when it is called positive or negative."""
+    sides = np.array([weights * ~is_positive, weights * is_positive])
+    extra = cost_if_positive - cost_if_negative
+    falling, alarms, hits, added = running_totals(-score, *sides, weights * extra)
+    alarms, hits = share(alarms, alarms[-1]), share(hits, hits[-1])
+    cheapest = int(np.round(added / (np.abs(added).max() or 1), DECIMALS).argmin())
+    # Each cut lies half-way between two scores; the outer ones lie beyond every probability.
+    cuts = np.concatenate([[np.inf], -(falling[1:-1] + falling[2:]) / 2, [-np.inf]])
+    all_alarms_cost, all_hits_cost = sides @ extra
+    ends = np.array([called_positive & ~rejected, called_positive | rejected])
+    return Roc(
+        false_alarm_rate=alarms,
+        sensitivity=hits,
+        auc=float(np.trapezoid(hits, alarms)),
+        cheapest_cut=float(cuts[cheapest]),
+        cheapest_cost=float((weights @ cost_if_negative + added[cheapest]) / weights.sum()),
+        cheapest_point=(float(alarms[cheapest]), float(hits[cheapest])),
+        iso_cost_slope=float(share(all_alarms_cost, -all_hits_cost)),
+        band=share(ends @ sides.T, sides.sum(axis=1)),
+    )
