@@ -1,0 +1,76 @@
+"""The classical classifiers of a first course, set up to run on any numeric table."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline, make_pipeline
+from sklearn.preprocessing import SplineTransformer, StandardScaler
+from sklearn.svm import SVC
+
+
+def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
+    """Return the classical classifiers, unfitted, by name.
+
+    Each is a scikit-learn pipeline that scales its features, with fixed, untuned settings. Least
+    squares and the SVM give no probabilities: `ChowClassifier` calibrates them.
+
+    Parameters
+    ----------
+    random_state : int, optional
+
+    Returns
+    -------
+    dict of str to Pipeline
+        ``"Least squares"`` (regularised), ``"LDA"``, ``"QDA"``, ``"Kernel discriminant"``,
+        ``"Logistic regression"``, ``"Basis functions"`` (splines), ``"SVM"``, ``"MLP"`` and
+        ``"Deep network"``.
+    """
+
+    def network(*layers: int) -> MLPClassifier:
+        return MLPClassifier(
+            layers,
+            alpha=0.3,
+            learning_rate_init=0.005,
+            tol=1e-3,
+            max_iter=500,
+            random_state=random_state,
+        )
+
+    steps = {
+        "Least squares": [RidgeClassifier()],
+        "LDA": [LinearDiscriminantAnalysis()],
+        "QDA": [RegularisedQDA(solver="eigen", covariance_estimator=RidgeCovariance(), tol=0.0)],
+        "Kernel discriminant": [
+            Nystroem(random_state=random_state),
+            LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
+        ],
+        "Logistic regression": [LogisticRegression(max_iter=1000)],
+        "Basis functions": [SplineTransformer(n_knots=6), LogisticRegression(C=10, max_iter=1000)],
+        "SVM": [SVC()],
+        "MLP": [network(32)],
+        "Deep network": [network(64, 64, 64)],
+    }
+    return {name: make_pipeline(StandardScaler(), *rest) for name, rest in steps.items()}
+
+
+class RidgeCovariance(BaseEstimator):
+    """A class's covariance as if it had one more row of unit scatter, so never singular."""
+
+    def fit(self, X: np.ndarray) -> Self:
+        centred = X - X.mean(axis=0)
+        self.covariance_ = (centred.T @ centred + np.eye(X.shape[1])) / (len(X) + 1)
+        return self
+
+
+class RegularisedQDA(QuadraticDiscriminantAnalysis):
+    """QDA that counts a class's only row twice, where scikit-learn's would refuse it."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        _, first, counts = np.unique(y, return_index=True, return_counts=True)
+        rows = np.append(np.arange(len(y)), first[counts == 1])
+        return super().fit(np.asarray(X)[rows], np.asarray(y)[rows])
