@@ -5,6 +5,7 @@ from rejectwidgets.analysis.evaluate import evaluate
 from rejectwidgets.analysis.threshold import choose_threshold
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.examples import example, true_posteriors
+from rejectwidgets.data.reading import read_table
 from rejectwidgets.estimators.base import cost_scorer
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.lecture import lecture_classifiers
@@ -18,5 +19,6 @@ __all__ = [
     "evaluate",
     "example",
     "lecture_classifiers",
+    "read_table",
     "true_posteriors",
 ]

@@ -1,7 +1,8 @@
 """Which columns a model can learn from, and finding them again in new rows."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -86,10 +87,10 @@ def select_columns(rows: Any, names: Sequence[Any]) -> pd.DataFrame:
     loose: dict[str, list[int]] = {}
     for position, name in enumerate(found):
         exact.setdefault(name, []).append(position)
-        loose.setdefault(_loosely(name), []).append(position)
+        loose.setdefault(loosely(name), []).append(position)
     for name in set(names) & set(exact):  # a column that has its own use stands in for no other
-        loose.pop(_loosely(name), None)
-    places = {name: exact.get(name) or loose.get(_loosely(name), []) for name in names}
+        loose.pop(loosely(name), None)
+    places = {name: exact.get(name) or loose.get(loosely(name), []) for name in names}
     if missing := [name for name, place in places.items() if not place]:
         raise ValueError(
             f"The rows lack the columns {listed(missing)}, which the model needs; they have "
@@ -101,6 +102,18 @@ def select_columns(rows: Any, names: Sequence[Any]) -> pd.DataFrame:
     return chosen.set_axis(pd.Index(names, tupleize_cols=False), axis=1)
 
 
-def _loosely(name: Any) -> str:
-    """A name as it may come back from a file: as text, in another case or with stray spaces."""
-    return " ".join(str(name).split()).casefold()
+def loosely(name: Any) -> str:
+    """Return text without what typing and saving change: case, spaces, the form of letters."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).split()).casefold()
+
+
+def made_unique(names: Iterable[str]) -> list[str]:
+    """Number the repeats of a name."""
+    taken: dict[str, None] = {}
+    for name in names:
+        candidate, copy = name, 1
+        while candidate in taken:
+            copy += 1
+            candidate = f"{name} ({copy})"
+        taken[candidate] = None
+    return list(taken)

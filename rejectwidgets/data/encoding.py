@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,7 +12,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
 from rejectwidgets.core.labels import plain
-from rejectwidgets.data.columns import choose_columns, select_columns
+from rejectwidgets.data.columns import choose_columns, loosely, made_unique, select_columns
 from rejectwidgets.data.limits import MAX_CATEGORIES
 from rejectwidgets.data.values import (
     MISSING_MARKS,
@@ -72,7 +71,7 @@ class TableEncoder:
     @cached_property
     def names(self) -> list[str]:
         """The names of the encoded columns."""
-        return _unique(title for feature in self.features for title in feature.titles)
+        return made_unique(title for feature in self.features for title in feature.titles)
 
     def transform(self, rows: Any) -> pd.DataFrame:
         """Encode raw rows, on the caller's index."""
@@ -97,7 +96,8 @@ def _learn(column: pd.Series) -> Feature:
     values = _measured(column, kind)
     if np.isnan(values).all():
         return Feature(name, kind)
-    return Feature(name, kind, fill=float(np.nanmedian(values)))
+    imputer = SimpleImputer(strategy="median").fit(values[:, None])
+    return Feature(name, kind, fill=float(imputer.statistics_[0]))
 
 
 def _measured(column: pd.Series, kind: str) -> np.ndarray:
@@ -150,21 +150,10 @@ def _as_known(texts: list[str], categories: tuple[str, ...]) -> list[str]:
 
 
 def _key(text: str) -> str | float:
-    text = text.casefold()
+    text = loosely(text)
     if text in MISSING_MARKS:
         return _MISSING
     try:
         return float(text)
     except ValueError:
         return text
-
-
-def _unique(names: Iterable[str]) -> list[str]:
-    taken: dict[str, None] = {}
-    for name in names:
-        candidate, copy = name, 1
-        while candidate in taken:
-            copy += 1
-            candidate = f"{name} ({copy})"
-        taken[candidate] = None
-    return list(taken)

@@ -1,4 +1,4 @@
-"""How large a table may be. Past these, work is refused at once instead of running out of memory."""
+"""How large a table may be. Past these, work is refused at once, before memory runs out."""
 
 MAX_FILE_BYTES = 2 * 1024**3  # for a table that is read whole
 MAX_COLUMNS = 5000
@@ -12,4 +12,14 @@ def check_width(n_columns: int) -> None:
         raise ValueError(
             f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep the "
             "columns that matter, with one row for each case."
+        )
+
+
+def check_size(n_bytes: int) -> None:
+    """Refuse a file that is too large to hold in memory."""
+    if n_bytes > MAX_FILE_BYTES:
+        raise ValueError(
+            f"The table takes {n_bytes / 1024**3:.1f} GB, and the limit is "
+            f"{MAX_FILE_BYTES / 1024**3:g} GB. Train on a sample of its rows; `rejectwidgets "
+            "decide` scores a CSV file of any size."
         )

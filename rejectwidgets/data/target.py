@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.labels import listed, plain
+from rejectwidgets.data.columns import loosely
 from rejectwidgets.data.limits import MAX_CLASSES, check_width
 from rejectwidgets.data.values import text_of
 
@@ -72,15 +73,14 @@ def _refuse_continuous(labels: list[Any], n_rows: int, name: str) -> None:
 def _refuse_lookalikes(labels: list[Any], name: str) -> None:
     spellings: dict[str, list[Any]] = {}
     for label in labels:
-        text = " ".join(text_of(label).split())
         # "a" and "A" are two classes to whoever classifies letters.
-        spellings.setdefault(
-            text if len(text) == 1 and len(labels) > _FEW_CLASSES else text.casefold(), []
-        ).append(label)
+        is_letter = len(text_of(label)) == 1 and len(labels) > _FEW_CLASSES
+        spelling = text_of(label) if is_letter else loosely(text_of(label)).rstrip(".")
+        spellings.setdefault(spelling, []).append(label)
     for alike in spellings.values():
         if len(alike) > 1:
             raise ValueError(
                 f"The target {name} has the labels {listed(alike)}, which differ only in case, "
-                f"spaces or type. If they are one class, merge them: frame[{name}] = "
-                f"frame[{name}].astype('string').str.strip().str.lower(). If not, rename one."
+                "spaces or the like. If they are one class, spell them alike, in the file or with "
+                f"frame.replace({{{name}: {{{alike[1]!r}: {alike[0]!r}}}}}). If not, rename one."
             )

@@ -10,26 +10,10 @@ from rejectwidgets.core.labels import plain
 
 # Compared in lower case. Among numbers or dates, none of these can be a real value.
 MISSING_MARKS = frozenset(
-    [
-        "",
-        "?",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "<na>",
-        "nan",
-        "nat",
-        "null",
-        "none",
-        "\\n",
-        "-",
-        "–",
-        "—",
-        ".",
-    ]
+    {"", "?", "-", "--", "–", "—", ".", "\\n", "na", "n/a", "n.a.", "<na>", "nan", "nat", "none"}
+    | {"null", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
-_TRUTH = {"true": 1.0, "false": 0.0}
+TRUTH = {"true": True, "false": False}
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
 
 
@@ -57,7 +41,7 @@ def to_numbers(column: pd.Series) -> np.ndarray:
         return (column / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan)
     text = column.astype("string").str.strip().str.lower()
     numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
-    return np.where(np.isnan(numbers), text.map(_TRUTH).to_numpy(float, na_value=np.nan), numbers)
+    return np.where(np.isnan(numbers), text.map(TRUTH).to_numpy(float, na_value=np.nan), numbers)
 
 
 def to_days(column: pd.Series) -> np.ndarray:

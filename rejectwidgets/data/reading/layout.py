@@ -1,0 +1,241 @@
+"""Find the table among a file's rows: titles above it, its header, and totals below it."""
+
+import re
+import unicodedata
+from collections import Counter
+from dataclasses import dataclass
+from statistics import median
+from typing import Any
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.data.columns import made_unique
+from rejectwidgets.data.limits import check_width
+from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.values import MISSING_MARKS
+
+Row = tuple[int, list[str]]  # its number in the file, from 1, and its cells
+
+_MOST_TITLE_ROWS = 30
+_FIGURE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[-+\d.,:/'’ eETZ]*[)%$€£¥]?|(?i:true|false|-?inf)")
+_UNIT = re.compile(r"[(\[].*[)\]]|[^\w?]")
+_TOTAL = re.compile(r"(?i)((grand )?totals?|totale?|totaal|sum|summe|gesamt|average|mean):?")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where the table lies."""
+
+    names: list[Any]  # unique; positions, where the file has no header
+    written_names: list[str]
+    first_row: int
+    first_column: int
+
+
+def tidy(text: str) -> str:
+    """Remove what can't be seen: stray spaces, and differences in how an accent is stored."""
+    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
+
+
+def is_blank(cells: list[str]) -> bool:
+    """Tell whether a row holds nothing."""
+    return not any(map(str.strip, cells))
+
+
+def find_layout(sample: list[Row], options: Options, notes: Notes) -> Layout:
+    """Find the header and the first case in a file's first rows, none of which is blank."""
+    if not sample:
+        raise ValueError("The file holds no table. Check that it was saved with its rows.")
+    check_width(max(_extent(cells) for _, cells in sample[:_MOST_TITLE_ROWS]))
+    rows = [(number, [tidy(cell) for cell in cells]) for number, cells in sample]
+    columns = _Columns(rows)
+    top = 0 if options.skip_rows is not None else columns.likeliest_header()
+    has_header = columns.is_header(top, rows[top][0]) if options.header is None else options.header
+    if not has_header and options.skip_rows is None:
+        top = columns.first_case()
+    if top:
+        titles = "; ".join(quote(cells) for _, cells in rows[: min(top, 3)])
+        notes.add(
+            "title",
+            f"The table starts in row {rows[top][0]}; what stands above it was skipped: {titles}. "
+            "If that is wrong, give skip_rows=.",
+        )
+    if not has_header:
+        if options.header is None:
+            notes.add(
+                "header",
+                "The file has no header, so its columns are numbered from 0. If its first row "
+                "does name them, give header=True.",
+            )
+        width = max(_extent(cells) for _, cells in rows[top:] if len(cells) <= columns.length)
+        return Layout(list(range(width)), list(map(str, range(width))), rows[top][0], 0)
+    (number, header), body = rows[top], rows[top + 1 :]
+    if body and columns.is_units(body[0][1]):
+        number, units = body.pop(0)
+        notes.add("units", f"Row {number} was skipped as a row of units: {quote(units)}.")
+    return _under_header(header, [cells for _, cells in body], number + 1, notes)
+
+
+def _under_header(header: list[str], body: list[list[str]], first_row: int, notes: Notes) -> Layout:
+    if (
+        body
+        and body[0][0] == "1"
+        and all(_extent(cells) == len(header) + 1 for cells in body)
+        and len({cells[0] for cells in body}) == len(body)
+    ):
+        header = ["", *header]  # R writes no name over its row numbers
+    rows = [header, *body]
+    first = min(next((j for j, cell in enumerate(cells) if cell), 0) for cells in rows)
+    # A column without a name counts only where every row has a place for it.
+    filled = [_extent(cells) for cells in body if len(cells) <= len(header)]
+    width = max([_extent(header), *filled])
+    names = [name or f"Unnamed: {j}" for j, name in enumerate(header[first:width])]
+    distinct = made_unique(names)
+    if renamed := [new for old, new in zip(names, distinct, strict=True) if old != new]:
+        notes.add("names", f"Columns whose names repeat were named {listed(renamed)}.")
+    return Layout(distinct, header[first:width], first_row, first)
+
+
+def split_off_footer(rows: list[Row], notes: Notes) -> list[Row]:
+    """Return a table's last rows without the totals and remarks below them."""
+    end = len(rows)
+    while end > 1 and _filled(rows[end - 1][1]) == 1:
+        end -= 1
+    if end < len(rows):
+        number, cells = rows[end]
+        after_a_gap = number > rows[end - 1][0] + 1 and _filled(rows[end - 1][1]) > 2
+        if not (after_a_gap or cells[0].startswith(("```", "# "))):
+            end = len(rows)
+    if end > 2 and _is_total(rows[end - 1][1], [cells for _, cells in rows[: end - 1]]):
+        end -= 1
+    if end < len(rows):
+        notes.add(
+            "footer",
+            f"From row {rows[end][0]} on, the file was skipped as totals or remarks below the "
+            f"table: {quote(rows[end][1])}.",
+            doubt=True,
+        )
+    return rows[:end]
+
+
+def quote(cells: list[str]) -> str:
+    """Show the start of a row in a message."""
+    text = ", ".join(cell for cell in cells if cell.strip())
+    return repr(text if len(text) <= 60 else text[:59] + "…")
+
+
+def _is_total(cells: list[str], above: list[list[str]]) -> bool:
+    place, word = next((j, cell) for j, cell in enumerate(cells) if cell.strip())
+    figures = [tidy(cell) for cell in cells[place + 1 :] if cell.strip()]
+    return bool(
+        _TOTAL.fullmatch(word.strip())
+        and figures
+        and all(map(_FIGURE.fullmatch, figures))
+        and not any(other[place : place + 1] == [word] for other in above)
+    )
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def _extent(cells: list[str]) -> int:
+    """Count the cells up to the last that is filled."""
+    return next((j for j in range(len(cells), 0, -1) if cells[j - 1].strip()), 0)
+
+
+class _Columns:
+    """What each column holds further down, against which the top rows are judged."""
+
+    def __init__(self, numbered: list[Row]) -> None:
+        self._rows = rows = [cells for _, cells in numbered]
+        self._numbers = [number for number, _ in numbered]
+        lower = rows[min(len(rows) // 2, _MOST_TITLE_ROWS) :]
+        self.length = max(Counter(map(len, lower)).most_common(1)[0][0], *map(_extent, lower[:1]))
+        self._usual_fill = median(map(_filled, lower))
+        self._counts: list[Counter[str]] = [Counter() for _ in range(max(map(len, rows)))]
+        for cells in rows:
+            for counts, cell in zip(self._counts, cells, strict=False):
+                counts[cell] += 1
+        self._holds_figures = [self._mostly_figures(lower, j) for j in range(len(self._counts))]
+
+    @staticmethod
+    def _mostly_figures(rows: list[list[str]], j: int) -> bool:
+        values = [row[j] for row in rows if j < len(row) and row[j].lower() not in MISSING_MARKS]
+        return sum(bool(_FIGURE.fullmatch(value)) for value in values) > len(values) / 2
+
+    def _evidence(self, cells: list[str]) -> Counter[str]:
+        """Count the cells that look like a column's name, and those that look like its values."""
+        signs: Counter[str] = Counter()
+        for cell, counts, figures in zip(cells, self._counts, self._holds_figures, strict=False):
+            if cell.lower() in MISSING_MARKS:
+                continue
+            if figures:
+                signs["figure" if _FIGURE.fullmatch(cell) else "word over figures"] += 1
+            elif counts[cell] > 1:
+                signs["repeated word"] += 1
+            elif len(counts) <= len(self._rows) / 4:
+                signs["word of its own"] += 1
+        return signs
+
+    def _is_wide(self, cells: list[str]) -> bool:
+        return _filled(cells) > self._usual_fill / 2
+
+    def _is_case(self, cells: list[str]) -> bool:
+        signs = self._evidence(cells)
+        return (
+            signs["figure"] + signs["repeated word"]
+            > signs["word over figures"] + signs["word of its own"]
+        )
+
+    def first_case(self) -> int:
+        """Return the place of the first row that holds values."""
+        top = enumerate(self._rows[:_MOST_TITLE_ROWS])
+        return next(
+            (
+                i
+                for i, cells in top
+                if self._is_case(cells) and (self._is_wide(cells) or len(cells) == self.length)
+            ),
+            0,
+        )
+
+    def likeliest_header(self) -> int:
+        """Return the place of the row, at or above the first case, that is most like a header."""
+        rows = self._rows[:_MOST_TITLE_ROWS]
+        cases = (i for i, cells in enumerate(rows) if self._is_case(cells) and self._is_wide(cells))
+        first_case = next(cases, len(rows))
+        above = [i for i in range(first_case) if self._is_wide(rows[i])]
+
+        def merit(i: int) -> tuple[int, bool]:
+            # A title can split into more words than the table has columns.
+            misfit = max(0, _extent(rows[i]) - len(rows[-1]), len(rows[-1]) - _extent(rows[i]))
+            return len(set(rows[i]) - {""}) - 2 * misfit, self._numbers[i] + 1 in self._numbers
+
+        return max(above, key=merit, default=first_case % len(rows))
+
+    def is_header(self, i: int, number: int) -> bool:
+        """Tell whether a row names the columns."""
+        cells = self._rows[i]
+        signs = self._evidence(cells)
+        names = signs["word over figures"] + signs["word of its own"]
+        values = signs["figure"] + signs["repeated word"]
+        figures = [cell for cell in cells if _FIGURE.fullmatch(cell)]
+        counts_columns = len(figures) > 2 and figures == [str(j) for j in range(len(figures))]
+        if values == 0 or names >= values or (counts_columns and not signs["repeated word"]):
+            return True
+        if names == 0 or (signs["repeated word"] and not signs["word over figures"]):
+            return False
+        if names > 1 and not signs["repeated word"]:
+            return True
+        raise ValueError(
+            f"Row {number}, {quote(cells)}, could be the header or the first case. Say which, "
+            "with header=True or header=False."
+        )
+
+    def is_units(self, cells: list[str]) -> bool:
+        """Tell whether the row below the header gives the columns' units."""
+        signs = self._evidence(cells)
+        if signs["figure"] or signs["repeated word"] or not signs["word over figures"]:
+            return False
+        filled = [(j, cell) for j, cell in enumerate(cells) if cell]
+        return all(self._holds_figures[j] or _UNIT.fullmatch(cell) for j, cell in filled)
