@@ -1,0 +1,135 @@
+"""One class-wise mixture: the log-density of each class, and its gradients."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from rejectwidgets.core.mixture.scaling import Scaling
+from rejectwidgets.core.mixture.shapes import Axes, Ellipsoids, shape_of
+
+NEGLIGIBLE = -40.0  # log of a share too small to count; smaller ones give slow subnormal numbers
+
+Gradients = dict[str, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Densities:
+    """The class densities at n cases, with what their gradients need."""
+
+    log: np.ndarray  # (K, n)
+    terms: np.ndarray  # (M, n): each component's term, over the largest of its class
+    totals: np.ndarray  # (K, n): the sum of each class's terms
+    distances: np.ndarray  # (M, n): squared, plus the degrees of freedom if they are finite
+    seen: np.ndarray  # the shape's own record of the cases
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Gaussian or Student-t components around prototypes, which are grouped by class."""
+
+    scaling: Scaling
+    counts: np.ndarray  # (K,): the prototypes of each class, at least one
+    means: np.ndarray  # (M, d), scaled
+    log_weights: np.ndarray  # (M,): component priors; training may tilt a class's sum from 1
+    shape: Axes | Ellipsoids
+    dof: float  # degrees of freedom, infinite for Gaussians
+
+    @property
+    def labels(self) -> np.ndarray:
+        """The class index of each prototype."""
+        return np.repeat(np.arange(len(self.counts)), self.counts)
+
+    @property
+    def groups(self) -> list[slice]:
+        """The prototypes of each class."""
+        return [slice(*ends) for ends in pairwise([0, *np.cumsum(self.counts).tolist()])]
+
+    @property
+    def width(self) -> int:
+        """About how many numbers `densities` holds at once for each case."""
+        whitened = self.shape.factor.size if self.shape.factor.ndim == 3 else 0
+        n_features = self.means.shape[1]
+        return 2 * len(self.means) + 3 * n_features + whitened // n_features
+
+    def astype(self, dtype: type) -> Mixture:
+        return replace(
+            self,
+            means=self.means.astype(dtype),
+            log_weights=self.log_weights.astype(dtype),
+            shape=shape_of(self.shape.factor.astype(dtype)),
+        )
+
+    def densities(self, X: np.ndarray, own: np.ndarray | None = None) -> Densities:
+        """Evaluate scaled cases (d, n), leaving out of each the prototype `own`, unless it is −1."""
+        n_features = len(X)
+        distances, seen = self.shape.distances(self.means, X)
+        if math.isinf(self.dof):
+            terms = distances * -0.5
+        else:
+            distances += self.dof
+            np.maximum(distances, self.dof, out=distances)  # rounding can make a square negative
+            terms = np.log(distances)
+            terms *= -(self.dof + n_features) / 2
+        terms += (self.log_weights + self.shape.log_det(n_features))[:, None]
+        if own is not None:
+            cases = np.flatnonzero(own >= 0)
+            terms[own[cases], cases] = -np.inf
+        peaks = np.empty((len(self.counts), X.shape[1]), dtype=X.dtype)
+        totals = np.empty_like(peaks)
+        for group, peak, total in zip(self.groups, peaks, totals, strict=True):
+            block = terms[group]
+            block -= block.max(axis=0, out=peak)
+            np.exp(np.maximum(block, NEGLIGIBLE, out=block), out=block).sum(axis=0, out=total)
+        log = peaks + np.log(totals) + self._log_normaliser(n_features)
+        return Densities(log, terms, totals, distances, seen)
+
+    def _log_normaliser(self, n_features: int) -> float:
+        if math.isinf(self.dof):
+            return -n_features / 2 * math.log(2 * math.pi)
+        gammas = math.lgamma((self.dof + n_features) / 2) - math.lgamma(self.dof / 2)
+        return gammas + self.dof / 2 * math.log(self.dof) - n_features / 2 * math.log(math.pi)
+
+    def gradients(self, at: Densities, by_log: np.ndarray, cooperation: float = 0.0) -> Gradients:
+        """Turn a gradient by `at.log` into gradients by the steps that `moved` takes.
+
+        With `cooperation` above 0, neighbours share each case, as in neural gas.
+        """
+        by_term = np.repeat(by_log / at.totals, self.counts, axis=0)
+        by_term *= self._shared(at, cooperation) if cooperation else at.terms
+        by_weight = by_term.sum(axis=1)
+        if math.isinf(self.dof):
+            by_term *= -0.5
+        else:
+            by_term /= at.distances
+            by_term *= -(self.dof + self.means.shape[1]) / 2
+        by_means, by_shape = self.shape.gradients(self.means, at.seen, by_term, by_weight)
+        return {"means": by_means, "shape": by_shape, "weights": by_weight}
+
+    def _shared(self, at: Densities, cooperation: float) -> np.ndarray:
+        """Hand part of each class's total to its prototypes by their rank in distance."""
+        terms = (1 - cooperation) * at.terms
+        for group, total in zip(self.groups, at.totals, strict=True):
+            terms[group] += cooperation * total * neighbourhood(at.distances[group], cooperation)
+        return terms
+
+    def moved(self, steps: Gradients) -> Mixture:
+        """Return the mixture after the given steps; a part without one stays."""
+        means, shape, log_weights = self.means, self.shape, self.log_weights
+        if "means" in steps:
+            means = means + shape.displacement(steps["means"])
+        if "shape" in steps:
+            shape = shape.moved(steps["shape"])
+        if "weights" in steps:
+            log_weights = log_weights + steps["weights"]
+        return Mixture(self.scaling, self.counts, means, log_weights, shape, self.dof)
+
+
+def neighbourhood(distances: np.ndarray, reach: float) -> np.ndarray:
+    """Return neural gas's shares exp(−rank / λ), with λ = `reach` · M / 2, summing to 1 a case."""
+    ranks = distances.argsort(axis=0).argsort(axis=0)
+    by_rank = np.exp(np.maximum(-np.arange(len(ranks)) / (reach * len(ranks) / 2), NEGLIGIBLE))
+    return (by_rank / by_rank.sum()).astype(distances.dtype)[ranks]

@@ -1,0 +1,118 @@
+"""The two objectives, each with its gradients by the log joint densities and by θ.
+
+Costs count from each class's best cost and are divided by the table's scale, so that neither
+their unit nor an added constant changes a run.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from rejectwidgets.core.costs import CostTable
+from rejectwidgets.core.mixture.density import NEGLIGIBLE
+
+COST_WEIGHT = 2.0  # λ: the smooth cost's weight beside the log-loss
+
+
+@dataclass(frozen=True, eq=False)
+class Loss:
+    """A mean over n cases, and its gradients."""
+
+    value: float
+    by_logits: np.ndarray  # (K, n)
+    by_theta: float
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    """Normalise each column in log space."""
+    shifted = logits - logits.max(axis=0)
+    return shifted - np.log(np.exp(np.maximum(shifted, NEGLIGIBLE)).sum(axis=0))
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Normalise each column."""
+    terms = np.exp(np.maximum(logits - logits.max(axis=0), NEGLIGIBLE))
+    return terms / terms.sum(axis=0)
+
+
+def _centred(weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the weighted mean of each column, and its gradient by the weights' logits."""
+    mean = (weights * values).sum(axis=0)
+    return mean, weights * (values - mean)
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """What both objectives share: scaled costs, α, and a sigmoid of width ζ for rejecting."""
+
+    table: CostTable
+    alpha: float
+    zeta: float
+
+    @cached_property
+    def regret(self) -> np.ndarray:
+        return (self.table.matrix - self.table.best[:, None]) / self.table.scale
+
+    @cached_property
+    def review(self) -> np.ndarray:
+        if self.table.reject is None:
+            return np.zeros(len(self.regret))
+        return (self.table.reject - self.table.best) / self.table.scale
+
+    def rejection(self, doubt: np.ndarray, theta: float) -> tuple[np.ndarray, np.ndarray]:
+        """Return the soft rejection of each case, and its slope by doubt."""
+        if self.table.reject is None:
+            return np.zeros_like(doubt), np.zeros_like(doubt)
+        rejected = expit((doubt - theta) / self.zeta)
+        return rejected, rejected * (1 - rejected) / self.zeta
+
+    def soft_doubt(self, proba: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the α-softmax weights of the labels, doubt, and doubt's gradient by `proba`."""
+        label_costs = self.regret.T @ proba
+        decision = softmax(-self.alpha * label_costs)
+        cheapest, by_logits = _centred(decision, label_costs)
+        offset = 0.0 if self.table.reject is None else self.table.bayes_theta
+        by_proba = self.regret @ (decision - self.alpha * by_logits) - self.review[:, None]
+        return decision, offset + cheapest - self.review @ proba, by_proba
+
+    def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
+        raise NotImplementedError
+
+
+class Mended(Objective):
+    """Log-loss plus λ times the smooth cost of the decisions that the posteriors lead to."""
+
+    def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
+        cases = np.arange(len(truth))
+        log_proba = log_softmax(logits)
+        proba = np.exp(np.maximum(log_proba, NEGLIGIBLE))
+        decision, doubt, doubt_by_proba = self.soft_doubt(proba)
+        rejected, slope = self.rejection(doubt, theta)
+        error, error_by_logits = _centred(decision, self.regret.T[:, truth])
+        extra = self.review[truth] - error  # what rejecting adds
+        by_doubt = slope * extra
+        by_proba = by_doubt * doubt_by_proba
+        by_proba -= self.alpha * (1 - rejected) * (self.regret @ error_by_logits)
+        by_logits = proba + COST_WEIGHT * _centred(proba, by_proba)[1]
+        by_logits[truth, cases] -= 1
+        value = COST_WEIGHT * (error + rejected * extra) - log_proba[truth, cases]
+        return Loss(value.mean(), by_logits / len(truth), -COST_WEIGHT * by_doubt.mean())
+
+
+class Paper(Objective):
+    """Fischer and Villmann's cost, whose E and R are joint densities. It is kept for study.
+
+    Under a cost matrix, the density of each other class is priced at the cost of deciding it.
+    """
+
+    def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
+        joint, proba = np.exp(logits), softmax(logits)
+        _, doubt, doubt_by_proba = self.soft_doubt(proba)
+        rejected, slope = self.rejection(doubt, theta)
+        errors, reviews = joint * self.regret.T[:, truth], joint * self.review[truth]
+        terms = (1 - rejected) * errors + rejected * reviews
+        by_doubt = slope * (reviews - errors).sum(axis=0)
+        by_logits = terms + by_doubt * _centred(proba, doubt_by_proba)[1]
+        return Loss(terms.sum() / len(truth), by_logits / len(truth), -by_doubt.mean())

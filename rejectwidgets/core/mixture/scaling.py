@@ -1,0 +1,80 @@
+"""From the caller's units to the ones that a mixture works in, and back."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+LIMIT = 1e6  # standard deviations; clipping here keeps squares finite in single precision
+N_KNOTS = 33
+LINEAR_SHARE = 0.05  # keeps the rank transform invertible, in gaps and beyond the data
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Standardises each feature, then, given knots, replaces it by its rank."""
+
+    centre: np.ndarray  # (d,)
+    spread: np.ndarray  # (d,): zero for a constant feature, which is ignored
+    knots: np.ndarray  # (d, Q): standardised quantiles; Q = 0 for no rank transform
+    scores: np.ndarray  # (d, Q): what the knots map to
+
+    @property
+    def ranked(self) -> bool:
+        return self.knots.size > 0
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        """Scale rows (n, d), and return them as columns (d, n)."""
+        return self._bend(self.standardise(rows), self.knots, self.scores)
+
+    def standardise(self, rows: np.ndarray) -> np.ndarray:
+        """As `apply`, without the rank transform."""
+        X = np.subtract(rows.T, self.centre[:, None], order="C")
+        X /= np.where(self.spread > 0, self.spread, np.inf)[:, None]
+        return np.clip(X, -LIMIT, LIMIT, out=X)
+
+    def invert(self, points: np.ndarray) -> np.ndarray:
+        """Return scaled points (M, d) in the caller's units."""
+        standard = self._bend(points.T.astype(float), self.scores, self.knots)
+        return standard.T * self.spread + self.centre
+
+    def _bend(self, X: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+        if self.ranked:
+            for feature, values in enumerate(X):
+                X[feature] = np.interp(values, source[feature], target[feature])
+        return X
+
+    def units(self, points: np.ndarray) -> np.ndarray:
+        """Return the length, in the caller's units, of a unit step at each scaled point."""
+        reach = 0.25  # wide enough to even out the kinks between knots
+        if not self.ranked:
+            return np.broadcast_to(self.spread, points.shape)
+        low, high = self.scores[:, 1], self.scores[:, -2]
+        inside = np.clip(points, low + reach, high - reach)
+        return (self.invert(inside + reach) - self.invert(inside - reach)) / (2 * reach)
+
+
+def standard_scaling(rows: np.ndarray, unit: float | None = None) -> Scaling:
+    """Centre each feature, and divide it by its standard deviation or by a given unit."""
+    low, high = rows.min(axis=0), rows.max(axis=0)
+    # Squares of the raw values could overflow or vanish.
+    width = np.where(high > low, high - low, 1.0)
+    shares = (rows - low) / width
+    spread = shares.std(axis=0) * width if unit is None else np.full(len(low), float(unit))
+    no_knots = np.empty((len(low), 0))
+    return Scaling(low + shares.mean(axis=0) * width, spread, no_knots, no_knots)
+
+
+def rank_scaling(rows: np.ndarray) -> Scaling:
+    """Map each feature to its rank, with unit variance: this evens out skew and long tails."""
+    standard = standard_scaling(rows)
+    ordered = np.sort(standard.standardise(rows), axis=1)
+    knots = ordered[:, np.linspace(0, len(rows) - 1, N_KNOTS).round().astype(int)]
+    knots = np.pad(knots, ((0, 0), (1, 1)), constant_values=(-LIMIT, LIMIT))
+    scores = LINEAR_SHARE * knots
+    for values, at, score in zip(ordered, knots, scores, strict=True):
+        ranks = (values.searchsorted(at, "left") + values.searchsorted(at, "right")) / 2
+        score += (ranks / len(rows) - 0.5) * np.sqrt(12)
+        score /= np.interp(values, at, score).std() or 1.0
+    return replace(standard, knots=knots, scores=scores)

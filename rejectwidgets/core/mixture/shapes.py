@@ -1,0 +1,118 @@
+"""The covariance of the components: squared Mahalanobis distances and their gradients.
+
+Gradients and steps are in each component's own frame, where it is a unit sphere, so that one
+learning rate suits narrow and wide components alike.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Covariances along the features' own axes.
+
+    `factor` holds 1/σ: (1, 1) for one shared σ, (1, d) for one a feature, or (M, d).
+    """
+
+    factor: np.ndarray
+
+    def distances(self, means: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return the squared distances (M, n), and what `gradients` needs to know of X."""
+        precision = np.broadcast_to(self.factor**2, means.shape)
+        pull = precision * means
+        powers = np.vstack([X * X, X, np.ones_like(X[:1])])
+        weights = np.hstack([precision, -2 * pull, (pull * means).sum(axis=1, keepdims=True)])
+        return weights @ powers, powers
+
+    def log_det(self, n_features: int) -> np.ndarray:
+        """Return the log-determinant of each factor."""
+        return n_features * np.log(self.factor).mean(axis=1)
+
+    def gradients(
+        self, means: np.ndarray, powers: np.ndarray, by_distance: np.ndarray, by_det: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Turn gradients by the distances (M, n) and `log_det` (M,) into ones by the steps."""
+        n_features = means.shape[1]
+        second, first, total = np.split(by_distance @ powers.T, [n_features, -1], axis=1)
+        scatter = second - 2 * means * first + means**2 * total
+        by_factor = 2 * self.factor**2 * scatter + by_det[:, None]
+        shared = tuple(axis for axis in (0, 1) if self.factor.shape[axis] == 1)
+        return 2 * self.factor * (means * total - first), by_factor.sum(shared, keepdims=True)
+
+    def displacement(self, step: np.ndarray) -> np.ndarray:
+        """Express a step of the means in the features' frame."""
+        return step / self.factor
+
+    def moved(self, step: np.ndarray) -> Axes:
+        return Axes(self.factor * np.exp(step))
+
+    def projected(self, bases: np.ndarray) -> np.ndarray:
+        """Return each covariance as seen through its own basis, from (M, d, 2) to (M, 2, 2)."""
+        roots = bases / self.factor[:, :, None]
+        return roots.mT @ roots
+
+
+@dataclass(frozen=True, eq=False)
+class Ellipsoids:
+    """Covariances of any orientation: `factor` @ (x − mean) has unit variance.
+
+    `factor` is (1, d, d) for one tied covariance, or (M, d, d). The methods are those of `Axes`.
+    """
+
+    factor: np.ndarray
+
+    @property
+    def tied(self) -> bool:
+        return len(self.factor) == 1
+
+    def distances(self, means: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        ones = np.ones_like(X[:1])
+        if self.tied:
+            centres, white = means @ self.factor[0].T, self.factor[0] @ X
+            powers = np.vstack([white, ones, (white * white).sum(axis=0)])
+            squares = (centres * centres).sum(axis=1, keepdims=True)
+            return np.hstack([-2 * centres, squares, np.ones_like(squares)]) @ powers, powers
+        # One product whitens the rows for every component.
+        affine = np.concatenate([self.factor, -self.factor @ means[:, :, None]], axis=2)
+        offsets = affine.reshape(means.size, -1) @ np.vstack([X, ones])
+        offsets = offsets.reshape(*means.shape, -1)
+        return np.einsum("mdn,mdn->mn", offsets, offsets), offsets
+
+    def log_det(self, n_features: int) -> np.ndarray:
+        return np.linalg.slogdet(self.factor).logabsdet
+
+    def gradients(
+        self, means: np.ndarray, seen: np.ndarray, by_distance: np.ndarray, by_det: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        identity = np.eye(means.shape[1], dtype=means.dtype)
+        if self.tied:
+            centres, white = means @ self.factor[0].T, seen[:-2]
+            first, total = np.split(by_distance @ seen[:-1].T, [-1], axis=1)
+            by_means = centres * total - first
+            scatter = (white * by_distance.sum(axis=0)) @ white.T
+            scatter += centres.T @ by_means - first.T @ centres
+            return 2 * by_means, (2 * scatter + by_det.sum() * identity)[None]
+        weighted = seen * by_distance[:, None]
+        by_means = -(seen @ by_distance[:, :, None])[:, :, 0]
+        return 2 * by_means, 2 * weighted @ seen.mT + by_det[:, None, None] * identity
+
+    def displacement(self, step: np.ndarray) -> np.ndarray:
+        if self.tied:
+            return step @ np.linalg.inv(self.factor[0]).T
+        return np.linalg.solve(self.factor, step[:, :, None])[:, :, 0]
+
+    def moved(self, step: np.ndarray) -> Ellipsoids:
+        return Ellipsoids(self.factor + step @ self.factor)
+
+    def projected(self, bases: np.ndarray) -> np.ndarray:
+        roots = np.linalg.inv(self.factor).mT @ bases
+        return roots.mT @ roots
+
+
+def shape_of(factor: np.ndarray) -> Axes | Ellipsoids:
+    """Return the shape that a factor of these dimensions stands for."""
+    return Axes(factor) if factor.ndim == 2 else Ellipsoids(factor)

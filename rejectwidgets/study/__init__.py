@@ -1,0 +1,1 @@
+"""The observable state that the widgets share. Nothing here draws."""

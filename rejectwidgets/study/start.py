@@ -1,0 +1,100 @@
+"""What a study starts from: the user's model, stakes and priors, as one decision rule."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from rejectwidgets.analysis.inputs import Scores, read_priors, read_stakes
+from rejectwidgets.core.costs import Costs, check_costs
+from rejectwidgets.estimators.base import final_step
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.study.sample import Sample
+
+BAYES = "the Bayes value"
+LEARNED = "the model's own"
+BY_HAND = "set by hand"
+
+
+def check_estimator(model: Any) -> None:
+    if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
+        raise TypeError(
+            f"The model is {model!r}. Give a scikit-learn classifier, such as RejectClassifier(); "
+            "for any other model, give its probabilities to Study.from_scores."
+        )
+
+
+def is_fitted(model: Any) -> bool:
+    if isinstance(model, DecisionRule):
+        return True
+    check_estimator(model)
+    try:
+        check_is_fitted(model)
+    except NotFittedError:
+        return False
+    if not (hasattr(model, "predict_proba") and hasattr(model, "classes_")):
+        raise ValueError(
+            f"This fitted {type(model).__name__} gives no class probabilities. Calibrate it on "
+            "other rows, with ChowClassifier(FrozenEstimator(model)).fit(X, y), or give it unfitted."
+        )
+    return True
+
+
+def costs_of(model: Any) -> Costs:
+    """Return a model's own costs, or the default ones."""
+    return check_costs(getattr(final_step(model)[0], "costs", None))
+
+
+def first_rule(sample: Sample, model: Any, costs: Costs) -> DecisionRule:
+    """Make the rule of a fitted model or, for None, the one that training will complete."""
+    if isinstance(model, DecisionRule):
+        same = costs == model.costs
+        theta = {"theta_": costs.bayes_theta(sample.classes), "theta_source": BAYES}
+        return model if same else replace(model, costs=costs, **theta)
+    return DecisionRule(
+        classes_=sample.classes,
+        costs=costs,
+        theta_=costs.bayes_theta(sample.classes),
+        theta_source=BAYES,
+        classifier=deepcopy(model),  # a later refit by the caller must not reach the study
+        columns=tuple(getattr(model, "feature_names_in_", sample.columns)),
+    )
+
+
+def with_conditions(
+    rule: DecisionRule, sample: Sample, stakes: Any, priors: Any, sample_priors: Any
+) -> DecisionRule:
+    """Add stakes and priors to a rule, checking them against all rows now rather than later."""
+    classes = sample.classes.tolist()
+    if stakes is not None:
+        by_class = dict(stakes) if isinstance(stakes, Mapping) else dict.fromkeys(classes, stakes)
+        if any(hasattr(name, "__len__") and not isinstance(name, str) for name in by_class.values()):
+            raise TypeError("A study's stakes name a column: give 'amount' or {'fraud': 'amount'}.")
+        rule = replace(rule, stakes=by_class)
+    if priors is not None:
+        in_sample = sample.shares() if sample_priors is None else sample_priors
+        read_priors(priors, sample.classes)
+        read_priors(in_sample, sample.classes, "sample_priors")
+        rule = replace(rule, priors=dict(priors), sample_priors=dict(in_sample))
+    stake_factors(rule, sample.frame)
+    return rule
+
+
+def own_theta(rule: DecisionRule) -> tuple[float, str]:
+    """Return the classifier's θ where it was made for these very conditions, else the Bayes value."""
+    last, _ = final_step(rule.classifier)
+    plain = rule.priors is None and rule.stakes is None
+    if plain and hasattr(last, "theta_") and costs_of(last) == rule.costs:
+        return float(last.theta_), LEARNED
+    return rule.costs.bayes_theta(rule.classes_), BAYES
+
+
+def stake_factors(rule: DecisionRule, rows: pd.DataFrame) -> np.ndarray | None:
+    """Return the (n, K) factors that the rule's stakes put on the error costs of raw rows."""
+    blank = Scores(np.empty((len(rows), len(rule.classes_))), rule.classes_, None, named=True)
+    return read_stakes(rule._conditions(rows)["stakes"], blank)

@@ -1,0 +1,1 @@
+"""Views on a Study, drawn with ipywidgets and bqplot. They hold no mathematics."""

@@ -1,0 +1,60 @@
+"""The confusion counts, what each cell adds to the bill, and the totals, as HTML."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.widgets.text import name, number, percent
+from rejectwidgets.widgets.theme import BLUE, GREY, ORANGE
+
+MOST_CLASSES = 30  # beyond these a grid is no use on a screen
+
+
+def confusion(report: Report, classes: Any) -> str:
+    if len(classes) > MOST_CLASSES:
+        return ""
+    counts = np.column_stack([report.confusion, report.rejected])
+    bill = report.bill.to_numpy()
+    shades = np.abs(bill) / (np.abs(bill).max() or 1)
+
+    def cell(i: int, j: int) -> str:
+        added = f'<span class="rw-note">{bill[i, j]:+.3g}</span>' if bill[i, j] else ""
+        shade = f"{ORANGE}{int(shades[i, j] * 110):02x}"
+        count = f"{counts[i, j]:,.0f}" if counts[i, j] else '<span class="rw-note">0</span>'
+        return f'<td style="background:{shade}">{count} {added}</td>'
+
+    size = len(classes)
+    heads = "".join(f'<th scope="col">{name(label)}</th>' for label in classes)
+    rows = "".join(
+        f'<tr><th scope="row">{name(label)}</th>{"".join(cell(i, j) for j in range(size + 1))}</tr>'
+        for i, label in enumerate(classes)
+    )
+    return (
+        f'<div class="rw-scroll rw-confusion{" rw-dense" * (size > 4)}"><table>'
+        f'<tr><td></td><th colspan="{size + 1}" class="rw-axis">decision →</th></tr>'
+        f'<tr><th>truth ↓</th>{heads}<th scope="col"><i>reject</i></th></tr>{rows}</table></div>'
+    )
+
+
+def totals(report: Report) -> str:
+    """Set the bill against never and always rejecting, as bars."""
+    bills = [
+        ("this rule", report.cost, BLUE),
+        ("never rejecting", report.never_reject_cost, GREY),
+        ("always rejecting", report.always_reject_cost, GREY),
+    ]
+    bills = [bill for bill in bills if not math.isnan(bill[1])]
+    longest = max(abs(cost) for _, cost, _ in bills) or 1
+    rows = "".join(
+        f'<tr><th scope="row">{title}</th><td>{number(cost)}</td><td class="rw-bar">'
+        f'<div style="width:{abs(cost) / longest:.0%};background:{colour}"></div></td></tr>'
+        for title, cost, colour in bills
+    )
+    low, high = report.cost_interval
+    return (
+        f'<table class="rw-totals">{rows}</table><div class="rw-note">Cost per case; 95% interval '
+        f"{number(low)} to {number(high)}. It decides {percent(report.coverage)} of cases, and "
+        f"errs on {percent(report.risk)} of those.</div>"
+    )

@@ -1,0 +1,228 @@
+"""The decision-region explorer."""
+
+import time
+from typing import Any
+
+import ipywidgets as w
+import numpy as np
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.study.plane import Plane, Space
+from rejectwidgets.study.regions import MOST_POINTS, Regions
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts import control, part_picker, row, show
+from rejectwidgets.widgets.region_plot import MOST_UNNAMED_CLASSES, RegionPlot
+from rejectwidgets.widgets.text import legend, message, name, number, shortened, table, text
+from rejectwidgets.widgets.theme import GREY, class_colour
+from rejectwidgets.widgets.theta_slider import ThetaSlider
+from rejectwidgets.widgets.view import View
+
+SECONDS_BETWEEN_ROWS = 0.6  # during training; a scatter redraws far slower than an image
+
+
+class RegionExplorer(View):
+    """Class regions, the reject band, the rows and the prototypes, on a plane of the features.
+
+    Click a spot or a row for its posteriors and the expected cost of each action. Where there
+    are two features, drag a prototype to move it.
+
+    Parameters
+    ----------
+    study : Study
+    plane : {"lda", "pca"} or a pair of feature names, optional
+        Left out: the LDA plane, or the features themselves where there are at most two.
+    """
+
+    watches = (*View.watches, "selection", "_running")
+
+    def __init__(self, study: Study, *, plane: Any = None) -> None:
+        self._first_plane = plane
+        self._space: Space | None = None
+        self._regions: Regions | None = None
+        self._spot: np.ndarray | None = None
+        self._dragging, self._rows_drawn_at = False, 0.0
+        self._greatest_doubt = 0.0
+        self._plot = RegionPlot()
+        planes = {"LDA": "lda", "PCA": "pca", "two features": "features"}
+        self._kind = control(w.Dropdown, "Plane", "The plane to draw on", 150, options=planes)
+        self._across = control(w.Dropdown, "x", "The feature across", 150)
+        self._up = control(w.Dropdown, "y", "The feature upward", 150)
+        self._part = part_picker(study, "all")
+        self._theta = ThetaSlider(study)
+        self._key, self._caption, self._probe = w.HTML(), w.HTML(), w.HTML()
+        super().__init__(
+            study,
+            row(self._kind, self._across, self._up, self._part, self._theta.slider, self._theta.bayes),
+            self._plot.figure,
+            self._key,
+            self._probe,
+            self._caption,
+        )
+        self._theta.connect(self)
+        for picker in (self._kind, self._across, self._up, self._part):
+            self.on(picker, self._change_plane)
+        self._listen_to_marks()
+
+    def missing(self) -> str:
+        """Say why a study has no regions; an untrained one still shows its rows."""
+        if self.study._rule.score_labels is not None:
+            return "A study of scores has no features, and so no regions to draw."
+        if not self._present_space().names:
+            return "The model reads no numeric column, so there is no plane to draw it on."
+        return ""
+
+    def draw(self) -> None:
+        """Paint the regions first, as they are what the eye waits for."""
+        study, plot, regions = self.study, self._plot, self._present_regions()
+        if study.trained:
+            pixels = regions.of_pixels(quick=study._running or self._dragging)
+            cases, rejected = pixels.decide(study)
+            plot.paint(cases.label, rejected, pixels.far)
+            self._draw_rows(regions)
+        else:
+            plot.paint(None)
+            plot.mark_rows(regions, regions.truth, np.zeros(len(regions.truth), dtype=bool))
+            self._theta.draw()
+        mixture = study.classifier if isinstance(study.classifier, RejectClassifier) else None
+        mixture = mixture if len(regions.space.names) == regions.space.inputs.shape[1] else None
+        plot.prototypes.enable_move = len(regions.space.names) == 2
+        plot.mark_prototypes(regions, mixture, self._dragging)
+        selected = study._sample.positions_of(study.selection)[:MOST_POINTS]
+        spots = regions.place(selected) if len(selected) or self._spot is None else self._spot
+        plot.mark_selection(np.clip(spots, regions.low, regions.high))
+        self._probe.value = self._probed(regions, selected) if study.trained else ""
+        self._key.value = self._legend(mixture)
+        self._caption.value = message(self._described(regions, mixture))
+
+    def _draw_rows(self, regions: Regions) -> None:
+        busy = self.study._running or self._dragging
+        if not busy or time.monotonic() > self._rows_drawn_at + SECONDS_BETWEEN_ROWS:
+            cases, rejected = regions.of_points().decide(self.study)
+            self._plot.mark_rows(regions, cases.label, rejected)
+            self._rows_drawn_at = time.monotonic()
+            self._greatest_doubt = cases.doubt.max()
+        self._theta.draw(self._greatest_doubt)
+
+    def _present_space(self) -> Space:
+        study, sample = self.study, self.study._sample
+        inputs = sample.encoded if study._scored is None else study._scored.inputs
+        if self._space is None or not self._space.inputs.columns.equals(inputs.columns):
+            reference = sample.positions("train" if len(sample.parts["train"]) else "all")
+            self._space, self._regions = Space(inputs, sample.truth, reference), None
+            self._offer(self._space.names)
+        return self._space
+
+    def _offer(self, names: list[Any]) -> None:
+        """Fill the pickers for a new set of features."""
+        wanted, self._first_plane = self._first_plane, None
+        self._across.options = self._up.options = [(str(n), i) for i, n in enumerate(names)]
+        if names:
+            self._across.index, self._up.index = 0, min(1, len(names) - 1)
+        if wanted in (None, "lda", "pca"):
+            self._kind.value = "features" if len(names) <= 2 else wanted or "lda"
+        elif len(wanted) == 2 and set(wanted) <= set(names):
+            self._kind.value = "features"
+            self._across.index, self._up.index = map(names.index, wanted)
+        else:
+            raise ValueError(f"plane={wanted!r}: give 'lda', 'pca' or two of {listed(names)}.")
+
+    def _present_regions(self) -> Regions:
+        space = self._present_space()
+        if self._regions is None:
+            show(self._kind, len(space.names) > 2)
+            for picker in (self._across, self._up):
+                show(picker, len(space.names) > 2 and self._kind.value == "features")
+            self._regions = Regions(self.study, space, self._plane(space), self._part.value)
+            self._plot.frame(self._regions)
+            self._spot, self._rows_drawn_at = None, 0.0
+        return self._regions
+
+    def _plane(self, space: Space) -> Plane:
+        if self._kind.value == "features":
+            return space.features(self._across.value, self._up.value if space.names[1:] else None)
+        return space.lda() if self._kind.value == "lda" else space.pca()
+
+    def _change_plane(self, _: Any) -> None:
+        self._regions = None
+
+    def _listen_to_marks(self) -> None:
+        plot = self._plot
+
+        def forward(action: Any) -> Any:
+            return lambda mark, event: self._act(lambda: action(mark, event), key=action)
+
+        plot.regions.on_element_click(forward(self._click_spot))
+        for mark in (plot.right, plot.wrong, plot.rejected):
+            mark.on_element_click(forward(self._click_row))
+        plot.prototypes.on_drag(forward(self._drag))
+        plot.prototypes.on_drag_end(forward(self._drag))
+
+    def _click_spot(self, _: Any, event: dict[str, Any]) -> None:
+        self._spot = np.array([[event["data"]["click_x"], event["data"]["click_y"]]])
+        self.study.selection = ()
+
+    def _click_row(self, mark: Any, event: dict[str, Any]) -> None:
+        position = self._plot.rows[mark][event["data"]["index"]]
+        self._spot, self.study.selection = None, (self.study._sample.frame.index[position],)
+
+    def _drag(self, _: Any, event: dict[str, Any]) -> None:
+        regions = self._present_regions()
+        self._dragging = event["event"] == "drag"
+        spot = np.clip([event["point"]["x"], event["point"]["y"]], regions.low, regions.high)
+        index = int(self._plot.shown_prototypes[event["index"]])
+        self.study._move_prototype(index, regions.plane.lift(spot))
+
+    def _probed(self, regions: Regions, selected: np.ndarray) -> str:
+        """Tabulate the posteriors and expected costs of the selected row or the clicked spot."""
+        study = self.study
+        if len(selected):
+            asked = regions.of_rows(selected[:1])
+            truth = study.classes[study._sample.truth[selected[0]]]
+            title = f"Row {study._sample.frame.index[selected[0]]} (truly {shortened(truth)})"
+        elif self._spot is not None:
+            asked = regions.of_spots(self._spot)
+            title = f"At ({number(self._spot[0, 0])}, {number(self._spot[0, 1])})"
+        else:
+            return ""
+        cases, rejected = asked.decide(study)
+        actions = [name(label) for label in study.classes]
+        costs = [number(round(cost, 6)) for cost in cases.label_costs[0]]
+        posteriors = [f"{p:.3f}" for p in asked.proba[0]]
+        if cases.reject_cost is not None:
+            actions.append("<i>reject</i>")
+            costs.append(number(cases.reject_cost[0]))
+            posteriors.append("")
+        taken = -1 if rejected[0] else cases.label[0]
+        costs[taken] = f"<b>{costs[taken]} ✓</b>"
+        rows = [["posterior", *posteriors], ["expected cost", *costs]]
+        return f'<div class="rw-probe">{table([text(title), *actions], rows)}</div>'
+
+    def _legend(self, mixture: Any) -> str:
+        study = self.study
+        entries = [("■", class_colour(k), label) for k, label in enumerate(study.classes)]
+        if study.trained:
+            entries += [("●", GREY, "right"), ("✖", GREY, "wrong"), ("□", GREY, "rejected")]
+            entries += [("▨", GREY, "reject band")]
+        if mixture is not None:
+            entries += [("◆", GREY, "prototype")]
+            entries += [("⁙", GREY, "far from the data")] * (mixture.outlier_rate is not None)
+        return legend(entries)
+
+    def _described(self, regions: Regions, mixture: Any) -> str:
+        study, part = self.study, self._part.value
+        shown, total = len(regions.positions), len(study._sample.positions(part))
+        rows = f"all {total:,} rows" if part == "all" else f"the {total:,} {part} rows"
+        rows = rows if shown == total else f"a stratified {shown:,} of {rows}"
+        if not study.trained:
+            return f"Points: {rows}. Press Train, or call study.train(), to see the regions."
+        theta = "No reject option" if study.costs.reject is None else f"θ: {study.theta_source}"
+        words = f"{theta.rstrip('.')}. Points: {rows}, coloured by truth"
+        if regions.plane.held:
+            words += f", as the full model decides them. Background: that model, with {regions.plane.held}"
+        if study._rule.stakes:
+            words += ". A stake that is no feature is held at its median"
+        if mixture is not None and len(self._plot.shown_prototypes) < len(mixture.prototypes_):
+            words += f". The weightiest {len(self._plot.shown_prototypes)} of {len(mixture.prototypes_)} prototypes"
+        drag = ", or drag a prototype" if mixture and self._plot.prototypes.enable_move else ""
+        return f"{words}. Click a spot or a point{drag}."

@@ -1,0 +1,114 @@
+"""The Trainer's choice of model, and the mixture's settings."""
+
+from functools import partial
+from typing import Any
+
+import ipywidgets as w
+from sklearn.base import clone
+
+from rejectwidgets.estimators.lecture import lecture_classifiers
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.study.study import Study, check_study
+from rejectwidgets.widgets.parts import control, row, show
+from rejectwidgets.widgets.view import Panel
+
+MIXTURE, OWN = "prototype mixture", "your model"
+
+# Setting: label, tooltip, width, and its choices; without choices, it is typed.
+_SETTINGS: dict[str, tuple[str, str, int, dict[str, Any]]] = {
+    "objective": (
+        "Objective",
+        "The mended loss, or the paper's own, which collapses",
+        160,
+        {"mended": "mended", "paper": "paper"},
+    ),
+    "n_prototypes": ("Prototypes", "How many for each class: a whole number, or auto", 135, {}),
+    "covariance": (
+        "Shape",
+        "The components' covariance; isotropic is the paper's one shared σ",
+        140,
+        {key: key for key in ("auto", "isotropic", "diagonal", "tied", "full")},
+    ),
+    "component": (
+        "Tails",
+        "Gaussian components, or heavy-tailed Student-t ones",
+        135,
+        {"auto": "auto", "Gaussian": "gaussian", "Student-t": "student"},
+    ),
+    "temperature": ("Temperature", "Above 1 softens the posteriors: a number, or auto", 145, {}),
+    "learning_rate": ("Learning rate", "The size of each update", 155, {}),
+    "alpha": ("α", "How sharply the soft maximum picks a label", 80, {}),
+    "zeta": ("ζ", "The width of the soft reject step: a number, or auto", 80, {}),
+    "theta_init": ("First θ", "Where θ starts: a number, or none for the Bayes value", 110, {}),
+    "batch_size": ("Batch", "Rows for each update: 1 is online, none is all, or auto", 105, {}),
+    "neural_gas": (
+        "Neural gas",
+        "Whether neighbouring prototypes cooperate early in training",
+        135,
+        {"off": False, "on": True},
+    ),
+    "outlier_rate": (
+        "Reject far cases",
+        "Also reject cases far from every prototype, at this false-alarm rate: 0.01, or none",
+        165,
+        {},
+    ),
+}
+
+
+class Settings:
+    """Controls that read and write `study.estimator`."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        seed = check_study(study)._sample.splitting["random_state"]
+        self._models = {MIXTURE: RejectClassifier(random_state=seed), **lecture_classifiers(seed)}
+        self._drawn: Any = None
+        self.model = control(w.Dropdown, "Model", "The classifier to train", 230, options=[MIXTURE])
+        self.controls = {
+            key: control(w.Dropdown, label, tooltip, width, options=choices)
+            if choices
+            else control(w.Text, label, tooltip, width, continuous_update=False)
+            for key, (label, tooltip, width, choices) in _SETTINGS.items()
+        }
+        self.box = row(self.model, *self.controls.values())
+
+    def connect(self, panel: Panel) -> None:
+        panel.on(self.model, self._pick)
+        for key, widget in self.controls.items():
+            panel.on(widget, partial(self._set, key))
+
+    def draw(self) -> None:
+        estimator = self._study.estimator
+        is_mixture = isinstance(estimator, RejectClassifier)
+        if estimator is not self._drawn:
+            self._drawn = estimator
+            same = (key for key, model in self._models.items() if repr(model) == repr(estimator))
+            picked = MIXTURE if is_mixture else next(same, OWN)
+            self._models[picked] = estimator
+            self.model.options = list(self._models)
+            self.model.value = picked
+        for key, widget in self.controls.items():
+            show(widget, is_mixture)
+            if is_mixture:
+                value = getattr(estimator, key)
+                widget.value = str(value).lower() if isinstance(widget, w.Text) else value
+
+    def _pick(self, key: str) -> None:
+        self._study.estimator = self._models[key]
+
+    def _set(self, key: str, value: Any) -> None:
+        value = _parsed(value) if isinstance(self.controls[key], w.Text) else value
+        changed = clone(self._study.estimator).set_params(**{key: value})
+        changed._validate_params()
+        self._study.estimator = changed
+
+
+def _parsed(typed: str) -> Any:
+    typed = typed.strip().lower()
+    if typed in ("auto", "none", ""):
+        return "auto" if typed == "auto" else None
+    try:
+        return int(typed) if typed.isdigit() else float(typed)
+    except ValueError:
+        raise ValueError(f"{typed!r} is not a number. Type one such as 0.05 or 3.") from None

@@ -1,0 +1,58 @@
+"""Small pieces of HTML. Whatever a user wrote goes through `text`, and so stays text."""
+
+import math
+from collections.abc import Iterable, Sequence
+from html import escape
+from typing import Any
+
+
+def text(value: Any) -> str:
+    return escape(str(value))
+
+
+def name(value: Any) -> str:
+    """Show a label that may be long: cut short, and whole under the pointer."""
+    return f'<span class="rw-name" title="{text(value)}">{text(value)}</span>'
+
+
+def shortened(value: Any, most: int = 24) -> str:
+    """Cut a name for a place that takes plain text and can't wrap, such as an axis."""
+    whole = str(value)
+    return whole if len(whole) <= most else f"{whole[: most - 1]}…"
+
+
+def number(value: float) -> str:
+    """Write a figure with three significant digits, and without an exponent where it is large."""
+    if math.isnan(value):
+        return "–"
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
+    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value + 0.0:.3g}"
+
+
+def percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{share:.1%}"
+
+
+def message(words: str, kind: str = "note") -> str:
+    """Show plain text as a ``note``, ``warning``, ``error`` or ``empty`` view's advice."""
+    role = "alert" if kind == "error" else "status"
+    return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
+
+
+def legend(entries: Iterable[tuple[str, str, Any]]) -> str:
+    """Write a key of (symbol, colour, name), to stand beside a figure and not over its data."""
+    return "".join(
+        f'<span class="rw-key"><span style="color:{colour}">{symbol}</span> {name(label)}</span>'
+        for symbol, colour, label in entries
+    )
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """Lay out cells that are already HTML; each row's first cell heads it."""
+    head = "".join(f'<th scope="col">{cell}</th>' for cell in header)
+    body = "".join(
+        f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in rest)}</tr>'
+        for first, *rest in rows
+    )
+    return f'<div class="rw-scroll"><table><tr>{head}</tr>{body}</table></div>'

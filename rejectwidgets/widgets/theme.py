@@ -1,0 +1,62 @@
+"""One palette and one style sheet for every view, in the light and the dark theme."""
+
+# Okabe and Ito's colours, then Paul Tol's: told apart with the common kinds of colour blindness.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#C9B800",
+    "#7B68C8", "#AA3355", "#44AA99", "#8C6D31", "#EE99AA", "#6699CC",
+)  # fmt: skip
+BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
+GREY = "#888888"  # rejections and guide lines; it shows on white and on black
+
+
+def class_colour(index: int) -> str:
+    """Return a class's colour. Past the palette's end they repeat, so name the class as well."""
+    return PALETTE[index % len(PALETTE)]
+
+
+STYLE = f"""<style>
+.rw {{ --rw-text: var(--jp-ui-font-color1, #222); --rw-soft: var(--jp-ui-font-color2, #666);
+  --rw-line: var(--jp-border-color2, #ddd); --rw-paper: var(--jp-layout-color1, #fff);
+  --rw-shade: var(--jp-layout-color2, #eee); color: var(--rw-text); min-width: 0;
+  container-type: inline-size; }}
+.rw.widget-box, .rw .widget-box {{ overflow: visible; }}
+.rw .widget-html, .rw .widget-html-content {{ line-height: 1.35; min-width: 0; }}
+.rw .widget-html-content {{ overflow-wrap: anywhere; }}
+.rw .widget-label {{ text-overflow: clip; }}
+.rw .widget-dropdown > select {{ min-width: 0; text-overflow: ellipsis; }}
+.rw .rw-row {{ flex-flow: row wrap; align-items: center; column-gap: 8px; }}
+.rw .rw-note {{ color: var(--rw-soft); font-size: 12px; }}
+.rw .rw-warning, .rw .rw-error, .rw .rw-empty {{ padding: 3px 8px; border-left: 4px solid; }}
+.rw .rw-warning {{ border-color: {ORANGE}; background: {ORANGE}22; }}
+.rw .rw-error {{ border-color: {RED}; background: {RED}22; }}
+.rw .rw-empty {{ border-color: {SKY}; background: {SKY}22; padding: 10px; }}
+.rw .rw-key {{ margin-right: 10px; font-size: 12px; display: inline-block; }}
+.rw .rw-scroll, .rw .widget-box.rw-scroll {{ overflow: auto; max-width: 100%; }}
+.rw table {{ border-collapse: collapse; font-size: 12px; font-variant-numeric: tabular-nums; }}
+.rw th, .rw td {{ padding: 2px 8px; text-align: right; border-bottom: 1px solid var(--rw-line);
+  white-space: nowrap; }}
+.rw th {{ font-weight: 600; }}
+.rw .rw-name {{ display: inline-block; max-width: 120px; overflow: hidden; white-space: nowrap;
+  text-overflow: ellipsis; vertical-align: bottom; }}
+.rw .bqplot svg .tick text {{ font-size: 11px; }}
+.rw .bqplot svg text.axislabel {{ font-size: 12px; }}
+.rw .bqplot svg .axis .tick line {{ stroke: {GREY}; stroke-opacity: 0.25; }}
+.rw .bqplot svg rect.plotarea_background {{ fill: transparent; }}
+.rw .bqplot svg .mark text.label {{ fill: var(--rw-text) !important; pointer-events: none;
+  stroke: var(--rw-paper); stroke-width: 3px; paint-order: stroke; }}
+.rw .rw-trace-key {{ margin: 0 0 0 20px; white-space: nowrap; }}
+.rw .rw-grid .rw-name {{ max-width: min(100%, 120px); }}
+.rw .rw-grid input {{ padding: 2px 4px; appearance: textfield; }}
+.rw .rw-grid input::-webkit-inner-spin-button {{ display: none; }}
+.rw .rw-grid, .rw .rw-confusion {{ max-height: 400px; }}
+.rw th.rw-axis {{ text-align: left; }}
+.rw .rw-dense th, .rw .rw-dense td {{ padding: 1px 4px; }}
+.rw .rw-dense td .rw-note {{ display: block; font-size: 10px; }}
+.rw .rw-dense th[scope=col] .rw-name {{ max-width: 56px; }}
+.rw .rw-totals {{ width: 100%; margin-top: 6px; }}
+.rw .rw-totals * {{ border: none; }}
+.rw .rw-totals tr:first-child {{ font-weight: 700; }}
+.rw .rw-bar {{ width: 100%; }}
+.rw .rw-bar div {{ height: 10px; }}
+.rw .widget-tab-contents {{ padding: 6px !important; }}
+</style>"""
