@@ -1,5 +1,8 @@
 """See, learn and choose the trade-off between errors and sending a case to a person."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from rejectwidgets.analysis.decide import decide
 from rejectwidgets.analysis.evaluate import evaluate
 from rejectwidgets.analysis.threshold import choose_threshold
@@ -10,9 +13,30 @@ from rejectwidgets.estimators.base import cost_scorer
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.lecture import lecture_classifiers
 
+if TYPE_CHECKING:
+    from rejectwidgets.widgets.cost_editor import CostEditor
+    from rejectwidgets.widgets.explorer import RegionExplorer
+    from rejectwidgets.widgets.trainer import Trainer
+    from rejectwidgets.widgets.view import View
+    from rejectwidgets.widgets.workbench import Workbench
+
+# Loaded on first use, so that a scoring script doesn't pay for ipywidgets and bqplot.
+_WIDGET_MODULES = {
+    "CostEditor": "cost_editor",
+    "RegionExplorer": "explorer",
+    "Trainer": "trainer",
+    "View": "view",
+    "Workbench": "workbench",
+}
+
 __all__ = [
     "ChowClassifier",
+    "CostEditor",
     "Costs",
+    "RegionExplorer",
+    "Trainer",
+    "View",
+    "Workbench",
     "choose_threshold",
     "cost_scorer",
     "decide",
@@ -22,3 +46,13 @@ __all__ = [
     "read_table",
     "true_posteriors",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _WIDGET_MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.widgets.{_WIDGET_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -40,7 +40,9 @@ class Regions:
         self.positions = stratified(sample.positions(part), sample.truth)
         self.truth = sample.truth[self.positions]
         self.points = self.place(self.positions)
-        extent = np.vstack([self.points, self.place(stratified(sample.positions("all"), sample.truth))])
+        extent = np.vstack(
+            [self.points, self.place(stratified(sample.positions("all"), sample.truth))]
+        )
         low, high = extent.min(axis=0), extent.max(axis=0)
         margin = np.where(high > low, 0.06 * (high - low), 1.0)
         self.low, self.high = low - margin, high + margin

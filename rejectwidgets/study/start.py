@@ -73,7 +73,9 @@ def with_conditions(
     classes = sample.classes.tolist()
     if stakes is not None:
         by_class = dict(stakes) if isinstance(stakes, Mapping) else dict.fromkeys(classes, stakes)
-        if any(hasattr(name, "__len__") and not isinstance(name, str) for name in by_class.values()):
+        if any(
+            hasattr(name, "__len__") and not isinstance(name, str) for name in by_class.values()
+        ):
             raise TypeError("A study's stakes name a column: give 'amount' or {'fraud': 'amount'}.")
         rule = replace(rule, stakes=by_class)
     if priors is not None:

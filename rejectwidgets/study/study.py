@@ -303,7 +303,9 @@ class Study(traitlets.HasTraits):
         Threshold
         """
         choice = self.choose_threshold(**constraints)
-        limited = any(key.startswith("max_") and constraints[key] is not None for key in constraints)
+        limited = any(
+            key.startswith("max_") and constraints[key] is not None for key in constraints
+        )
         self._adopted = constraints if limited else None
         self._set_theta(choice.theta, choice.description)
         return choice

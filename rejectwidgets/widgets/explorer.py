@@ -12,7 +12,7 @@ from rejectwidgets.study.plane import Plane, Space
 from rejectwidgets.study.regions import MOST_POINTS, Regions
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import control, part_picker, row, show
-from rejectwidgets.widgets.region_plot import MOST_UNNAMED_CLASSES, RegionPlot
+from rejectwidgets.widgets.region_plot import RegionPlot
 from rejectwidgets.widgets.text import legend, message, name, number, shortened, table, text
 from rejectwidgets.widgets.theme import GREY, class_colour
 from rejectwidgets.widgets.theta_slider import ThetaSlider
@@ -53,7 +53,14 @@ class RegionExplorer(View):
         self._key, self._caption, self._probe = w.HTML(), w.HTML(), w.HTML()
         super().__init__(
             study,
-            row(self._kind, self._across, self._up, self._part, self._theta.slider, self._theta.bayes),
+            row(
+                self._kind,
+                self._across,
+                self._up,
+                self._part,
+                self._theta.slider,
+                self._theta.bayes,
+            ),
             self._plot.figure,
             self._key,
             self._probe,

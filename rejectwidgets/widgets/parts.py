@@ -42,7 +42,9 @@ def control(kind: type[w.Widget], words: str, tooltip: str, width: int, **option
 def part_picker(study: Study, first: str) -> w.Dropdown:
     """Make the control that says, and chooses, which rows a view's figures are from."""
     parts = [part for part, rows in check_study(study)._sample.parts.items() if len(rows)]
-    return control(w.Dropdown, "Rows", "The rows to show", 115, options=[*parts, "all"], value=first)
+    return control(
+        w.Dropdown, "Rows", "The rows to show", 115, options=[*parts, "all"], value=first
+    )
 
 
 def show(widget: w.DOMWidget, visible: bool) -> None:
@@ -74,7 +76,9 @@ class Plot:
     def line(self, colour: str, **options: Any) -> bq.Lines:
         return self.add(bq.Lines, colors=[colour], **{"stroke_width": 2, **options})
 
-    def span(self, x: tuple[float, float] | None = None, y: tuple[float, float] | None = None) -> None:
+    def span(
+        self, x: tuple[float, float] | None = None, y: tuple[float, float] | None = None
+    ) -> None:
         """Fix an axis's range, with a few round ticks; bqplot's own crowd a small figure."""
         for limits, axis in ((x, self.x_axis), (y, self.y_axis)):
             if limits is None:

@@ -6,8 +6,7 @@ import ipywidgets as w
 
 from rejectwidgets.core.regimes import doubt_range
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts import button, control, row
-from rejectwidgets.widgets.text import message, number
+from rejectwidgets.widgets.parts import button, control
 from rejectwidgets.widgets.view import Panel
 
 STEP = 0.001

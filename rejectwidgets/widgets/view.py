@@ -192,7 +192,9 @@ class View(Panel):
         str
             Shown in place of the view; empty where the view can be drawn.
         """
-        return "" if self.study.trained else "Nothing to show yet: press Train, or call study.train()."
+        return (
+            "" if self.study.trained else "Nothing to show yet: press Train, or call study.train()."
+        )
 
     def _set_shown(self, shown: bool) -> None:
         """A view in a hidden tab computes nothing, and catches up when it is shown."""

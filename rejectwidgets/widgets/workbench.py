@@ -49,7 +49,9 @@ class Workbench(Panel):
         self.study = study
         trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
         self._views = {0: [trainer, explorer, editor]}
-        main = w.VBox([trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=410))])
+        main = w.VBox(
+            [trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=410))]
+        )
         self._tabs = w.Tab([main, *(w.VBox() for _ in TABS)], titles=["Overview", *TABS])
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
         self.body.children = [self._tabs, w.HTML("".join(map(message, study.notes)))]

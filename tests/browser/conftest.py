@@ -1,0 +1,22 @@
+import os
+
+import pytest
+
+from tests.browser import lab
+
+
+@pytest.fixture(scope="session")
+def shared_notebook(tmp_path_factory):
+    if lab.CHROMIUM is None:
+        reason = "The browser tests need chromium on the PATH, such as Debian's package of it."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    with lab.open_notebook(tmp_path_factory.mktemp("lab")) as notebook:
+        yield notebook
+
+
+@pytest.fixture
+def notebook(shared_notebook):
+    """An empty notebook. Tests share its kernel and page, as each takes seconds to start."""
+    shared_notebook.clear()
+    yield shared_notebook
+    assert not shared_notebook.script_errors
