@@ -11,7 +11,10 @@ from rejectwidgets.data.examples import example, true_posteriors
 from rejectwidgets.data.reading import read_table
 from rejectwidgets.estimators.base import cost_scorer
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
+from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.lecture import lecture_classifiers
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.study.study import Study
 
 if TYPE_CHECKING:
     from rejectwidgets.widgets.cost_editor import CostEditor
@@ -33,7 +36,10 @@ __all__ = [
     "ChowClassifier",
     "CostEditor",
     "Costs",
+    "DecisionRule",
     "RegionExplorer",
+    "RejectClassifier",
+    "Study",
     "Trainer",
     "View",
     "Workbench",

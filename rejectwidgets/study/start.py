@@ -40,7 +40,8 @@ def is_fitted(model: Any) -> bool:
     if not (hasattr(model, "predict_proba") and hasattr(model, "classes_")):
         raise ValueError(
             f"This fitted {type(model).__name__} gives no class probabilities. Calibrate it on "
-            "other rows, with ChowClassifier(FrozenEstimator(model)).fit(X, y), or give it unfitted."
+            "other rows, with ChowClassifier(FrozenEstimator(model)).fit(X, y), or give it "
+            "unfitted."
         )
     return True
 
@@ -53,9 +54,10 @@ def costs_of(model: Any) -> Costs:
 def first_rule(sample: Sample, model: Any, costs: Costs) -> DecisionRule:
     """Make the rule of a fitted model or, for None, the one that training will complete."""
     if isinstance(model, DecisionRule):
-        same = costs == model.costs
-        theta = {"theta_": costs.bayes_theta(sample.classes), "theta_source": BAYES}
-        return model if same else replace(model, costs=costs, **theta)
+        if costs == model.costs:
+            return model
+        theta = costs.bayes_theta(sample.classes)
+        return replace(model, costs=costs, theta_=theta, theta_source=BAYES)
     return DecisionRule(
         classes_=sample.classes,
         costs=costs,
@@ -88,7 +90,7 @@ def with_conditions(
 
 
 def own_theta(rule: DecisionRule) -> tuple[float, str]:
-    """Return the classifier's θ where it was made for these very conditions, else the Bayes value."""
+    """Return the classifier's θ where it was made for these conditions, else the Bayes value."""
     last, _ = final_step(rule.classifier)
     plain = rule.priors is None and rule.stakes is None
     if plain and hasattr(last, "theta_") and costs_of(last) == rule.costs:

@@ -263,7 +263,7 @@ class Study(traitlets.HasTraits):
         ----------
         part : {"train", "tuning", "test", "all"}
         **options
-            Further arguments of `rejectwidgets.evaluate`, such as ``positive`` or another ``theta``.
+            Further arguments of `rejectwidgets.evaluate`, such as ``positive`` or ``theta``.
 
         Returns
         -------

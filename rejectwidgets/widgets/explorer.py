@@ -226,10 +226,12 @@ class RegionExplorer(View):
         theta = "No reject option" if study.costs.reject is None else f"θ: {study.theta_source}"
         words = f"{theta.rstrip('.')}. Points: {rows}, coloured by truth"
         if regions.plane.held:
-            words += f", as the full model decides them. Background: that model, with {regions.plane.held}"
+            words += ", as the full model decides them"
+            words += f". Background: that model, with {regions.plane.held}"
         if study._rule.stakes:
             words += ". A stake that is no feature is held at its median"
-        if mixture is not None and len(self._plot.shown_prototypes) < len(mixture.prototypes_):
-            words += f". The weightiest {len(self._plot.shown_prototypes)} of {len(mixture.prototypes_)} prototypes"
+        drawn = len(self._plot.shown_prototypes)
+        if mixture is not None and drawn < len(mixture.prototypes_):
+            words += f". The weightiest {drawn} of {len(mixture.prototypes_)} prototypes"
         drag = ", or drag a prototype" if mixture and self._plot.prototypes.enable_move else ""
         return f"{words}. Click a spot or a point{drag}."

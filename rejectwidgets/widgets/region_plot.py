@@ -56,7 +56,7 @@ class RegionPlot(Plot):
         self.y_axis.label = shortened(regions.plane.axes[1], 36)
         update(self.regions, x=across, y=up)
         classes = regions.study.classes
-        named = np.unique(regions.truth) if len(classes) > MOST_UNNAMED_CLASSES else []
+        named = np.unique(regions.truth).tolist() if len(classes) > MOST_UNNAMED_CLASSES else []
         middles = np.array([np.median(regions.points[regions.truth == k], axis=0) for k in named])
         with self.names.hold_sync():
             self.names.text = [shortened(classes[k], 10) for k in named]
