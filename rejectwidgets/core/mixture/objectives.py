@@ -77,6 +77,11 @@ class Objective:
         by_proba = self.regret @ (decision - self.alpha * by_logits) - self.review[:, None]
         return decision, offset + cheapest - self.review @ proba, by_proba
 
+    def review_terms(self, logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each case's soft doubt, and what rejecting it would add to its cost."""
+        decision, doubt, _ = self.soft_doubt(softmax(logits))
+        return doubt, self.review[truth] - (decision * self.regret.T[:, truth]).sum(axis=0)
+
     def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
         raise NotImplementedError
 

@@ -1,0 +1,100 @@
+"""A fitted model: one mixture, or a weighted blend of a few."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rejectwidgets.core.mixture.density import Mixture
+from rejectwidgets.core.mixture.objectives import log_softmax, softmax
+
+CHUNK_NUMBERS = 2**18  # a chunk's working arrays then stay in the processor's cache
+LEAST_CHUNK = 128
+
+
+def chunks(n_rows: int, width: int) -> Iterator[slice]:
+    """Cut rows into slices, given how many numbers each row takes."""
+    size = max(LEAST_CHUNK, CHUNK_NUMBERS // width)
+    return (slice(start, start + size) for start in range(0, n_rows, size))
+
+
+def log_densities(mixture: Mixture, X: np.ndarray) -> np.ndarray:
+    """Return the class log-densities (K, n) of scaled cases (d, n), in chunks."""
+    parts = [mixture.densities(X[:, part]).log for part in chunks(X.shape[1], mixture.width)]
+    return np.hstack(parts) if parts else np.empty((len(mixture.counts), 0), X.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class Blend:
+    """The posteriors are the softmax of `log_priors` + Σ weight · class log-density.
+
+    With one mixture, its weight is 1 / temperature.
+    """
+
+    mixtures: tuple[Mixture, ...]
+    weights: np.ndarray  # (number of mixtures,)
+    log_priors: np.ndarray  # (K,)
+
+    def logits(self, rows: np.ndarray) -> np.ndarray:
+        """Return the log joint densities (K, n) of a few rows (n, d) in the caller's units."""
+        logits = self.log_priors[:, None]
+        for mixture, weight in zip(self.mixtures, self.weights, strict=True):
+            logits = logits + weight * mixture.densities(mixture.scaling.apply(rows)).log
+        return logits
+
+    def proba(self, rows: np.ndarray) -> np.ndarray:
+        """Return the posteriors (n, K)."""
+        proba = np.empty((len(rows), len(self.log_priors)))
+        for part in self._chunks(rows):
+            proba[part] = softmax(self.logits(rows[part])).T
+        return proba
+
+    def remoteness(self, rows: np.ndarray) -> np.ndarray:
+        """Return each row's squared distance from its nearest prototype in the first mixture."""
+        mixture, nearest = self.mixtures[0], np.empty(len(rows))
+        for part in self._chunks(rows):
+            distances, _ = mixture.shape.distances(mixture.means, mixture.scaling.apply(rows[part]))
+            nearest[part] = distances.min(axis=0)
+        return nearest
+
+    def _chunks(self, rows: np.ndarray) -> Iterator[slice]:
+        return chunks(len(rows), max(mixture.width for mixture in self.mixtures))
+
+    def prototypes(self) -> np.ndarray:
+        """Return all prototypes (M, d) in the caller's units."""
+        return np.vstack([mixture.scaling.invert(mixture.means) for mixture in self.mixtures])
+
+    def labels(self) -> np.ndarray:
+        """Return the class index of each prototype."""
+        return np.concatenate([mixture.labels for mixture in self.mixtures])
+
+    def shares(self) -> np.ndarray:
+        """Return how much of the model each prototype is, summing to 1."""
+        parts = []
+        for mixture, weight in zip(self.mixtures, self.weights, strict=True):
+            for group, log_prior in zip(mixture.groups, log_softmax(self.log_priors), strict=True):
+                parts.append(weight * np.exp(log_prior) * softmax(mixture.log_weights[group]))
+        return np.concatenate(parts) / self.weights.sum()
+
+    def ellipses(self, basis: np.ndarray) -> np.ndarray:
+        """Return each component's covariance (M, 2, 2), in the caller's units, through (d, 2)."""
+        return np.concatenate(
+            [
+                mixture.shape.projected(mixture.scaling.units(mixture.means)[:, :, None] * basis)
+                for mixture in self.mixtures
+            ]
+        )
+
+    def with_prototype(self, index: int, position: np.ndarray) -> Blend:
+        """Return a copy with one prototype at a position in the caller's units."""
+        mixtures = []
+        for mixture in self.mixtures:
+            if 0 <= index < len(mixture.means):
+                means = mixture.means.copy()
+                means[index] = mixture.scaling.apply(position[None])[:, 0]
+                mixture = replace(mixture, means=means)
+            index -= len(mixture.means)
+            mixtures.append(mixture)
+        return replace(self, mixtures=tuple(mixtures))

@@ -1,0 +1,171 @@
+"""A fitted RejectClassifier as plain values and arrays of numbers, for saved files.
+
+`meta` holds `settings`, `feature_names` (or None), `choice` and `selection` (a list for each
+column). With K classes, d features and m mixtures, the arrays are:
+
+    theta, far_limit           ()
+    log_priors                 (K,)
+    weights                    (m,)
+    history                    (steps, 4): loss, theta, train_cost, held_out_cost
+
+and for mixture i, which has M prototypes, with the prefix `mixture{i}_`:
+
+    centre, spread             (d,)
+    knots, scores              (d, Q): a piecewise linear map after standardising; Q may be 0
+    counts                     (K,): the prototypes of each class
+    means                      (M, d)
+    log_weights                (M,)
+    factor                     1/σ as (1, 1), (1, d) or (M, d); whitening as (1 or M, d, d)
+    dof                        (): infinite for Gaussians
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.labels import label_array, plain
+from rejectwidgets.core.mixture.density import Mixture
+from rejectwidgets.core.mixture.model import Blend
+from rejectwidgets.core.mixture.run import HISTORY
+from rejectwidgets.core.mixture.scaling import Scaling
+from rejectwidgets.core.mixture.shapes import shape_of
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+
+Arrays = dict[str, np.ndarray]
+
+
+def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
+    """Return all of a fitted model but its classes and costs."""
+    blend, names = model._blend, getattr(model, "feature_names_in_", None)
+    meta = {
+        "settings": _plain_settings(model),
+        "feature_names": None if names is None else names.tolist(),
+        "choice": model.choice_,
+        "selection": model.selection_.to_dict("list"),
+    }
+    arrays = {
+        "theta": np.array(model.theta_, dtype=float),
+        "far_limit": np.array(model._far_limit, dtype=float),
+        "log_priors": blend.log_priors,
+        "weights": blend.weights,
+        "history": model.history_[list(HISTORY)].to_numpy(),
+    }
+    for index, mixture in enumerate(blend.mixtures):
+        parts = vars(mixture.scaling) | {
+            "counts": mixture.counts,
+            "means": mixture.means,
+            "log_weights": mixture.log_weights,
+            "factor": mixture.shape.factor,
+            "dof": np.array(mixture.dof, dtype=float),
+        }
+        arrays |= {f"mixture{index}_{name}": array for name, array in parts.items()}
+    return meta, arrays
+
+
+def _plain_settings(model: RejectClassifier) -> dict[str, Any]:
+    settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
+    del settings["costs"]
+    if isinstance(model.random_state, np.random.RandomState):
+        settings["random_state"] = None
+    given = settings.get("prototypes_init")
+    if given is not None:  # as a list in the order of the classes, since JSON's keys are text
+        settings["prototypes_init"] = [
+            np.asarray(given[label], dtype=float).tolist() for label in model.classes_
+        ]
+    return settings
+
+
+def classifier_from_state(
+    meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray], *, classes: Any, costs: Costs | None
+) -> RejectClassifier:
+    """Rebuild a model, raising ValueError for a state that `classifier_state` can't have given."""
+    try:
+        return _rebuilt(meta, arrays, label_array(classes), costs)
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ValueError(f"The saved mixture is damaged: {cause}. Save the model again.") from None
+
+
+def _rebuilt(
+    meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray], classes: np.ndarray, costs: Any
+) -> RejectClassifier:
+    settings = dict(meta["settings"])
+    if settings.get("prototypes_init") is not None:
+        settings["prototypes_init"] = dict(zip(classes, settings["prototypes_init"], strict=True))
+    model = RejectClassifier(costs, **settings)
+    model._validate_params()
+    weights = _read(arrays, "weights", (None,))
+    _require(len(weights) > 0 and weights.min() >= 0 and weights.max() > 0, "weights")
+    n_features = len(_read(arrays, "mixture0_centre", (None,)))
+    _require(n_features > 0, "mixture0_centre")
+    mixtures = [
+        _mixture(arrays, f"mixture{index}_", len(classes), n_features)
+        for index in range(len(weights))
+    ]
+    model._blend = Blend(tuple(mixtures), weights, _read(arrays, "log_priors", (len(classes),)))
+    model.classes_, model.n_features_in_ = classes, n_features
+    model.theta_ = _unbounded(arrays, "theta")
+    model._far_limit = _unbounded(arrays, "far_limit")
+    history = _read(arrays, "history", (None, len(HISTORY)), finite=False)
+    model.history_ = pd.DataFrame(history, columns=list(HISTORY))
+    _require(all(isinstance(column, list) for column in meta["selection"].values()), "selection")
+    model.selection_, model.choice_ = pd.DataFrame(meta["selection"]), str(meta["choice"])
+    names = meta["feature_names"]
+    if names is not None:
+        texts = isinstance(names, list) and all(isinstance(name, str) for name in names)
+        _require(texts and len(names) == n_features, "feature_names")
+        model.feature_names_in_ = np.array(names, dtype=object)
+    return model
+
+
+def _mixture(arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int) -> Mixture:
+    def read(name: str, *shapes: tuple[int | None, ...]) -> np.ndarray:
+        return _read(arrays, prefix + name, *shapes)
+
+    spread, knots = read("spread", (d,)), read("knots", (d, None))
+    scores, means = read("scores", knots.shape), read("means", (None, d))
+    counts, m = read("counts", (n_classes,)), len(means)
+    factor = read("factor", (1, 1), (1, d), (m, d), (1, d, d), (m, d, d))
+    dof = _unbounded(arrays, prefix + "dof")
+    invertible = factor > 0 if factor.ndim == 2 else np.linalg.slogdet(factor).sign != 0
+    rising = (np.diff(knots) >= 0).all() and (np.diff(scores) >= 0).all()
+    _require((spread >= 0).all(), prefix + "spread")
+    _require(rising and knots.shape[1] not in (1, 2, 3), prefix + "knots")
+    _require(counts.min() >= 1 and counts.sum() == m and not (counts % 1).any(), prefix + "counts")
+    _require(invertible.all(), prefix + "factor")
+    _require(dof > 0, prefix + "dof")
+    scaling = Scaling(read("centre", (d,)), spread, knots, scores)
+    log_weights = read("log_weights", (m,))
+    return Mixture(scaling, counts.astype(int), means, log_weights, shape_of(factor), dof)
+
+
+def _read(
+    arrays: Mapping[str, np.ndarray],
+    name: str,
+    *shapes: tuple[int | None, ...],
+    finite: bool = True,
+) -> np.ndarray:
+    """Return an array of real numbers that has one of the shapes, where None is any length."""
+    array = np.asarray(arrays[name])
+    if not any(
+        len(shape) == array.ndim
+        and all(wanted in (None, found) for wanted, found in zip(shape, array.shape, strict=True))
+        for shape in shapes
+    ):
+        raise ValueError(f"{name!r} has the shape {array.shape}, which doesn't fit the rest")
+    _require(array.dtype.kind in "iuf" and (not finite or np.isfinite(array).all()), name)
+    return np.array(array, dtype=float, order="C")
+
+
+def _unbounded(arrays: Mapping[str, np.ndarray], name: str) -> float:
+    value = float(_read(arrays, name, (), finite=False))
+    _require(not np.isnan(value), name)
+    return value
+
+
+def _require(holds: Any, name: str) -> None:
+    if not holds:
+        raise ValueError(f"{name!r} holds values that no model has")
