@@ -14,14 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 from rejectwidgets.core.labels import plain
 from rejectwidgets.data.columns import choose_columns, loosely, made_unique, select_columns
 from rejectwidgets.data.limits import MAX_CATEGORIES
-from rejectwidgets.data.values import (
-    MISSING_MARKS,
-    is_missing,
-    kind_of,
-    text_of,
-    to_days,
-    to_numbers,
-)
+from rejectwidgets.data.values import MISSING_MARKS, kind_of, measured, text_of
 
 __all__ = ["TableEncoder", "choose_columns"]
 
@@ -93,30 +86,15 @@ def _learn(column: pd.Series) -> Feature:
         counts = pd.Series(np.bincount(codes, minlength=len(texts)), texts).groupby(level=0).sum()
         commonest = counts[counts > 0].nlargest(MAX_CATEGORIES)
         return Feature(name, kind, categories=tuple(sorted(commonest.index)))
-    values = _measured(column, kind)
+    values = measured(column, kind)
     if np.isnan(values).all():
         return Feature(name, kind)
     imputer = SimpleImputer(strategy="median").fit(values[:, None])
     return Feature(name, kind, fill=float(imputer.statistics_[0]))
 
 
-def _measured(column: pd.Series, kind: str) -> np.ndarray:
-    """Return a column's numbers or days, with NaN only where a value is missing."""
-    values = to_days(column) if kind == "date" else to_numbers(column)
-    unread = np.flatnonzero(~np.isfinite(values))
-    wrong = unread[~is_missing(column.iloc[unread])] if len(unread) else unread
-    if len(wrong):
-        wanted = "a date such as 2025-12-31" if kind == "date" else "a finite number"
-        raise ValueError(
-            f"Column {plain(column.name)!r} holds {plain(column.iloc[wrong[0]])!r} in row "
-            f"{column.index[wrong[0]]}, where the model needs {wanted}. Correct it, or leave the "
-            "cell empty."
-        )
-    return values
-
-
 def _imputed(column: pd.Series, feature: Feature) -> np.ndarray:
-    values = _measured(column, feature.kind)[:, None]
+    values = measured(column, feature.kind)[:, None]
     if not np.isnan(values).any():
         return values
     imputer = SimpleImputer(strategy="constant", fill_value=feature.fill, keep_empty_features=True)

@@ -1,6 +1,7 @@
 """How large a table may be. Past these, work is refused at once, before memory runs out."""
 
 MAX_FILE_BYTES = 2 * 1024**3  # for a table that is read whole
+MAX_MODEL_BYTES = 2 * 1024**3  # unpacked
 MAX_COLUMNS = 5000
 MAX_CLASSES = 200
 MAX_CATEGORIES = 50  # of one column; rarer values share the encoding of an unseen one

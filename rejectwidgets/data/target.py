@@ -1,5 +1,6 @@
 """Check that a table's target column holds classes."""
 
+from contextlib import suppress
 from difflib import get_close_matches
 from typing import Any
 
@@ -13,6 +14,7 @@ from rejectwidgets.data.values import text_of
 
 _FEW_CLASSES = 10  # so few values are classes, whatever they look like
 _MANY_CLASSES = 30
+_TARGET_NAMES = ("class", "diagnosis", "label", "outcome", "species", "target", "y")
 
 
 def check_target(frame: pd.DataFrame, target: Any) -> tuple[np.ndarray, list[str]]:
@@ -34,6 +36,16 @@ def check_target(frame: pd.DataFrame, target: Any) -> tuple[np.ndarray, list[str
     without = frame.index[~has_target]
     rows = "1 row has" if len(without) == 1 else f"{len(without):,} rows have"
     return has_target, [f"Set aside: {rows} no value for the target {name}: {listed(without, 5)}."]
+
+
+def likeliest_target(frame: pd.DataFrame) -> Any:
+    """Suggest a target: a column of classes that is named like one, or stands last or first."""
+    names = frame.columns.tolist()
+    for name in [*(n for n in names if loosely(n) in _TARGET_NAMES), names[-1], names[0]]:
+        with suppress(ValueError):
+            check_target(frame, name)
+            return name
+    return names[-1]
 
 
 def _check_names(frame: pd.DataFrame, target: Any) -> None:

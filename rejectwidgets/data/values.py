@@ -67,3 +67,18 @@ def kind_of(column: pd.Series) -> str:
     if len(values) and not has_leading_zeros and not np.isnan(to_numbers(values)).any():
         return "number"
     return "date" if len(values) and not np.isnan(to_days(values)).any() else "category"
+
+
+def measured(column: pd.Series, kind: str) -> np.ndarray:
+    """Return a column's numbers or days, with NaN only where a value is missing."""
+    values = to_days(column) if kind == "date" else to_numbers(column)
+    unread = np.flatnonzero(~np.isfinite(values))
+    wrong = unread[~is_missing(column.iloc[unread])] if len(unread) else unread
+    if len(wrong):
+        wanted = "a date such as 2025-12-31" if kind == "date" else "a finite number"
+        raise ValueError(
+            f"Column {plain(column.name)!r} holds {plain(column.iloc[wrong[0]])!r} in row "
+            f"{column.index[wrong[0]]}, where the model needs {wanted}. Correct it, or leave the "
+            "cell empty."
+        )
+    return values

@@ -102,7 +102,7 @@ class Converter:
 
     def _plain_numbers(self, cells: pd.Series) -> pd.Series | None:
         """Convert a column of plain numbers and missing marks without a look at each cell."""
-        decimal = self._usual_decimal()
+        decimal = self.usual_decimal()
         if decimal != "." and cells.str.contains(".", regex=False).any():
             return None
         text = cells.str.replace(",", ".", regex=False) if decimal == "," else cells
@@ -165,7 +165,7 @@ class Converter:
             return "number", np.zeros_like(present)
         return "number", np.array(list(map(numbers.is_number, digits)))
 
-    def _usual_decimal(self) -> str | None:
+    def usual_decimal(self) -> str | None:
         """Return the decimal mark of a number like 1.234, if the file settles it."""
         if self._options.decimal:
             return self._options.decimal
@@ -195,7 +195,7 @@ class Converter:
         if not marked:
             return "."
         has_comma = any("," in digits[i] for i in marked)
-        if not shown and (usual := self._usual_decimal()) and (self._decimals or not has_comma):
+        if not shown and (usual := self.usual_decimal()) and (self._decimals or not has_comma):
             return usual
         doubt = "but other cells use the other mark" if shown else "which can be read in two ways"
         raise ValueError(

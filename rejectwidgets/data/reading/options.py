@@ -64,7 +64,7 @@ class Notes:
             columns.append(column)
         self.by_topic["missing", mark] = (
             f"{mark!r} was read as a missing value in {listed(columns)}. If it is a real value, "
-            "list the true marks in missing=, or give missing=[]."
+            "list the true marks, if there are any, in missing=."
         )
 
     @property

@@ -1,12 +1,10 @@
 """A table in a file, in chunks of cells as they were written."""
 
 import gc
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -32,24 +30,6 @@ _SAMPLE_ROWS = 200
 _FOOTER_ROWS = 50
 
 
-@contextmanager
-def opened(source: Any) -> Iterator[BinaryIO]:
-    """Open a path, or pass on a binary file, which stays open."""
-    if isinstance(source, str | os.PathLike):
-        path = Path(source).expanduser()
-        if not path.is_file():
-            raise FileNotFoundError(
-                f"There is no file {str(source)!r}. Give the path of one, in full or from "
-                f"{Path.cwd()}."
-            )
-        with path.open("rb") as file:
-            yield file
-    elif hasattr(source, "seek") and isinstance(source.read(0), bytes):
-        yield source
-    else:
-        raise TypeError(f"Give a path or a file opened with 'rb', not a {type(source).__name__}.")
-
-
 class TableSource:
     """Iterates over chunks, whose index is the row's number in the file.
 
@@ -59,10 +39,10 @@ class TableSource:
     def __init__(self, file: BinaryIO, options: Options) -> None:
         self.notes = Notes()
         self.separator: str | None = None
+        self.encoding: str | None = None
         self.parquet: pq.ParquetFile | None = None
         self.written_names: list[str] | None = None  # known once the first chunk is read
         self._options = options
-        self.n_bytes = file.seek(0, os.SEEK_END)
         file.seek(0)
         signature = file.read(4)
         file.seek(0)
@@ -77,7 +57,7 @@ class TableSource:
             )
         else:
             text = DelimitedRows(file, options, self.notes)
-            self.separator, self._rows = text.separator, iter(text)
+            self.separator, self.encoding, self._rows = text.separator, text.encoding, iter(text)
         self.converter = Converter(options, self.notes, self.separator)
 
     def __iter__(self) -> Iterator[pd.DataFrame]:

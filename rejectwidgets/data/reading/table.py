@@ -8,8 +8,8 @@ from typing import BinaryIO
 import pandas as pd
 
 from rejectwidgets.data.limits import check_size, check_width
+from rejectwidgets.data.opening import opened
 from rejectwidgets.data.reading.options import Notes, Options
-from rejectwidgets.data.reading.source import TableSource, opened, read_parquet
 
 
 def read_table(
@@ -78,6 +78,9 @@ def read_table(
 
 def read_quietly(source: object, options: Options) -> tuple[pd.DataFrame, Notes]:
     """Read a table as `read_table` does, for a caller that shows the notes itself."""
+    # The parsers are slow to load, and a script that scores a DataFrame needs none.
+    from rejectwidgets.data.reading.source import TableSource, read_parquet
+
     with opened(source) as file:
         check_size(file.seek(0, os.SEEK_END))
         table = TableSource(file, options)

@@ -1,0 +1,5 @@
+"""Lets `python -m rejectwidgets` stand for the command."""
+
+from rejectwidgets.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,5 @@
+"""The `rejectwidgets` command."""
+
+from rejectwidgets.cli.command import main
+
+__all__ = ["main"]
