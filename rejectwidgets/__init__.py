@@ -14,11 +14,17 @@ from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.lecture import lecture_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.export.code import reproducing_code
+from rejectwidgets.export.queue import review_queue
+from rejectwidgets.export.report import write_report
+from rejectwidgets.storage import load, save
 from rejectwidgets.study.study import Study
 
 if TYPE_CHECKING:
     from rejectwidgets.widgets.cost_editor import CostEditor
     from rejectwidgets.widgets.explorer import RegionExplorer
+    from rejectwidgets.widgets.exports import Exports
+    from rejectwidgets.widgets.picker import Picker
     from rejectwidgets.widgets.trainer import Trainer
     from rejectwidgets.widgets.view import View
     from rejectwidgets.widgets.workbench import Workbench
@@ -26,6 +32,8 @@ if TYPE_CHECKING:
 # Loaded on first use, so that a scoring script doesn't pay for ipywidgets and bqplot.
 _WIDGET_MODULES = {
     "CostEditor": "cost_editor",
+    "Exports": "exports",
+    "Picker": "picker",
     "RegionExplorer": "explorer",
     "Trainer": "trainer",
     "View": "view",
@@ -37,6 +45,8 @@ __all__ = [
     "CostEditor",
     "Costs",
     "DecisionRule",
+    "Exports",
+    "Picker",
     "RegionExplorer",
     "RejectClassifier",
     "Study",
@@ -49,8 +59,13 @@ __all__ = [
     "evaluate",
     "example",
     "lecture_classifiers",
+    "load",
     "read_table",
+    "reproducing_code",
+    "review_queue",
+    "save",
     "true_posteriors",
+    "write_report",
 ]
 
 

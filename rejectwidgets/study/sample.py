@@ -99,7 +99,7 @@ def sample_of_table(
     data: Any, target: Any, known_classes: Any, splitting: dict[str, Any]
 ) -> Sample:
     """Take the rows of a table; `known_classes` are those of a fitted model, if there is one."""
-    frame = read_table(data) if isinstance(data, str | PathLike) else data
+    frame, read_notes = _read(data) if isinstance(data, str | PathLike) else (data, [])
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
             f"The data are a {type(data).__name__}. Give a DataFrame or a file's path; for arrays, "
@@ -121,8 +121,24 @@ def sample_of_table(
     truth = np.array([classes.index(label) for label in found])[codes]
     fitted = known_classes is not None
     return Sample(
-        frame, target, label_array(classes), truth, list(notes), fitted=fitted, splitting=splitting
+        frame,
+        target,
+        label_array(classes),
+        truth,
+        read_notes + notes,
+        fitted=fitted,
+        splitting=splitting,
     )
+
+
+def _read(path: Any) -> tuple[pd.DataFrame, list[str]]:
+    try:
+        frame = read_table(path)
+    except ValueError as error:
+        if "=" not in str(error):
+            raise
+        raise ValueError(f"{error} Do so in read_table, and pass on its result.") from None
+    return frame, frame.attrs["notes"]
 
 
 def sample_of_scores(

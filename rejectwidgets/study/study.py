@@ -101,7 +101,7 @@ class Study(traitlets.HasTraits):
         rule = start.first_rule(sample, model if fitted else None, costs)
         rule = start.with_conditions(rule, sample, stakes, priors, sample_priors)
         self._begin(sample, rule, None if fitted else model)
-        self._path = None if isinstance(data, pd.DataFrame) else data
+        self._data = data
         if fitted and not isinstance(model, DecisionRule):
             self._set_theta(*start.own_theta(rule))
 
@@ -153,7 +153,9 @@ class Study(traitlets.HasTraits):
 
     def _begin(self, sample: Sample, rule: DecisionRule, estimator: Any = None) -> None:
         super().__init__()
-        self._sample, self._rule, self._path = sample, rule, None
+        self._sample, self._rule = sample, rule
+        self._data = None  # the table or path as it was given
+        self._origin: str | None = None  # Python source that gives that table, if it is known
         self._scored: Scored | None = None
         self._run: Run | None = None
         self._adopted: dict[str, Any] | None = None

@@ -39,6 +39,7 @@ STYLE = f"""<style>
 .rw .rw-name {{ display: inline-block; max-width: 120px; overflow: hidden; white-space: nowrap;
   text-overflow: ellipsis; vertical-align: bottom; }}
 .rw .bqplot svg .tick text {{ font-size: 11px; }}
+.rw .bqplot svg .axis path.domain {{ display: none; }}
 .rw .bqplot svg text.axislabel {{ font-size: 12px; }}
 .rw .bqplot svg .axis .tick line {{ stroke: {GREY}; stroke-opacity: 0.25; }}
 .rw .bqplot svg rect.plotarea_background {{ fill: transparent; }}
@@ -58,5 +59,9 @@ STYLE = f"""<style>
 .rw .rw-totals tr:first-child {{ font-weight: 700; }}
 .rw .rw-bar {{ width: 100%; }}
 .rw .rw-bar div {{ height: 10px; }}
+.rw .rw-heading {{ font-weight: 600; margin-top: 6px; }}
+.rw a.rw-link {{ color: var(--jp-content-link-color, {BLUE}); text-decoration: underline; }}
+.rw pre.rw-code {{ user-select: all; overflow: auto; margin: 4px 0; padding: 8px; line-height: 1.35;
+  background: {GREY}22; font: 12px/1.4 var(--jp-code-font-family, monospace); }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
 </style>"""

@@ -8,13 +8,15 @@ import ipywidgets as w
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.cost_editor import CostEditor
 from rejectwidgets.widgets.explorer import RegionExplorer
+from rejectwidgets.widgets.exports import Exports
 from rejectwidgets.widgets.parts import column, row
+from rejectwidgets.widgets.picker import Picker
 from rejectwidgets.widgets.text import message
 from rejectwidgets.widgets.trainer import Trainer
 from rejectwidgets.widgets.view import Panel, View, close_all
 
 # The tabs after the first. Each view is made when its tab is first opened.
-TABS: dict[str, Callable[[Study], Panel]] = {}
+TABS: dict[str, Callable[[Study], Panel]] = {"Export": Exports}
 
 
 class Workbench(Panel):
@@ -25,7 +27,7 @@ class Workbench(Panel):
     data : Study, DataFrame or path, optional
         Left out: the Workbench opens on a picker of data.
     target : column name, optional
-        The column of true classes, where `data` is a table.
+        The column of true classes, where `data` is a table. Left out: the picker asks for it.
     **options
         Further arguments of `Study`, such as ``costs`` and ``model``.
 
@@ -37,30 +39,49 @@ class Workbench(Panel):
     def __init__(self, data: Any = None, target: Any = None, **options: Any) -> None:
         if isinstance(data, Study) and (target is not None or options):
             raise TypeError("This Study has its target and options. Give Workbench(study) alone.")
-        study = data if isinstance(data, Study) else Study(data, target, **options)
+        if not (data is None or target is None):
+            data = Study(data, target, **options)
         super().__init__()
         self.study: Study | None = None
         self._views: dict[int, list[Panel]] = {}
-        self._open(study)
+        self._picker: Picker | None = None  # it outlives each study, in the Data tab
+        if isinstance(data, Study):
+            self._open(data)
+            return
+        self._picker = Picker(self._open, target=target, **options)
+        self.body.children = [self._picker]
+        if data is not None:
+            self._picker._take_data(data)
 
     def _open(self, study: Study) -> None:
         """Show a study, in place of any before it."""
-        old = self.body.children
+        old = [child for child in self.body.children if child is not self._picker]
+        if self.study is not None:
+            self._tabs.children[-1].children = []
         self.study = study
         trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
         self._views = {0: [trainer, explorer, editor]}
         main = w.VBox(
             [trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=410))]
         )
-        self._tabs = w.Tab([main, *(w.VBox() for _ in TABS)], titles=["Overview", *TABS])
+        titles = ["Overview", *TABS, "Data"]
+        self._tabs: w.Tab = w.Tab([main, *(w.VBox() for _ in titles[1:])], titles=titles)
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
         self.body.children = [self._tabs, w.HTML("".join(map(message, study.notes)))]
         close_all(old)
+        if self._picker is not None:
+            self._picker._follow(study)
+
+    def _data_tab(self, study: Study) -> Picker:
+        if self._picker is None:
+            self._picker = Picker(self._open)
+            self._picker._start_from(study)
+        return self._picker
 
     def _turn_tab(self) -> None:
         index = self._tabs.selected_index
         if index not in self._views and index is not None and self.study is not None:
-            self._views[index] = [TABS[self._tabs.titles[index]](self.study)]
+            self._views[index] = [TABS.get(self._tabs.titles[index], self._data_tab)(self.study)]
             self._tabs.children[index].children = self._views[index]
         for tab, views in self._views.items():
             for view in views:

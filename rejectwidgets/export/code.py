@@ -1,0 +1,173 @@
+"""The few lines of Python that give a study's present state."""
+
+from os import fspath
+from typing import Any
+
+import pandas as pd
+from sklearn.base import clone
+
+from rejectwidgets.data.columns import choose_columns
+from rejectwidgets.estimators.base import final_step
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.export.literals import NoLiteralError, Source, Writer
+from rejectwidgets.storage.models import can_save
+from rejectwidgets.study import start
+from rejectwidgets.study.study import Study, check_study
+
+MODEL_FILE = "model.rw"
+
+
+def reproducing_code(study: Study) -> str:
+    """Return Python source that makes a ``study`` with the same rows, model, costs and θ.
+
+    Comments at its top name what it needs and can't spell out: a DataFrame, scores, a model that
+    came fitted, or the saved model where training again would not give the same one.
+
+    Parameters
+    ----------
+    study : Study
+
+    Returns
+    -------
+    str
+    """
+    return _Script(check_study(study)).text()
+
+
+class _Script(Writer):
+    def __init__(self, study: Study) -> None:
+        super().__init__()
+        self._study, self._sample = study, study._sample
+        self._needs: list[str] = []
+        self._lines: list[str] = []
+
+    def text(self) -> str:
+        study = self._study
+        made_with = study.costs
+        if study._data is None:
+            self._of_scores()
+        elif not study.trained:
+            self._of_table(self._model(study.estimator), study.costs)
+        elif _can_be_trained_again(study):
+            made_with = getattr(final_step(study.classifier)[0], "costs", None) or study.costs
+            self._of_table(self._model(clone(study.classifier)), made_with)
+            self._lines.append("study.train()")
+            if _unseeded(study.classifier):
+                self._needs.append(
+                    "If the model draws at random, it needs a random_state to repeat."
+                )
+        else:
+            self._of_fitted_model()
+        if made_with != study.costs:
+            self._lines.append(f"study.costs = {self.literal(study.costs)}")
+        self._set_theta(is_bayes_already=made_with != study.costs or study.classifier is None)
+        if _is_drawn_afresh(self._sample.splitting):
+            self._needs.append("The rows were split with random_state=None, so these parts differ.")
+        head = [f"# {need}" for need in self._needs]
+        imports = sorted(
+            {"import rejectwidgets as rw", *self.imports}, key=lambda s: (s[0] == "f", s)
+        )
+        return "\n".join([*head, *imports, "", *self._lines]) + "\n"
+
+    def _of_scores(self) -> None:
+        self._needs.append("y and proba: the true classes and the probabilities that you gave.")
+        options = {"costs": self._study.costs, "labels": list(self._study._rule.score_labels or ())}
+        if self._sample.frame.shape[1] > len(self._sample.columns):
+            self._needs.append("frame: the further columns that you gave.")
+            options["frame"] = Source("frame")
+        options |= self._conditions() | self._splitting()
+        self._assign("study", "rw.Study.from_scores", Source("y"), Source("proba"), **options)
+
+    def _of_table(self, model: Source | None, costs: Any) -> None:
+        options = {"costs": costs, "model": model, **self._columns(), **self._conditions()}
+        options = {key: value for key, value in options.items() if value is not None}
+        target = self._sample.target
+        self._assign("study", "rw.Study", self._table(), target, **options, **self._splitting())
+
+    def _of_fitted_model(self) -> None:
+        """Take the model as it is, and keep its train rows out of the other parts."""
+        study, sample = self._study, self._sample
+        if can_save(study.model):
+            self._needs.append(f"{MODEL_FILE}: the saved model, as training would not repeat it.")
+            model = self.call("rw.load", MODEL_FILE)
+        else:
+            self._needs.append("model: study.model, which joblib can keep.")
+            model = Source("model")
+        table, splitting = self._table(), self._splitting()
+        if len(sample.parts["train"]) and "split" not in splitting:
+            self.imports.add("import pandas as pd")
+            self._assign("parts", "rw.Study", table, sample.target, **self._columns(), **splitting)
+            name = "part"
+            while name in sample.frame.columns:
+                name += "_"
+            marked = f"parts.rows(p).assign({name}=p) for p in {tuple(sample.parts)}"
+            self._lines.append(f"rows = pd.concat({marked})")
+            table, splitting = Source("rows"), {"split": name}
+        self._assign("study", "rw.Study", table, sample.target, model=model, **splitting)
+
+    def _assign(self, variable: str, function: str, /, *values: Any, **options: Any) -> None:
+        self._lines.append(f"{variable} = {self.call(function, *values, **options)}")
+
+    def _table(self) -> Source:
+        study = self._study
+        if study._origin is not None:
+            return Source(study._origin)
+        if isinstance(study._data, pd.DataFrame):
+            self._needs.append("frame: the DataFrame that you gave.")
+            return Source("frame")
+        return Source(self.literal(fspath(study._data)))
+
+    def _model(self, estimator: Any) -> Source | None:
+        """Write an unfitted model, without the costs that the study gives it anyway."""
+        estimator = clone(estimator)
+        last, _ = final_step(estimator)
+        if "costs" in last.get_params(deep=False):
+            last.set_params(costs=None)
+        try:
+            written = self.literal(estimator)
+        except NoLiteralError:
+            self._needs.append("model: the unfitted model that you gave.")
+            return Source("model")
+        default = RejectClassifier(random_state=self._sample.splitting["random_state"])
+        return None if written == self.literal(default) else Source(written)
+
+    def _columns(self) -> dict[str, Any]:
+        sample = self._sample
+        default, _ = choose_columns(sample.frame[list(sample.candidates)])
+        return {} if tuple(default) == sample.columns else {"columns": list(sample.columns)}
+
+    def _conditions(self) -> dict[str, Any]:
+        rule = self._study._rule
+        given = {key: getattr(rule, key) for key in ("stakes", "priors", "sample_priors")}
+        return {key: value for key, value in given.items() if value is not None}
+
+    def _splitting(self) -> dict[str, Any]:
+        options = {key: value for key, value in self._sample.splitting.items() if value is not None}
+        return options | {"random_state": self._sample.splitting["random_state"]}
+
+    def _set_theta(self, is_bayes_already: bool) -> None:
+        study = self._study
+        if study._adopted is not None:
+            self._lines.append(self.call("study.adopt_threshold", **study._adopted))
+            return
+        is_bayes = study.theta == study.costs.bayes_theta(study.classes)
+        if study.theta_source != start.LEARNED and not (is_bayes and is_bayes_already):
+            self._lines.append(f"study.theta = {self.literal(study.theta)}")
+
+
+def _can_be_trained_again(study: Study) -> bool:
+    """Tell whether the model is the end of one seeded run on the study's own train rows."""
+    if study.estimator is None or not study._progress.finished:
+        return False
+    if not can_save(study.model):
+        return True  # there is no file to load instead
+    return not (_unseeded(study.classifier) or study.classifier.warm_start)
+
+
+def _unseeded(estimator: Any) -> bool:
+    settings = estimator.get_params(deep=True).items()
+    return any(key.endswith("random_state") and value is None for key, value in settings)
+
+
+def _is_drawn_afresh(splitting: dict[str, Any]) -> bool:
+    return all(splitting[key] is None for key in ("time", "split", "random_state"))

@@ -1,0 +1,56 @@
+"""The report's plots. They hold none of the user's text: the page sets that in captions."""
+
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+
+from rejectwidgets.analysis.report import Report
+
+_LINE, _MARK, _GUIDE = "#0072B2", "#D55E00", "#888888"
+_MOST_POINTS = 2000
+
+
+def plots(report: Report) -> list[tuple[str, bytes]]:
+    """Return each plot's caption and PNG."""
+    curve, positive = report.curve, report.positive
+    drawn = []
+    if curve["cost"].notna().any():
+        axes = _axes("share of cases accepted", "cost per case")
+        _curve(axes, curve["coverage"], curve["cost"], (report.coverage, report.cost))
+        drawn.append(("Cost at every threshold; the dot is this θ.", axes))
+    axes = _axes("share of cases accepted", "error rate among them")
+    _curve(axes, curve["coverage"], curve["risk"], (report.coverage, report.risk))
+    drawn.append(("Risk against coverage; the dot is this θ.", axes))
+    axes = _axes("false-alarm rate", "sensitivity", diagonal=True)
+    _curve(axes, report.roc.false_alarm_rate, report.roc.sensitivity)
+    drawn.append((f"ROC curve of {positive!r} against the rest, with no case rejected.", axes))
+    axes = _axes("predicted probability", "observed share", diagonal=True)
+    axes.plot(report.calibration["predicted"], report.calibration["observed"], "o-", color=_LINE)
+    drawn.append((f"Calibration of the probability of {positive!r}, in ten bins.", axes))
+    return [(caption, _png(axes)) for caption, axes in drawn]
+
+
+def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Any:
+    from matplotlib.figure import Figure  # slow to load, and most scripts never need it
+
+    axes = Figure(figsize=(4.2, 3), layout="constrained").add_subplot()
+    axes.set(xlabel=x_label, ylabel=y_label, xlim=(-0.02, 1.02))
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    if diagonal:
+        axes.plot([0, 1], [0, 1], ":", color=_GUIDE)
+    return axes
+
+
+def _curve(axes: Any, x: Any, y: Any, here: tuple[float, float] | None = None) -> None:
+    keep = np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).astype(int)
+    axes.plot(np.asarray(x)[keep], np.asarray(y)[keep], color=_LINE)
+    if here is not None:
+        axes.plot(*here, "o", color=_MARK, markersize=8)
+
+
+def _png(axes: Any) -> bytes:
+    picture = BytesIO()
+    axes.figure.savefig(picture, format="png", dpi=150, metadata={"Software": None})
+    return picture.getvalue()

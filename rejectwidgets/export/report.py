@@ -1,0 +1,182 @@
+"""One HTML page about a study's rule, which needs no network, script or other file."""
+
+import base64
+import math
+import os
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.core.intervals import mean_interval
+from rejectwidgets.data.atomic import replacing
+from rejectwidgets.export.code import reproducing_code
+from rejectwidgets.export.plots import plots
+from rejectwidgets.study.study import Study, check_study
+
+_CONFIDENCE = 0.95
+_HEAD = """<!DOCTYPE html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>
+body { font: 15px/1.45 system-ui, sans-serif; color: #222; background: #fff; max-width: 880px;
+  margin: 2em auto; padding: 0 1em; overflow-wrap: anywhere; }
+h2 { margin: 1.5em 0 0.4em; font-size: 1.2em; }
+.wide, pre { overflow-x: auto; }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
+th, td { padding: 3px 10px; border-bottom: 1px solid #ddd; text-align: right; }
+tr > :first-child { text-align: left; }
+figure { display: inline-block; vertical-align: top; width: 420px; max-width: 100%;
+  margin: 0 10px 1em 0; break-inside: avoid; }
+img { width: 100%; }
+figcaption { color: #555; font-size: 13px; }
+pre { background: #f4f4f4; padding: 10px; font-size: 13px; }
+</style>"""
+
+
+def write_report(study: Study, path: str | os.PathLike[str]) -> None:
+    """Write a self-contained HTML page: the costs, θ, the test figures with intervals, and plots.
+
+    It names the classes and columns, and shows no single row.
+
+    Parameters
+    ----------
+    study : Study
+    path : str or path
+        A file that is already there is replaced.
+    """
+    page = report_page(study)
+    with replacing(path) as file:
+        file.write(page.encode())
+
+
+def report_page(study: Study) -> str:
+    report = check_study(study).evaluate("test", confidence=_CONFIDENCE)
+    rows = f"the {len(report.cases):,} test rows"
+    title = "Decision rule" + ("" if study.target is None else f" for {study.target}")
+    counts = report.confusion.set_axis(report.bill.columns[:-1], axis=1)
+    counts[report.bill.columns[-1]] = report.rejected.to_numpy()
+    parts = [
+        _HEAD,
+        _tag("title", title),
+        _tag("h1", title),
+        *(_tag("p", sentence) for sentence in _about_rule(study)),
+        _tag("h2", f"Figures on {rows}"),
+        _table(_figures(report)),
+        _tag("h2", "Costs"),
+        *(_tag("p", sentence) for sentence in _about_costs(study)),
+        _table(_cost_grid(study, report).map(_figure)),
+        _tag("h2", f"Decisions on {rows}"),
+        _table(counts.map("{:,}".format)),
+        _tag("h2", f"Curves on {rows}"),
+        "<div>" + "".join(_picture(caption, png) for caption, png in plots(report)) + "</div>",
+        _tag("h2", "Data"),
+        *(_tag("p", sentence) for sentence in (*_about_data(study), *study.notes)),
+        _tag("h2", "Code"),
+        _tag("pre", reproducing_code(study)),
+    ]
+    return "\n".join(parts) + "\n</html>\n"
+
+
+def _about_rule(study: Study) -> list[str]:
+    classifier = study.classifier
+    model = "given scores" if classifier is None else f"a {type(classifier).__name__}"
+    sentences = [f"Each case gets its cheapest label, by the probabilities from {model}."]
+    if study.costs.reject is None:
+        sentences[0] += " There is no reject option."
+    else:
+        bayes = _figure(study.costs.bayes_theta(study.classes))
+        sentences[0] += f" It goes to a person where its doubt exceeds θ = {_figure(study.theta)}."
+        sentences.append(
+            f"Source of θ: {study.theta_source.rstrip('.')}. Bayes value: θ* = {bayes}."
+        )
+    if study._run is not None:
+        sentences.append("Training had not finished when this page was made.")
+    return sentences
+
+
+def _about_costs(study: Study) -> list[str]:
+    rule, error_rate = study.model, study.costs.reviewer_error
+    sentences = ["Rows are the truth, and columns the decision."]
+    if error_rate:
+        sentences.append(
+            f"A rejection includes the reviewer's errors, in {error_rate:.1%} of cases."
+        )
+    for label, column in (rule.stakes or {}).items():
+        sentences.append(f"An error on a true {label!r} is scaled by the column {column!r}.")
+    if rule.priors:
+        shares = ", ".join(f"{label!r} {100 * share:.3g}%" for label, share in rule.priors.items())
+        sentences.append(f"All figures but counts are reweighted to these class shares: {shares}.")
+    return sentences
+
+
+def _about_data(study: Study) -> list[str]:
+    sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in study._sample.parts.items())
+    return [f"Rows: {sizes}.", f"Columns read: {', '.join(map(str, study.model.columns))}."]
+
+
+def _cost_grid(study: Study, report: Report) -> pd.DataFrame:
+    table = study.costs.table(study.classes)
+    cells = table.matrix if table.reject is None else np.column_stack([table.matrix, table.reject])
+    return pd.DataFrame(cells, report.bill.index, report.bill.columns[: cells.shape[1]])
+
+
+def _figures(report: Report) -> pd.DataFrame:
+    accepted, wrong = ~report.cases["rejected"].to_numpy(), report.cases["wrong"].to_numpy()
+    coverage = _share_interval(report, accepted, np.ones_like(accepted))
+    risk = _share_interval(report, wrong, accepted)
+    rows = {
+        "Cost per case": _with_interval(_figure, report.cost, report.cost_interval),
+        "Coverage: cases accepted": _with_interval(_percent, report.coverage, coverage),
+        "Risk: errors among them": _with_interval(_percent, report.risk, risk),
+        "Cost if no case were rejected": (_figure(report.never_reject_cost), ""),
+        "Cost if every case were": (_figure(report.always_reject_cost), ""),
+        "AUC": (_figure(report.auc), ""),
+        "AURC": (_figure(report.aurc), ""),
+    }
+    columns = ["value", f"{_CONFIDENCE:.0%} interval"]
+    return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+
+def _share_interval(report: Report, marked: np.ndarray, among: np.ndarray) -> tuple[float, float]:
+    if not among.any():
+        return math.nan, math.nan
+    weights = report._sample.weights[among]
+    heaviest = report._sample.class_weights.max() / weights.mean()
+    values, ends = marked[among].astype(float), np.array([0.0, 1.0])
+    return mean_interval(values, weights / weights.mean(), ends, heaviest, _CONFIDENCE)
+
+
+def _with_interval(write: Any, value: float, ends: tuple[float, float]) -> tuple[str, str]:
+    return write(value), "" if math.isnan(value) else " to ".join(map(write, ends))
+
+
+def _figure(value: float) -> str:
+    if math.isnan(value):
+        return "–"
+    return f"{value:,.0f}" if abs(value) >= 9999.5 else f"{value:.4g}"
+
+
+def _percent(share: float) -> str:
+    return "–" if math.isnan(share) else f"{share:.1%}"
+
+
+def _tag(name: str, text: object) -> str:
+    return f"<{name}>{escape(str(text), quote=False)}</{name}>"
+
+
+def _table(frame: pd.DataFrame) -> str:
+    corner = " \\ ".join(filter(None, (frame.index.name, frame.columns.name)))
+    lines = ["".join(_tag("th", name) for name in (corner, *frame.columns))]
+    for name, *cells in frame.itertuples(name=None):
+        lines.append(_tag("th", name) + "".join(_tag("td", cell) for cell in cells))
+    return f'<div class="wide"><table>{"".join(f"<tr>{line}</tr>" for line in lines)}</table></div>'
+
+
+def _picture(caption: str, png: bytes) -> str:
+    source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
+    image = f'<img alt="{escape(caption)}" src="{source}">'
+    return f"<figure>{image}{_tag('figcaption', caption)}</figure>"

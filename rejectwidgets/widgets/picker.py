@@ -1,0 +1,282 @@
+"""Choose a table, its target and its columns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from io import BytesIO
+from os import fspath
+from typing import Any
+
+import ipywidgets as w
+import pandas as pd
+
+from rejectwidgets.data.columns import choose_columns
+from rejectwidgets.data.examples import EXAMPLES, example
+from rejectwidgets.data.reading.options import Options
+from rejectwidgets.data.reading.table import read_quietly
+from rejectwidgets.data.target import check_target, likeliest_target
+from rejectwidgets.data.values import text_of
+from rejectwidgets.export.literals import Writer
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts import button, column, control, row, show
+from rejectwidgets.widgets.reading_options import ReadingOptions
+from rejectwidgets.widgets.text import message, name, table
+from rejectwidgets.widgets.view import Panel
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS, _SHOWN_CLASSES = 5, 40, 12
+_NO_EXAMPLE = "choose…"
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    frame: pd.DataFrame
+    title: str
+    origin: str | None  # Python source that gives the frame
+    notes: tuple[str, ...] = ()
+
+
+class Picker(Panel):
+    """Choose an example, a path or an upload; see a preview; choose the target and the columns.
+
+    Parameters
+    ----------
+    on_study : callable
+        Called with the new `Study` when the user presses Open.
+    target : column name, optional
+        Offered first, in a table that has it.
+    **options
+        Further arguments of `Study`, such as ``costs``.
+    """
+
+    def __init__(
+        self, on_study: Callable[[Study], Any], *, target: Any = None, **options: Any
+    ) -> None:
+        super().__init__()
+        self._on_study, self._wanted_target, self._options = on_study, target, options
+        self._table: _Table | None = None
+        self._usual: list[Any] = []  # the columns that a Study would choose by itself
+        self._file: tuple[str, bytes | None] | None = None  # a path, or an upload's name and bytes
+        self._present: tuple[Study, _Table] | None = None
+        examples = [_NO_EXAMPLE, *EXAMPLES]
+        self._example = control(w.Dropdown, "Example", "A table to try", 200, options=examples)
+        self._path = control(
+            w.Text, "or path", "CSV, TSV, spaced text, xlsx or Parquet; press Enter", 330,
+            placeholder="cases.csv", continuous_update=False,
+        )  # fmt: skip
+        read = button("Read", "Read the file at this path")
+        self._upload = w.FileUpload(
+            description="Upload", icon="", tooltip="Send a file from this computer"
+        )
+        self._reading = ReadingOptions()
+        self._details = w.Accordion([self._reading.box], titles=["How to read the file"])
+        self._preview = w.HTML(message("Choose an example, give a path or upload a file.", "empty"))
+        self._target = control(w.Dropdown, "Target", "The column of true classes", 300)
+        self._columns = control(
+            w.SelectMultiple, "Learn from", "Ctrl-click adds or removes a column", 380, rows=8
+        )
+        self._about_target, self._about_columns = w.HTML(), w.HTML()
+        self._open = button("Open", "Study this table", button_style="primary")
+        self._choices = row(
+            column(self._target, self._about_target, self._open),
+            column(self._columns, self._about_columns),
+        )
+        limit = w.HTML(message("Up to 10 MB; for a larger file, give its path."))
+        sources = row(self._example, self._path, read, self._upload, limit)
+        self.body.children = [sources, self._details, self._preview, self._choices]
+        show(self._details, False)
+        show(self._choices, False)
+        self.on(self._example, self._take_example)
+        self.on(self._path, self._take_path)
+        self.on(read, lambda: self._take_path(self._path.value))
+        self.on(self._upload, self._take_upload)
+        for field in self._reading.controls.values():
+            self.on(field, lambda _: self._read())
+        self.on(self._target, lambda _: self._offer_columns())
+        self.on(self._columns, lambda _: self._describe_columns())
+        self.on(self._open, self._make_study)
+
+    def _start_from(self, study: Study) -> None:
+        """Show a study's own table, so that its target and columns can be changed."""
+        self._wanted_target = study.target
+        if study._data is not None:
+            self._take_data(study._data, study._origin)
+        self._follow(study)
+        if self._present is not None:
+            self._select(study._sample.columns)
+
+    def _follow(self, study: Study) -> None:
+        """Keep this study's settings for as long as its table and target stay."""
+        self._options = {}
+        self._present = None if self._table is None else (study, self._table)
+        self._describe_columns()
+
+    def _take_data(self, data: Any, origin: str | None = None) -> None:
+        with self._reporting():
+            if isinstance(data, pd.DataFrame):
+                self._show(_Table(data, "Your table", origin))
+            else:
+                self._take_path(fspath(data))
+
+    def _take_example(self, chosen: str) -> None:
+        if chosen != _NO_EXAMPLE:
+            self._set_source(example=chosen)
+            self._show(_Table(example(chosen), chosen, Writer().call("rw.example", chosen)))
+
+    def _take_path(self, typed: str) -> None:
+        path = typed.strip().strip('"')  # Windows copies a path with quotation marks
+        if path:
+            self._set_source(file=(path, None), path=typed)
+            self._read()
+
+    def _take_upload(self, files: tuple[Any, ...]) -> None:
+        if files:
+            self._set_source(file=(files[0]["name"], bytes(files[0]["content"])))
+            self._read()
+
+    def _set_source(
+        self, example: str = _NO_EXAMPLE, path: str = "", file: tuple[str, Any] | None = None
+    ) -> None:
+        with self._quietly():
+            if file != self._file:
+                self._reading.clear()
+            self._example.value, self._path.value, self._file = example, path, file
+            self._upload.value = ()
+        show(self._details, file is not None)
+
+    def _read(self) -> None:
+        if self._file is None:
+            return
+        (path, content), given = self._file, self._reading.given()
+        self._table, self._preview.value = None, ""  # Open must never take the table before it
+        show(self._choices, False)
+        try:
+            frame, notes = read_quietly(
+                path if content is None else BytesIO(content), Options(**given)
+            )
+        except ValueError:
+            self._details.selected_index = 0
+            raise
+        origin = Writer().call("rw.read_table", path, **given)
+        self._show(_Table(frame, path, origin, tuple(notes.all)))
+
+    def _show(self, chosen: _Table) -> None:
+        self._table, names = chosen, list(chosen.frame.columns)
+        self._preview.value = _preview(chosen)
+        wanted = self._wanted_target
+        target = wanted if wanted in names else likeliest_target(chosen.frame)
+        with self._quietly():
+            self._target.options = [(str(label), j) for j, label in enumerate(names)]
+            self._target.value = names.index(target)
+        show(self._choices, True)
+        self._offer_columns()
+
+    def _chosen(self) -> tuple[_Table, Any]:
+        if self._table is None:
+            raise ValueError("There is no table yet. Choose an example, a path or an upload.")
+        return self._table, self._table.frame.columns.tolist()[self._target.value]
+
+    def _offer_columns(self) -> None:
+        chosen, target = self._chosen()
+        frame, names = chosen.frame, chosen.frame.columns.tolist()
+        options = self._study_options()
+        splitting = [options.get(key) for key in ("group", "time", "split")]
+        others = [label for label in names if label != target]
+        usual, _ = choose_columns(frame[[n for n in others if n not in splitting]])
+        with self._quietly():
+            self._columns.options = [(str(n), j) for j, n in enumerate(names) if n != target]
+        self._select(options.get("columns") or usual)
+        self._usual = usual
+        try:
+            has_target, notes = check_target(frame, target)
+        except ValueError as error:
+            self._about_target.value, self._open.disabled = message(str(error), "warning"), True
+        else:
+            counts = _class_counts(frame[target][has_target])
+            self._about_target.value = "".join(map(message, [counts, *notes]))
+            self._open.disabled = False
+
+    def _select(self, columns: Any) -> None:
+        names = self._chosen()[0].frame.columns.tolist()
+        with self._quietly():
+            self._columns.value = [j for _, j in self._columns.options if names[j] in columns]
+        self._describe_columns()
+
+    def _describe_columns(self) -> None:
+        if self._table is None:
+            return
+        names = self._table.frame.columns.tolist()
+        left = [str(names[j]) for _, j in self._columns.options if j not in self._columns.value]
+        words = f"{len(self._columns.value):,} chosen; Ctrl-click adds or removes one."
+        if left:
+            words += f" Left out: {', '.join(left[:10])}{'…' if len(left) > 10 else '.'}"
+        self._about_columns.value = message(words)
+        if self._present is not None:
+            costs = "the same costs and settings" if self._keeps_settings() else "the default costs"
+            words = f"Open replaces the present study with an untrained one, with {costs}."
+            self._about_columns.value += message(words)
+
+    def _keeps_settings(self) -> bool:
+        chosen, target = self._chosen()
+        return self._present is not None and (self._present[1], self._present[0].target) == (
+            chosen,
+            target,
+        )
+
+    def _study_options(self) -> dict[str, Any]:
+        if self._present is None or not self._keeps_settings():
+            return self._options
+        study = self._present[0]
+        conditions = {
+            key: getattr(study._rule, key) for key in ("stakes", "priors", "sample_priors")
+        }
+        return {
+            "costs": study.costs,
+            "model": study.estimator,
+            **conditions,
+            **study._sample.splitting,
+        }
+
+    def _make_study(self) -> None:
+        chosen, target = self._chosen()
+        names = chosen.frame.columns.tolist()
+        columns = [names[j] for j in sorted(self._columns.value)]
+        if not columns:
+            raise ValueError("No column is chosen to learn from. Choose at least one.")
+        options = self._study_options().copy()
+        options["columns"] = None if columns == self._usual else columns
+        study = Study(chosen.frame, target, **options)
+        study._origin = chosen.origin
+        study._sample.notes[:0] = chosen.notes
+        self._on_study(study)
+
+
+def _preview(chosen: _Table) -> str:
+    (n_rows, n_columns), head = (
+        chosen.frame.shape,
+        chosen.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS],
+    )
+    shown = f"the first {len(head)} rows"
+    if n_columns > _PREVIEW_COLUMNS:
+        shown += f" of the first {_PREVIEW_COLUMNS} columns"
+    rows = [[name(index), *map(_cell, cells)] for index, *cells in head.itertuples(name=None)]
+    return (
+        message(f"{chosen.title}: {n_rows:,} rows and {n_columns:,} columns. Here are {shown}.")
+        + table(["", *map(name, head.columns)], rows)
+        + "".join(message(note, "warning") for note in chosen.notes)
+    )
+
+
+def _cell(value: Any) -> str:
+    if pd.api.types.is_scalar(value) and pd.isna(value):
+        return '<span class="rw-note">missing</span>'
+    if isinstance(value, pd.Timestamp):
+        return name(str(value).removesuffix(" 00:00:00"))
+    return name(f"{value:.7g}" if isinstance(value, float) else value)
+
+
+def _class_counts(labels: pd.Series) -> str:
+    counts = labels.value_counts()
+    counts = counts[counts > 0]
+    shown = ", ".join(
+        f"{text_of(label)} ({n:,})" for label, n in counts.head(_SHOWN_CLASSES).items()
+    )
+    return f"{len(counts)} classes: {shown}{'…' if len(counts) > _SHOWN_CLASSES else '.'}"
