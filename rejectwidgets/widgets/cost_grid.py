@@ -38,7 +38,7 @@ class CostGrid:
             children += [w.HTML(name(truth)), *cells]
             for j, cell in enumerate(cells):
                 panel.on(cell, partial(edit, i, j))
-        heading = w.HTML("<b>decision</b> →", layout={"grid_column": "2 / -1"})
+        heading = w.HTML("<b>decision</b> →", layout={"grid_area": "1 / 2 / 2 / -1"})
         columns = f"max-content repeat({size + 1}, {width}px)"
         self.box = w.GridBox(
             [w.HTML(), heading, *children],
