@@ -18,42 +18,59 @@ from rejectwidgets.export.code import reproducing_code
 from rejectwidgets.export.queue import review_queue
 from rejectwidgets.export.report import write_report
 from rejectwidgets.storage import load, save
+from rejectwidgets.study.comparison import compare
 from rejectwidgets.study.study import Study
 
 if TYPE_CHECKING:
+    from rejectwidgets.widgets.cases import Cases
+    from rejectwidgets.widgets.comparison import Comparison
     from rejectwidgets.widgets.cost_editor import CostEditor
+    from rejectwidgets.widgets.curves import Curves
     from rejectwidgets.widgets.explorer import RegionExplorer
     from rejectwidgets.widgets.exports import Exports
+    from rejectwidgets.widgets.likelihood_ratio import LikelihoodRatio
     from rejectwidgets.widgets.picker import Picker
+    from rejectwidgets.widgets.threshold_chooser import ThresholdChooser
     from rejectwidgets.widgets.trainer import Trainer
     from rejectwidgets.widgets.view import View
     from rejectwidgets.widgets.workbench import Workbench
 
 # Loaded on first use, so that a scoring script doesn't pay for ipywidgets and bqplot.
 _WIDGET_MODULES = {
+    "Cases": "cases",
+    "Comparison": "comparison",
     "CostEditor": "cost_editor",
+    "Curves": "curves",
     "Exports": "exports",
+    "LikelihoodRatio": "likelihood_ratio",
     "Picker": "picker",
     "RegionExplorer": "explorer",
+    "ThresholdChooser": "threshold_chooser",
     "Trainer": "trainer",
     "View": "view",
     "Workbench": "workbench",
 }
 
 __all__ = [
+    "Cases",
     "ChowClassifier",
+    "Comparison",
     "CostEditor",
     "Costs",
+    "Curves",
     "DecisionRule",
     "Exports",
+    "LikelihoodRatio",
     "Picker",
     "RegionExplorer",
     "RejectClassifier",
     "Study",
+    "ThresholdChooser",
     "Trainer",
     "View",
     "Workbench",
     "choose_threshold",
+    "compare",
     "cost_scorer",
     "decide",
     "evaluate",

@@ -9,7 +9,7 @@ import pandas as pd
 from rejectwidgets.analysis.inputs import read_column
 from rejectwidgets.analysis.sample import Sample
 from rejectwidgets.core.curves import reliability, share
-from rejectwidgets.core.intervals import mean_interval
+from rejectwidgets.core.intervals import mean_interval, share_interval
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.roc import Roc, area_under_roc, roc
 from rejectwidgets.core.rule import outcome_costs
@@ -146,10 +146,15 @@ class Report:
 
     @cached_property
     def calibration(self) -> pd.DataFrame:
-        """``predicted`` and ``observed`` shares of the positive class, and ``rows``, in 10 bins."""
+        """``predicted`` and ``observed`` shares of the positive class, and ``rows``, in 10 bins.
+
+        ``low`` and ``high`` bound the observed share, by Wilson's interval on those rows.
+        """
         sample, positive = self._sample, self._positive
         bins = reliability(sample.posterior[:, positive], sample.truth == positive, sample.weights)
-        return pd.DataFrame(dict(zip(("predicted", "observed", "rows"), bins, strict=True)))
+        columns = (*bins, *share_interval(bins[1], bins[2], self._confidence))
+        names = ("predicted", "observed", "rows", "low", "high")
+        return pd.DataFrame(dict(zip(names, columns, strict=True)))
 
     @cached_property
     def rates(self) -> pd.DataFrame:

@@ -90,7 +90,7 @@ class Costs:
     def from_matrix(
         cls,
         matrix: Any,
-        reject: float | Sequence[float] | None = None,
+        reject: float | Sequence[float] | np.ndarray | None = None,
         *,
         labels: Iterable[Any] | None = None,
         reviewer_error: float = 0.0,

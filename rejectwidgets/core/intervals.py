@@ -1,4 +1,4 @@
-"""How sure a mean cost is."""
+"""How sure a mean cost or a share is."""
 
 import numpy as np
 from scipy.special import ndtri
@@ -29,3 +29,10 @@ def mean_interval(
     low = max(mean + shift - margin, min(extremes.min(), values.min()))
     high = min(mean + shift + margin, max(extremes.max(), values.max()))
     return float(low), float(high)
+
+
+def share_interval(share: np.ndarray, n_rows: np.ndarray, confidence: float) -> np.ndarray:
+    """Return Wilson's interval for each share, of shape (2, n)."""
+    z = ndtri((1 + confidence) / 2)
+    margin = z * np.sqrt(n_rows * share * (1 - share) + z**2 / 4)
+    return (n_rows * share + z**2 / 2 + np.outer([-1, 1], margin)) / (n_rows + z**2)

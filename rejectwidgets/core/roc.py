@@ -41,6 +41,15 @@ class Roc:
     iso_cost_slope: float
     band: np.ndarray
 
+    @property
+    def iso_cost_line(self) -> np.ndarray:
+        """The two ends, in the unit square, of the line of equal cost through the cheapest cut."""
+        (x, y), slope = self.cheapest_point, self.iso_cost_slope
+        if not slope > 0:
+            return np.array([[0.0, y], [1.0, y]]) if slope == 0 else np.full((2, 2), np.nan)
+        ends = np.clip([x - y / slope, x + (1 - y) / slope], 0, 1)
+        return np.column_stack([ends, y + slope * (ends - x)])
+
 
 def area_under_roc(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> float:
     """Return the AUC alone; NaN where either side has no rows."""

@@ -46,8 +46,8 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
         "LDA": [LinearDiscriminantAnalysis()],
         "QDA": [RegularisedQDA(solver="eigen", covariance_estimator=RidgeCovariance(), tol=0.0)],
         "Kernel discriminant": [
-            Nystroem(random_state=random_state),
-            LinearDiscriminantAnalysis(solver="lsqr", shrinkage=0.01),
+            SmallTableNystroem(random_state=random_state),
+            LinearDiscriminantAnalysis(solver="lsqr", covariance_estimator=RidgeCovariance()),
         ],
         "Logistic regression": [LogisticRegression(max_iter=1000)],
         "Basis functions": [SplineTransformer(n_knots=6), LogisticRegression(C=10, max_iter=1000)],
@@ -56,6 +56,15 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
         "Deep network": [network(64, 64, 64)],
     }
     return {name: make_pipeline(StandardScaler(), *rest) for name, rest in steps.items()}
+
+
+class SmallTableNystroem(Nystroem):
+    """Nystroem that takes all the rows of a small table as its basis, without a warning."""
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        asked = self.n_components
+        self.set_params(n_components=min(asked, len(X)))
+        return super().fit(X, y).set_params(n_components=asked)
 
 
 class RidgeCovariance(BaseEstimator):

@@ -56,9 +56,15 @@ def _draw_figure(figure: bq.Figure, axes: Any) -> None:
         side = "x" if axis.orientation == "horizontal" else "y"
         limits = getattr(axis.scale, "min", None), getattr(axis.scale, "max", None)
         axes.set(**{f"{side}label": axis.label, f"{side}lim": limits})
+        if axis.tick_labels:
+            getattr(axes, f"set_{side}ticks")([*axis.tick_labels], [*axis.tick_labels.values()])
     axes.set_title(figure.title)
-    if axes.get_legend_handles_labels()[0]:
-        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, frameon=False, fontsize=8)
+    handles, labels = axes.get_legend_handles_labels()
+    look = {"frameon": False, "fontsize": 8, "columnspacing": 0.8, "handlelength": 1.5}
+    if len(handles) > 6:  # a wide legend would squeeze its figure
+        axes.figure.legend(handles, labels, loc="outside lower center", ncols=6, **look)
+    elif handles:
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, **look)
 
 
 def _draw_mark(mark: bq.Mark, axes: Any, order: int) -> None:
@@ -87,6 +93,8 @@ def _draw_lines(mark: bq.Lines, axes: Any, style: dict[str, Any]) -> None:
         colour = mark.colors[i % len(mark.colors)]
         if mark.fill != "none":
             shade = {"color": (mark.fill_colors or [colour])[0], "alpha": 0.3, "linewidth": 0}
-            (axes.fill if mark.fill == "inside" else axes.fill_between)(x, y, **shade)
+            (axes.fill if mark.fill == "inside" else axes.fill_between)(x, y, **shade, **style)
+            style = {**style, "label": None}  # the legend shows the shade
         line = {"linestyle": _LINES[mark.line_style], "linewidth": mark.stroke_width * 0.75}
+        line |= {"solid_capstyle": "butt", "markersize": 3}
         axes.plot(x, y, color=colour, marker=_MARKERS.get(mark.marker), **line, **style)

@@ -63,5 +63,18 @@ STYLE = f"""<style>
 .rw a.rw-link {{ color: var(--jp-content-link-color, {BLUE}); text-decoration: underline; }}
 .rw pre.rw-code {{ user-select: all; overflow: auto; margin: 4px 0; padding: 8px; line-height: 1.35;
   background: {GREY}22; font: 12px/1.4 var(--jp-code-font-family, monospace); }}
+.rw .rw-chart-key {{ margin: 0 0 2px 24px; }}
+.rw .rw-models .rw-name {{ max-width: 150px; }}
+.rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; text-align: right; }}
+.rw .rw-chosen {{ font-weight: 700; }}
+.rw .rw-adopt {{ padding: 0; }}
+.rw .rw-percent .widget-label {{ min-width: 120px; text-align: left; }}
+.rw .rw-ticks .widget-checkbox {{ height: 20px; margin: 0 2px; font-size: 12px; }}
+.rw .rw-picks {{ flex: none; max-width: 140px; padding-top: 22px; }}
+.rw .rw-picks button {{ height: 20px; line-height: 20px; margin: 1px 0; font-size: 12px; }}
+.rw .rw-cases {{ margin: 0; flex: 1 1 0; }}
+.rw .rw-cases tr {{ height: 22px; }}
+.rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
+.rw .rw-groups .rw-scroll {{ max-height: 230px; }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
 </style>"""

@@ -6,17 +6,29 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.cases import Cases
+from rejectwidgets.widgets.comparison import Comparison
 from rejectwidgets.widgets.cost_editor import CostEditor
+from rejectwidgets.widgets.curves import Curves
 from rejectwidgets.widgets.explorer import RegionExplorer
 from rejectwidgets.widgets.exports import Exports
+from rejectwidgets.widgets.likelihood_ratio import LikelihoodRatio
 from rejectwidgets.widgets.parts import column, row
 from rejectwidgets.widgets.picker import Picker
 from rejectwidgets.widgets.text import message
+from rejectwidgets.widgets.threshold_chooser import ThresholdChooser
 from rejectwidgets.widgets.trainer import Trainer
 from rejectwidgets.widgets.view import Panel, View, close_all
 
 # The tabs after the first. Each view is made when its tab is first opened.
-TABS: dict[str, Callable[[Study], Panel]] = {"Export": Exports}
+TABS: dict[str, Callable[[Study], Panel]] = {
+    "Curves": Curves,
+    "Threshold": ThresholdChooser,
+    "Cases": Cases,
+    "Comparison": Comparison,
+    "Likelihood ratio": lambda _: LikelihoodRatio(),
+    "Export": Exports,
+}
 
 
 class Workbench(Panel):

@@ -1,0 +1,204 @@
+"""Several models on the study's rows and costs, side by side."""
+
+import asyncio
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
+
+import ipywidgets as w
+import pandas as pd
+
+from rejectwidgets.study.comparison import OWN, Result, Rivals, tabulate
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.chart import GUIDE, Chart, NamedRows, from_zero, key_of, place, strokes
+from rejectwidgets.widgets.parts import button, column, control, part_picker, row, show, trace
+from rejectwidgets.widgets.text import message, name, number, percent, shortened, table
+from rejectwidgets.widgets.theme import BLUE, GREY, class_colour
+from rejectwidgets.widgets.view import View
+
+
+class Comparison(View):
+    """Models trained on the same rows, with overlaid curves and a paired interval for each.
+
+    Compare trains them beside the notebook's other cells. A change of costs trains nothing again.
+
+    Parameters
+    ----------
+    study : Study
+    models : {name: model} or list of names, optional
+        As in `compare`.
+    """
+
+    def __init__(
+        self, study: Study, models: Mapping[str, Any] | Iterable[str] | None = None
+    ) -> None:
+        self._part = part_picker(study, "test")
+        self._can_compare = models is not None or len(study._sample.parts["train"]) > 0
+        self._rivals = Rivals(study, models if self._can_compare else {})
+        self._task: asyncio.Task[None] | None = None
+        self._go = button("Compare", "Train the ticked models", button_style="primary")
+        self._halt = button("Stop", "Stop training; the finished models stay")
+        self._bar = w.FloatProgress(max=1, tooltip="The models done", layout={"width": "120px"})
+        self._baseline = control(w.Dropdown, "Against", "The model that differences are from", 210)
+        self._ticks = {
+            model: w.Checkbox(
+                True, description=shortened(model), tooltip=f"Train and show {model}",
+                indent=False, layout={"width": "auto"},
+            )
+            for model in self._rivals.offered
+        }  # fmt: skip
+        self._stage, self._table, self._notes = w.HTML(), w.HTML(), w.HTML()
+
+        self._table.add_class("rw-models")
+
+        self._gaps = NamedRows("difference in cost", basis=300)
+        self._zero = self._gaps.line(GREY, **GUIDE)
+        self._intervals = self._gaps.line(BLUE, labels=["paired 95% interval"])
+        self._differences = self._gaps.points(BLUE, size=36)
+        self._risk = Chart("coverage", "risk", height=175, keyed=False)
+        self._cost = Chart("coverage", "cost per case", height=175, keyed=False)
+        self._lines = {
+            model: [
+                self._risk.line(
+                    class_colour(i), stroke_width=1.5 if i else 3, labels=[shortened(model)]
+                ),
+                self._cost.line(class_colour(i), stroke_width=1.5 if i else 3),
+            ]
+            for i, model in enumerate([OWN, *self._rivals.offered])
+        }
+        self._results = w.VBox(
+            [
+                row(column(self._table, basis=600), self._gaps.box),
+                row(self._risk.box, self._cost.box),
+            ]
+        )
+        super().__init__(
+            study,
+            row(self._go, self._halt, self._part, self._baseline, self._bar, self._stage),
+            row(*self._ticks.values()).add_class("rw-ticks"),
+            self._results,
+            self._notes,
+        )
+        self.on(self._go, self._begin)
+        self.on(self._halt, self._stop)
+        for picker in (self._part, self._baseline, *self._ticks.values()):
+            self.on(picker, lambda _: None)
+
+    def train(self) -> Self:
+        """Train the ticked models, as Compare does, but block until they are done.
+
+        Returns
+        -------
+        Comparison
+            This view.
+        """
+        self._stop()
+        for model in self._to_train():
+            self._rivals.train(model)
+        self._redraw()
+        return self
+
+    def missing(self) -> str:
+        """Say why a study of scores, or of a fitted model, has nothing to compare."""
+        if self._can_compare:
+            return ""
+        return (
+            "This study has no train rows to train other models on. Give it an unfitted model, or "
+            "bring fitted models or their probabilities: Comparison(study, {'name': model})."
+        )
+
+    def draw(self) -> None:
+        """Show the models that are ready, at the present costs."""
+        busy, waiting, part = self._task is not None, self._to_train(), self._part.value
+        self._go.disabled, self._halt.disabled = busy or not waiting, not busy
+        show(self._bar, busy)
+        if not busy:
+            models = "model" if len(waiting) == 1 else "models"
+            words = f"Press Compare to train {len(waiting)} {models} on the train rows."
+            self._stage.value = message(words if waiting else "")
+        ticked = [m for m in self._rivals.names if m == OWN or self._ticks[m].value]
+        results = self._rivals.results(ticked, part)
+        self._offer_baselines([model for model, result in results.items() if result.report])
+        notes = (f"{model}: {result.note}" for model, result in results.items() if result.note)
+        self._notes.value = "".join(message(note, "warning") for note in notes)
+        show(self._results, bool(self._baseline.options))
+        if self._baseline.options:
+            figures = tabulate(results, self._baseline.value)
+            self._draw_table(figures, part)
+            self._draw_gaps(figures, part)
+            self._draw_curves(results, part)
+
+    def _offer_baselines(self, ready: list[str]) -> None:
+        picker, chosen = self._baseline, self._baseline.value
+        picker.disabled = not ready
+        if list(picker.options) != ready:
+            picker.options = ready
+            picker.value = chosen if chosen in ready else next(iter(ready), None)
+
+    def _draw_table(self, figures: pd.DataFrame, part: str) -> None:
+        lines = []
+        for model in figures.itertuples():
+            gap = f"{_signed(model.difference)} ({_signed(model.low)} to {_signed(model.high)})"
+            gap = f"<b>{gap}</b>" if model.low > 0 or model.high < 0 else gap
+            key = key_of(self._lines[model.Index][0], name(model.Index))
+            shares = map(percent, (model.coverage, model.risk))
+            cells = [number(model.theta), number(model.cost), *shares, number(model.aurc)]
+            lines.append([key, *cells, "–" if math.isnan(model.low) else gap])
+        heads = ["θ", "cost", "coverage", "risk", "AURC", "difference (95% interval)"]
+        rows = f"{len(self.study._sample.positions(part)):,} rows ({part})"
+        self._table.value = table([rows, *heads], lines)
+
+    def _draw_gaps(self, figures: pd.DataFrame, part: str) -> None:
+        chart = self._gaps
+        heights = chart.name_rows(list(figures.index))
+        strokes(self._intervals, (figures["low"], figures["high"]), (heights, heights))
+        place(self._differences, figures["difference"], heights)
+        place(self._zero, [0, 0], [chart.y.min, chart.y.max])
+        chart.span(from_zero(figures[["low", "high"]]))
+        chart.caption(part)
+
+    def _draw_curves(self, results: dict[str, Result], part: str) -> None:
+        for model, (risk, cost) in self._lines.items():
+            report = results[model].report if model in results else None
+            if report is None:
+                place(risk)
+                place(cost)
+            else:
+                trace(risk, report.curve["coverage"], report.curve["risk"].bfill())
+                trace(cost, report.curve["coverage"], report.curve["cost"])
+        show(self._cost.box, self.study.costs.reject is not None)
+        # The models don't differ before one of them errs, so the axis starts there.
+        first_error = min(line.x[line.y > 0].min(initial=0.9) for line in self._risk.figure.marks)
+        start = math.floor(10 * first_error) / 10
+        for chart in (self._risk, self._cost):
+            chart.span((start, 1), from_zero(*(m.y[m.x >= start] for m in chart.figure.marks)))
+            chart.caption(part)
+
+    def _to_train(self) -> list[str]:
+        return [model for model in self._rivals.waiting if self._ticks[model].value]
+
+    def _begin(self) -> None:
+        if self._task is None:
+            self._task = self._start(self._drive())
+
+    def _stop(self) -> None:
+        if self._task is not None:
+            task, self._task = self._task, None
+            task.cancel()
+
+    async def _drive(self) -> None:
+        done = 0
+        while waiting := self._to_train():
+            total, steps = done + len(waiting), self._rivals.steps(waiting[0])
+            self._stage.value = message(f"Training {waiting[0]}: {done + 1} of {total}")
+            # In a thread, so that the kernel answers however long one fit takes.
+            while (share := await asyncio.to_thread(next, steps, None)) is not None:
+                self._bar.value = (done + share) / total
+            done += 1
+            self._refresh()
+        self._task = None
+        self._refresh()
+
+
+def _signed(value: float) -> str:
+    return f"+{number(value)}" if value > 0 else number(value).replace("-", "−")

@@ -1,0 +1,236 @@
+"""The ways to choose θ, side by side, and a click to adopt one."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import ipywidgets as w
+
+from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.analysis.threshold import Threshold
+from rejectwidgets.study.start import BAYES
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.chart import (
+    GUIDE,
+    Chart,
+    class_picker,
+    cost_curve,
+    key_of,
+    place,
+    risk_curve,
+)
+from rejectwidgets.widgets.parts import button, control, row
+from rejectwidgets.widgets.text import message, number, percent, text
+from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
+from rejectwidgets.widgets.view import View
+
+# Later marks are smaller, so that answers that coincide all stay in sight.
+LOOKS = {
+    "Bayes": (BLUE, "square", 190),
+    "cheapest": (GREEN, "circle", 130),
+    "capacity": (ORANGE, "diamond", 100),
+    "risk bound": (PINK, "triangle-up", 80),
+    "miss bound": (RED, "cross", 70),
+}
+
+
+@dataclass
+class _Answer:
+    """One way to choose θ: its row of the table and its marks."""
+
+    adopt: w.Button
+    figures: w.HTML
+    on_cost: Any
+    on_risk: Any
+    asked: Any = None  # what `choice` was worked out for
+    choice: Threshold | ValueError | None = None
+
+
+class ThresholdChooser(View):
+    """The Bayes value, the cheapest θ, a capacity and two guarantees, on the tuning rows' curves.
+
+    A click on a button or a mark adopts that θ for the study and its model.
+
+    Parameters
+    ----------
+    study : Study
+    max_reject_rate, max_risk, max_miss_rate, positive, confidence
+        Where the fields start; as in `choose_threshold`, but each is a question of its own.
+    """
+
+    def __init__(
+        self,
+        study: Study,
+        *,
+        max_reject_rate: float = 0.1,
+        max_risk: float = 0.05,
+        max_miss_rate: float = 0.1,
+        positive: Any = None,
+        confidence: float = 0.95,
+    ) -> None:
+        self._positive = class_picker(study, "of", "The class whose misses are bounded", positive)
+        self._capacity = _percent(
+            "at most % reviewed", "The capacity of the queue", max_reject_rate
+        )
+        self._max_risk = _percent("at most % wrong", "Of the accepted cases", max_risk)
+        self._max_miss = _percent("at most % missed", "Of all cases of one class", max_miss_rate)
+        self._confidence = _percent("confidence %", "How sure the two bounds are", confidence)
+
+        self._cost = Chart("θ", "cost per case", height=215)
+        self._risk = Chart("coverage", "risk", height=215)
+        self._lines, self._now = [], []
+        for chart in (self._cost, self._risk):
+            self._lines.append(chart.line(GREY))
+            self._now.append(chart.line(GREY, labels=["in use"], **GUIDE))
+        self._answers = {name: self._answer(name) for name in LOOKS}
+        self._in_use = w.HTML()
+        super().__init__(
+            study,
+            self._in_use,
+            self._grid(),
+            row(self._cost.box, self._risk.box),
+        )
+        for field in (self._capacity, self._max_risk, self._max_miss, self._confidence):
+            self.on(field, lambda _: None)
+        self.on(self._positive, lambda _: None)
+        for name, answer in self._answers.items():
+            adopt = partial(self._adopt, name)
+            self.on(answer.adopt, adopt)
+            for mark in (answer.on_cost, answer.on_risk):
+                mark.on_element_click(lambda *_, adopt=adopt: self._act(adopt))
+
+    def missing(self) -> str:
+        """Say why there is no θ to choose."""
+        if self.study.costs.reject is None:
+            return "These costs have no reject option, so there is no θ. Give rejecting a cost."
+        if not len(self.study._sample.parts["tuning"]):
+            return (
+                "There are no tuning rows to choose θ on. Bring more rows, or mark some 'tuning'."
+            )
+        return super().missing()
+
+    def draw(self) -> None:
+        """Work out the answers that are out of date, and mark them all."""
+        study, tuning = self.study, self.study.evaluate("tuning")
+        thetas = [study.theta]
+        for name, answer in self._answers.items():
+            choice = self._choice(name)
+            answer.adopt.disabled = isinstance(choice, ValueError)
+            adopted = isinstance(choice, Threshold) and self._is_in_use(choice)
+            answer.adopt.description = "In use" if adopted else "Adopt"
+            answer.adopt.button_style = "primary" if adopted else ""
+            if isinstance(choice, ValueError):
+                answer.figures.value = message(str(choice))
+                place(answer.on_cost)
+                place(answer.on_risk)
+                continue
+            answer.figures.value = _cells(number(choice.theta), *_figures(choice))
+            place(answer.on_cost, choice.theta, choice.cost)
+            place(answer.on_risk, choice.coverage, choice.risk)
+            thetas.append(choice.theta)
+        cost_curve(self._cost, self._lines[0], tuning.curve, thetas=thetas)
+        risk_curve(self._risk, self._lines[1], tuning.curve)
+        charts, marked = (self._cost, self._risk), (study.theta, tuning.coverage)
+        for chart, line, x in zip(charts, self._now, marked, strict=True):
+            place(line, [x, x], [chart.y.min, chart.y.max])
+            chart.caption("tuning")
+        self._in_use.value = self._described()
+
+    def _answer(self, name: str) -> _Answer:
+        colour, shape, size = LOOKS[name]
+        charts = (self._cost, self._risk)
+        marks = (chart.points(colour, shape, size, labels=[name]) for chart in charts)
+        adopt = button("Adopt", f"Use the θ of this row ({name}) for the study and its model")
+        return _Answer(adopt.add_class("rw-adopt"), w.HTML(), *marks)
+
+    def _grid(self) -> w.GridBox:
+        questions = {
+            "Bayes": w.HTML(message("cheapest if the probabilities are right")),
+            "cheapest": w.HTML(message("cheapest on the tuning rows")),
+            "capacity": self._capacity,
+            "risk bound": row(self._max_risk, self._confidence),
+            "miss bound": row(self._max_miss, self._positive),
+        }
+        heads = _cells("θ", "cost", "coverage", "risk")
+        cells = [w.HTML(), w.HTML(), w.HTML("<b>On the tuning rows</b>"), w.HTML(f"<b>{heads}</b>")]
+        for name, answer in self._answers.items():
+            cells += [answer.adopt, w.HTML(key_of(answer.on_cost)), questions[name], answer.figures]
+        columns = "68px 104px minmax(200px, 400px) minmax(280px, 1fr)"
+        return w.GridBox(cells, layout={"grid_template_columns": columns, "align_items": "center"})
+
+    def _constraints(self, name: str) -> dict[str, Any]:
+        if name == "capacity":
+            return {"max_reject_rate": _share(self._capacity, ends=True)}
+        if name == "risk bound":
+            return {"max_risk": _share(self._max_risk), "confidence": _share(self._confidence)}
+        if name == "miss bound":
+            return {
+                "max_miss_rate": _share(self._max_miss),
+                "positive": self.study.classes[self._positive.index],
+                "confidence": _share(self._confidence),
+            }
+        return {}
+
+    def _choice(self, name: str) -> Threshold | ValueError:
+        """Return an answer, or why there is none. A move of θ changes no answer."""
+        study, answer = self.study, self._answers[name]
+        try:
+            constraints = self._constraints(name)
+        except ValueError as error:
+            return error
+        asked = study.costs, study._scored, constraints
+        if answer.choice is None or asked != answer.asked:
+            try:
+                answer.choice = (
+                    self._bayes() if name == "Bayes" else study.choose_threshold(**constraints)
+                )
+            except ValueError as error:
+                answer.choice = error.with_traceback(None)
+            answer.asked = asked
+        return answer.choice
+
+    def _bayes(self) -> Threshold:
+        report = self.study.evaluate("tuning", theta=None)
+        return Threshold(report.theta, BAYES, report.cost, report.coverage, report.risk)
+
+    def _is_in_use(self, choice: Threshold) -> bool:
+        return choice.theta == self.study.theta and self.study.theta_source.startswith(
+            choice.description
+        )
+
+    def _adopt(self, name: str) -> None:
+        if name == "Bayes":
+            self.study.theta = None
+        else:
+            self.study.adopt_threshold(**self._constraints(name))
+
+    def _described(self) -> str:
+        study, test = self.study, self.study.evaluate("test")
+        source = study.theta_source.rstrip(".")
+        cost, coverage, risk = _figures(test)
+        low, high = map(number, test.cost_interval)
+        said = f"In use: θ = {number(study.theta)} ({source})."
+        return (
+            (message(said, "warning") if "withdrawn" in source else f"<b>{text(said)}</b>")
+            + f"<div>On the test rows: cost {cost} (95% interval {low} to {high}), "
+            f"coverage {coverage}, risk {risk}.</div>"
+        )
+
+
+def _percent(words: str, tooltip: str, share: float) -> w.FloatText:
+    value = round(100 * read_share(share, words, ends=True), 10)
+    return control(w.FloatText, words, tooltip, 190, value=value).add_class("rw-percent")
+
+
+def _share(field: w.FloatText, *, ends: bool = False) -> float:
+    if not (0 < field.value < 100 or (ends and field.value in (0, 100))):
+        raise ValueError(f"Give '{field.description}' as a number between 0 and 100.")
+    return round(field.value / 100, 12)
+
+
+def _figures(result: Any) -> tuple[str, str, str]:
+    return number(result.cost), percent(result.coverage), percent(result.risk)
+
+
+def _cells(*values: str) -> str:
+    return "".join(f'<span class="rw-cell">{value}</span>' for value in values)
