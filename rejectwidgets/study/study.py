@@ -24,6 +24,10 @@ from rejectwidgets.study.sample import Sample, sample_of_scores, sample_of_table
 from rejectwidgets.study.scored import Scored
 
 
+class _Checked(traitlets.Any):
+    allow_none = False  # or traitlets would let None past the validators
+
+
 class Study(traitlets.HasTraits):
     """A table, a model, costs and θ: the state that widgets show, and that works without them.
 
@@ -56,7 +60,7 @@ class Study(traitlets.HasTraits):
     costs : Costs
         Assignable. New costs set θ to their Bayes value, and restart an unfinished run.
     theta : float
-        Assignable.
+        Assignable; None stands for the Bayes value.
     estimator : classifier or None
         Assignable: the unfitted model that the next run trains.
     selection : tuple
@@ -67,10 +71,10 @@ class Study(traitlets.HasTraits):
         Where θ came from, in words.
     """
 
-    costs = traitlets.Any()
-    theta = traitlets.Any()
-    estimator = traitlets.Any()
-    selection = traitlets.Any(())
+    costs = _Checked()
+    theta = _Checked()
+    estimator = _Checked()
+    selection = _Checked(())
     classifier = traitlets.Any(read_only=True)
     theta_source = traitlets.Unicode(read_only=True)
     _progress = traitlets.Any(Progress())
@@ -414,6 +418,9 @@ class Study(traitlets.HasTraits):
 
     @traitlets.validate("theta")
     def _check_theta(self, proposal: Any) -> float:
+        if proposal.value is None:  # it ends an adopted constraint even where θ stays as it is
+            self._adopted = None
+            self._set_theta(self.costs.bayes_theta(self.classes), start.BAYES)
         return read_theta(proposal.value, self.costs.bayes_theta(self.classes))
 
     @traitlets.validate("estimator")
@@ -424,7 +431,7 @@ class Study(traitlets.HasTraits):
 
     @traitlets.validate("selection")
     def _check_selection(self, proposal: Any) -> tuple[Any, ...]:
-        selection = tuple(proposal.value)
+        selection = () if proposal.value is None else tuple(proposal.value)
         unknown = [label for label in selection if label not in self._sample.frame.index]
         if unknown:
             raise ValueError(f"No rows are named {listed(unknown)}. Select by the table's index.")

@@ -5,12 +5,13 @@ from typing import Any
 
 import ipywidgets as w
 import numpy as np
+import pandas as pd
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.plane import Plane, Space
 from rejectwidgets.study.regions import MOST_POINTS, Regions
-from rejectwidgets.study.study import Study
+from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import control, part_picker, row, show
 from rejectwidgets.widgets.region_plot import RegionPlot
 from rejectwidgets.widgets.text import legend, message, name, number, shortened, table, text
@@ -37,7 +38,7 @@ class RegionExplorer(View):
     watches = (*View.watches, "selection", "_running")
 
     def __init__(self, study: Study, *, plane: Any = None) -> None:
-        self._first_plane = plane
+        self._first_plane = _checked_plane(check_study(study), plane)
         self._space: Space | None = None
         self._regions: Regions | None = None
         self._spot: np.ndarray | None = None
@@ -112,8 +113,7 @@ class RegionExplorer(View):
         self._theta.draw(self._greatest_doubt)
 
     def _present_space(self) -> Space:
-        study, sample = self.study, self.study._sample
-        inputs = sample.encoded if study._scored is None else study._scored.inputs
+        sample, inputs = self.study._sample, _inputs(self.study)
         if self._space is None or not self._space.inputs.columns.equals(inputs.columns):
             reference = sample.positions("train" if len(sample.parts["train"]) else "all")
             self._space, self._regions = Space(inputs, sample.truth, reference), None
@@ -126,13 +126,11 @@ class RegionExplorer(View):
         self._across.options = self._up.options = [(str(n), i) for i, n in enumerate(names)]
         if names:
             self._across.index, self._up.index = 0, min(1, len(names) - 1)
-        if wanted in (None, "lda", "pca"):
-            self._kind.value = "features" if len(names) <= 2 else wanted or "lda"
-        elif len(wanted) == 2 and set(wanted) <= set(names):
+        if isinstance(wanted, tuple):
             self._kind.value = "features"
             self._across.index, self._up.index = map(names.index, wanted)
         else:
-            raise ValueError(f"plane={wanted!r}: give 'lda', 'pca' or two of {listed(names)}.")
+            self._kind.value = "features" if len(names) <= 2 else wanted or "lda"
 
     def _present_regions(self) -> Regions:
         space = self._present_space()
@@ -160,7 +158,7 @@ class RegionExplorer(View):
             return lambda mark, event: self._act(lambda: action(mark, event), key=action)
 
         plot.regions.on_element_click(forward(self._click_spot))
-        for mark in (plot.right, plot.wrong, plot.rejected):
+        for mark in (plot.dots, plot.wrong, plot.rejected):
             mark.on_element_click(forward(self._click_row))
         plot.prototypes.on_drag(forward(self._drag))
         plot.prototypes.on_drag_end(forward(self._drag))
@@ -209,7 +207,7 @@ class RegionExplorer(View):
         study = self.study
         entries = [("■", class_colour(k), label) for k, label in enumerate(study.classes)]
         if study.trained:
-            entries += [("●", GREY, "right"), ("✖", GREY, "wrong"), ("□", GREY, "rejected")]
+            entries += [("●", GREY, "right"), ("✖", GREY, "wrong"), ("⊡", GREY, "rejected")]
             entries += [("▨", GREY, "reject band")]
         if mixture is not None:
             entries += [("◆", GREY, "prototype")]
@@ -235,3 +233,16 @@ class RegionExplorer(View):
             words += f". The weightiest {drawn} of {len(mixture.prototypes_)} prototypes"
         drag = ", or drag a prototype" if mixture and self._plot.prototypes.enable_move else ""
         return f"{words}. Click a spot or a point{drag}."
+
+
+def _inputs(study: Study) -> pd.DataFrame:
+    return study._sample.encoded if study._scored is None else study._scored.inputs
+
+
+def _checked_plane(study: Study, plane: Any) -> Any:
+    if plane is None or (isinstance(plane, str) and plane in ("lda", "pca")):
+        return plane
+    names = list(_inputs(study).select_dtypes("number").columns)
+    if isinstance(plane, str) or not len(plane) == len(set(plane) & set(names)) == 2:
+        raise ValueError(f"plane={plane!r}: give 'lda', 'pca' or two of {listed(names)}.")
+    return tuple(plane)

@@ -34,11 +34,13 @@ class RegionPlot(Plot):
         self.pictures = [w.Image(value=blank), w.Image(value=blank)]
         self.regions = self.add(bq.Image, image=self.pictures[0])
         self.ellipses = self.add(bq.Lines, stroke_width=1.2)
-        self.right = self.add(bq.Scatter, default_size=16, stroke_width=0)
-        self.rejected = self.add(bq.Scatter, marker="square", default_size=24, fill=False)
+        # Every row's dot is drawn once. Only the fewer boxes and crosses over them are redrawn.
+        self.dots = self.add(bq.Scatter, default_size=14, stroke_width=0)
+        self.rejected = self.add(bq.Scatter, marker="square", default_size=42, fill=False)
+        self.rejected.stroke_width = 1
         turned = {**self.scales, "rotation": bq.LinearScale(min=0, max=180)}
-        self.wrong = self.add(bq.Scatter, scales=turned, marker="cross", default_size=56)
-        self.wrong.stroke_width = 0
+        self.wrong = self.add(bq.Scatter, scales=turned, marker="cross", default_size=60)
+        self.wrong.stroke, self.wrong.stroke_width = "black", 0.6
         self.names = self.add(bq.Label, align="middle", default_size=12)
         ring = {"fill": False, "colors": [GREY], "stroke_width": 2.5}
         self.selected = self.add(bq.Scatter, default_size=220, **ring)
@@ -55,6 +57,7 @@ class RegionPlot(Plot):
         self.x_axis.label = shortened(regions.plane.axes[0], 48)
         self.y_axis.label = shortened(regions.plane.axes[1], 36)
         update(self.regions, x=across, y=up)
+        self._mark(self.dots, regions, np.ones(len(regions.truth), dtype=bool))
         classes = regions.study.classes
         named = np.unique(regions.truth).tolist() if len(classes) > MOST_UNNAMED_CLASSES else []
         middles = np.array([np.median(regions.points[regions.truth == k], axis=0) for k in named])
@@ -76,14 +79,15 @@ class RegionPlot(Plot):
             self.regions.image = self.pictures[0]
 
     def mark_rows(self, regions: Regions, label: np.ndarray, rejected: np.ndarray) -> None:
-        wrong = (label != regions.truth) & ~rejected
-        outcomes = {self.right: ~wrong & ~rejected, self.wrong: wrong, self.rejected: rejected}
-        for mark, chosen in outcomes.items():
-            self.rows[mark] = regions.positions[chosen]
-            turn = {"rotation": np.full(chosen.sum(), 45)} if mark is self.wrong else {}
-            with mark.hold_sync():
-                mark.colors = [class_colour(k) for k in regions.truth[chosen]] or [GREY]
-                update(mark, **_coordinates(regions.points[chosen]), **turn)
+        self._mark(self.wrong, regions, (label != regions.truth) & ~rejected)
+        self._mark(self.rejected, regions, rejected)
+
+    def _mark(self, mark: bq.Scatter, regions: Regions, chosen: np.ndarray) -> None:
+        self.rows[mark] = regions.positions[chosen]
+        turn = {"rotation": np.full(chosen.sum(), 45)} if mark is self.wrong else {}
+        with mark.hold_sync():
+            mark.colors = [class_colour(k) for k in regions.truth[chosen]] or [GREY]
+            update(mark, **_coordinates(regions.points[chosen]), **turn)
 
     def mark_selection(self, spots: np.ndarray) -> None:
         update(self.selected, **_coordinates(spots))

@@ -70,11 +70,13 @@ STYLE = f"""<style>
 .rw .rw-adopt {{ padding: 0; }}
 .rw .rw-percent .widget-label {{ min-width: 120px; text-align: left; }}
 .rw .rw-ticks .widget-checkbox {{ height: 20px; margin: 0 2px; font-size: 12px; }}
-.rw .rw-picks {{ flex: none; max-width: 140px; padding-top: 22px; }}
+.rw .rw-picks {{ flex: none; max-width: 200px; padding-top: 22px; }}
 .rw .rw-picks button {{ height: 20px; line-height: 20px; margin: 1px 0; font-size: 12px; }}
 .rw .rw-cases {{ margin: 0; flex: 1 1 0; }}
 .rw .rw-cases tr {{ height: 22px; }}
 .rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
 .rw .rw-groups .rw-scroll {{ max-height: 230px; }}
+.rw .widget-tab > .lm-TabBar .lm-TabBar-tab {{ flex: 1 1 auto !important; max-width: 150px; }}
+@container (max-width: 700px) {{ .rw th, .rw td {{ padding-inline: 4px; }} }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
 </style>"""

@@ -71,7 +71,8 @@ class Workbench(Panel):
         if self.study is not None:
             self._tabs.children[-1].children = []
         self.study = study
-        trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
+        # Views draw in the order of their making, and the regions are what the eye waits for.
+        explorer, editor, trainer = RegionExplorer(study), CostEditor(study), Trainer(study)
         self._views = {0: [trainer, explorer, editor]}
         main = w.VBox(
             [trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=410))]

@@ -47,6 +47,9 @@ def test_new_costs_set_theta_to_their_bayes_value(study):
     assert study.theta_source == "set by hand"
     study.costs = rw.Costs(error=10, reject=1)
     assert (study.theta, study.theta_source) == (0.1, "the Bayes value")
+    study.theta = 0.4
+    study.theta = None
+    assert (study.theta, study.theta_source) == (0.1, "the Bayes value")
 
 
 def test_the_model_decides_as_the_study_does_and_an_earlier_one_stays(study):
@@ -182,6 +185,7 @@ def test_reset_forgets_the_model_and_keeps_the_costs(study):
         ("costs", 0.2, "Give Costs"),
         ("theta", float("nan"), "theta"),
         ("selection", ["case -1"], "No rows are named"),
+        ("estimator", None, "scikit-learn classifier"),
         ("estimator", LogisticRegression, "scikit-learn classifier"),
     ],
 )

@@ -1,0 +1,125 @@
+"""What people do to a notebook while it trains."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+STUDY = 'rw.Study(rw.example("blobs", n_rows=300), "label")'
+TASKS = "len(__import__('asyncio').all_tasks())"
+
+
+def button(view, words):
+    return view.get_by_role("button", name=words, exact=True)
+
+
+def start(view):
+    view.get_by_label("Speed").select_option("slow")
+    button(view, "Train").click()
+    expect(view.locator(".rw-totals")).to_be_visible()
+
+
+def finish(view):
+    view.get_by_label("Speed").select_option("full")
+    expect(view).to_contain_text("Trained on")
+    expect(view.get_by_role("alert")).to_have_count(0)
+
+
+def as_if_left_alone(notebook):
+    notebook.execute(f"calm = {STUDY}; calm.costs = study.costs; calm.estimator = study.estimator")
+    return notebook.value("calm.train().decisions().equals(study.decisions())")
+
+
+@pytest.fixture
+def training(notebook):
+    notebook.execute(f"study = {STUDY}")
+    view = notebook.run("bench = rw.Workbench(study); bench")
+    start(view)
+    return view
+
+
+def test_a_rerun_cell_takes_over_the_run(notebook, training):
+    view = notebook.run_cell(1)
+    button(view, "Pause").click()
+    expect(view).to_contain_text("Paused")
+    button(view, "Train").click()
+    finish(view)
+    assert as_if_left_alone(notebook)
+
+
+def test_one_widget_shown_twice_is_live_in_both_places(notebook, training):
+    again = notebook.run("bench")
+    button(again, "Pause").click()
+    expect(training).to_contain_text("Paused")
+    button(again, "Train").click()
+    finish(again)
+    expect(training).to_contain_text("Trained on")
+    assert again.locator(".rw-totals").inner_text() == training.locator(".rw-totals").inner_text()
+
+
+def test_two_studies_keep_apart(notebook, training):
+    other = notebook.run(
+        f"other = {STUDY}; other.costs = rw.Costs(reject=0.1); rw.Workbench(other)"
+    )
+    start(other)
+    button(other, "Pause").click()
+    finish(training)
+    expect(other).to_contain_text("Paused")
+    assert notebook.value("[study.costs.reject, other.costs.reject]") == [0.2, 0.1]
+    assert as_if_left_alone(notebook)
+
+
+def test_a_reloaded_page_finds_the_run(notebook, training):
+    notebook.command("docmanager:save")
+    notebook.page.reload()
+    notebook.wait_for_kernel()
+    button(training, "Pause").click()
+    expect(training).to_contain_text("Paused")
+    button(training, "Train").click()
+    finish(training)
+    assert as_if_left_alone(notebook)
+
+
+def test_costs_and_model_change_during_training(notebook, training):
+    reject = training.get_by_label("reject", exact=True)
+    reject.fill("0.1")
+    reject.press("Enter")
+    button(training, "Settings").click()
+    training.get_by_label("Shape").select_option("diagonal")
+    notebook.wait_until("study.estimator.covariance == 'diagonal'")
+    finish(training)
+    assert notebook.value("study.classifier.costs.reject") == 0.1
+    assert as_if_left_alone(notebook)
+
+
+def test_buttons_in_quick_succession(notebook, training):
+    words = ["Pause", "Train", "Step", "Reset", "Train", "Train", "Pause", "Step", "Step"] * 4
+    training.evaluate(
+        """async (view, words) => {
+            for (const word of words) {
+                [...view.querySelectorAll('button')].find(b => b.innerText == word).click()
+                await new Promise(done => setTimeout(done, 25))
+            }
+        }""",
+        [*words, "Reset"],
+    )
+    expect(training).to_contain_text("Ready: press Train")
+    button(training, "Train").click()
+    finish(training)
+    assert as_if_left_alone(notebook)
+
+
+def test_fifty_workbenches_leave_nothing_behind(notebook):
+    comms = "len(__import__('comm').get_comm_manager().comms)"
+    observers = "sum(len(kinds['change']) for kinds in study._trait_notifiers.values())"
+    counts = f"[{comms}, {TASKS}, {observers}]"
+    notebook.execute(f"study = {STUDY}")
+    before = notebook.value(counts)
+    for _ in range(50):
+        press_train = (
+            "study.reset(); bench = rw.Workbench(study); bench._views[0][0]._train.click()"
+        )
+        during = json.loads(notebook.execute(press_train, counts))
+        assert all(now > then for now, then in zip(during, before, strict=True)), (during, before)
+        notebook.execute("bench.close()")
+    notebook.wait_until(f"{counts} == {before}")

@@ -1,0 +1,120 @@
+import asyncio
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import rejectwidgets as rw
+from tests.widgets.page import find, words
+
+
+def small_study(**settings):
+    model = rw.RejectClassifier(**{"n_prototypes": 1, "random_state": 0, **settings})
+    return rw.Study(rw.example("two_gaussians", n_rows=300), "label", model=model)
+
+
+def on_a_loop(test):
+    """Run a test as a kernel would, with an event loop for the Trainer's task."""
+    return lambda: asyncio.run(asyncio.wait_for(test(), 120))
+
+
+async def until(condition):
+    while not condition():
+        await asyncio.sleep(0.01)
+
+
+def test_train_gives_the_model_of_the_blocking_call_and_traces_its_history():
+    study = small_study()
+    trainer = rw.Trainer(study, speed="full")
+    find(trainer, "Train").click()
+    pd.testing.assert_frame_equal(study.decisions(), small_study().train().decisions())
+    for key in ("loss", "theta", "train_cost", "held_out_cost"):
+        np.testing.assert_allclose(trainer._traces.lines[key].y, study.classifier.history_[key])
+    assert trainer._traces.bayes.y.tolist() == [0.2, 0.2]
+
+
+@on_a_loop
+async def test_pausing_and_stepping_change_nothing_that_is_learned():
+    study = small_study()
+    trainer = rw.Trainer(study)
+    find(trainer, "Train").click()
+    await until(lambda: study.trained)
+    find(trainer, "Pause").click()
+    paused = study.classifier
+    await asyncio.sleep(0.4)
+    assert study.classifier is paused and "Paused" in words(trainer)
+    find(trainer, "Step").click()
+    await until(lambda: not study._running)
+    assert study.classifier is not paused
+    pd.testing.assert_frame_equal(study.train().decisions(), small_study().train().decisions())
+
+
+@on_a_loop
+async def test_new_costs_during_training_are_the_ones_trained_for():
+    study = small_study()
+    trainer = rw.Trainer(study)
+    find(trainer, "Train").click()
+    await until(lambda: study.trained)
+    study.costs = rw.Costs(reject=0.1)
+    find(trainer, "Speed").value = "full"
+    await until(lambda: not study._running)
+    fresh = small_study()
+    fresh.costs = study.costs
+    pd.testing.assert_frame_equal(study.decisions(), fresh.train().decisions())
+
+
+@on_a_loop
+async def test_closing_ends_the_task():
+    study, tasks = small_study(), asyncio.all_tasks()
+    trainer = rw.Trainer(study, speed="slow")
+    find(trainer, "Train").click()
+    await until(lambda: study.trained)
+    trainer.close()
+    await asyncio.sleep(0.05)
+    assert asyncio.all_tasks() == tasks and not study._running
+
+
+def test_settings_reach_the_model_and_bad_ones_do_not():
+    study = small_study()
+    trainer = rw.Trainer(study)
+    find(trainer, "Settings").value = True
+    find(trainer, "Prototypes").value = "3"
+    for bad in ("0", "many"):
+        find(trainer, "Prototypes").value = bad
+        assert bad in trainer.status.value and find(trainer, "Prototypes").value == "3"
+    assert len(study.train().classifier.prototypes_) == 6
+
+
+@pytest.mark.parametrize("name", list(rw.lecture_classifiers()))
+def test_every_model_in_the_picker_trains(name):
+    study = small_study()
+    trainer = rw.Trainer(study, speed="full")
+    find(trainer, "Settings").value = True
+    find(trainer, "Model").value = name
+    find(trainer, "Train").click()
+    assert trainer.status.value == "" and study.evaluate().auc > 0.8
+    assert not isinstance(study.classifier, rw.RejectClassifier)
+
+
+def test_it_warns_of_a_model_dearer_than_rejecting_everything():
+    study = small_study().train()
+    trainer = rw.Trainer(study)
+    assert "rejecting everything" not in words(trainer)
+    study.costs = rw.Costs(reject=0.05)
+    study.theta = 0.5
+    assert "more than rejecting everything (0.05)" in words(trainer)
+
+
+def test_a_failed_run_is_reported_and_the_last_model_stays():
+    study = small_study().train()
+    trainer, before = rw.Trainer(study), study.classifier
+    study.estimator = LogisticRegression(C=-1)
+    find(trainer, "Train").click()
+    assert "'C' parameter" in words(trainer)
+    assert study.classifier is before and not find(trainer, "Train").disabled
+
+
+def test_scores_leave_nothing_to_train():
+    trainer = rw.Trainer(rw.Study.from_scores([0, 1] * 5, [0.2, 0.7] * 5))
+    assert words(trainer) == "Nothing to train: this study was given scores."
