@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rejectwidgets.analysis.inputs import Scores, read_priors, read_stakes
 from rejectwidgets.core.costs import Costs, check_costs
-from rejectwidgets.estimators.base import final_step
+from rejectwidgets.estimators.base import DecidesMixin, final_step
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.study.sample import Sample
 
@@ -93,7 +93,7 @@ def own_theta(rule: DecisionRule) -> tuple[float, str]:
     """Return the classifier's θ where it was made for these conditions, else the Bayes value."""
     last, _ = final_step(rule.classifier)
     plain = rule.priors is None and rule.stakes is None
-    if plain and hasattr(last, "theta_") and costs_of(last) == rule.costs:
+    if plain and isinstance(last, DecidesMixin) and costs_of(last) == rule.costs:
         return float(last.theta_), LEARNED
     return rule.costs.bayes_theta(rule.classes_), BAYES
 
