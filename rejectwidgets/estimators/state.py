@@ -98,7 +98,7 @@ def _rebuilt(
     model = RejectClassifier(costs, **settings)
     model._validate_params()
     weights = _read(arrays, "weights", (None,))
-    _require(len(weights) > 0 and weights.min() >= 0 and weights.max() > 0, "weights")
+    _require(len(weights) > 0 and weights.min() >= 0, "weights")
     n_features = len(_read(arrays, "mixture0_centre", (None,)))
     _require(n_features > 0, "mixture0_centre")
     mixtures = [
