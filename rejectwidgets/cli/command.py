@@ -56,10 +56,14 @@ def _lab_options(words: list[str]) -> list[str]:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=version("rejectwidgets"))
+    parser.add_argument("--version", action="store_true", help="show the version and exit")
     if words and not words[0].startswith("-"):
         parser.error(f"there is no command {words[0]!r}")
-    return parser.parse_known_args(words)[1]
+    given, lab_options = parser.parse_known_args(words)
+    if given.version:
+        print(version("rejectwidgets"))
+        parser.exit()
+    return lab_options
 
 
 def _decide_parser() -> argparse.ArgumentParser:

@@ -7,6 +7,8 @@ from decimal import Decimal
 from typing import Any, BinaryIO
 
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from rejectwidgets.core.labels import plain
@@ -15,8 +17,9 @@ DECISION_PREFIX = "decision_"
 _SHEET_ROWS = 1_048_575
 _CELL_LETTERS = 32_767
 # A spreadsheet runs what starts with one of these signs, unless it is a lone sign or an amount.
-_FORMULA = r"\s*[-+=@]\s*\S"
-_AMOUNT = r"\s*(-+|[-+][$€£¥ ]*([\d.,' ]+([eE][-+]?\d+)?|(?i:inf))[%$€£¥\s]*)"
+_FORMULA = r"^\s*[-+=@]\s*\S"
+_SUSPECT = r"(^|\x00)\s*([+=@]|-[\d.,]*[^\d.,\x00])"
+_AMOUNT = r"^\s*(-+|[-+][$€£¥\pZ]*([\d.,'’\pZ]+([eE][-+]?\d+)?|(?i:inf))[%$€£¥\s\pZ]*)$"
 
 
 class CsvWriter:
@@ -33,7 +36,7 @@ class CsvWriter:
     ) -> None:
         self._n_marked = 0
         self._file, self._verbatim, self._is_first = file, verbatim, True
-        self._dialect = {"sep": separator, "decimal": decimal, "lineterminator": "\r\n"}
+        self._separator, self._decimal = separator, decimal
         if byte_order_mark:  # without it, Excel takes the file for the local code page
             file.write(codecs.BOM_UTF8)
 
@@ -48,22 +51,42 @@ class CsvWriter:
         )
 
     def write(self, chunk: pd.DataFrame) -> None:
-        columns = {j: self._as_text(column) for j, (_, column) in enumerate(chunk.items())}
-        header = self._is_first and self._as_text(pd.Series(chunk.columns.map(str))).tolist()
-        pd.DataFrame(columns).to_csv(self._file, header=header, index=False, **self._dialect)
-        self._is_first = False
+        if self._is_first:
+            names = self._cells(pd.Series(chunk.columns.map(str))).to_pylist()
+            self._write_lines([self._separator.join(names)])
+            self._is_first = False
+        # Joined by Arrow: `to_csv` makes a Python object of every cell, which doubles the time.
+        columns = [self._cells(column) for _, column in chunk.items()]
+        self._write_lines(pc.binary_join_element_wise(*columns, self._separator).to_pylist())
 
-    def _as_text(self, column: pd.Series) -> pd.Series:
-        column = column.reset_index(drop=True)
-        if self._verbatim or types.is_numeric_dtype(column):
-            return column
-        text = column.astype("string")
-        signed = text[text.str.match(_FORMULA, na=False)]
-        formulas = signed[~signed.str.fullmatch(_AMOUNT)]
-        self._n_marked += len(formulas)
-        if len(formulas):
-            text[formulas.index] = "'" + formulas
-        return text
+    def _write_lines(self, lines: list[str]) -> None:
+        self._file.write("\r\n".join([*lines, ""]).encode())
+
+    def _cells(self, column: pd.Series) -> pa.Array:
+        is_float = types.is_float_dtype(column)
+        text = pa.array(column if is_float else column.astype("string")).cast(pa.string())
+        text = text.fill_null("")
+        if is_float:
+            text = pc.replace_substring(text, ".", self._decimal)
+        # One search of the whole column spares nearly all of them a search of each cell.
+        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(text)], text), "\0")
+        if (
+            not (is_float or self._verbatim)
+            and pc.match_substring_regex(whole, _SUSPECT)[0].as_py()
+        ):
+            text = self._without_formulas(text)
+        needs_quotes = f'["\r\n{self._separator}]'
+        if not pc.match_substring_regex(whole, needs_quotes)[0].as_py():
+            return text
+        special = pc.match_substring_regex(text, needs_quotes)
+        quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        return pc.if_else(special, quoted, text)
+
+    def _without_formulas(self, text: pa.Array) -> pa.Array:
+        signed = pc.match_substring_regex(text, _FORMULA)
+        formulas = pc.and_not(signed, pc.match_substring_regex(text, _AMOUNT))
+        self._n_marked += pc.sum(formulas).as_py()
+        return pc.if_else(formulas, pc.binary_join_element_wise("'", text, ""), text)
 
 
 def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:

@@ -91,7 +91,7 @@ class _Script(Writer):
             self._needs.append(f"{MODEL_FILE}: the saved model, as training would not repeat it.")
             model = self.call("rw.load", MODEL_FILE)
         else:
-            self._needs.append("model: study.model, which joblib can keep.")
+            self._needs.append("model: the fitted model that you gave.")
             model = Source("model")
         table, splitting = self._table(), self._splitting()
         if len(sample.parts["train"]) and "split" not in splitting:
@@ -103,7 +103,8 @@ class _Script(Writer):
             marked = f"parts.rows(p).assign({name}=p) for p in {tuple(sample.parts)}"
             self._lines.append(f"rows = pd.concat({marked})")
             table, splitting = Source("rows"), {"split": name}
-        self._assign("study", "rw.Study", table, sample.target, model=model, **splitting)
+        options = {"costs": study.costs, "model": model, **self._conditions(), **splitting}
+        self._assign("study", "rw.Study", table, sample.target, **options)
 
     def _assign(self, variable: str, function: str, /, *values: Any, **options: Any) -> None:
         self._lines.append(f"{variable} = {self.call(function, *values, **options)}")

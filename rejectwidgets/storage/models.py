@@ -1,6 +1,8 @@
 """Save what a model has learned, and load it again."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -54,14 +56,12 @@ def load(path: str | os.PathLike[str] | BinaryIO) -> Any:
     """
     with opened(path) as file:
         document, arrays = archive.unpack(file)
-    try:
-        classifier = _classifier(document["classifier"], arrays)
-        if document["rule"] is not None:
-            return documents.read_rule(document["rule"], classifier)
-    except KeyError as error:
-        raise archive.damaged(f"it lacks {error}") from None
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
-        raise archive.damaged(str(error).rstrip(".")) from None
+    with _as_damage():
+        saved_classifier, saved_rule = document["classifier"], document["rule"]
+    classifier = None if saved_classifier is None else _classifier(saved_classifier, arrays)
+    if saved_rule is not None:
+        with _as_damage():
+            return documents.read_rule(saved_rule, classifier)
     if classifier is None:
         raise archive.damaged("it holds neither a classifier nor a rule")
     return classifier
@@ -91,12 +91,21 @@ def to_bytes(model: Any) -> bytes:
     return archive.pack(document, arrays)
 
 
-def _classifier(saved: dict[str, Any] | None, arrays: dict[str, np.ndarray]) -> Any:
-    if saved is None:
-        return None
-    costs = saved["costs"] and documents.read_costs(saved["costs"])
-    classes = label_array(saved["classes"])
-    return classifier_from_state(saved["state"], arrays, classes=classes, costs=costs)
+def _classifier(saved: dict[str, Any], arrays: dict[str, np.ndarray]) -> RejectClassifier:
+    with _as_damage():
+        costs = saved["costs"] and documents.read_costs(saved["costs"])
+        state, classes = saved["state"], label_array(saved["classes"])
+    return classifier_from_state(state, arrays, classes=classes, costs=costs)
+
+
+@contextmanager
+def _as_damage() -> Iterator[None]:
+    try:
+        yield
+    except KeyError as error:
+        raise archive.damaged(f"it lacks {error}") from None
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
+        raise archive.damaged(str(error).rstrip(".")) from None
 
 
 def _not_ours(model: Any) -> TypeError:

@@ -3,7 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from typing import BinaryIO
 
 import chardet
@@ -31,7 +31,7 @@ class DelimitedRows:
 
     def __iter__(self) -> Iterator[list[str]]:
         reader = csv.reader(
-            (line for lines in (self._head, self._lines) for line in lines),
+            chain(self._head, self._lines),
             delimiter=self.separator,
             skipinitialspace=True,
             strict=True,

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+_FIRST_CELLS = 200
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
 _AFFIXES = re.compile(
     r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?(?P<number>.*?\d) ?"
@@ -71,8 +72,10 @@ def parse(values: list[str], decimal: str) -> np.ndarray:
 
 def parse_plain(cells: pd.Series) -> np.ndarray | None:
     """Read numbers as programs write them, at speed; return None if any cell is something else."""
+    text = pa.array(cells)
     try:
-        floats = pa.array(cells).cast(pa.float64())
+        text[:_FIRST_CELLS].cast(pa.float64())  # a cast that fails is slow, so fail early
+        floats = text.cast(pa.float64())
     except pa.ArrowInvalid:
         return None
     values = floats.to_numpy(zero_copy_only=False)
@@ -87,4 +90,4 @@ def whole_if_possible(values: np.ndarray) -> np.ndarray:
 
 def are_codes(values: pd.Series) -> bool:
     """Tell whether digits would not survive as numbers: 007, or more than a float holds."""
-    return bool(values.str.fullmatch(r"0\d+|\d{16,}").any())
+    return bool(values.str.fullmatch("0[0-9]+|[0-9]{16,}").any())

@@ -1,0 +1,214 @@
+import gzip
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rejectwidgets as rw
+from rejectwidgets.data import limits
+from rejectwidgets.data.reading import source
+from tests.data.saved_forms import BODY, FORMS, LOANS, PARQUET, TYPED, cells, text, workbook
+
+
+def read(content, **options):
+    return rw.read_table(
+        io.BytesIO(content.encode() if isinstance(content, str) else content), **options
+    )
+
+
+def assert_is_loans(frame):
+    pd.testing.assert_frame_equal(frame, LOANS)
+
+
+@pytest.mark.filterwarnings("ignore:The file is not UTF-8", "ignore:From row")
+@pytest.mark.parametrize("form", FORMS)
+def test_every_saved_form_gives_the_clean_table(form):
+    assert_is_loans(read(FORMS[form]))
+
+
+def test_the_kind_of_file_is_told_from_its_content(tmp_path):
+    path = tmp_path / "données 2025.CSV"
+    path.write_bytes(FORMS["xlsx"])
+    assert_is_loans(rw.read_table(path))
+    assert_is_loans(rw.read_table(str(path)))
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_with_no_header_the_first_row_is_a_case(separator):
+    frame = read(text(BODY, delimiter=separator))
+    assert list(frame.columns) == list(range(8))
+    assert_is_loans(frame.set_axis(LOANS.columns, axis=1))
+    assert "header=True" in frame.attrs["notes"][0]
+
+
+def test_columns_lined_up_with_spaces():
+    frame = read("  x     y  kind\n1.5    20  a\n 12   3.5  b  \n  7    -1  a\n")
+    assert frame.to_dict("list") == {"x": [1.5, 12, 7], "y": [20, 3.5, -1], "kind": list("aba")}
+
+
+@pytest.mark.parametrize("n_rows", [0, 1, 2])
+def test_a_table_of_very_few_rows(n_rows):
+    frame = read(text(cells()[: n_rows + 1]))
+    assert list(frame.columns) == list(LOANS.columns)
+    assert frame["amount"].tolist() == LOANS["amount"][:n_rows].tolist()
+
+
+def test_a_single_column():
+    assert read("score\n0.2\n0.9\n")["score"].tolist() == [0.2, 0.9]
+    cities = "city\nNew York\nKöln\nNew York\nRome\n"
+    with pytest.raises(ValueError, match="separator="):
+        read(cities)
+    assert read(cities, separator=",")["city"][0] == "New York"
+
+
+def test_a_table_of_words_alone():
+    assert read("colour,size\nred,big\nblue,small\nred,small\n").shape == (3, 2)
+    assert read("y,n,y\nn,n,y\ny,y,n\nn,y,n\n").shape == (4, 3)
+
+
+def test_line_breaks_and_quotation_marks_within_cells():
+    remarks = ["two\nlines", 'said "no"', "5' 11\"", "back\\slash"]
+    frame = read(text([["n", "remark"], *enumerate(remarks)]))
+    assert frame["remark"].tolist() == remarks
+
+
+def test_a_table_written_by_r_or_with_its_index():
+    assert list(read('"x" "y"\n"1" 0.5 "a"\n"2" 0.7 "b"\n').columns) == ["Unnamed: 0", "x", "y"]
+    assert_is_loans(read(LOANS.to_csv()).drop(columns="Unnamed: 0"))
+
+
+def test_repeated_names_are_told_apart():
+    frame = read("x,x,y\n1,2,a\n3,4,b\n")
+    assert frame.to_dict("list") == {"x": [1, 3], "x (2)": [2, 4], "y": ["a", "b"]}
+
+
+def test_none_is_a_class():
+    assert read("x,damage\n1,None\n2,Severe\n,None\n")["damage"].tolist()[::2] == ["None", "None"]
+
+
+def test_na_among_country_codes_is_kept_with_a_warning():
+    table = "x,country\n1,NA\nNA,DE\n3,FR\n"
+    with pytest.warns(UserWarning, match=r"'country' holds 'NA' in row 2.*missing=\['NA'\]"):
+        frame = read(table)
+    assert frame["country"].tolist() == ["NA", "DE", "FR"]
+    assert frame["x"].isna().tolist() == [False, True, False]
+    assert read(table, missing=["NA"])["country"].isna().tolist() == [True, False, False]
+
+
+def test_na_among_words_is_missing_where_the_file_uses_it_so_and_a_note_says_it():
+    frame = read("mass,sex\n3,male\nNA,NA\n4,female\n")
+    assert frame["sex"].isna().tolist() == [False, True, False]
+    assert "'NA' was read as a missing value in ['mass', 'sex']" in frame.attrs["notes"][0]
+
+
+def test_a_code_for_missing_can_be_named():
+    assert read("x,y\n-999,a\n2,?\n", missing=[-999]).isna().to_numpy().tolist() == [
+        [True, False],
+        [False, False],
+    ]
+
+
+def test_digits_that_would_not_survive_as_numbers_stay_text():
+    frame = read("zip,card,n\n01234,12345678901234567891,1\n98765,12345678901234567892,2\n")
+    assert frame["zip"].tolist() == ["01234", "98765"]
+    assert frame["card"][1] == "12345678901234567892"
+
+
+def test_percentages_become_shares():
+    assert read("rate,y\n5%,a\n12.5%,b\n")["rate"].tolist() == [0.05, 0.125]
+
+
+def test_one_word_among_numbers_is_pointed_at():
+    rows = cells()
+    rows[20][2] = "about 50"
+    with pytest.warns(UserWarning, match="'amount' holds 'about 50' in row 21"):
+        assert read(text(rows))["amount"][19] == "about 50"
+
+
+def test_what_is_skipped_is_said():
+    assert "Loans" in read(FORMS["title"]).attrs["notes"][0]
+    with pytest.warns(UserWarning, match="From row 42.*Total"):
+        read(FORMS["total"])
+    assert read(FORMS["clean"]).attrs["notes"] == []
+
+
+@pytest.mark.parametrize(
+    ("table", "message", "options", "first"),
+    [
+        ("x;y\n1,234;a\n5,678;b\n", "decimal=", {"decimal": ","}, 1.234),
+        ("x;y\n1.234;a\n5.678;b\n", "decimal=", {"decimal": ","}, 1234),
+        ("x,y\n01/02/2025,a\n03/04/2025,b\n", "day_first=", {"day_first": True}, "2025-02-01"),
+        ("id,2023,2024\n1,5,6\n2,7,8\n3,9,1\n", "header=", {"header": True}, 1),
+        (workbook(a=TYPED, b=TYPED), "sheet='a'", {"sheet": "b"}, "C1000"),
+    ],
+    ids=["comma", "point", "dates", "header", "sheets"],
+)
+def test_an_ambiguous_file_names_the_argument_that_settles_it(table, message, options, first):
+    with pytest.raises(ValueError, match=message):
+        read(table)
+    assert str(read(table, **options).iloc[0, 0]).removesuffix(" 00:00:00") == str(first)
+
+
+@pytest.mark.parametrize(("encoding", "city"), [("cp1250", "Łódź"), ("cp1251", "Казань")])
+def test_another_code_page_is_never_misread_in_silence(encoding, city):
+    table = f"x,city\n1,{city}\n2,{city}\n".encode(encoding)
+    with pytest.warns(UserWarning, match="encoding="):
+        read(table)
+    assert read(table, encoding=encoding)["city"][0] == city
+
+
+@pytest.mark.filterwarnings("ignore:The file is not UTF-8")
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_the_first_accent_may_lie_far_down(encoding):
+    table = "x,city\n" + "1.5,Rome\n" * 30_000 + "2,Köln\n"
+    assert read(table.encode(encoding))["city"].iloc[-1] == "Köln"
+
+
+@pytest.mark.parametrize("n_rows", [49, 50, 51, 99, 100, 101, 150, 251])
+def test_no_row_is_lost_between_chunks(monkeypatch, n_rows):
+    monkeypatch.setattr(source, "CHUNK_CELLS", 100)
+    frame = read("x,y\n" + "".join(f"{i},a\n" for i in range(n_rows)))
+    assert frame["x"].tolist() == list(range(n_rows))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"", "holds no table"),
+        (text([*cells()[:30], ["C1", "2024-01-01"], *BODY]), "Row 31 has 2 cells"),
+        (text([*cells()[:30], [*BODY[0], "more"], *BODY]), "Row 31 has 9 cells"),
+        (text() + b'C1,"never closed\n', "line 42.*quotation mark"),
+        (FORMS["xlsx"][:900], "damaged"),
+        (PARQUET[:-20], "Parquet file is damaged"),
+        (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),
+        (gzip.compress(text()), "compressed"),
+    ],
+    ids=["empty", "short", "long", "quote", "xlsx", "parquet", "xls", "gzip"],
+)
+def test_a_broken_file_is_refused_with_the_cause(content, message):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"header": 0}, {"skip_rows": -1}, {"separator": ";;"}, {"decimal": "'"}, {"encoding": "x"}],
+)
+def test_a_bad_option_is_named(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        read(FORMS["clean"], **options)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match=r"absent\.csv"):
+        rw.read_table(tmp_path / "absent.csv")
+
+
+def test_the_limits(monkeypatch):
+    wide = pd.DataFrame(np.zeros((2, limits.MAX_COLUMNS + 1), int)).add_prefix("x")
+    with pytest.raises(ValueError, match="5,001 columns, and the limit is 5,000"):
+        read(wide.to_csv(index=False))
+    monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
+    with pytest.raises(ValueError, match="the limit is"):
+        read(FORMS["clean"])

@@ -1,0 +1,79 @@
+import csv
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from rejectwidgets.data.atomic import replacing
+from rejectwidgets.data.writing import CsvWriter, write_workbook
+
+FORMULAS = ["=1+1", " =A1", "+SUM(A1)", "-2+3", "-x", "- x", "@home", "\t=1"]
+HARMLESS = ["-", "+", "--", "-1.5", "+1e-3", "-1.234,56", "-5%", "-$5", "<=50K", "a=b"]
+
+
+def written(frame, separator=",", **options):
+    file = io.BytesIO()
+    writer = CsvWriter(file, separator=separator, **options)
+    writer.write(frame)
+    lines = io.StringIO(file.getvalue().decode(), newline="")
+    return list(csv.reader(lines, delimiter=separator)), writer.note
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(
+    st.lists(st.lists(st.text(',;\t"\r\n =aé'), min_size=2, max_size=2), min_size=1),
+    st.sampled_from(",;\t|"),
+)
+def test_the_csv_module_reads_back_any_text(rows, separator):
+    assert written(pd.DataFrame(rows[1:], columns=rows[0]), separator, verbatim=True)[0] == rows
+
+
+@pytest.mark.parametrize("cell", FORMULAS)
+def test_a_formula_stays_text_in_csv_and_a_note_says_how(cell):
+    rows, note = written(pd.DataFrame({cell: ["a", cell]}))
+    assert rows == [[f"'{cell}"], ["a"], [f"'{cell}"]]
+    assert "(2 in all)" in note
+
+
+def test_signs_and_amounts_are_left_alone():
+    assert written(pd.DataFrame({"x": HARMLESS})) == ([["x"], *([c] for c in HARMLESS)], "")
+
+
+def test_numbers_keep_every_digit():
+    values = [0.1 + 0.2, -1e-300, 1e22, np.inf]
+    rows, _ = written(pd.DataFrame({"x": [*values, np.nan], "n": -1}), ";", decimal=",")
+    assert [float(row[0].replace(",", ".")) for row in rows[1:-1]] == values
+    assert rows[1][0].startswith("0,3")
+    assert rows[-1] == ["", "-1"]
+
+
+def test_a_workbook_has_no_formula_and_keeps_types():
+    day, file = pd.Timestamp("2025-01-31"), io.BytesIO()
+    row = ["=1+1", "#N/A", "bell\x07", 1.5, True, day, None, 12345678901234567, np.inf]
+    write_workbook(pd.DataFrame([row], columns=["=A1", *"bcdefghi"]), file)
+    head, cells = openpyxl.load_workbook(file).active
+    assert head[0].data_type == "s"
+    assert "".join(cell.data_type for cell in cells) == "sssnbdnss"
+    assert [cell.value for cell in cells[3:8]] == [1.5, True, day, None, "12345678901234567"]
+    assert cells[0].value == "=1+1"
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
+    path = tmp_path / "kept"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(path) as file:
+        file.write(b"new")
+        raise KeyboardInterrupt
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("kept", "old")]
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "private"
+    path.touch(0o600)
+    with replacing(path) as file:
+        file.write(b"new")
+    assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)

@@ -1,0 +1,162 @@
+from datetime import datetime
+
+import pandas as pd
+import pytest
+from ipywidgets.widgets.widget import _instances
+
+import rejectwidgets as rw
+from tests.data.saved_forms import FORMS, LOANS, cells, loans, text
+from tests.widgets.page import find, markup, visible, words
+
+
+def upload(view, name, content):
+    about = {"type": "", "size": len(content), "last_modified": datetime(2025, 1, 1)}
+    find(view, "Upload").value = ({"name": name, "content": memoryview(content), **about},)
+
+
+def turn_to(bench, title):
+    tabs = next(part for part in visible(bench) if "Overview" in getattr(part, "titles", ()))
+    tabs.selected_index = tabs.titles.index(title)
+
+
+def open_picked(view):
+    find(view, "Study this table").click()
+
+
+@pytest.fixture
+def opened():
+    return []
+
+
+@pytest.fixture
+def picker(opened):
+    return rw.Picker(opened.append)
+
+
+def test_an_example_is_previewed_and_opened(picker, opened):
+    assert "Choose an example" in words(picker)
+    find(picker, "Example").value = "breast_cancer"
+    assert "569 rows and 31 columns" in words(picker)
+    assert "2 classes: benign (357), malignant (212)." in words(picker)
+    open_picked(picker)
+    assert opened[0].target == "diagnosis"
+    assert "rw.example('breast_cancer')" in rw.reproducing_code(opened[0])
+
+
+def test_a_path_with_its_notes_and_the_choice_of_columns(picker, opened, tmp_path):
+    (tmp_path / "loans.csv").write_bytes(FORMS["title"])
+    find(picker, "or path").value = f'"{tmp_path / "loans.csv"}"'
+    assert "what stands above it was skipped" in words(picker)
+    assert "Left out: case." in words(picker)
+    find(picker, "Target").label = "insured"
+    find(picker, "Learn from").label = ("score", "age")
+    open_picked(picker)
+    names = {}
+    exec(rw.reproducing_code(opened[0]), names)
+    for study in (opened[0], names["study"]):
+        assert (study.target, study.train().model.columns) == ("insured", ("age", "score"))
+    assert "skipped" in opened[0].notes[0]
+
+
+def test_an_ambiguous_upload_is_settled_on_the_page(picker, opened):
+    upload(picker, "week.csv", text(cells(opened=lambda _: "01/02/2025")))
+    assert "day_first=True" in words(picker)
+    find(picker, "day_first").value = "True"
+    open_picked(picker)
+    assert opened[0].rows()["opened"].iloc[0] == pd.Timestamp("2025-02-01")
+    assert "rw.read_table('week.csv', day_first=True)" in rw.reproducing_code(opened[0])
+    upload(picker, "next.csv", FORMS["month first"])
+    assert find(picker, "day_first").value == "auto"
+
+
+def test_typed_options(picker):
+    upload(picker, "week.csv", text([["a title"], *cells("-9")], "utf-32"))
+    for key, value in {"encoding": "utf-32", "skip_rows": "1", "missing": "['-9', x]"}.items():
+        find(picker, key).value = value
+    assert markup(picker).count(">missing<") == 1
+    find(picker, "skip_rows").value = "one"
+    assert "Give a number of rows" in words(picker)
+
+
+def test_a_file_that_cannot_be_read_leaves_no_older_table_to_open(picker, tmp_path):
+    find(picker, "Example").value = "moons"
+    find(picker, "or path").value = str(tmp_path / "absent.csv")
+    assert "There is no file" in words(picker)
+    assert "Open" not in [getattr(part, "description", "") for part in visible(picker)]
+
+
+def test_a_bad_choice_says_why(picker, opened):
+    upload(picker, "loans.xlsx", FORMS["xlsx"])
+    find(picker, "Target").label = "amount"
+    assert "looks continuous" in words(picker)
+    assert find(picker, "Open").disabled
+    find(picker, "Target").label = "outcome"
+    find(picker, "Learn from").value = ()
+    open_picked(picker)
+    assert "Choose at least one" in words(picker)
+    assert not opened
+
+
+def test_names_and_cells_stay_text(picker):
+    frame = LOANS.rename(columns={"case": "<b>id</b>"}).replace({"bad": "<i>bad</i>"})
+    upload(picker, "<u>.csv", frame.to_csv(index=False).encode())
+    for typed in ("<b>id</b>", "<i>bad</i>", "<u>.csv"):
+        assert typed in words(picker)
+        assert typed not in markup(picker)
+
+
+def test_an_empty_workbench_opens_on_the_picker_and_keeps_its_options():
+    bench = rw.Workbench(costs=rw.Costs(reject=0.1))
+    assert bench.study is None
+    find(bench, "Example").value = "moons"
+    open_picked(bench)
+    assert bench.study.costs.reject == 0.1
+    assert find(bench, "Train")
+
+
+def test_a_table_with_no_target_asks_for_one():
+    bench = rw.Workbench(LOANS)
+    assert find(bench, "Target").label == "outcome"
+    open_picked(bench)
+    assert len(bench.study.rows("all")) == len(LOANS)
+
+
+def test_other_columns_keep_the_settings_and_other_data_do_not():
+    model = rw.RejectClassifier(n_prototypes=2)
+    bench = rw.Workbench(loans(100), "outcome", model=model, time="opened", columns=["age"])
+    bench.study.costs, test_rows = rw.Costs(reject=0.3), bench.study.rows().index
+    for columns in (("amount",), ("amount", "score")):
+        before = bench.study._sample.columns
+        turn_to(bench, "Data")
+        assert find(bench, "Learn from").label == before
+        find(bench, "Learn from").label = columns
+        open_picked(bench)
+        study = bench.study
+        assert (study.costs.reject, study.estimator.n_prototypes) == (0.3, 2)
+        assert study._sample.columns == columns
+        assert study.rows().index.equals(test_rows)
+    turn_to(bench, "Data")
+    find(bench, "Example").value = "blobs"
+    assert "default costs" in words(bench)
+    open_picked(bench)
+    assert (bench.study.costs, len(bench.study.classes)) == (rw.Costs(), 3)
+
+
+def test_another_target_brings_back_the_rows_that_lacked_the_first():
+    bench = rw.Workbench(LOANS.assign(outcome=LOANS["outcome"][5:]), "outcome")
+    turn_to(bench, "Data")
+    find(bench, "Target").label = "insured"
+    open_picked(bench)
+    assert len(bench.study.rows("all")) == len(LOANS)
+
+
+def test_closing_frees_every_comm():
+    before = set(_instances)
+    bench = rw.Workbench()
+    for name in ("moons", "blobs"):
+        find(bench, "Example").value = name
+        open_picked(bench)
+        turn_to(bench, "Export")
+        turn_to(bench, "Data")
+    bench.close()
+    assert set(_instances) <= before
