@@ -21,6 +21,8 @@ def plots(report: Report) -> list[tuple[str, bytes]]:
         drawn.append(("Cost at every threshold; the dot is this θ.", axes))
     axes = _axes("share of cases accepted", "error rate among them")
     _curve(axes, curve["coverage"], curve["risk"], (report.coverage, report.risk))
+    top = max(axes.get_ylim()[1], 0.01)
+    axes.set_ylim(-0.03 * top, top)
     drawn.append(("Risk against coverage; the dot is this θ.", axes))
     axes = _axes("false-alarm rate", "sensitivity", diagonal=True)
     _curve(axes, report.roc.false_alarm_rate, report.roc.sensitivity)

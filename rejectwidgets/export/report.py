@@ -28,7 +28,7 @@ h2 { margin: 1.5em 0 0.4em; font-size: 1.2em; }
 .wide, pre { overflow-x: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; overflow-wrap: normal; }
 th, td { padding: 3px 10px; border-bottom: 1px solid #ddd; text-align: right; }
-tr > :first-child { text-align: left; }
+tr > :first-child { text-align: left; white-space: nowrap; }
 figure { display: inline-block; vertical-align: top; width: 420px; max-width: 100%;
   margin: 0 10px 1em 0; break-inside: avoid; }
 img { width: 100%; }

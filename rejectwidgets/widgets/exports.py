@@ -70,8 +70,8 @@ class Exports(View):
         rows = "rows in all" if part == "all" else f"{part} rows"
         self._about["queue"].value = _heading(
             "Review queue",
-            f"{rejected.sum():,} of the {len(rejected):,} {rows} go to a person, first those "
-            "whose review saves most.",
+            f"For a person to see: {rejected.sum():,} of the {len(rejected):,} {rows}, in the "
+            "order of what a review saves.",
         )
         self._about["model"].value = _heading("Saved model", self._about_model())
         self._about["report"].value = _heading(

@@ -69,16 +69,16 @@ class Picker(Panel):
         self._reading = ReadingOptions()
         self._details = w.Accordion([self._reading.box], titles=["How to read the file"])
         self._preview = w.HTML(message("Choose an example, give a path or upload a file.", "empty"))
-        self._target = control(w.Dropdown, "Target", "The column of true classes", 300)
+        self._target = control(w.Dropdown, "Target", "The column of true classes", 480)
         self._columns = control(
-            w.SelectMultiple, "Learn from", "Ctrl-click adds or removes a column", 380, rows=8
+            w.SelectMultiple, "Learn from", "Ctrl-click adds or removes a column", 540, rows=8
         )
-        self._about_target, self._about_columns = w.HTML(), w.HTML()
+        self._about_target, self._about_columns, self._about_open = w.HTML(), w.HTML(), w.HTML()
         self._open = button("Open", "Study this table", button_style="primary")
-        self._choices = row(
-            column(self._target, self._about_target, self._open),
-            column(self._columns, self._about_columns),
+        choices = row(
+            column(self._target, self._about_target), column(self._columns, self._about_columns)
         )
+        self._choices = w.VBox([choices, row(self._open, self._about_open)])
         limit = w.HTML(message("Up to 10 MB; for a larger file, give its path."))
         sources = row(self._example, self._path, read, self._upload, limit)
         self.body.children = [sources, self._details, self._preview, self._choices]
@@ -212,7 +212,7 @@ class Picker(Panel):
         if self._present is not None:
             costs = "the same costs and settings" if self._keeps_settings() else "the default costs"
             words = f"Open replaces the present study with an untrained one, with {costs}."
-            self._about_columns.value += message(words)
+            self._about_open.value = message(words)
 
     def _keeps_settings(self) -> bool:
         chosen, target = self._chosen()

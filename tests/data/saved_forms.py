@@ -84,6 +84,9 @@ FORMS = {
     "bars": text(delimiter="|"),
     "spaces": text(cells("NA"), delimiter=" "),
     "everything quoted": text(quoting=csv.QUOTE_ALL),
+    "spaces around quoted cells": "".join(
+        " , ".join(f'"{cell}"' for cell in row) + " \n" for row in cells()
+    ).encode(),
     "separator line": b"sep=;\n" + text(delimiter=";"),
     "separator after each row": text([[*row, ""] for row in cells()]),
     "stray spaces": text([[f" {cell}\xa0 " for cell in row] for row in cells()], delimiter=";"),
@@ -112,6 +115,8 @@ FORMS = {
     "row of units": text([HEAD, ["", "", "EUR", "years", "", "", "", ""], *BODY]),
     "empty rows": text([HEAD, *BODY[:5], [], [""] * 8, *BODY[5:], [], []]),
     "total": text([*cells(), ["Total", "", "180000.5", "", "", "", "", ""]]),
+    "title and source": text([["Loans"], [], *cells(), [], ["Source: the branch's books"]]),
+    "xlsx with a source": workbook(loans=[["Loans"], *TYPED, [], ["Source: the books"]]),
     "xlsx": workbook(loans=TYPED),
     "xlsx of text": workbook(loans=cells()),
     "xlsx with a title and margins": workbook(

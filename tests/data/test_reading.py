@@ -43,6 +43,7 @@ def test_with_no_header_the_first_row_is_a_case(separator):
 
 
 def test_columns_lined_up_with_spaces():
+    assert list(read("x , y , kind\n1 , 2 , a\n3 , 4 , b\n").columns) == ["x", "y", "kind"]
     frame = read("  x     y  kind\n1.5    20  a\n 12   3.5  b  \n  7    -1  a\n")
     assert frame.to_dict("list") == {"x": [1.5, 12, 7], "y": [20, 3.5, -1], "kind": list("aba")}
 
@@ -51,6 +52,13 @@ def test_columns_lined_up_with_spaces():
 def test_a_table_of_very_few_rows(n_rows):
     frame = read(text(cells()[: n_rows + 1]))
     assert list(frame.columns) == list(LOANS.columns)
+    assert frame["amount"].tolist() == LOANS["amount"][:n_rows].tolist()
+
+
+@pytest.mark.filterwarnings("ignore:From row")
+@pytest.mark.parametrize("n_rows", [1, 2, 3, 10])
+def test_a_short_table_between_a_title_and_a_remark(n_rows):
+    frame = read(text([["Loans"], *cells()[: n_rows + 1], [], ["End"]]))
     assert frame["amount"].tolist() == LOANS["amount"][:n_rows].tolist()
 
 
@@ -68,7 +76,7 @@ def test_a_table_of_words_alone():
 
 
 def test_line_breaks_and_quotation_marks_within_cells():
-    remarks = ["two\nlines", 'said "no"', "5' 11\"", "back\\slash"]
+    remarks = ["two\nlines", 'said "no"', "5' 11\"", "back\\slash", '"a" , b']
     frame = read(text([["n", "remark"], *enumerate(remarks)]))
     assert frame["remark"].tolist() == remarks
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import BinaryIO
@@ -14,6 +15,7 @@ from rejectwidgets.data.reading.options import Notes, Options
 # A table has too few words to tell one code page from another, so only the commonest is offered.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
 _SEPARATORS = [",", ";", "\t", "|", " "]
+_PADDING = re.compile(r"\0|(?<! ) +(?=[,;|\t\r\n])|(?<=[,;|\t]) +")  # it separates nothing
 _SAMPLE_BYTES = 100_000
 _SAMPLE_LINES = 100
 
@@ -30,8 +32,11 @@ class DelimitedRows:
         self.separator = options.separator or _detect_separator(sample)
 
     def __iter__(self) -> Iterator[list[str]]:
+        # The parser skips stray spaces before a quoted cell, but not those after it.
+        stray = re.compile(rf'("(?:[^"]|"")*+")(?: +(?={re.escape(self.separator)}|\r|$))?')
+        lines = chain(self._head, self._lines)
         reader = csv.reader(
-            chain(self._head, self._lines),
+            (stray.sub(r"\1", line) if '" ' in line else line for line in lines),
             delimiter=self.separator,
             skipinitialspace=True,
             strict=True,
@@ -84,7 +89,7 @@ def _detect_encoding(file: BinaryIO, notes: Notes) -> str:
 
 
 def _detect_separator(sample: str) -> str:
-    dialect = clevercsv.Detector().detect(sample.replace("\0", ""), delimiters=_SEPARATORS)
+    dialect = clevercsv.Detector().detect(_PADDING.sub("", sample), delimiters=_SEPARATORS)
     if dialect is None:
         raise ValueError("It isn't clear what separates the cells. Say so, as in separator=';'.")
     return dialect.delimiter or ","  # one column has no separator
