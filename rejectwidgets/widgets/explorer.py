@@ -100,7 +100,8 @@ class RegionExplorer(View):
         spots = regions.place(selected) if len(selected) or self._spot is None else self._spot
         plot.mark_selection(np.clip(spots, regions.low, regions.high))
         self._probe.value = self._probed(regions, selected) if study.trained else ""
-        self._key.value = self._legend(mixture)
+        plot.figure.still_key = self._legend(mixture)
+        self._key.value = legend(plot.figure.still_key)
         self._caption.value = message(self._described(regions, mixture))
 
     def _draw_rows(self, regions: Regions) -> None:
@@ -203,7 +204,7 @@ class RegionExplorer(View):
         rows = [["posterior", *posteriors], ["expected cost", *costs]]
         return f'<div class="rw-probe">{table([text(title), *actions], rows)}</div>'
 
-    def _legend(self, mixture: Any) -> str:
+    def _legend(self, mixture: Any) -> list[tuple[str, str, Any]]:
         study = self.study
         entries = [("■", class_colour(k), label) for k, label in enumerate(study.classes)]
         if study.trained:
@@ -212,7 +213,7 @@ class RegionExplorer(View):
         if mixture is not None:
             entries += [("◆", GREY, "prototype")]
             entries += [("⁙", GREY, "far from the data")] * (mixture.outlier_rate is not None)
-        return legend(entries)
+        return entries
 
     def _described(self, regions: Regions, mixture: Any) -> str:
         study, part = self.study, self._part.value

@@ -10,7 +10,10 @@ import ipywidgets as w
 import numpy as np
 from matplotlib import rc_context
 from matplotlib.figure import Figure
+from matplotlib.patches import Patch
 from PIL import Image
+
+from rejectwidgets.widgets.text import shortened
 
 _MARKERS = {"circle": "o", "cross": "P", "square": "s", "diamond": "D", "triangle-up": "^"}
 _LINES = {"solid": "-", "dashed": "--", "dotted": ":", "dash_dotted": "-."}
@@ -39,13 +42,18 @@ def still(view: w.Widget) -> str | None:
 def _figures(widget: w.Widget) -> Iterator[bq.Figure]:
     if widget.layout.display == "none":
         return
-    if isinstance(widget, bq.Figure):
+    if isinstance(widget, bq.Figure) and any(map(_shows_data, widget.marks)):
         yield widget
     children = getattr(widget, "children", ())
     if hasattr(widget, "selected_index"):
         children = [] if widget.selected_index is None else [children[widget.selected_index]]
     for child in children:
         yield from _figures(child)
+
+
+def _shows_data(mark: bq.Mark) -> bool:
+    is_guide = isinstance(mark, bq.Lines) and mark.line_style != "solid"
+    return bool(np.size(getattr(mark, "x", ()))) and not is_guide
 
 
 def _draw_figure(figure: bq.Figure, axes: Any) -> None:
@@ -61,7 +69,13 @@ def _draw_figure(figure: bq.Figure, axes: Any) -> None:
     axes.set_title(figure.title)
     handles, labels = axes.get_legend_handles_labels()
     look = {"frameon": False, "fontsize": 8, "columnspacing": 0.8, "handlelength": 1.5}
-    if len(handles) > 6:  # a wide legend would squeeze its figure
+    if key := getattr(figure, "still_key", ()):  # (symbol, colour, name), where marks can't say it
+        words = [f"{symbol} {shortened(name, 14)}" for symbol, _, name in key]
+        look |= {"labelcolor": [colour for _, colour, _ in key], "handlelength": 0, "ncols": 8}
+        axes.figure.legend(
+            [Patch(visible=False)] * len(key), words, loc="outside lower right", **look
+        )
+    elif len(handles) > 6:  # a wide legend would squeeze its figure
         axes.figure.legend(handles, labels, loc="outside lower center", ncols=6, **look)
     elif handles:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, **look)
@@ -77,8 +91,9 @@ def _draw_mark(mark: bq.Mark, axes: Any, order: int) -> None:
     elif isinstance(mark, bq.Scatter):
         colours = np.resize(mark.colors, len(mark.x))
         shape = "X" if mark.rotation is not None else _MARKERS.get(mark.marker, "o")
-        fill = {"c": colours, "edgecolors": mark.stroke or "none"}
+        fill: dict[str, Any] = {"c": colours, "edgecolors": mark.stroke or "none"}
         paint = fill if mark.fill else {"facecolors": "none", "edgecolors": colours}
+        paint["linewidths"] = mark.stroke_width * 0.7
         axes.scatter(mark.x, mark.y, s=mark.default_size * 0.6, marker=shape, **paint, **style)
     elif isinstance(mark, bq.Label):
         for x, y, words in zip(mark.x, mark.y, mark.text, strict=False):

@@ -4,7 +4,7 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.widgets.parts import Plot, column, trace
+from rejectwidgets.widgets.parts import Plot, column, row, trace
 from rejectwidgets.widgets.text import legend
 from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK
 
@@ -27,10 +27,11 @@ class Traces:
             [("━", BLUE, "training"), ("━", ORANGE, "held out of training")],
             [("━", GREEN, "learned θ"), ("╍", GREY, "Bayes θ*")],
         ]
-        self.boxes = [
+        boxes = [
             column(w.HTML(legend(key)).add_class("rw-trace-key"), plot.figure, basis=190)
             for key, plot in zip(keys, self.plots, strict=True)
         ]
+        self.box = row(*boxes)
 
     def draw(self, history: pd.DataFrame | None, bayes_theta: float) -> None:
         history = pd.DataFrame(columns=COLUMNS, dtype=float) if history is None else history

@@ -12,7 +12,7 @@ from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import button, column, control, row, show
 from rejectwidgets.widgets.settings import Settings
 from rejectwidgets.widgets.text import message, number
-from rejectwidgets.widgets.traces import COLUMNS, Traces
+from rejectwidgets.widgets.traces import Traces
 from rejectwidgets.widgets.view import View
 
 # Steps in a frame, and the least seconds from one frame to the next. Nothing slows a kernel
@@ -50,12 +50,14 @@ class Trainer(View):
             max=1, tooltip="How far the run has come", layout={"width": "auto", "height": "10px"}
         )
         self._stage, self._warning, self._choice = w.HTML(), w.HTML(), w.HTML()
+        self._untraced = w.HTML(message("This model is fitted in one step, so it has no traces."))
         self._traces, self._settings = Traces(), Settings(study)
         buttons = row(self._train, self._pause, self._step, self._reset, grid_gap="0")
         controls = [buttons, row(self._speed, self._unfold), self._bar, self._stage]
+        traces = column(self._traces.box, self._untraced, basis=600)
         super().__init__(
             study,
-            row(column(*controls, basis=250, grow=0), column(row(*self._traces.boxes), basis=600)),
+            row(column(*controls, basis=250, grow=0), traces),
             self._settings.box,
             self._choice,
             self._warning,
@@ -84,13 +86,13 @@ class Trainer(View):
         self._bar.value = progress.share
         self._stage.value = message(self._stage_in_words())
         history = getattr(study.classifier, "history_", None)
-        traced = set(COLUMNS) <= set(getattr(history, "columns", ()))
-        self._traces.draw(history if traced else None, study.costs.bayes_theta(study.classes))
+        stepped = hasattr(study.classifier if study.trained else study.estimator, "fit_steps")
+        self._traces.draw(history if stepped else None, study.costs.bayes_theta(study.classes))
+        show(self._traces.box, stepped)
+        show(self._untraced, not stepped)
         self._settings.draw()
         show(self._settings.box, self._unfold.value)
         choice = getattr(study.classifier, "choice_", "") if self._unfold.value else ""
-        if study.trained and not traced:
-            choice = "This model is fitted in one step, so it leaves no traces."
         self._choice.value = message(choice)
         self._warning.value = message(self._too_dear(), "warning")
 
