@@ -64,8 +64,8 @@ class CsvWriter:
 
     def _cells(self, column: pd.Series) -> pa.Array:
         is_float = types.is_float_dtype(column)
-        text = pa.array(column if is_float else column.astype("string")).cast(pa.string())
-        text = text.fill_null("")
+        parts = pa.chunked_array([pa.array(column if is_float else column.astype("string"))])
+        text = parts.cast(pa.string()).fill_null("").combine_chunks()
         if is_float:
             text = pc.replace_substring(text, ".", self._decimal)
         # One search of the whole column spares nearly all of them a search of each cell.

@@ -43,6 +43,14 @@ def test_signs_and_amounts_are_left_alone():
     assert written(pd.DataFrame({"x": HARMLESS})) == ([["x"], *([c] for c in HARMLESS)], "")
 
 
+def test_a_table_that_was_joined_from_parts():
+    parts = [
+        pd.DataFrame({"x": [cell], "n": [1.5]}).convert_dtypes(dtype_backend="pyarrow")
+        for cell in "a,"
+    ]
+    assert written(pd.concat(parts))[0] == [["x", "n"], ["a", "1.5"], [",", "1.5"]]
+
+
 def test_numbers_keep_every_digit():
     values = [0.1 + 0.2, -1e-300, 1e22, np.inf]
     rows, _ = written(pd.DataFrame({"x": [*values, np.nan], "n": -1}), ";", decimal=",")
