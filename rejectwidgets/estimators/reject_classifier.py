@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Mapping
 from copy import copy
 from typing import Any, NamedTuple, Self
 
@@ -11,20 +11,33 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
+from tqdm import tqdm
 
-from rejectwidgets.core.costs import Costs, check_costs
-from rejectwidgets.core.mixture.objectives import Mended
-from rejectwidgets.core.mixture.run import HISTORY, run
-from rejectwidgets.core.mixture.scaling import standard_scaling
-from rejectwidgets.core.mixture.selection import Problem, split
-from rejectwidgets.core.mixture.start import Recipe
-from rejectwidgets.core.mixture.training import Plan
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.labels import listed
+from rejectwidgets.core.mixture.model import Blend
+from rejectwidgets.core.mixture.outliers import Fence, fence
+from rejectwidgets.core.mixture.run import HISTORY, Snapshot
 from rejectwidgets.estimators.base import DecidesMixin
+from rejectwidgets.estimators.checks import check_settings, read_labels, read_rows
+from rejectwidgets.estimators.choice import choice_sentence, selection_table
+from rejectwidgets.estimators.planning import start_run
+from rejectwidgets.estimators.workers import one_thread
 
 
 class Step(NamedTuple):
-    """One step of training."""
+    """One step of training.
+
+    Attributes
+    ----------
+    model : RejectClassifier
+        The model as it is now, fitted. Later steps don't change it.
+    stage : str
+        What the run is doing, in a few words.
+    progress : float
+        From 0 to 1.
+    """
 
     model: RejectClassifier
     stage: str
@@ -32,7 +45,92 @@ class Step(NamedTuple):
 
 
 class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
-    """A mixture of labelled prototypes that learns when to reject."""
+    """Class-wise mixtures around labelled prototypes, which learn when to reject.
+
+    It takes raw numeric features and scales them itself. Whatever is left at ``"auto"`` is chosen
+    on held-out rows, and the model may then blend up to five mixtures.
+
+    Parameters
+    ----------
+    costs : Costs, optional
+        Left out: ``Costs()``.
+    n_prototypes : int or "auto", default "auto"
+        For each class. A number gives one mixture, never a blend.
+    covariance : {"auto", "isotropic", "diagonal", "tied", "full"}, default "auto"
+        One σ for all components, a σ for each component and feature, one matrix for all, or a
+        matrix for each. Only ``"auto"`` also tries the features' ranks.
+    component : {"auto", "gaussian", "student"}, default "auto"
+        Student-t components have 8 degrees of freedom.
+    temperature : float or "auto", default "auto"
+        Divides the class log-densities: above 1 softens the posteriors. A number gives one
+        mixture, never a blend.
+    objective : {"mended", "paper"}, default "mended"
+        The paper's own loss collapses, and is kept for study. With it, ``"auto"`` means one
+        isotropic Gaussian a class at temperature 1, and only the prototypes and θ are learned.
+    theta_init : float, optional
+        Where θ starts. Left out: the Bayes value.
+    learning_rate : float, default 0.05
+        Adam's first step, in units of a component's own width. It falls to zero over the run.
+    alpha : float, default 20.0
+        How sharply the soft maximum picks a label.
+    zeta : float or "auto", default "auto"
+        The width of the soft reject step. ``"auto"`` is θ*/8, and at most 0.05.
+    batch_size : int, None or "auto", default "auto"
+        Rows for each update: 1 is online, None is all of them, and ``"auto"`` is 256.
+    max_epochs : int or "auto", default "auto"
+        Training stops sooner once held-out rows gain nothing. ``"auto"`` is 39 on a small table,
+        and fewer on a large one.
+    neural_gas : bool, default False
+        Whether a class's prototypes share each case by their rank in distance, early in training.
+    outlier_rate : float, optional
+        Also reject the cases that are far from every prototype, at this false-alarm rate. With n
+        rows, no rate below 1 / (n + 1) can be met.
+    prototypes_init : dict, optional
+        From each class to its first prototypes: one row or several, in the caller's units.
+    learn_prototypes : bool, default True
+        False leaves the prototypes and their priors where they start.
+    sigma : float, optional
+        A fixed width for isotropic components, in the caller's units. With it, ``"auto"`` means
+        Gaussians at temperature 1.
+    warm_start : bool, default False
+        Whether a fitted model trains on from its present mixtures, with no new choice of them.
+    n_jobs : int, optional
+        How many candidates joblib trains at once. The model is the same for any number.
+    verbose : bool, default False
+        Whether `fit` shows a progress bar.
+    random_state : int, RandomState or None, default None
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (K,)
+    theta_ : float
+        A case is rejected when its doubt exceeds this.
+    prototypes_ : ndarray of shape (M, n_features)
+        In the caller's units.
+    prototype_labels_ : ndarray of shape (M,)
+    history_ : DataFrame
+        The state before training, then after each round: ``loss`` and ``train_cost`` on up to
+        1,000 training rows, ``theta``, and ``held_out_cost``, which the selection has seen.
+    selection_ : DataFrame
+        A row for each candidate, with its held-out ``log_loss`` and its ``share`` of the model.
+    choice_ : str
+        What was chosen, in a sentence.
+    n_features_in_, feature_names_in_
+        As in scikit-learn.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = RejectClassifier(Costs(reject=0.1), random_state=0).fit(X, y)
+    >>> model.decide(X[:2])["label"].tolist()
+    [0, 0]
+    """
+
+    _blend: Blend
+    _fence: Fence | None
+    _finished: bool
+    history_: pd.DataFrame
 
     def __init__(
         self,
@@ -44,13 +142,16 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         temperature: float | str = "auto",
         objective: str = "mended",
         theta_init: float | None = None,
-        learning_rate: float = 0.03,
+        learning_rate: float = 0.05,
         alpha: float = 20.0,
         zeta: float | str = "auto",
         batch_size: int | str | None = "auto",
         max_epochs: int | str = "auto",
         neural_gas: bool = False,
         outlier_rate: float | None = None,
+        prototypes_init: Mapping[Any, Any] | None = None,
+        learn_prototypes: bool = True,
+        sigma: float | None = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -70,69 +171,125 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         self.max_epochs = max_epochs
         self.neural_gas = neural_gas
         self.outlier_rate = outlier_rate
+        self.prototypes_init = prototypes_init
+        self.learn_prototypes = learn_prototypes
+        self.sigma = sigma
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
     def _validate_params(self) -> None:
-        check_costs(self.costs)
+        check_settings(self.get_params(deep=False))
 
     def fit(self, X: Any, y: Any) -> Self:
-        """Train to the end."""
-        *_, last = self.fit_steps(X, y)
-        vars(self).update(vars(last.model))
+        """Train to the end. If that fails, the model stays as it was.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+        y : array-like of shape (n,)
+            Labels of any type.
+
+        Returns
+        -------
+        self
+        """
+        steps = self.fit_steps(X, y)
+        (last,) = deque(_with_bar(steps) if self.verbose else steps, maxlen=1)
+        self.__dict__.pop("feature_names_in_", None)
+        self.__dict__.update(vars(last.model))
         return self
 
     def fit_steps(self, X: Any, y: Any) -> Iterator[Step]:
-        """Train a step at a time."""
-        base = copy(self)
-        rows, y = validate_data(base, X, y, dtype=float)
-        base.classes_, truth = np.unique(y, return_inverse=True)
-        table = check_costs(self.costs).table(base.classes_)
-        seed = check_random_state(self.random_state).randint(2**31)
-        objective = Mended(table, self.alpha, float(np.clip(table.bayes_theta / 8, 1e-3, 0.05)))
-        log_priors = np.log(np.bincount(truth) / len(truth))
-        parts = ("means", "shape", "weights")
-        per_epoch = math.ceil(len(rows) / 4096)
-        plan = Plan(
-            objective, log_priors, self.learning_rate, 256, 30, per_epoch, False, None, parts
-        )
-        folds = split(truth, np.random.default_rng(seed))
-        problem = Problem(rows, truth, plan, folds, {False: standard_scaling(rows)}, seed)
-        sizes = (1, 3) if isinstance(self.n_prototypes, str) else (self.n_prototypes,)
-        shape = "tied" if self.covariance == "auto" else self.covariance
-        recipes = [Recipe(size, shape, "gaussian") for size in sizes]
-        theta = table.bayes_theta if self.theta_init is None else self.theta_init
-        for state in run(problem, recipes, theta):
-            model = copy(base)
-            model._blend, model.theta_ = state.blend, state.theta
-            model.history_ = pd.DataFrame(state.history, columns=list(HISTORY))
-            model.selection_ = pd.DataFrame({"candidate": list(map(str, recipes))})
-            model.choice_ = f"{len(state.blend.labels())} {shape} prototypes."
-            model._far_limit = np.quantile(
-                state.blend.remoteness(rows[:2000]), 1 - (self.outlier_rate or 0)
+        """Train a step at a time, leaving this object as it is.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+        y : array-like of shape (n,)
+
+        Yields
+        ------
+        Step
+            With `model`, `stage` and `progress`. The first model is the state before training,
+            and the last is the one that `fit` gives.
+        """
+        self._validate_params()
+        base, warm = copy(self), bool(self.warm_start) and hasattr(self, "classes_")
+        rows = read_rows(base, X, reset=not warm).astype(float, copy=False)
+        base.classes_, truth = read_labels(y, len(rows))
+        if warm and base.classes_.tolist() != self.classes_.tolist():
+            raise ValueError(
+                f"y has the classes {listed(base.classes_)}, but the model was fitted on "
+                f"{listed(self.classes_)}. Give rows of those classes, or warm_start=False."
             )
-            yield Step(model, state.stage, state.progress)
+        seed, rate = check_random_state(self.random_state).randint(2**31 - 1), self.outlier_rate
+        states = start_run(base, rows, truth, seed, warm=warm)
+        with one_thread():
+            base._fence = None if rate is None else fence(rows, truth, rate, seed)
+        while True:
+            with one_thread():
+                state = next(states, None)
+            if state is None:
+                return
+            yield Step(base._at(state, warm=warm), state.stage, state.progress)
+
+    def _at(self, state: Snapshot, *, warm: bool) -> Self:
+        model, history = copy(self), np.array(state.history)
+        model._blend, model.theta_ = state.blend, state.theta
+        model._finished = state.progress == 1 or (warm and self._finished)
+        if warm:
+            history = np.vstack([self.history_.to_numpy(), history])
+        else:
+            model.selection_ = selection_table(state)
+            model.choice_ = choice_sentence(state)
+        model.history_ = pd.DataFrame(history, columns=list(HISTORY))
+        return model
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Return the class probabilities of each row, in the order of `classes_`."""
+        """Return the class probabilities of each row, in the order of `classes_`.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n, K)
+        """
         check_is_fitted(self)
-        return self._blend.proba(validate_data(self, X, dtype=float, reset=False))
+        return self._blend.proba(read_rows(self, X, reset=False))
 
     def is_far(self, X: Any) -> np.ndarray:
-        """Mark the rows that are far from every prototype."""
-        rows = validate_data(self, X, dtype=float, reset=False)
-        return self._blend.remoteness(rows) > self._far_limit
+        """Mark the rows that are far from every prototype; without `outlier_rate`, none is.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of bool, of shape (n,)
+        """
+        check_is_fitted(self)
+        rows = read_rows(self, X, reset=False)
+        if self.outlier_rate is None:
+            return np.zeros(len(rows), dtype=bool)
+        if self._fence is None:
+            raise ValueError("outlier_rate was set after the fit. Fit the model again.")
+        return self._fence.is_far(rows)
 
     @property
     def prototypes_(self) -> np.ndarray:
         """The prototypes, in the caller's units."""
+        check_is_fitted(self)
         return self._blend.prototypes()
 
     @property
     def prototype_labels_(self) -> np.ndarray:
         """The class of each prototype."""
+        check_is_fitted(self)
         return self.classes_[self._blend.labels()]
 
     def _ellipses(self, basis: np.ndarray) -> np.ndarray:
@@ -145,3 +302,11 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         moved = copy(self)
         moved._blend = self._blend.with_prototype(index, np.asarray(position, dtype=float))
         return moved
+
+
+def _with_bar(steps: Iterator[Step]) -> Iterator[Step]:
+    with tqdm(total=100, bar_format="{percentage:3.0f}%|{bar:20}| {elapsed} {desc}") as bar:
+        for step in steps:
+            bar.set_description_str(step.stage, refresh=False)
+            bar.update(round(100 * step.progress) - bar.n)
+            yield step

@@ -3,7 +3,7 @@
 `meta` holds `settings`, `feature_names` (or None), `choice` and `selection` (a list for each
 column). With K classes, d features and m mixtures, the arrays are:
 
-    theta, far_limit           ()
+    theta                      ()
     log_priors                 (K,)
     weights                    (m,)
     history                    (steps, 4): loss, theta, train_cost, held_out_cost
@@ -17,6 +17,8 @@ and for mixture i, which has M prototypes, with the prefix `mixture{i}_`:
     log_weights                (M,)
     factor                     1/σ as (1, 1), (1, d) or (M, d); whitening as (1 or M, d, d)
     dof                        (): infinite for Gaussians
+
+A model with `outlier_rate` has one more mixture, with the prefix `fence_`, and `fence_limit`, ().
 """
 
 from collections.abc import Mapping
@@ -29,6 +31,7 @@ from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import label_array, plain
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.model import Blend
+from rejectwidgets.core.mixture.outliers import Fence
 from rejectwidgets.core.mixture.run import HISTORY
 from rejectwidgets.core.mixture.scaling import Scaling
 from rejectwidgets.core.mixture.shapes import shape_of
@@ -48,21 +51,27 @@ def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
     }
     arrays = {
         "theta": np.array(model.theta_, dtype=float),
-        "far_limit": np.array(model._far_limit, dtype=float),
         "log_priors": blend.log_priors,
         "weights": blend.weights,
         "history": model.history_[list(HISTORY)].to_numpy(),
     }
     for index, mixture in enumerate(blend.mixtures):
-        parts = vars(mixture.scaling) | {
-            "counts": mixture.counts,
-            "means": mixture.means,
-            "log_weights": mixture.log_weights,
-            "factor": mixture.shape.factor,
-            "dof": np.array(mixture.dof, dtype=float),
-        }
-        arrays |= {f"mixture{index}_{name}": array for name, array in parts.items()}
+        arrays |= _mixture_arrays(mixture, f"mixture{index}_")
+    if model._fence is not None:
+        arrays |= _mixture_arrays(model._fence.mixture, "fence_")
+        arrays["fence_limit"] = np.array(model._fence.limit)
     return meta, arrays
+
+
+def _mixture_arrays(mixture: Mixture, prefix: str) -> Arrays:
+    parts = vars(mixture.scaling) | {
+        "counts": mixture.counts,
+        "means": mixture.means,
+        "log_weights": mixture.log_weights,
+        "factor": mixture.shape.factor,
+        "dof": np.array(mixture.dof, dtype=float),
+    }
+    return {prefix + name: array for name, array in parts.items()}
 
 
 def _plain_settings(model: RejectClassifier) -> dict[str, Any]:
@@ -108,7 +117,10 @@ def _rebuilt(
     model._blend = Blend(tuple(mixtures), weights, _read(arrays, "log_priors", (len(classes),)))
     model.classes_, model.n_features_in_ = classes, n_features
     model.theta_ = _unbounded(arrays, "theta")
-    model._far_limit = _unbounded(arrays, "far_limit")
+    model._fence, model._finished = None, True
+    if model.outlier_rate is not None:
+        mixture = _mixture(arrays, "fence_", len(classes), n_features)
+        model._fence = Fence(mixture, float(_read(arrays, "fence_limit", ())))
     history = _read(arrays, "history", (None, len(HISTORY)), finite=False)
     model.history_ = pd.DataFrame(history, columns=list(HISTORY))
     _require(all(isinstance(column, list) for column in meta["selection"].values()), "selection")

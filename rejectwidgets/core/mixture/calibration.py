@@ -8,62 +8,52 @@ from scipy.optimize import nnls
 from rejectwidgets.core.mixture.density import NEGLIGIBLE
 from rejectwidgets.core.mixture.objectives import Objective, log_softmax
 
-PULL_ROWS = 30.0
-
-
-def log_losses(logits: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Return each case's log-loss."""
-    return -log_softmax(logits)[truth, np.arange(len(truth))]
+LEAST_WEIGHT = 1e-6
+PULL = 60.0  # about a normal prior on θ, with a standard deviation of 15% of θ*
 
 
 def blended(weights: np.ndarray, logs: np.ndarray, log_priors: np.ndarray) -> np.ndarray:
     """Return the logits (K, n) of a blend, from its m mixtures' log-densities (m, K, n)."""
-    return np.tensordot(weights.astype(logs.dtype), logs, 1) + log_priors[:, None].astype(
-        logs.dtype
-    )
+    logits = (weights.astype(logs.dtype) @ logs.reshape(len(logs), -1)).reshape(logs.shape[1:])
+    return logits + log_priors[:, None].astype(logs.dtype)
 
 
 def fit_weights(
-    logs: np.ndarray,
-    log_priors: np.ndarray,
-    truth: np.ndarray,
-    weights: np.ndarray,
-    steps: int = 20,
+    logs: np.ndarray, log_priors: np.ndarray, truth: np.ndarray, weights: np.ndarray, steps: int
 ) -> tuple[np.ndarray, float]:
-    """Lower the log-loss by Newton steps on non-negative weights; return them, and the loss.
+    """Lower the log-loss by Newton steps on positive weights; return them, and that loss.
 
-    The truth is softened by one case in all, which keeps the weights finite on separable rows.
+    The truth is softened by half a case in all, which keeps the weights finite on separable rows.
     """
     n_mixtures, _, n_rows = logs.shape
-    doubt = 0.5 / (n_rows + 1)
-    aim = (1 - doubt) * logs[:, truth, np.arange(n_rows)].mean(axis=1, dtype=float)
-    aim += doubt * logs.mean(axis=(1, 2), dtype=float)
+    cases, softening = np.arange(n_rows), 0.5 / (n_rows + 1)
 
-    def measure(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        log_proba = log_softmax(blended(weights, logs, log_priors))
-        loss = (1 - doubt) * log_proba[truth, np.arange(n_rows)].mean(dtype=float)
-        return -loss - doubt * log_proba.mean(dtype=float), log_proba
+    def at_truth(values: np.ndarray) -> np.ndarray:
+        hard = values[..., truth, cases].mean(axis=-1, dtype=float)
+        return (1 - softening) * hard + softening * values.mean(axis=(-2, -1))
 
-    loss, log_proba = measure(weights)
+    log_proba = log_softmax(blended(weights, logs, log_priors))
+    loss = -at_truth(log_proba)
     for _ in range(steps):
         proba = np.exp(np.maximum(log_proba, NEGLIGIBLE))
-        expected = (logs * proba).sum(axis=1, keepdims=True)
-        spread = ((logs - expected) * np.sqrt(proba)).reshape(n_mixtures, -1).astype(float)
-        hessian = spread @ spread.T / n_rows
-        hessian += np.diag(1e-6 * np.diag(hessian) + 1e-9)
-        gradient = expected.mean(axis=(1, 2), dtype=float) - aim
+        offsets = logs - (logs * proba).sum(axis=1, keepdims=True)
+        gradient = -at_truth(offsets)
+        spread = (offsets * np.sqrt(proba)).reshape(n_mixtures, -1)
+        hessian = (spread @ spread.T).astype(float) / n_rows
+        hessian += np.diag(1e-3 * np.diag(hessian) + 1e-9)
         root = np.linalg.cholesky(hessian)
-        step = nnls(root.T, np.linalg.solve(root, hessian @ weights - gradient))[0] - weights
+        aim, _ = nnls(root.T, np.linalg.solve(root, hessian @ weights - gradient))
+        step = np.maximum(aim, LEAST_WEIGHT) - weights
         if -gradient @ step < 1e-4 * loss:
             break
-        for size in 0.25 ** np.arange(8):
-            new_loss, new_log_proba = measure(weights + size * step)
-            if new_loss < loss:
-                weights, loss, log_proba = weights + size * step, new_loss, new_log_proba
+        for size in 0.3 ** np.arange(8):
+            tried = log_softmax(blended(weights + size * step, logs, log_priors))
+            if -at_truth(tried) < loss:
+                weights, loss, log_proba = weights + size * step, -at_truth(tried), tried
                 break
         else:
             break
-    return weights, loss
+    return np.maximum(weights, LEAST_WEIGHT), float(loss)
 
 
 def fit_theta(
@@ -71,15 +61,13 @@ def fit_theta(
 ) -> float:
     """Descend the smooth cost in θ, with a pull toward θ* that fades as the rows grow."""
     bayes = objective.table.bayes_theta
-    if not (0 < bayes < np.inf and len(truth)):
-        return theta
+    if not objective.has_trade_off:
+        return bayes
     doubt, extra = objective.review_terms(logits, truth)
-    size, heading = max(bayes, abs(theta - bayes)) / 20, 0.0
+    stiffness = PULL / bayes**2
     for _ in range(steps):
-        slope = -(objective.rejection(doubt, theta)[1] * extra).sum()
-        slope += PULL_ROWS * 4 * (theta - bayes) / bayes
-        if slope * heading > 0:
-            size /= 2
-        heading = -np.sign(slope)
-        theta += size * heading
+        _, slope = objective.rejection(doubt, theta)
+        gradient = stiffness * (theta - bayes) - (slope * extra).sum()
+        # Where probabilities are right, the cost's curvature is the density of doubt at θ.
+        theta -= 0.2 * gradient / (stiffness + slope.sum())
     return float(theta)

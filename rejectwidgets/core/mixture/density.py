@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rejectwidgets.core.mixture.scaling import Scaling
 from rejectwidgets.core.mixture.shapes import Axes, Ellipsoids, shape_of
@@ -55,16 +56,16 @@ class Mixture:
         n_features = self.means.shape[1]
         return 2 * len(self.means) + 3 * n_features + whitened // n_features
 
-    def astype(self, dtype: type) -> Mixture:
+    def astype(self, dtype: DTypeLike) -> Mixture:
         return replace(
             self,
-            means=self.means.astype(dtype),
+            means=self.means.astype(dtype, order="C"),
             log_weights=self.log_weights.astype(dtype),
-            shape=shape_of(self.shape.factor.astype(dtype)),
+            shape=shape_of(self.shape.factor.astype(dtype, order="C")),
         )
 
     def densities(self, X: np.ndarray, own: np.ndarray | None = None) -> Densities:
-        """Evaluate scaled cases (d, n), leaving out of each the prototype `own`, unless it is −1."""
+        """Evaluate scaled cases (d, n), each without its prototype `own`, unless that is −1."""
         n_features = len(X)
         distances, seen = self.shape.distances(self.means, X)
         if math.isinf(self.dof):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rejectwidgets.core.mixture.density import Mixture
-from rejectwidgets.core.mixture.objectives import log_softmax, softmax
+from rejectwidgets.core.mixture.objectives import softmax
 
 CHUNK_NUMBERS = 2**18  # a chunk's working arrays then stay in the processor's cache
 LEAST_CHUNK = 128
@@ -16,14 +16,8 @@ LEAST_CHUNK = 128
 
 def chunks(n_rows: int, width: int) -> Iterator[slice]:
     """Cut rows into slices, given how many numbers each row takes."""
-    size = max(LEAST_CHUNK, CHUNK_NUMBERS // width)
+    size = max(LEAST_CHUNK, CHUNK_NUMBERS // max(width, 1))
     return (slice(start, start + size) for start in range(0, n_rows, size))
-
-
-def log_densities(mixture: Mixture, X: np.ndarray) -> np.ndarray:
-    """Return the class log-densities (K, n) of scaled cases (d, n), in chunks."""
-    parts = [mixture.densities(X[:, part]).log for part in chunks(X.shape[1], mixture.width)]
-    return np.hstack(parts) if parts else np.empty((len(mixture.counts), 0), X.dtype)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,20 +41,9 @@ class Blend:
     def proba(self, rows: np.ndarray) -> np.ndarray:
         """Return the posteriors (n, K)."""
         proba = np.empty((len(rows), len(self.log_priors)))
-        for part in self._chunks(rows):
+        for part in chunks(len(rows), max(mixture.width for mixture in self.mixtures)):
             proba[part] = softmax(self.logits(rows[part])).T
         return proba
-
-    def remoteness(self, rows: np.ndarray) -> np.ndarray:
-        """Return each row's squared distance from its nearest prototype in the first mixture."""
-        mixture, nearest = self.mixtures[0], np.empty(len(rows))
-        for part in self._chunks(rows):
-            distances, _ = mixture.shape.distances(mixture.means, mixture.scaling.apply(rows[part]))
-            nearest[part] = distances.min(axis=0)
-        return nearest
-
-    def _chunks(self, rows: np.ndarray) -> Iterator[slice]:
-        return chunks(len(rows), max(mixture.width for mixture in self.mixtures))
 
     def prototypes(self) -> np.ndarray:
         """Return all prototypes (M, d) in the caller's units."""
@@ -74,7 +57,7 @@ class Blend:
         """Return how much of the model each prototype is, summing to 1."""
         parts = []
         for mixture, weight in zip(self.mixtures, self.weights, strict=True):
-            for group, log_prior in zip(mixture.groups, log_softmax(self.log_priors), strict=True):
+            for group, log_prior in zip(mixture.groups, self.log_priors, strict=True):
                 parts.append(weight * np.exp(log_prior) * softmax(mixture.log_weights[group]))
         return np.concatenate(parts) / self.weights.sum()
 

@@ -6,12 +6,14 @@ their unit nor an added constant changes a run.
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
 
 from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.mixture.density import NEGLIGIBLE
+from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
 
 COST_WEIGHT = 2.0  # λ: the smooth cost's weight beside the log-loss
 
@@ -50,6 +52,14 @@ class Objective:
     table: CostTable
     alpha: float
     zeta: float
+    least_gradient: ClassVar[float] = 1e-7  # a smaller one is rounding noise
+
+    @cached_property
+    def has_trade_off(self) -> bool:
+        """Whether θ has anything to learn: rejecting must pay for some cases, and not for all."""
+        if not 0 < self.table.bayes_theta < np.inf:
+            return False
+        return not (rejecting_never_pays(self.table) or rejecting_always_pays(self.table))
 
     @cached_property
     def regret(self) -> np.ndarray:
@@ -70,12 +80,13 @@ class Objective:
 
     def soft_doubt(self, proba: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return the α-softmax weights of the labels, doubt, and doubt's gradient by `proba`."""
-        label_costs = self.regret.T @ proba
+        regret, review = self.regret.astype(proba.dtype), self.review.astype(proba.dtype)
+        label_costs = regret.T @ proba
         decision = softmax(-self.alpha * label_costs)
         cheapest, by_logits = _centred(decision, label_costs)
         offset = 0.0 if self.table.reject is None else self.table.bayes_theta
-        by_proba = self.regret @ (decision - self.alpha * by_logits) - self.review[:, None]
-        return decision, offset + cheapest - self.review @ proba, by_proba
+        by_proba = regret @ (decision - self.alpha * by_logits) - review[:, None]
+        return decision, offset + cheapest - review @ proba, by_proba
 
     def review_terms(self, logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each case's soft doubt, and what rejecting it would add to its cost."""
@@ -90,16 +101,16 @@ class Mended(Objective):
     """Log-loss plus λ times the smooth cost of the decisions that the posteriors lead to."""
 
     def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
-        cases = np.arange(len(truth))
+        cases, regret = np.arange(len(truth)), self.regret.astype(logits.dtype)
         log_proba = log_softmax(logits)
         proba = np.exp(np.maximum(log_proba, NEGLIGIBLE))
         decision, doubt, doubt_by_proba = self.soft_doubt(proba)
         rejected, slope = self.rejection(doubt, theta)
-        error, error_by_logits = _centred(decision, self.regret.T[:, truth])
-        extra = self.review[truth] - error  # what rejecting adds
+        error, error_by_logits = _centred(decision, regret.T.take(truth, axis=1))
+        extra = self.review.astype(logits.dtype)[truth] - error  # what rejecting adds
         by_doubt = slope * extra
         by_proba = by_doubt * doubt_by_proba
-        by_proba -= self.alpha * (1 - rejected) * (self.regret @ error_by_logits)
+        by_proba -= self.alpha * (1 - rejected) * (regret @ error_by_logits)
         by_logits = proba + COST_WEIGHT * _centred(proba, by_proba)[1]
         by_logits[truth, cases] -= 1
         value = COST_WEIGHT * (error + rejected * extra) - log_proba[truth, cases]
@@ -111,6 +122,8 @@ class Paper(Objective):
 
     Under a cost matrix, the density of each other class is priced at the cost of deciding it.
     """
+
+    least_gradient = 1e-150  # densities in many dimensions are tiny
 
     def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
         joint, proba = np.exp(logits), softmax(logits)

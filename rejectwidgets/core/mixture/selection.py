@@ -1,96 +1,107 @@
-"""Choosing the mixtures: each candidate is trained and judged on held-out rows."""
+"""Choosing the mixtures: each candidate is trained, and judged on held-out rows."""
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from rejectwidgets.core.mixture.calibration import fit_weights
-from rejectwidgets.core.mixture.model import log_densities
-from rejectwidgets.core.mixture.scaling import Scaling
-from rejectwidgets.core.mixture.start import Recipe, start
-from rejectwidgets.core.mixture.training import PRECISION, Learner, Plan
+from rejectwidgets.core.mixture.problem import Candidate, Problem, centred
+from rejectwidgets.core.mixture.recipes import Recipe, is_drawable
 
-PATIENCE = 4
-
-
-@dataclass(frozen=True, eq=False)
-class Problem:
-    """The rows and the plan, with the parts that are held out in turn."""
-
-    rows: np.ndarray
-    truth: np.ndarray
-    plan: Plan
-    folds: list[np.ndarray]
-    scalings: dict[bool, Scaling]
-    seed: int
-
-    @property
-    def held_out(self) -> np.ndarray:
-        return np.concatenate(self.folds)
-
-    def scaled(self, recipe: Recipe) -> np.ndarray:
-        return self.scalings[recipe.ranked].apply(self.rows).astype(PRECISION)
-
-    def learner(self, recipe: Recipe, X: np.ndarray, without: np.ndarray) -> Learner:
-        rng = np.random.default_rng(self.seed)
-        X, truth = np.delete(X, without, axis=1), np.delete(self.truth, without)
-        mixture = start(recipe, self.scalings[recipe.ranked], X, truth, rng)
-        if self.plan.temperature is None:
-            some = rng.permutation(len(truth))[:1000]
-            logs = centred(log_densities(mixture, X[:, some]))[None]
-            weight = min(
-                1.0, fit_weights(logs, self.plan.log_priors, truth[some], np.zeros(1))[0][0]
-            )
-            weight = max(weight, 1e-3)
-        else:
-            weight = 1 / self.plan.temperature
-        return Learner(self.plan, mixture, X, truth, weight, rng, recipe.rate, recipe.shape_rate)
-
-
-def centred(log: np.ndarray) -> np.ndarray:
-    return log - log.max(axis=0)
-
-
-def split(truth: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
-    """Return stratified fifths to hold out in turn: fewer of them as the rows grow."""
-    order = rng.permutation(len(truth))
-    order = order[np.bincount(truth)[truth[order]] > 1]
-    order = order[np.argsort(truth[order], kind="stable")]
-    n_folds = int(np.clip(round(3000 / len(truth)), 1, 5))
-    return [order[fold::5] for fold in range(n_folds)]
+CHECK_EVERY = 3  # rounds
+PATIENCE = 6  # rounds
+PROGRESS = 0.002  # the share by which the loss must fall for a round to count as better
+PAUSE_WORK = 100_000_000  # about a third of a second
+MOST_MIXTURES = 5
+DRAWN_PRICE = 2.0  # in log-likelihood, for a unit of complexity in a model that people look at
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """A candidate's held-out log-densities (K, n) after each round, up to its best."""
+    """What a candidate did on the held-out rows, up to its best round."""
 
-    recipe: Recipe
-    logs: list[np.ndarray]
+    candidate: Candidate
+    logs: dict[int, np.ndarray]  # the class log-densities (K, n) after some of the rounds
     loss: float
     weight: float
 
+    @property
+    def rounds(self) -> int:
+        return max(self.logs)
 
-def try_recipe(problem: Problem, recipe: Recipe) -> Generator[None, None, Trial]:
-    """Train on each fold in step, until the held-out log-loss stops falling."""
-    plan, X = problem.plan, problem.scaled(recipe)
-    learners = [problem.learner(recipe, X, fold) for fold in problem.folds]
-    truth = problem.truth[problem.held_out]
-    logs, losses, weights = [], [], [np.zeros(1)]
-    while True:
-        parts = [
-            log_densities(each.mixture, X[:, fold])
-            for each, fold in zip(learners, problem.folds, strict=True)
-        ]
-        logs.append(centred(np.hstack(parts)))
-        weight, loss = fit_weights(logs[-1][None], plan.log_priors, truth, weights[-1])
-        losses.append(loss)
-        weights.append(weight)
-        best = int(np.argmin(losses))
-        if len(logs) > min(plan.rounds, best + PATIENCE):
-            return Trial(recipe, logs[: best + 1], losses[best], float(weights[best + 1][0]))
+    def logs_at(self, round_: int) -> np.ndarray:
+        """Return the log-densities of the last check up to a round."""
+        return self.logs[max(checked for checked in self.logs if checked <= round_)]
+
+
+def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
+    """Train on each fold in step, until the held-out log-loss stops falling.
+
+    The last item is the trial; each None before it is a chance to pause.
+    """
+    plan, truth = problem.plan, problem.held_out_truth
+    learners = [problem.learner(candidate, fold.train) for fold in problem.folds]
+    learned = problem.weights is None or len(problem.weights) > 1
+    weight, logs, pauses = np.array([learners[0].sharpness]), {}, 0
+    best = Trial(candidate, {0: np.empty(0)}, np.inf, 0.0)
+    for round_ in range(plan.rounds + 1):
+        if round_ % CHECK_EVERY == 0 or round_ == plan.rounds:
+            parts = zip(learners, problem.folds, strict=True)
+            log = np.hstack(
+                [one.cases.log_densities(one.mixture, at.held_out) for one, at in parts]
+            )
+            logs[round_] = centred(log)
+            steps = (3 if round_ else 10) if learned else 0
+            weight, loss = fit_weights(logs[round_][None], problem.log_priors, truth, weight, steps)
+            if loss < (1 - PROGRESS) * best.loss or not plan.stops_early:
+                best = Trial(candidate, dict(logs), loss, float(weight[0]))
+        if round_ == min(plan.rounds, best.rounds + PATIENCE):
+            break
         for learner in learners:
-            learner.advance(plan.objective.table.bayes_theta)
-        yield
+            learner.advance()
+            if sum(one.work for one in learners) // PAUSE_WORK > pauses:
+                pauses += 1
+                yield None
+    yield best
+
+
+def try_candidate(problem: Problem, candidate: Candidate) -> Trial:
+    """Run a trial to its end."""
+    *_, trial = trying(problem, candidate)
+    assert trial is not None
+    return trial
+
+
+def choosing(
+    problem: Problem, trials: list[Trial], *, blend: bool
+) -> Iterator[tuple[list[int], np.ndarray]]:
+    """Take the best trial, then add others while each lowers the log-loss by more than its price.
+
+    Each item is the trials taken so far, with their weights.
+    """
+    truth, losses = problem.held_out_truth, np.array([trial.loss for trial in trials])
+    drawable = is_drawable(problem.rows.shape[1])
+    complexity = [t.candidate.complexity if isinstance(t.candidate, Recipe) else 0 for t in trials]
+    prices = np.array(complexity) * (DRAWN_PRICE if drawable else losses.min() / 2) / len(truth)
+    logs = np.array([trial.logs[trial.rounds] for trial in trials])
+    chosen = [int(np.argmin(losses + prices))]
+    weights, loss = np.array([trials[chosen[0]].weight]), losses[chosen[0]]
+    yield chosen, weights
+    while blend and not drawable and len(chosen) < min(MOST_MIXTURES, len(trials)):
+        fits = {
+            other: fit_weights(
+                logs[[*chosen, other]], problem.log_priors, truth, np.append(weights, 0), 2
+            )
+            for other in range(len(trials))
+            if other not in chosen
+        }
+        best = min(fits, key=lambda other: fits[other][1] + prices[other])
+        if fits[best][1] + prices[best] >= loss:
+            return
+        chosen = [*chosen, best]
+        weights, loss = fit_weights(logs[chosen], problem.log_priors, truth, fits[best][0], 10)
+        kept = weights * [1 / trials[index].weight for index in chosen] > 0.01
+        yield np.array(chosen)[kept].tolist(), weights[kept]

@@ -7,6 +7,7 @@ learning rate suits narrow and wide components alike.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -83,6 +84,10 @@ class Ellipsoids:
         return np.einsum("mdn,mdn->mn", offsets, offsets), offsets
 
     def log_det(self, n_features: int) -> np.ndarray:
+        return self._log_det
+
+    @cached_property
+    def _log_det(self) -> np.ndarray:
         return np.linalg.slogdet(self.factor).logabsdet
 
     def gradients(

@@ -3,37 +3,19 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from rejectwidgets.core.mixture.density import Mixture
+from rejectwidgets.core.mixture.recipes import Recipe
 from rejectwidgets.core.mixture.scaling import Scaling
 from rejectwidgets.core.mixture.shapes import shape_of
 
-STUDENT_DOF = 5.0
-ROWS_PER_PROTOTYPE = 256  # more rows than this add nothing to a k-means start
+STUDENT_DOF = 8.0
+K_MEANS_ROWS = 256  # for each centre; more add nothing to a start
 LLOYD_STEPS = 8
-
-
-@dataclass(frozen=True)
-class Recipe:
-    """The size and shape of one mixture."""
-
-    n_prototypes: int  # for each class
-    covariance: str
-    component: str
-    ranked: bool = False
-    ridge: float = 0.1
-    pool: float = 1.0
-    rate: float = 1.0
-    shape_rate: float = 1.0
-
-    def __str__(self) -> str:
-        tails = "Gaussian" if self.component == "gaussian" else "Student-t"
-        noun = "prototype" if self.n_prototypes == 1 else "prototypes"
-        ranks = " on ranks" if self.ranked else ""
-        return f"{self.n_prototypes} {self.covariance} {tails} {noun} a class{ranks}"
+NEIGHBOURS = 5  # how many exemplars a component reaches at the start
 
 
 def start(
@@ -48,28 +30,34 @@ def start(
 
     `given` holds each class's prototypes, in the caller's units.
     """
-    means, residuals, counts, log_weights = [], [], [], []
-    for label in range(truth.max() + 1):
-        rows = X[:, truth == label].T.astype(float)
-        if given is None:
-            centres = k_means(rows, recipe.n_prototypes, rng)
+    means, offsets, log_weights = [], [], []
+    for label, count in enumerate(recipe.counts(np.bincount(truth))):
+        rows = X.T[truth == label].astype(float)
+        if recipe.exemplars:
+            centres, sizes = rows[rng.permutation(len(rows))[:count]], np.ones(count)
+            offsets.append(rows - rows.mean(axis=0))
         else:
-            centres = scaling.apply(given[label]).T
-        owner = nearest(rows, centres)
-        residuals += [rows[owner == j] - centre for j, centre in enumerate(centres)]
-        sizes = np.bincount(owner, minlength=len(centres)) + 1.0
+            centres = k_means(rows, count, rng) if given is None else scaling.apply(given[label]).T
+            owner = nearest(rows, centres)
+            offsets += [rows[owner == index] - centre for index, centre in enumerate(centres)]
+            sizes = np.bincount(owner, minlength=len(centres)) + 1.0
         means.append(centres)
-        counts.append(len(centres))
         log_weights.append(np.log(sizes / sizes.sum()))
-    shape = shape_of(_factor(recipe, residuals))
-    dof = math.inf if recipe.component == "gaussian" else STUDENT_DOF
-    return Mixture(
-        scaling, np.array(counts), np.vstack(means), np.concatenate(log_weights), shape, dof
+    mixture = Mixture(
+        scaling,
+        np.array([len(centres) for centres in means]),
+        np.vstack(means),
+        np.concatenate(log_weights),
+        shape_of(_factor(recipe, offsets)),
+        math.inf if recipe.component == "gaussian" else STUDENT_DOF,
+    )
+    return (
+        _narrowed(mixture, X[:, rng.permutation(len(truth))[:128]]) if recipe.exemplars else mixture
     )
 
 
 def nearest(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """Return the index of each row's nearest centre."""
+    """Return the index of each row's nearest centre. Rounding noise breaks no tie."""
     return ((centres * centres).sum(axis=1) / 2 - rows @ centres.T).round(9).argmin(axis=1)
 
 
@@ -77,35 +65,53 @@ def k_means(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     """Return k centres. Unlike SciPy's, it takes fewer distinct rows than centres in silence."""
     if k == 1:
         return rows.mean(axis=0, keepdims=True)
-    rows = rows[rng.permutation(len(rows))[: ROWS_PER_PROTOTYPE * k]]
+    rows = rows[rng.permutation(len(rows))[: K_MEANS_ROWS * k]]
     centres = rows[np.arange(k) % len(rows)]
     for _ in range(LLOYD_STEPS):
-        owner = nearest(rows, centres)
-        members = (owner == np.arange(k)[:, None]).astype(float)
+        members = (nearest(rows, centres) == np.arange(k)[:, None]).astype(float)
         sizes = members.sum(axis=1, keepdims=True)
         centres = np.where(sizes > 0, members @ rows / np.maximum(sizes, 1), centres)
     return centres
 
 
-def _factor(recipe: Recipe, residuals: list[np.ndarray]) -> np.ndarray:
-    """Return the shape's factor from each component's offsets (rows, d)."""
-    pooled = np.vstack(residuals)
+def _factor(recipe: Recipe, offsets: list[np.ndarray]) -> np.ndarray:
+    """Return the shape's factor, from the offsets (rows, d) of each component's rows."""
+    pooled = np.vstack(offsets)
     n_rows, n_features = pooled.shape
     variances = (pooled * pooled).mean(axis=0)
     # The ridge grows as rows get scarce, and never vanishes: a feature may be constant.
-    ridge = recipe.ridge * (variances.mean() + 0.01) + n_features / (n_features + n_rows) * 0.1
+    ridge = min(0.05 + 4 * n_features / n_rows, 4) * (variances.mean() + 0.01)
     if recipe.covariance == "isotropic":
         return np.full((1, 1), (variances.mean() + 1 / n_rows) ** -0.5)
     if recipe.covariance == "axes":
-        return np.full((1, n_features), (variances.mean() + 1 / n_rows) ** -0.5)
+        return (variances + ridge)[None] ** -0.5
     if recipe.covariance == "diagonal":
-        prior = 10 * recipe.pool
-        own = [((r * r).sum(axis=0) + prior * variances) / (len(r) + prior) for r in residuals]
+        own = [((rows * rows).sum(axis=0) + 10 * variances) / (len(rows) + 10) for rows in offsets]
         return (np.array(own) + ridge) ** -0.5
     covariances = (pooled.T @ pooled / n_rows)[None]
     if recipe.covariance == "full":
-        prior = recipe.pool * n_features
-        covariances = np.array(
-            [(r.T @ r + prior * covariances[0]) / (len(r) + prior) for r in residuals]
-        )
+        prior = 2 * n_features  # the pooled covariance counts as this many rows
+        own = [(rows.T @ rows + prior * covariances[0]) / (len(rows) + prior) for rows in offsets]
+        covariances = np.array(own)
     return np.linalg.inv(np.linalg.cholesky(covariances + ridge * np.eye(n_features)))
+
+
+def _narrowed(mixture: Mixture, X: np.ndarray) -> Mixture:
+    """Shrink exemplars from the width of their class to that of their neighbourhood."""
+    distances, _ = mixture.shape.distances(mixture.means, X.astype(float))
+    rank = min(NEIGHBOURS, len(distances) - 1)
+    reach = np.partition(distances, rank, axis=0)[rank].mean() + 0.01
+    factor = mixture.shape.factor * math.sqrt(2 * math.sqrt(len(X)) / reach)
+    return replace(mixture, shape=shape_of(factor))
+
+
+def own_prototypes(mixture: Mixture, X: np.ndarray, truth: np.ndarray) -> np.ndarray:
+    """Return the prototype that each scaled case is itself, or −1. A class's only one is spared."""
+    labels, means = mixture.labels.tolist(), mixture.means.astype(X.dtype)
+    index = {
+        (label, mean.tobytes()): place
+        for place, (label, mean) in enumerate(zip(labels, means, strict=True))
+        if mixture.counts[label] > 1
+    }
+    cases = zip(truth.tolist(), X.T, strict=True)
+    return np.array([index.get((label, case.tobytes()), -1) for label, case in cases])

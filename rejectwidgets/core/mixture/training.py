@@ -10,9 +10,13 @@ import numpy as np
 
 from rejectwidgets.core.mixture.density import Gradients, Mixture
 from rejectwidgets.core.mixture.model import chunks
-from rejectwidgets.core.mixture.objectives import Objective
+from rejectwidgets.core.mixture.objectives import Objective, Paper
+from rejectwidgets.core.mixture.scaling import LIMIT
 
-PRECISION = np.float32  # of training; fitted models are kept and evaluated in double precision
+BATCH_SIZE = 256
+ROUNDS = 39  # of a run whose length is left to us
+MOST_UPDATES = 32  # in a round, so that none takes long
+UPDATE_WORK = 100_000  # what an update costs beyond its arithmetic, in the unit of `Learner.work`
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,23 +24,52 @@ class Plan:
     """How to train. A round is an epoch or, on a large table, a part of one."""
 
     objective: Objective
-    log_priors: np.ndarray
     learning_rate: float
-    batch_size: int | None
+    batch_size: int | None  # None: all rows
     rounds: int
     rounds_per_epoch: int
     neural_gas: bool
-    temperature: float | None  # None: learned
-    parts: tuple[str, ...]  # which of "means", "shape" and "weights" are learned
+    parts: tuple[str, ...]  # what is learned: "means", "weights", "shape", "sharpness", "theta"
+
+    @property
+    def stops_early(self) -> bool:
+        """The paper's objective runs its whole course, so that what it does can be seen."""
+        return not isinstance(self.objective, Paper)
+
+
+def schedule(n_rows: int, batch_size: int | None, max_epochs: int | None) -> tuple[int, int]:
+    """Return the number of rounds, and how many of them make an epoch."""
+    batch_size = batch_size or n_rows
+    round_rows = np.clip(max(1024, n_rows / 6), batch_size, MOST_UPDATES * batch_size)
+    per_epoch = math.ceil(n_rows / round_rows)
+    return (ROUNDS if max_epochs is None else max_epochs * per_epoch), per_epoch
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    """Scaled cases with their classes."""
+
+    X: np.ndarray  # (d, n)
+    truth: np.ndarray  # (n,)
+    log_priors: np.ndarray  # (K,)
+    own: np.ndarray | None = None  # (n,): the exemplar that each case must not see, or −1
+
+    def log_densities(self, mixture: Mixture, rows: np.ndarray) -> np.ndarray:
+        """Return the class log-densities (K, n) of some cases."""
+        parts = (rows[part] for part in chunks(len(rows), mixture.width // 2))
+        return np.hstack([mixture.densities(*self.pick(part)).log for part in parts])
+
+    def pick(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        return self.X.take(rows, axis=1), None if self.own is None else self.own[rows]
 
 
 class Adam:
-    """Adam's steps, with one step size for each named array."""
+    """Adam with one step size for each prototype, so that a step keeps its gradient's direction."""
 
-    def __init__(self) -> None:
-        self._mean: dict[str, np.ndarray] = {}
-        self._square: dict[str, np.ndarray] = {}
-        self._count = 0
+    def __init__(self, floor: float) -> None:
+        self._floor, self._count = floor, 0
+        self._mean: Gradients = {}
+        self._square: Gradients = {}
 
     def steps(self, gradients: Gradients, rates: dict[str, float]) -> Gradients:
         self._count += 1
@@ -45,68 +78,94 @@ class Adam:
         for name, rate in rates.items():
             gradient = gradients[name]
             square = gradient * gradient
+            if square.ndim > 1:
+                within = tuple(range(1, square.ndim))
+                square = square.sum(axis=within, keepdims=True) / square[0].size
             mean = self._mean[name] = 0.9 * self._mean.get(name, 0) + 0.1 * gradient
             square = self._square[name] = 0.99 * self._square.get(name, 0) + 0.01 * square
-            steps[name] = -rate * correction * mean / (np.sqrt(square) + 1e-7)
+            steps[name] = mean * (-rate * correction / (np.sqrt(square) + self._floor))
         return steps
 
 
 class Learner:
-    """Trains a mixture on scaled cases (d, n). `mixture` is replaced, never changed."""
+    """Trains a mixture on some `rows` of the cases. `mixture` is replaced, never changed.
+
+    The logits are the log priors plus `sharpness` times the class log-densities.
+    """
 
     def __init__(
         self,
         plan: Plan,
         mixture: Mixture,
-        X: np.ndarray,
-        truth: np.ndarray,
-        weight: float,
+        sharpness: float,
+        theta: float,
+        cases: Cases,
+        rows: np.ndarray,
         rng: np.random.Generator,
-        rate: float = 1.0,
-        shape_rate: float = 1.0,
     ) -> None:
-        self.mixture, self.weight, self.round = mixture.astype(PRECISION), float(weight), 0
-        self._plan, self._X, self._truth, self._rng = plan, X, truth, rng
-        self._adam, self._batches = Adam(), self._shuffled()
-        factor = mixture.shape.factor
-        shape = shape_rate * (1 / math.sqrt(len(X)) if factor.ndim == 3 else 1.0)
-        rates = {"means": 1.0, "shape": shape, "weights": 1.0}
-        self._rates = {name: rate * rates[name] for name in plan.parts}
-        if plan.temperature is None:
-            self._rates["sharpness"] = 0.5
+        self.mixture, self.sharpness, self.theta = mixture, float(sharpness), float(theta)
+        self.cases, self.round = cases, 0
+        self.work = 0  # about how many numbers have been computed
+        self._plan, self._adam = plan, Adam(plan.objective.least_gradient)
+        self._n_batches = math.ceil(len(rows) / (plan.batch_size or len(rows)))
+        self._batches = self._shuffled(rows, rng)
+        turning = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
+        rates = {"means": 1.0, "weights": 1.0, "shape": turning, "sharpness": 0.5, "theta": 0.05}
+        if cases.own is not None:  # exemplars stay on their rows, and take few but long steps
+            rates = {"shape": 2.5 * turning, "sharpness": 1.25}
+        self._rates = {name: rate for name, rate in rates.items() if name in plan.parts}
 
-    def _shuffled(self) -> Iterator[np.ndarray]:
+    def _shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
         while True:
-            yield from np.array_split(self._rng.permutation(len(self._truth)), self._n_batches)
+            yield from np.array_split(rng.permutation(rows), self._n_batches)
 
-    @property
-    def _n_batches(self) -> int:
-        return math.ceil(len(self._truth) / (self._plan.batch_size or len(self._truth)))
-
-    def advance(self, theta: float) -> None:
-        """Train for one round."""
-        plan = self._plan
-        done = self.round / plan.rounds
-        rate = plan.learning_rate * (1 - done)
-        cooperation = max(0.0, 1 - 2 * done) ** 2 if plan.neural_gas else 0.0
-        rates = {name: rate * factor for name, factor in self._rates.items()}
-        for _ in range(math.ceil(self._n_batches / plan.rounds_per_epoch)):
-            gradients = self.gradients(next(self._batches), theta, cooperation)
-            steps = self._adam.steps(gradients, rates)
-            self.mixture = self.mixture.moved(steps)
-            self.weight *= float(np.exp(steps.get("sharpness", 0.0)))
+    def advance(self) -> None:
+        """Train for one round. The learning rate falls to zero over the planned rounds."""
+        plan, done = self._plan, self.round / self._plan.rounds
+        before, after = (
+            math.ceil(rounds * self._n_batches / plan.rounds_per_epoch)
+            for rounds in (self.round, self.round + 1)
+        )
+        n_updates, cooperation = 1, 0.0
+        if self.cases.own is None:
+            n_updates = after - before
+            cooperation = max(0.0, 1 - 3 * done) ** 2 if plan.neural_gas else 0.0
+        rates = {name: plan.learning_rate * (1 - done) * rate for name, rate in self._rates.items()}
+        with np.errstate(all="ignore"):  # `_update` says what went wrong
+            for _ in range(n_updates if rates else 0):
+                self._update(next(self._batches), rates, cooperation)
         self.round += 1
 
-    def gradients(self, batch: np.ndarray, theta: float, cooperation: float = 0.0) -> Gradients:
-        """Return the gradients of the mean loss of some rows."""
+    def _update(self, batch: np.ndarray, rates: dict[str, float], cooperation: float) -> None:
+        steps = self._adam.steps(self.gradients(batch, cooperation), rates)
+        self.mixture = self.mixture.moved(steps)
+        self.sharpness *= float(np.exp(steps.get("sharpness", 0.0)))
+        self.theta += float(steps.get("theta", 0.0))
+        self.work += UPDATE_WORK + 3 * len(batch) * self.mixture.width
+        means, shape = self.mixture.means, self.mixture.shape
+        sizes = [np.abs(means).max() / LIMIT, np.abs(shape.factor).max() / LIMIT]
+        sizes += [np.abs(shape.log_det(means.shape[1])).max() / means.shape[1] / math.log(LIMIT)]
+        sizes += [self.sharpness / LIMIT]
+        if not all(size < 1 for size in sizes):
+            raise ValueError(
+                "Training diverged: the prototypes or their widths ran out of range. Lower "
+                f"learning_rate, which is {self._plan.learning_rate:g}, say to a tenth of that."
+            )
+
+    def gradients(self, batch: np.ndarray, cooperation: float = 0.0) -> Gradients:
+        """Return the gradients of the mean loss of some cases; that by sharpness is by its log."""
         total: Gradients = {}
-        log_priors = self._plan.log_priors[:, None].astype(self._X.dtype)
-        for part in chunks(len(batch), self.mixture.width // 16 + 1):
+        log_priors = self.cases.log_priors[:, None].astype(self.cases.X.dtype)
+        for part in chunks(len(batch), self.mixture.width // 16):
             rows = batch[part]
-            at = self.mixture.densities(self._X[:, rows])
-            loss = self._plan.objective(self.weight * at.log + log_priors, self._truth[rows], theta)
-            by_log = loss.by_logits.astype(at.log.dtype) * (self.weight * len(rows) / len(batch))
+            at, share = self.mixture.densities(*self.cases.pick(rows)), len(rows) / len(batch)
+            logits = self.sharpness * at.log + log_priors
+            loss = self._plan.objective(logits, self.cases.truth[rows], self.theta)
+            by_log = loss.by_logits * (self.sharpness * share)
             gradients = self.mixture.gradients(at, by_log, cooperation)
-            gradients["sharpness"] = (by_log * at.log).sum()
-            total = {name: total.get(name, 0) + value for name, value in gradients.items()}
+            gradients["sharpness"] = (by_log * (at.log - at.log.max(axis=0))).sum()
+            gradients["theta"] = np.asarray(loss.by_theta * share)
+            total = (
+                {name: total[name] + new for name, new in gradients.items()} if total else gradients
+            )
         return total

@@ -1,0 +1,120 @@
+"""The sizes and shapes of mixture that are worth trying on a table."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+ROWS_EACH = 4  # a candidate needs this many rows for each of its prototypes
+MOST_EXEMPLARS = 4096
+AFFORDABLE = 300_000  # numbers in a mixture; a candidate with more would be too slow to try
+BYTES_EACH = 100  # for each of those numbers, over all folds, gradients and copies
+MAX_BYTES = 4 * 1024**3
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The size and shape of one mixture."""
+
+    n_prototypes: int  # for each class; a small class gets fewer unless `exact`
+    covariance: str  # as the estimator names them, or "axes": one diagonal for all components
+    component: str
+    ranked: bool = False
+    exemplars: bool = False  # the prototypes are rows, and only their metric is learned
+    exact: bool = False
+
+    def counts(self, class_sizes: np.ndarray) -> np.ndarray:
+        """Return how many prototypes each class gets."""
+        if self.exact:
+            return np.full(len(class_sizes), self.n_prototypes)
+        most = class_sizes if self.exemplars else class_sizes // ROWS_EACH
+        return np.clip(most, 1, self.n_prototypes)
+
+    def size(self, n_classes: int, n_features: int) -> int:
+        """Return about how many numbers the mixture holds."""
+        n_prototypes = self.n_prototypes * n_classes
+        matrices = {"tied": 1, "full": n_prototypes}.get(self.covariance, 0)
+        return n_prototypes * n_features + matrices * n_features**2
+
+    @property
+    def complexity(self) -> float:
+        """How hard the mixture is to read, which selection holds against it."""
+        extras = self.covariance != "tied", self.component != "gaussian", self.ranked
+        return 1 + math.log(self.n_prototypes) + sum(extras)
+
+    def __str__(self) -> str:
+        shape = "shared diagonal" if self.covariance == "axes" else self.covariance
+        tails = "Gaussian" if self.component == "gaussian" else "Student-t"
+        noun = "prototype" if self.n_prototypes == 1 else "prototypes"
+        size = f"{self.n_prototypes} {shape} {tails} {noun} a class"
+        if self.exemplars:
+            size = f"rows as {shape} {tails} prototypes"
+        return size + (" on ranks" if self.ranked else "")
+
+
+# From a linear rule to nearest neighbours. They differ in kind, so that their errors differ too.
+_LADDER = (
+    Recipe(1, "tied", "gaussian"),
+    Recipe(1, "tied", "student", ranked=True),
+    Recipe(1, "full", "gaussian"),
+    Recipe(2, "full", "student", ranked=True),
+    Recipe(4, "diagonal", "gaussian"),
+    Recipe(4, "tied", "student"),
+    Recipe(4, "full", "student"),
+    Recipe(12, "full", "student"),
+    Recipe(16, "diagonal", "student", ranked=True),
+    Recipe(24, "tied", "student"),
+    Recipe(MOST_EXEMPLARS, "axes", "student", ranked=True, exemplars=True),
+    Recipe(MOST_EXEMPLARS, "tied", "student", exemplars=True),
+)
+
+
+def candidates(
+    class_sizes: np.ndarray,
+    n_features: int,
+    n_prototypes: int | None = None,
+    covariance: str | None = None,
+    component: str | None = None,
+) -> list[Recipe]:
+    """Return the recipes to try, simplest first, each with the settings that are not None."""
+    n_classes, recipes = len(class_sizes), []
+    for recipe in _LADDER:
+        if recipe.exemplars:
+            if n_prototypes or covariance == "full" or is_drawable(n_features):
+                continue
+            most = min(MOST_EXEMPLARS, AFFORDABLE // 2 // n_features) // n_classes
+            recipe = replace(recipe, n_prototypes=int(np.clip(most, 2, max(2, class_sizes.max()))))
+        if n_prototypes:
+            recipe = replace(recipe, n_prototypes=n_prototypes, exact=True)
+        if covariance:
+            shared = recipe.exemplars and covariance == "diagonal"
+            recipe = replace(recipe, covariance="axes" if shared else covariance, ranked=False)
+        elif recipe.covariance == "tied" and n_features**2 > AFFORDABLE / 2:
+            recipe = replace(recipe, covariance="axes")
+        recipes.append(replace(recipe, component=component or recipe.component))
+    _refuse_too_large(recipes[0], n_classes, n_features)
+    limit = max(AFFORDABLE, 4 * recipes[0].size(n_classes, n_features))
+    return [
+        recipe
+        for recipe in dict.fromkeys(recipes)
+        if recipe.size(n_classes, n_features) <= min(limit, MAX_BYTES / BYTES_EACH)
+        and (recipe.exemplars or recipe.counts(class_sizes).max() == recipe.n_prototypes)
+    ]
+
+
+def is_drawable(n_features: int) -> bool:
+    """Say whether people can see the whole model, which is then kept to few prototypes."""
+    return n_features <= 2
+
+
+def _refuse_too_large(recipe: Recipe, n_classes: int, n_features: int) -> None:
+    n_bytes = BYTES_EACH * recipe.size(n_classes, n_features)
+    if n_bytes > MAX_BYTES:
+        raise ValueError(
+            f"Training {recipe} on {n_features:,} features and {n_classes} classes needs about "
+            f"{n_bytes / 1024**3:,.0f} GB of memory, and the limit is {MAX_BYTES // 1024**3} GB. "
+            'Give covariance="diagonal" or "auto", fewer prototypes, or fewer features (say, '
+            "from PCA)."
+        )

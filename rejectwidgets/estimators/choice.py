@@ -1,0 +1,43 @@
+"""What a run has tried and chosen, as a table and as a sentence."""
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.core.mixture.run import Snapshot
+
+
+def selection_table(state: Snapshot) -> pd.DataFrame:
+    """List the candidates tried so far."""
+    shares = np.zeros(len(state.trials))
+    if state.chosen:
+        shares[list(state.chosen)] = _shares(state)
+    return pd.DataFrame(
+        {
+            "candidate": [str(trial.candidate) for trial in state.trials],
+            "rounds": [trial.rounds for trial in state.trials],
+            "log_loss": [trial.loss for trial in state.trials],
+            "temperature": [1 / trial.weight for trial in state.trials],
+            "share": shares,
+        }
+    )
+
+
+def choice_sentence(state: Snapshot) -> str:
+    """Say which mixtures the model is made of."""
+    if not state.chosen:
+        return "No mixture is chosen yet."
+    names = [str(state.trials[index].candidate) for index in state.chosen]
+    if len(names) == 1:
+        model = f"{names[0]}, at temperature {1 / state.blend.weights[0]:.2g}"
+    else:
+        parts = sorted(zip(_shares(state), names, strict=True), reverse=True)
+        model = "a blend of " + "; ".join(f"{name} ({share:.0%})" for share, name in parts)
+    if len(state.trials) == 1:
+        return f"The model has {model}."
+    return f"Of {len(state.trials)} candidates, held-out rows chose {model}."
+
+
+def _shares(state: Snapshot) -> np.ndarray:
+    """Weigh each mixture against the weight that it would have alone."""
+    shares = state.blend.weights / [state.trials[index].weight for index in state.chosen]
+    return shares / shares.sum()
