@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.widgets.text import name, number, percent
+from rejectwidgets.widgets.text import MOST_ROOMY, column_names, name, number, percent
 from rejectwidgets.widgets.theme import BLUE, GREY, ORANGE
 
 MOST_CLASSES = 30  # beyond these a grid is no use on a screen
@@ -19,22 +19,25 @@ def confusion(report: Report, classes: Any) -> str:
     bill = report.bill.to_numpy()
     shades = np.abs(bill) / (np.abs(bill).max() or 1)
 
+    dense = len(classes) > MOST_ROOMY
+    digits = 2 if dense else 3
+
     def cell(i: int, j: int) -> str:
-        added = f'<span class="rw-note">{bill[i, j]:+.3g}</span>' if bill[i, j] else ""
+        added = f'<span class="rw-note">{bill[i, j]:+.{digits}g}</span>' if bill[i, j] else ""
         shade = f"{ORANGE}{int(shades[i, j] * 110):02x}"
         count = f"{counts[i, j]:,.0f}" if counts[i, j] else '<span class="rw-note">0</span>'
         return f'<td style="background:{shade}">{count} {added}</td>'
 
     size = len(classes)
-    heads = "".join(f'<th scope="col">{name(label)}</th>' for label in classes)
+    heads = "".join(f'<th scope="col">{head}</th>' for head in column_names(classes))
     rows = "".join(
         f'<tr><th scope="row">{name(label)}</th>{"".join(cell(i, j) for j in range(size + 1))}</tr>'
         for i, label in enumerate(classes)
     )
     return (
-        f'<div class="rw-scroll rw-confusion{" rw-dense" * (size > 4)}"><table>'
+        f'<div class="rw-scroll rw-confusion{" rw-dense" * dense}"><table>'
         f'<tr><td></td><th colspan="{size + 1}" class="rw-axis">decision →</th></tr>'
-        f'<tr><th>truth ↓</th>{heads}<th scope="col"><i>reject</i></th></tr>{rows}</table></div>'
+        f"<tr><th>truth ↓</th>{heads}</tr>{rows}</table></div>"
     )
 
 

@@ -54,7 +54,7 @@ class CostEditor(View):
         self._explanation, self._heading = w.HTML(), w.HTML(layout={"flex": "1 1 160px"})
         self._confusion, self._totals = w.HTML(), w.HTML()
         options = row(self._mode, self._can_reject, self._reviewer)
-        basis = max(380, 52 * (len(study.classes) + 2))
+        basis = max(380, 40 * (len(study.classes) + 3))
         super().__init__(
             study,
             row(

@@ -7,7 +7,7 @@ from typing import Any
 import ipywidgets as w
 import numpy as np
 
-from rejectwidgets.widgets.text import name
+from rejectwidgets.widgets.text import MOST_ROOMY, column_names, name
 from rejectwidgets.widgets.view import Panel
 
 
@@ -18,7 +18,7 @@ class CostGrid:
         self, panel: Panel, classes: Sequence[Any], edit: Callable[[int, int, float], None]
     ) -> None:
         size = len(classes)
-        width = 76 if size <= 4 else 48
+        width = 72 if size <= MOST_ROOMY else 38
         # Shared by all cells: 26 classes would otherwise open two thousand comms.
         look = {
             "layout": w.Layout(width="auto", margin="0"),
@@ -32,17 +32,16 @@ class CostGrid:
             ]
             for truth in classes
         ]
-        children = [w.HTML("<b>truth</b> ↓"), *(w.HTML(name(label)) for label in classes)]
-        children.append(w.HTML("<i>reject</i>"))
+        children = [w.HTML(head) for head in ("<b>truth</b> ↓", *column_names(classes))]
         for i, (truth, cells) in enumerate(zip(classes, self.cells, strict=True)):
-            children += [w.HTML(name(truth)), *cells]
+            children += [w.HTML(name(truth)).add_class("rw-row-name"), *cells]
             for j, cell in enumerate(cells):
                 panel.on(cell, partial(edit, i, j))
         heading = w.HTML("<b>decision</b> →", layout={"grid_area": "1 / 2 / 2 / -1"})
         columns = f"max-content repeat({size + 1}, {width}px)"
         self.box = w.GridBox(
             [w.HTML(), heading, *children],
-            layout={"grid_template_columns": columns, "grid_gap": "2px", "align_items": "center"},
+            layout={"grid_template_columns": columns, "grid_gap": "2px", "align_items": "flex-end"},
         )
         self.box.add_class("rw-scroll").add_class("rw-grid")
 

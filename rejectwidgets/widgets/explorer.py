@@ -14,7 +14,16 @@ from rejectwidgets.study.regions import MOST_POINTS, Regions
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import control, part_picker, row, show
 from rejectwidgets.widgets.region_plot import RegionPlot
-from rejectwidgets.widgets.text import legend, message, name, number, shortened, table, text
+from rejectwidgets.widgets.text import (
+    MOST_ROOMY,
+    legend,
+    message,
+    name,
+    number,
+    shortened,
+    table,
+    text,
+)
 from rejectwidgets.widgets.theme import GREY, class_colour
 from rejectwidgets.widgets.theta_slider import ThetaSlider
 from rejectwidgets.widgets.view import View
@@ -45,8 +54,8 @@ class RegionExplorer(View):
         self._dragging, self._rows_drawn_at = False, 0.0
         self._greatest_doubt = 0.0
         self._plot = RegionPlot()
-        planes = {"LDA": "lda", "PCA": "pca", "two features": "features"}
-        self._kind = control(w.Dropdown, "Plane", "The plane to draw on", 150, options=planes)
+        planes = {"LDA": "lda", "PCA": "pca", "features": "features"}
+        self._kind = control(w.Dropdown, "Plane", "The plane to draw on", 130, options=planes)
         self._across = control(w.Dropdown, "x", "The feature across", 150)
         self._up = control(w.Dropdown, "y", "The feature upward", 150)
         self._part = part_picker(study, "all")
@@ -185,7 +194,7 @@ class RegionExplorer(View):
         if len(selected):
             asked = regions.of_rows(selected[:1])
             truth = study.classes[study._sample.truth[selected[0]]]
-            title = f"Row {study._sample.frame.index[selected[0]]} (truly {shortened(truth)})"
+            title = f"Row {study._sample.frame.index[selected[0]]} (truly {shortened(truth, 16)})"
         elif self._spot is not None:
             asked = regions.of_spots(self._spot)
             title = f"At ({number(self._spot[0, 0])}, {number(self._spot[0, 1])})"
@@ -193,16 +202,20 @@ class RegionExplorer(View):
             return ""
         cases, rejected = asked.decide(study)
         actions = [name(label) for label in study.classes]
-        costs = [number(round(cost, 6)) for cost in cases.label_costs[0]]
+        expected = list(cases.label_costs[0])
         posteriors = [f"{p:.3f}" for p in asked.proba[0]]
         if cases.reject_cost is not None:
             actions.append("<i>reject</i>")
-            costs.append(number(cases.reject_cost[0]))
+            expected.append(cases.reject_cost[0])
             posteriors.append("")
+        costs = [number(round(cost, 6)) for cost in expected]
         taken = -1 if rejected[0] else cases.label[0]
         costs[taken] = f"<b>{costs[taken]} ✓</b>"
-        rows = [["posterior", *posteriors], ["expected cost", *costs]]
-        return f'<div class="rw-probe">{table([text(title), *actions], rows)}</div>'
+        columns = list(zip(actions, posteriors, costs, strict=True))
+        if len(study.classes) > MOST_ROOMY:  # the table scrolls, so the cheapest actions lead
+            columns = [columns[i] for i in np.argsort(expected, kind="stable")]
+        header, *rows = zip((text(title), "posterior", "expected cost"), *columns, strict=True)
+        return f'<div class="rw-probe">{table(header, rows)}</div>'
 
     def _legend(self, mixture: Any) -> list[tuple[str, str, Any]]:
         study = self.study

@@ -41,12 +41,12 @@ class RegionPlot(Plot):
         turned = {**self.scales, "rotation": bq.LinearScale(min=0, max=180)}
         self.wrong = self.add(bq.Scatter, scales=turned, marker="cross", default_size=60)
         self.wrong.stroke, self.wrong.stroke_width = "black", 0.6
-        self.names = self.add(bq.Label, align="middle", default_size=12)
-        ring = {"fill": False, "colors": [GREY], "stroke_width": 2.5}
+        ring = {"fill": False, "colors": [GREY], "stroke_width": 3.5}
         self.selected = self.add(bq.Scatter, default_size=220, **ring)
         self.prototypes = self.add(
             bq.Scatter, marker="diamond", default_size=130, stroke="black", drag_size=1.5
         )
+        self.names = self.add(bq.Label, align="middle", default_size=12, y_offset=-14)
         self.shown_prototypes = np.empty(0, dtype=int)
         self.rows: dict[bq.Scatter, np.ndarray] = {}  # the table positions of each mark's points
 
@@ -58,11 +58,23 @@ class RegionPlot(Plot):
         self.y_axis.label = shortened(regions.plane.axes[1], 36)
         update(self.regions, x=across, y=up)
         self._mark(self.dots, regions, np.ones(len(regions.truth), dtype=bool))
-        classes = regions.study.classes
-        named = np.unique(regions.truth).tolist() if len(classes) > MOST_UNNAMED_CLASSES else []
-        middles = np.array([np.median(regions.points[regions.truth == k], axis=0) for k in named])
+        if len(regions.study.classes) > MOST_UNNAMED_CLASSES:
+            self.figure.layout.height = "380px"
+            self._name_classes(regions)
+
+    def _name_classes(self, regions: Regions) -> None:
+        """Write each class's name at its middle, unless that would cover an earlier name."""
+        names: list[str] = []
+        middles = np.empty((0, 2))
+        for k in np.unique(regions.truth):
+            name = shortened(regions.study.classes[k], 10)
+            middle = np.median(regions.points[regions.truth == k], axis=0)
+            room = np.array([0.016 * len(name), 0.04]) * (regions.high - regions.low)
+            if (np.abs(middles - middle) > room).any(axis=1).all():
+                names.append(name)
+                middles = np.vstack([middles, middle])
         with self.names.hold_sync():
-            self.names.text = [shortened(classes[k], 10) for k in named]
+            self.names.text = names
             update(self.names, **_coordinates(middles))
 
     def paint(self, label: np.ndarray | None, rejected: Any = False, far: Any = None) -> None:

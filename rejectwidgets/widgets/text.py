@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+MOST_ROOMY = 4  # classes; with more, tables and grids are set tight
+
 
 def text(value: Any) -> str:
     return escape(str(value))
@@ -12,13 +14,21 @@ def text(value: Any) -> str:
 
 def name(value: Any) -> str:
     """Show a label that may be long: cut short, and whole under the pointer."""
-    return f'<span class="rw-name" title="{text(value)}">{text(value)}</span>'
+    return f'<span class="rw-name" title="{text(value)}">{text(shortened(value, 20))}</span>'
 
 
 def shortened(value: Any, most: int = 24) -> str:
-    """Cut a name for a place that takes plain text and can't wrap, such as an axis."""
-    whole = str(value)
-    return whole if len(whole) <= most else f"{whole[: most - 1]}…"
+    """Cut the middle out of a long name: names that begin alike tend to differ at the end."""
+    whole, end = str(value), most // 3
+    return whole if len(whole) <= most else f"{whole[: most - end - 1]}…{whole[-end:]}"
+
+
+def column_names(classes: Sequence[Any]) -> list[str]:
+    """Head a column for each class, and one for rejecting; upright where they would be too wide."""
+    heads = [*map(name, classes), "<i>reject</i>"]
+    if max(len(str(label)) for label in classes) <= (10 if len(classes) <= MOST_ROOMY else 3):
+        return heads
+    return [f'<span class="rw-upright">{head}</span>' for head in heads]
 
 
 def number(value: float) -> str:

@@ -23,7 +23,10 @@ STYLE = f"""<style>
 .rw .widget-html, .rw .widget-html-content {{ line-height: 1.35; min-width: 0; }}
 .rw .widget-html-content {{ overflow-wrap: anywhere; }}
 .rw .widget-label {{ text-overflow: clip; }}
-.rw .widget-dropdown > select {{ min-width: 0; text-overflow: ellipsis; }}
+.rw .widget-dropdown > select {{ min-width: 0; text-overflow: ellipsis;
+  /* ipywidgets' own arrow is black in the dark theme too */
+  background: conic-gradient(at 50% 100%, var(--rw-soft) 35deg, #0000 0 325deg, var(--rw-soft) 0)
+    no-repeat right 6px center / 10px 6px var(--rw-paper); }}
 .rw .rw-row {{ flex-flow: row wrap; align-items: center; column-gap: 8px; }}
 .rw .rw-note {{ color: var(--rw-soft); font-size: 12px; }}
 .rw .rw-warning, .rw .rw-error, .rw .rw-empty {{ padding: 3px 8px; border-left: 4px solid; }}
@@ -36,24 +39,28 @@ STYLE = f"""<style>
 .rw th, .rw td {{ padding: 2px 8px; text-align: right; border-bottom: 1px solid var(--rw-line);
   white-space: nowrap; }}
 .rw th {{ font-weight: 600; }}
-.rw .rw-name {{ display: inline-block; max-width: 120px; overflow: hidden; white-space: nowrap;
+.rw .rw-name {{ display: inline-block; max-width: 160px; overflow: hidden; white-space: nowrap;
   text-overflow: ellipsis; vertical-align: bottom; }}
 .rw .bqplot svg .tick text {{ font-size: 11px; }}
 .rw .bqplot svg .axis path.domain {{ display: none; }}
-.rw .bqplot svg text.axislabel {{ font-size: 12px; }}
+.rw .bqplot svg text.axislabel {{ font-size: 12px; fill: var(--rw-text); }}
 .rw .bqplot svg .axis .tick line {{ stroke: {GREY}; stroke-opacity: 0.25; }}
 .rw .bqplot svg rect.plotarea_background {{ fill: transparent; }}
-.rw .bqplot svg .mark text.label {{ fill: var(--rw-text) !important; pointer-events: none;
+.rw .bqplot svg .object_grp text {{ fill: var(--rw-text) !important; pointer-events: none;
   stroke: var(--rw-paper); stroke-width: 3px; paint-order: stroke; }}
 .rw .rw-trace-key {{ margin: 0 0 0 20px; white-space: nowrap; }}
-.rw .rw-grid .rw-name {{ max-width: min(100%, 120px); }}
+.rw .rw-grid .widget-html {{ font-size: 12px; margin: 0 2px; white-space: nowrap; }}
+.rw .rw-grid .rw-row-name {{ height: 28px; padding-top: 6px; }}
+.rw .rw-row-name, .rw .rw-confusion th[scope=row] {{ position: sticky; left: 0; z-index: 1;
+  background: var(--rw-paper); }}
+.rw .rw-upright {{ writing-mode: vertical-rl; transform: rotate(180deg); white-space: nowrap; }}
+.rw .rw-confusion th[scope=col] {{ vertical-align: bottom; }}
 .rw .rw-grid input {{ padding: 2px 4px; appearance: textfield; }}
 .rw .rw-grid input::-webkit-inner-spin-button {{ display: none; }}
-.rw .rw-grid, .rw .rw-confusion {{ max-height: 400px; }}
+.rw .rw-grid, .rw .rw-confusion {{ max-height: 540px; }}
 .rw th.rw-axis {{ text-align: left; }}
 .rw .rw-dense th, .rw .rw-dense td {{ padding: 1px 4px; }}
 .rw .rw-dense td .rw-note {{ display: block; font-size: 10px; }}
-.rw .rw-dense th[scope=col] .rw-name {{ max-width: 56px; }}
 .rw .rw-totals {{ width: 100%; margin-top: 6px; }}
 .rw .rw-totals * {{ border: none; }}
 .rw .rw-totals tr:first-child {{ font-weight: 700; }}
@@ -65,7 +72,8 @@ STYLE = f"""<style>
   background: {GREY}22; font: 12px/1.4 var(--jp-code-font-family, monospace); }}
 .rw .rw-chart-key {{ margin: 0 0 2px 24px; }}
 .rw .rw-models .rw-name {{ max-width: 150px; }}
-.rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; text-align: right; }}
+.rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; white-space: nowrap;
+  text-align: right; }}
 .rw .rw-chosen {{ font-weight: 700; }}
 .rw .rw-adopt {{ padding: 0; }}
 .rw .rw-percent .widget-label {{ min-width: 120px; text-align: left; }}

@@ -19,7 +19,7 @@ class ThetaSlider:
             w.FloatSlider,
             "θ",
             "Cases whose doubt exceeds θ are rejected",
-            215,
+            195,
             step=STEP,
             readout_format=".3f",
         )

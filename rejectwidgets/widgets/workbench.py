@@ -15,7 +15,7 @@ from rejectwidgets.widgets.exports import Exports
 from rejectwidgets.widgets.likelihood_ratio import LikelihoodRatio
 from rejectwidgets.widgets.parts import column, row
 from rejectwidgets.widgets.picker import Picker
-from rejectwidgets.widgets.text import message
+from rejectwidgets.widgets.text import MOST_ROOMY, message, shortened
 from rejectwidgets.widgets.threshold_chooser import ThresholdChooser
 from rejectwidgets.widgets.trainer import Trainer
 from rejectwidgets.widgets.view import Panel, View, close_all
@@ -74,8 +74,10 @@ class Workbench(Panel):
         # Views draw in the order of their making, and the regions are what the eye waits for.
         explorer, editor, trainer = RegionExplorer(study), CostEditor(study), Trainer(study)
         self._views = {0: [trainer, explorer, editor]}
+        longest = max(len(shortened(label, 20)) for label in study.classes)
+        room = 410 if len(study.classes) <= MOST_ROOMY else 490 + 6 * longest
         main = w.VBox(
-            [trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=410))]
+            [trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=room))]
         )
         titles = ["Overview", *TABS, "Data"]
         self._tabs: w.Tab = w.Tab([main, *(w.VBox() for _ in titles[1:])], titles=titles)
