@@ -5,7 +5,9 @@ import pytest
 from tests.browser import lab
 
 
-@pytest.fixture(scope="session")
+# Not for the session: Playwright's event loop counts as running until it stops, and the views of
+# later tests would wait on it to draw.
+@pytest.fixture(scope="module")
 def shared_notebook(tmp_path_factory):
     if lab.CHROMIUM is None:
         reason = "The browser tests need chromium on the PATH, such as Debian's package of it."
