@@ -37,7 +37,7 @@ class Candidates:
             raise ValueError(
                 f"{1 - self.coverage[-1]:.1%} of the cases are far from the training data and are "
                 f"rejected at every θ, more than the capacity of {percent(max_reject_rate)}. "
-                "Raise max_reject_rate, or lower the model's outlier_rate."
+                "Raise the capacity, or lower the model's outlier_rate."
             )
         return allowed
 
@@ -56,7 +56,7 @@ class Candidates:
             worth = "" if heaviest == 1 else " (counted after reweighting to the priors)"
             raise ValueError(
                 f"{cannot} on {accepted[-1]:,} rows{worth}: even with no errors it takes "
-                f"{needed:,} accepted rows. Bring more rows, raise max_risk or lower confidence."
+                f"{needed:,} accepted rows. Bring more rows, raise the bound or lower confidence."
             )
         enough = accepted >= needed
         risk = errors[enough] / accepted[enough]
@@ -64,7 +64,7 @@ class Candidates:
             fixed = "" if self.sample.table.reject is not None else " (there is no reject option)"
             raise ValueError(
                 f"{cannot}: it takes {needed:,} accepted rows or more, and the lowest risk seen on "
-                f"so many is {risk.min():.2%}{fixed}. Raise max_risk, improve the model or bring "
+                f"so many is {risk.min():.2%}{fixed}. Raise the bound, improve the model or bring "
                 "more rows."
             )
         # Judge by the threshold that came closest to passing, at the share of δ that one start has.
@@ -74,7 +74,7 @@ class Candidates:
         raise ValueError(
             f"{cannot}: the risk seen is {risk[closest]:.2%} on {seen:,} accepted rows, too few to "
             f"be sure of it. At that rate it takes about {round(growth * len(self.sample.truth)):,}"
-            " rows in all. Bring more rows, raise max_risk or lower confidence."
+            " rows in all. Bring more rows, raise the bound or lower confidence."
         )
 
     def within_miss_rate(self, max_miss_rate: float, positive: int, delta: float) -> np.ndarray:
@@ -90,10 +90,10 @@ class Candidates:
         if n_positive < needed:
             raise ValueError(
                 f"{cannot} on {n_positive:,} rows of that class: even with no misses it takes "
-                f"{needed:,}. Bring more rows, raise max_miss_rate or lower confidence."
+                f"{needed:,}. Bring more rows, raise the bound or lower confidence."
             )
         raise ValueError(
-            f"{cannot}: every θ that accepts any case misses too many. Raise max_miss_rate or the "
+            f"{cannot}: every θ that accepts any case misses too many. Raise the bound or the "
             "cost of a miss, or improve the model."
         )
 

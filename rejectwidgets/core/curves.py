@@ -68,11 +68,6 @@ def sweep(
     return Sweep(theta, accepted, errors, (weights @ reviewed + extra) / accepted[-1])
 
 
-def thin(n_points: int, most: int = 500) -> np.ndarray:
-    """Pick evenly spread positions along a curve, with both of its ends."""
-    return np.linspace(0, n_points - 1, min(n_points, most)).round().astype(int)
-
-
 def reliability(
     probability: np.ndarray, happened: np.ndarray, weights: np.ndarray, n_bins: int = 10
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -30,8 +30,9 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         Left out: ``Costs()``.
     calibration : {"sigmoid", "isotonic", "temperature"}, optional
         How scikit-learn calibrates the probabilities: on five folds or, for a frozen estimator,
-        on the rows given to `fit`, which it should not have seen. Left out: ``"sigmoid"`` for an
-        estimator without ``predict_proba``, and no calibration for others.
+        on the rows given to `fit`, which it should not have seen. Left out: none where the
+        estimator has ``predict_proba``; else ``"sigmoid"`` for two classes, and ``"temperature"``
+        for more.
     theta : float, optional
         The threshold, say from `choose_threshold`. Left out: the Bayes value.
 
@@ -89,7 +90,8 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         # Before the fit, so that costs that don't match the classes waste no time.
         theta = read_theta(self.theta, check_costs(self.costs).bayes_theta(classes))
         if calibrate:
-            method = self.calibration or "sigmoid"
+            # A sigmoid for each of many classes leaves every case in doubt.
+            method = self.calibration or ("sigmoid" if len(classes) == 2 else "temperature")
             model = CalibratedClassifierCV(model, method=method, cv=_Folds(), ensemble=False)
         self.estimator_ = model.fit(X, y, **fit_params)
         self.classes_, self.theta_ = np.asarray(model.classes_), theta

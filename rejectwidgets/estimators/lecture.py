@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.multiclass import OneVsRestClassifier
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
@@ -51,7 +52,8 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
         ],
         "Logistic regression": [LogisticRegression(max_iter=1000)],
         "Basis functions": [SplineTransformer(n_knots=6), LogisticRegression(C=10, max_iter=1000)],
-        "SVM": [SVC()],
+        # Among many classes SVC's own scores are votes, which calibrate badly; these are margins.
+        "SVM": [OneVsRestClassifier(SVC())],
         "MLP": [network(32)],
         "Deep network": [network(64, 64, 64)],
     }

@@ -118,7 +118,8 @@ class Rivals:
                 yield run.latest[1].share
                 run.advance(seconds=0.3)
             if (scored := run.latest[0]) is not None:
-                scored.part("test")  # a model that can't score the rows fails here
+                for part in ("tuning", "test"):  # a model that can't score the rows fails here
+                    scored.part(part)
                 self._scored[name] = scored
         except Exception as error:  # one model's failure must not lose the others' training
             self._failures[name] = f"It failed. {type(error).__name__}: {error}"

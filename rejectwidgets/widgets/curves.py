@@ -60,7 +60,7 @@ class Curves(View):
         self._cheapest = self._roc.points(GREEN, "diamond", 110)
         self._band = self._roc.points(ORANGE, size=45)
         for chart in (self._calibration, self._roc):
-            chart.span((-0.02, 1.02), (-0.04, 1.04))
+            chart.span((-0.03, 1.03), (-0.06, 1.08))
 
         self._charts = [self._risk, self._cost, self._calibration, self._roc]
         self._figures = w.HTML()
@@ -106,7 +106,7 @@ class Curves(View):
         bins = report.calibration
         place(self._bins, bins["predicted"], bins["observed"])
         strokes(self._bin_intervals, (bins["predicted"],) * 2, (bins["low"], bins["high"]))
-        self._bins.labels = [f"{shortened(report.positive, 16)}, 95% intervals"]
+        self._bins.labels = [f"class {shortened(report.positive, 12)}; 95% intervals"]
 
     def _draw_roc(self, report: Report) -> None:
         roc = report.roc
@@ -128,17 +128,16 @@ class Curves(View):
             ["risk", percent(report.risk)],
         ]
         rates = [[rate, *map(percent, shares)] for rate, *shares in report.rates.itertuples()]
-        against = "the rest" if len(self.study.classes) > 2 else "the other class"
         counted = (
-            f"{shortened(report.positive)} against {against}. Of all cases, a rejected one is "
+            f"The positive class is {shortened(report.positive)}. Of all cases, a rejected one is "
             "neither right nor wrong; of the accepted, it is left out. The ROC curve and its "
             "cheapest cut reject nothing."
         )
-        absent = f"These rows can't set {shortened(report.positive)} against {against}: one side "
+        one_sided = "These rows are all positive or all negative, so they have no ROC curve."
         return (
             table([f"{len(self.study._sample.positions(part)):,} rows ({part})", ""], totals)
             + "<br>"
             + table(["", "of all", "of accepted"], rates)
             + message(counted)
-            + message(f"{absent}has no case." * math.isnan(report.roc.auc), "warning")
+            + message(one_sided if math.isnan(report.roc.auc) else "", "warning")
         )

@@ -4,7 +4,7 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.groups import MOST_GROUPS, as_groups
+from rejectwidgets.analysis.groups import as_groups
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.labels import listed
 from rejectwidgets.study.study import Study
@@ -13,6 +13,7 @@ from rejectwidgets.widgets.parts import column, control, row
 from rejectwidgets.widgets.text import name, number, percent, shortened, table
 from rejectwidgets.widgets.theme import BLUE, GREY
 
+MOST_BARS = 10
 TRUTH = -1  # in the place of a column's position
 
 
@@ -33,7 +34,7 @@ class GroupTable:
         self._table, self._chart = w.HTML().add_class("rw-groups"), NamedRows("% rejected")
         self._bars = self._chart.line(BLUE, stroke_width=11)
         self._overall = self._chart.line(GREY, labels=["all groups"], **GUIDE)
-        self.box = row(column(self.picker, self._table, basis=430), self._chart.box)
+        self.box = row(column(self.picker, self._table, basis=480, grow=0), self._chart.box)
 
     def draw(self, report: Report, part: str) -> None:
         study, chosen = self._study, self.picker.value
@@ -52,7 +53,7 @@ class GroupTable:
         self._table.value = table(heads, lines)
 
         rejected = 100 * (1 - figures["coverage"].to_numpy())
-        shown = np.sort(np.argsort(-rejected, kind="stable")[: MOST_GROUPS + 1])
+        shown = np.sort(np.argsort(-rejected, kind="stable")[:MOST_BARS])
         chart, overall = self._chart, 100 * (1 - report.coverage)
         heights = chart.name_rows([names[i] for i in shown])
         strokes(self._bars, (0, rejected[shown]), (heights, heights))

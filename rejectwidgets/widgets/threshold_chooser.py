@@ -69,12 +69,17 @@ class ThresholdChooser(View):
         confidence: float = 0.95,
     ) -> None:
         self._positive = class_picker(study, "of", "The class whose misses are bounded", positive)
-        self._capacity = _percent(
-            "at most % reviewed", "The capacity of the queue", max_reject_rate
-        )
-        self._max_risk = _percent("at most % wrong", "Of the accepted cases", max_risk)
-        self._max_miss = _percent("at most % missed", "Of all cases of one class", max_miss_rate)
-        self._confidence = _percent("confidence %", "How sure the two bounds are", confidence)
+        self._capacity = _percent("at most % reviewed", "The capacity of the review queue")
+        self._max_risk = _percent("at most % wrong", "A bound on the errors among accepted cases")
+        self._max_miss = _percent("at most % missed", "A bound on the misses of one class")
+        self._confidence = _percent("confidence %", "How sure each of the two bounds is")
+        for field, name, share in (
+            (self._capacity, "max_reject_rate", max_reject_rate),
+            (self._max_risk, "max_risk", max_risk),
+            (self._max_miss, "max_miss_rate", max_miss_rate),
+            (self._confidence, "confidence", confidence),
+        ):
+            field.value = round(100 * read_share(share, name, ends=True), 10)
 
         self._cost = Chart("θ", "cost per case", height=215)
         self._risk = Chart("coverage", "risk", height=215)
@@ -89,6 +94,7 @@ class ThresholdChooser(View):
             self._in_use,
             self._grid(),
             row(self._cost.box, self._risk.box),
+            w.HTML(message(_caveat(study))),
         )
         for field in (self._capacity, self._max_risk, self._max_miss, self._confidence):
             self.on(field, lambda _: None)
@@ -145,17 +151,17 @@ class ThresholdChooser(View):
 
     def _grid(self) -> w.GridBox:
         questions = {
-            "Bayes": w.HTML(message("cheapest if the probabilities are right")),
+            "Bayes": w.HTML(message("best if the probabilities are true")),
             "cheapest": w.HTML(message("cheapest on the tuning rows")),
             "capacity": self._capacity,
             "risk bound": row(self._max_risk, self._confidence),
             "miss bound": row(self._max_miss, self._positive),
         }
         heads = _cells("θ", "cost", "coverage", "risk")
-        cells = [w.HTML(), w.HTML(), w.HTML("<b>On the tuning rows</b>"), w.HTML(f"<b>{heads}</b>")]
+        cells = [w.HTML(), w.HTML(), w.HTML("<b>On the tuning rows</b>"), w.HTML(heads)]
         for name, answer in self._answers.items():
             cells += [answer.adopt, w.HTML(key_of(answer.on_cost)), questions[name], answer.figures]
-        columns = "68px 104px minmax(200px, 400px) minmax(280px, 1fr)"
+        columns = "64px 100px minmax(196px, 400px) minmax(236px, 1fr)"
         return w.GridBox(cells, layout={"grid_template_columns": columns, "align_items": "center"})
 
     def _constraints(self, name: str) -> dict[str, Any]:
@@ -217,9 +223,18 @@ class ThresholdChooser(View):
         )
 
 
-def _percent(words: str, tooltip: str, share: float) -> w.FloatText:
-    value = round(100 * read_share(share, words, ends=True), 10)
-    return control(w.FloatText, words, tooltip, 190, value=value).add_class("rw-percent")
+def _percent(words: str, tooltip: str) -> w.FloatText:
+    return control(w.FloatText, words, tooltip, 190).add_class("rw-percent")
+
+
+def _caveat(study: Study) -> str:
+    """Say where the study's own conditions weaken the two bounds."""
+    splitting = study._sample.splitting
+    if splitting["group"] is not None:
+        return "The bounds count rows as independent; those of one group may not be."
+    if splitting["time"] is not None:
+        return "The bounds hold only while later cases are like the tuning rows."
+    return ""
 
 
 def _share(field: w.FloatText, *, ends: bool = False) -> float:

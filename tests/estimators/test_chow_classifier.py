@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
+from sklearn.datasets import load_digits
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LinearRegression, LogisticRegression, RidgeClassifier
@@ -10,7 +11,7 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC
 from sklearn.utils.estimator_checks import check_estimator
 
 import rejectwidgets as rw
@@ -70,6 +71,17 @@ def test_an_estimator_without_probabilities_is_calibrated_to_the_bayes_cost(froz
     estimator = FrozenEstimator(LinearSVC().fit(*rows(seed=2))) if frozen else LinearSVC()
     model = rw.ChowClassifier(estimator).fit(*rows())
     assert -rw.cost_scorer(model, *rows(100_000, seed=1)) == pytest.approx(0.1121, rel=0.03)
+
+
+def test_with_many_classes_the_default_calibration_beats_sigmoids():
+    X, y = load_digits(return_X_y=True)
+    default, sigmoid = (
+        rw.cost_scorer(
+            rw.ChowClassifier(SVC(), calibration=method).fit(X[:600:2], y[:600:2]), X[1::2], y[1::2]
+        )
+        for method in (None, "sigmoid")
+    )
+    assert default > sigmoid
 
 
 @pytest.mark.parametrize("calibration", ["sigmoid", "isotonic", "temperature"])
