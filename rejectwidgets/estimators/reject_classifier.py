@@ -110,7 +110,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
     prototype_labels_ : ndarray of shape (M,)
     history_ : DataFrame
         The state before training, then after each round: ``loss`` and ``train_cost`` on up to
-        1,000 training rows, ``theta``, and ``held_out_cost``, which the selection has seen.
+        500 training rows, ``theta``, and ``held_out_cost``, which the selection has seen.
     selection_ : DataFrame
         A row for each candidate, with its held-out ``log_loss`` and its ``share`` of the model.
     choice_ : str

@@ -60,7 +60,7 @@ def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
     if model._fence is not None:
         arrays |= _mixture_arrays(model._fence.mixture, "fence_")
         arrays["fence_limit"] = np.array(model._fence.limit)
-    return meta, arrays
+    return meta, {name: np.array(array, order="C") for name, array in arrays.items()}
 
 
 def _mixture_arrays(mixture: Mixture, prefix: str) -> Arrays:

@@ -64,7 +64,8 @@ def fit_theta(
     if not objective.has_trade_off:
         return bayes
     doubt, extra = objective.review_terms(logits, truth)
-    stiffness = PULL / bayes**2
+    # The dearer the worst error, the more one case sways the gradient, and the less it is trusted.
+    stiffness = PULL * objective.regret.max() / bayes**2
     for _ in range(steps):
         _, slope = objective.rejection(doubt, theta)
         gradient = stiffness * (theta - bayes) - (slope * extra).sum()

@@ -72,7 +72,8 @@ class Mixture:
             terms = distances * -0.5
         else:
             distances += self.dof
-            np.maximum(distances, self.dof, out=distances)  # rounding can make a square negative
+            if distances.min() <= 0:  # rounding can make a square negative
+                np.maximum(distances, self.dof, out=distances)
             terms = np.log(distances)
             terms *= -(self.dof + n_features) / 2
         terms += (self.log_weights + self.shape.log_det(n_features))[:, None]
@@ -101,7 +102,7 @@ class Mixture:
         """
         by_term = np.repeat(by_log / at.totals, self.counts, axis=0)
         by_term *= self._shared(at, cooperation) if cooperation else at.terms
-        by_weight = by_term.sum(axis=1)
+        by_weight = by_term @ np.ones_like(by_log[0])  # BLAS sums faster than NumPy does
         if math.isinf(self.dof):
             by_term *= -0.5
         else:

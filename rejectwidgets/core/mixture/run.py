@@ -17,7 +17,7 @@ from rejectwidgets.core.mixture.training import ROUNDS, Learner
 from rejectwidgets.core.rule import assess, incurred
 
 HISTORY = ("loss", "theta", "train_cost", "held_out_cost")
-TRACED_ROWS = 1000  # the training rows that the history's loss and cost are from
+TRACED_ROWS = 500  # the training rows that the history's loss and cost are from
 FIRST_SHARPNESS = 0.1  # a learned temperature starts at ten times the mixture's own
 COOLING = 0.2  # the share of a Newton step that the weights take in one round
 SELECTION_SHARE = 0.6  # of the progress bar

@@ -11,12 +11,11 @@ from rejectwidgets.core.mixture.calibration import fit_weights
 from rejectwidgets.core.mixture.problem import Candidate, Problem, centred
 from rejectwidgets.core.mixture.recipes import Recipe, is_drawable
 
-CHECK_EVERY = 3  # rounds
 PATIENCE = 6  # rounds
-PROGRESS = 0.002  # the share by which the loss must fall for a round to count as better
+PROGRESS = 0.004  # the share by which the loss must fall for a round to count as better
 PAUSE_WORK = 100_000_000  # about a third of a second
 MOST_MIXTURES = 5
-DRAWN_PRICE = 2.0  # in log-likelihood, for a unit of complexity in a model that people look at
+DRAWN_PRICE = 3.5  # in log-likelihood, for a unit of complexity in a model that people look at
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +47,8 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
     weight, logs, pauses = np.array([learners[0].sharpness]), {}, 0
     best = Trial(candidate, {0: np.empty(0)}, np.inf, 0.0)
     for round_ in range(plan.rounds + 1):
-        if round_ % CHECK_EVERY == 0 or round_ == plan.rounds:
+        # Later rounds change less, so they are checked less often.
+        if round_ % (3 if round_ < 12 else PATIENCE) == 0 or round_ == plan.rounds:
             parts = zip(learners, problem.folds, strict=True)
             log = np.hstack(
                 [one.cases.log_densities(one.mixture, at.held_out) for one, at in parts]

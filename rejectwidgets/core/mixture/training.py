@@ -40,7 +40,7 @@ class Plan:
 def schedule(n_rows: int, batch_size: int | None, max_epochs: int | None) -> tuple[int, int]:
     """Return the number of rounds, and how many of them make an epoch."""
     batch_size = batch_size or n_rows
-    round_rows = np.clip(max(1024, n_rows / 6), batch_size, MOST_UPDATES * batch_size)
+    round_rows = np.clip(max(768, n_rows / 9), batch_size, MOST_UPDATES * batch_size)
     per_epoch = math.ceil(n_rows / round_rows)
     return (ROUNDS if max_epochs is None else max_epochs * per_epoch), per_epoch
 
@@ -112,7 +112,7 @@ class Learner:
         turning = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
         rates = {"means": 1.0, "weights": 1.0, "shape": turning, "sharpness": 0.5, "theta": 0.05}
         if cases.own is not None:  # exemplars stay on their rows, and take few but long steps
-            rates = {"shape": 2.5 * turning, "sharpness": 1.25}
+            rates = {"shape": 3 * turning, "sharpness": 1.5}
         self._rates = {name: rate for name, rate in rates.items() if name in plan.parts}
 
     def _shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -126,7 +126,7 @@ class Learner:
             math.ceil(rounds * self._n_batches / plan.rounds_per_epoch)
             for rounds in (self.round, self.round + 1)
         )
-        n_updates, cooperation = 1, 0.0
+        n_updates, cooperation = (self.round + 1) % 2, 0.0
         if self.cases.own is None:
             n_updates = after - before
             cooperation = max(0.0, 1 - 3 * done) ** 2 if plan.neural_gas else 0.0
