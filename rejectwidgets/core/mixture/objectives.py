@@ -6,7 +6,6 @@ their unit nor an added constant changes a run.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -52,7 +51,6 @@ class Objective:
     table: CostTable
     alpha: float
     zeta: float
-    least_gradient: ClassVar[float] = 1e-7  # a smaller one is rounding noise
 
     @cached_property
     def has_trade_off(self) -> bool:
@@ -122,8 +120,6 @@ class Paper(Objective):
 
     Under a cost matrix, the density of each other class is priced at the cost of deciding it.
     """
-
-    least_gradient = 1e-150  # densities in many dimensions are tiny
 
     def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
         joint, proba = np.exp(logits), softmax(logits)

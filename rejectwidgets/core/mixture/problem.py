@@ -86,7 +86,7 @@ class Problem:
     def _scaled(self, scaling: Scaling) -> tuple[Scaling, Cases]:
         # Single precision is twice as fast, but would round what the user gave, and the
         # paper's raw densities would underflow in it.
-        exact = self.given is not None or self.sigma is not None or not self.plan.stops_early
+        exact = self.given is not None or self.sigma is not None or self.plan.is_papers
         X = scaling.apply(self.rows).astype(float if exact else np.float32, copy=False)
         return scaling, Cases(X, self.truth, self.log_priors)
 

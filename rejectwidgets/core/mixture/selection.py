@@ -56,7 +56,8 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
             logs[round_] = centred(log)
             steps = (3 if round_ else 10) if learned else 0
             weight, loss = fit_weights(logs[round_][None], problem.log_priors, truth, weight, steps)
-            if loss < (1 - PROGRESS) * best.loss or not plan.stops_early:
+            # The paper's objective runs its whole course, so that what it does can be seen.
+            if loss < (1 - PROGRESS) * best.loss or plan.is_papers:
                 best = Trial(candidate, dict(logs), loss, float(weight[0]))
         if round_ == min(plan.rounds, best.rounds + PATIENCE):
             break

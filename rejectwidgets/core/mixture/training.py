@@ -32,9 +32,8 @@ class Plan:
     parts: tuple[str, ...]  # what is learned: "means", "weights", "shape", "sharpness", "theta"
 
     @property
-    def stops_early(self) -> bool:
-        """The paper's objective runs its whole course, so that what it does can be seen."""
-        return not isinstance(self.objective, Paper)
+    def is_papers(self) -> bool:
+        return isinstance(self.objective, Paper)
 
 
 def schedule(n_rows: int, batch_size: int | None, max_epochs: int | None) -> tuple[int, int]:
@@ -63,27 +62,33 @@ class Cases:
         return self.X.take(rows, axis=1), None if self.own is None else self.own[rows]
 
 
+@dataclass
 class Adam:
-    """Adam with one step size for each prototype, so that a step keeps its gradient's direction."""
+    """Adam's steps for named arrays."""
 
-    def __init__(self, floor: float) -> None:
-        self._floor, self._count = floor, 0
+    memory: float = 0.99  # of the gradients' squares
+    floor: float = 1e-7  # a smaller gradient is rounding noise
+    by_prototype: bool = True  # one step size for each, so a step keeps its gradient's direction
+
+    def __post_init__(self) -> None:
+        self._count = 0
         self._mean: Gradients = {}
         self._square: Gradients = {}
 
     def steps(self, gradients: Gradients, rates: dict[str, float]) -> Gradients:
         self._count += 1
-        correction = math.sqrt(1 - 0.99**self._count) / (1 - 0.9**self._count)
+        correction = math.sqrt(1 - self.memory**self._count) / (1 - 0.9**self._count)
         steps = {}
         for name, rate in rates.items():
             gradient = gradients[name]
             square = gradient * gradient
-            if square.ndim > 1:
+            if self.by_prototype and square.ndim > 1:
                 within = tuple(range(1, square.ndim))
                 square = square.sum(axis=within, keepdims=True) / square[0].size
-            mean = self._mean[name] = 0.9 * self._mean.get(name, 0) + 0.1 * gradient
-            square = self._square[name] = 0.99 * self._square.get(name, 0) + 0.01 * square
-            steps[name] = mean * (-rate * correction / (np.sqrt(square) + self._floor))
+            square = self.memory * self._square.get(name, 0) + (1 - self.memory) * square
+            mean = 0.9 * self._mean.get(name, 0) + 0.1 * gradient
+            self._mean[name], self._square[name] = mean, square
+            steps[name] = mean * (-rate * correction / (np.sqrt(square) + self.floor))
         return steps
 
 
@@ -106,7 +111,9 @@ class Learner:
         self.mixture, self.sharpness, self.theta = mixture, float(sharpness), float(theta)
         self.cases, self.round = cases, 0
         self.work = 0  # about how many numbers have been computed
-        self._plan, self._adam = plan, Adam(plan.objective.least_gradient)
+        self._plan, self._adam = plan, Adam()
+        if plan.is_papers:  # raw densities are tiny, and fall by orders of magnitude in a run
+            self._adam = Adam(memory=0.9, floor=1e-150, by_prototype=False)
         self._n_batches = math.ceil(len(rows) / (plan.batch_size or len(rows)))
         self._batches = self._shuffled(rows, rng)
         turning = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
