@@ -13,7 +13,7 @@ from rejectwidgets.widgets import bill
 from rejectwidgets.widgets.cost_grid import CostGrid
 from rejectwidgets.widgets.parts import column, control, part_picker, row, show
 from rejectwidgets.widgets.text import message, number
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.view import AFTER_REGIONS, View
 
 _SIMPLE = {
     "error": "The cost of any wrong label",
@@ -31,6 +31,8 @@ class CostEditor(View):
     ----------
     study : Study
     """
+
+    _delay = AFTER_REGIONS
 
     def __init__(self, study: Study) -> None:
         self._grid: CostGrid | None = None

@@ -26,7 +26,7 @@ from rejectwidgets.widgets.text import (
 )
 from rejectwidgets.widgets.theme import GREY, class_colour
 from rejectwidgets.widgets.theta_slider import ThetaSlider
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.view import AFTER_REGIONS, View
 
 SECONDS_BETWEEN_ROWS = 0.6  # during training; a scatter redraws far slower than an image
 
@@ -91,14 +91,23 @@ class RegionExplorer(View):
 
     def draw(self) -> None:
         """Paint the regions first, as they are what the eye waits for."""
-        study, plot, regions = self.study, self._plot, self._present_regions()
+        study, regions, first = self.study, self._present_regions(), not self._key.value
         if study.trained:
             pixels = regions.of_pixels(quick=study._running or self._dragging)
             cases, rejected = pixels.decide(study)
-            plot.paint(cases.label, rejected, pixels.far)
+            self._plot.paint(cases.label, rejected, pixels.far)
+        else:
+            self._plot.paint(None)
+        if first:
+            self._draw_marks()
+        else:
+            self._soon(lambda: self._drawing(self._draw_marks), "marks", AFTER_REGIONS)
+
+    def _draw_marks(self) -> None:
+        study, plot, regions = self.study, self._plot, self._present_regions()
+        if study.trained:
             self._draw_rows(regions)
         else:
-            plot.paint(None)
             plot.mark_rows(regions, regions.truth, np.zeros(len(regions.truth), dtype=bool))
             self._theta.draw()
         mixture = study.classifier if isinstance(study.classifier, RejectClassifier) else None

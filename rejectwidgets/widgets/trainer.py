@@ -13,7 +13,7 @@ from rejectwidgets.widgets.parts import button, column, control, row, show
 from rejectwidgets.widgets.settings import Settings
 from rejectwidgets.widgets.text import message, number
 from rejectwidgets.widgets.traces import Traces
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.view import AFTER_REGIONS, View
 
 # Steps in a frame, and the least seconds from one frame to the next. Nothing slows a kernel
 # that sends faster than the browser draws, so even full speed paints only a few times a second.
@@ -31,6 +31,7 @@ class Trainer(View):
     """
 
     watches = (*View.watches, "estimator", "_progress", "_running")
+    _delay = AFTER_REGIONS
 
     def __init__(self, study: Study, *, speed: str = "normal") -> None:
         if speed not in SPEEDS:
@@ -63,7 +64,7 @@ class Trainer(View):
             self._warning,
         )
         self.on(self._train, self._go)
-        self.on(self._pause, self._stop)
+        self.on(self._pause, self._pause_run)
         self.on(self._step, lambda: self._go(once=True))
         self.on(self._reset, study.reset)
         self.on(self._unfold, lambda _: None)
@@ -131,6 +132,10 @@ class Trainer(View):
             self.study._running = True
             self._task = self._start(self._drive(once))
 
+    def _pause_run(self) -> None:
+        self._stop()
+        self._stage.value = message(self._stage_in_words())  # ahead of every view's redraw
+
     def _stop(self) -> None:
         self.study._running = False
 
@@ -161,7 +166,7 @@ class Trainer(View):
             study._show(run)
             if once:
                 self._stop()
-            await asyncio.sleep(0)  # the views draw now
+            await asyncio.sleep(0)  # the regions are drawn now
             now = time.monotonic()
             await asyncio.sleep(max(began + seconds - now, (now - painting) / 2))
 

@@ -16,6 +16,10 @@ from rejectwidgets.widgets.theme import STYLE
 
 log = logging.getLogger("rejectwidgets")
 
+# The browser paints only between bursts of messages. So that it paints the regions first, whatever
+# stands beside them is sent this many seconds later.
+AFTER_REGIONS = 0.05
+
 
 class Panel(w.VBox):
     """A widget whose actions run on the kernel's loop and report errors on a status line."""
@@ -100,7 +104,7 @@ class Panel(w.VBox):
     def _after_action(self) -> None:
         """Put the controls back in step with the state."""
 
-    def _soon(self, work: Callable[[], Any], key: Any) -> None:
+    def _soon(self, work: Callable[[], Any], key: Any, delay: float = 0.0) -> None:
         """Queue work on the loop. Of calls with one key that pile up, only the latest is done."""
         if self._loop is None or self._loop.is_closed():
             work()
@@ -112,7 +116,10 @@ class Panel(w.VBox):
                 latest()
 
         self._pending[key] = work
-        self._loop.call_soon_threadsafe(do_latest)
+        if delay:
+            self._loop.call_soon_threadsafe(self._loop.call_later, delay, do_latest)
+        else:
+            self._loop.call_soon_threadsafe(do_latest)
 
     def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None] | None":
         """Run a coroutine beside the notebook's cells, until it ends or the view is closed."""
@@ -169,6 +176,7 @@ class View(Panel):
     """
 
     watches: tuple[str, ...] = ("costs", "theta", "theta_source", "classifier")
+    _delay = 0.0  # seconds from a change to the redraw
 
     def __init__(self, study: Study, *children: w.Widget) -> None:
         self.study = check_study(study)
@@ -205,20 +213,26 @@ class View(Panel):
     def _refresh(self, change: Any = None) -> None:
         self._stale = True
         if self._shown:
-            self._soon(self._redraw, "draw")
+            self._soon(self._redraw, "draw", self._delay)
 
     def _after_action(self) -> None:
         self._refresh()
 
     def _redraw(self) -> None:
         self._stale = False
+        self._drawing(self._draw_or_advise)
+
+    def _drawing(self, draw: Callable[[], None]) -> None:
         with self._reporting(), self._quietly():
-            advice = self.missing()
-            self._advice.value = message(advice, "empty")
-            self._advice.layout.display = None if advice else "none"
-            self.body.layout.display = "none" if advice else None
-            if not advice:
-                self.draw()
+            draw()
+
+    def _draw_or_advise(self) -> None:
+        advice = self.missing()
+        self._advice.value = message(advice, "empty")
+        self._advice.layout.display = None if advice else "none"
+        self.body.layout.display = "none" if advice else None
+        if not advice:
+            self.draw()
 
 
 def close_all(value: Any) -> None:

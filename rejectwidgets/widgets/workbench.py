@@ -71,8 +71,7 @@ class Workbench(Panel):
         if self.study is not None:
             self._tabs.children[-1].children = []
         self.study = study
-        # Views draw in the order of their making, and the regions are what the eye waits for.
-        explorer, editor, trainer = RegionExplorer(study), CostEditor(study), Trainer(study)
+        trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
         self._views = {0: [trainer, explorer, editor]}
         longest = max(len(shortened(label, 20)) for label in study.classes)
         room = 410 if len(study.classes) <= MOST_ROOMY else 490 + 6 * longest
