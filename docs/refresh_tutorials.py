@@ -10,7 +10,8 @@ LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 for path in sys.argv[1:]:
     notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, store_widget_state=False, record_timing=False).execute()
+    options = {"store_widget_state": False, "record_timing": False, "coalesce_streams": True}
+    NotebookClient(notebook, **options).execute()
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             output.get("data", {}).pop(LIVE_WIDGET, None)
