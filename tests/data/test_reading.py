@@ -21,7 +21,7 @@ def assert_is_loans(frame):
     pd.testing.assert_frame_equal(frame, LOANS)
 
 
-@pytest.mark.filterwarnings("ignore:The file is not UTF-8", "ignore:From row")
+@pytest.mark.filterwarnings("ignore:The file is not UTF-8", "ignore:From row", "ignore:Row 2 was")
 @pytest.mark.parametrize("form", FORMS)
 def test_every_saved_form_gives_the_clean_table(form):
     assert_is_loans(read(FORMS[form]))
@@ -64,10 +64,26 @@ def test_a_short_table_between_a_title_and_a_remark(n_rows):
 
 def test_a_single_column():
     assert read("score\n0.2\n0.9\n")["score"].tolist() == [0.2, 0.9]
+    with pytest.warns(UserWarning, match="'score'.*separator="):
+        read("score\n0,2\n0,9\n0,75\n")
+    assert read("score\n0,2\n0,9\n", separator=";")["score"].tolist() == [0.2, 0.9]
     cities = "city\nNew York\nKöln\nNew York\nRome\n"
     with pytest.raises(ValueError, match="separator="):
         read(cities)
     assert read(cities, separator=",")["city"][0] == "New York"
+
+
+def test_probabilities_under_classes_that_are_numbers():
+    proba = "0.9,0.1\n0.3,0.7\n1.0,0.0\n"
+    assert read("0,1\n" + proba).to_dict("list") == {"0": [0.9, 0.3, 1], "1": [0.1, 0.7, 0]}
+    with pytest.raises(ValueError, match="header=True"):
+        read("1,0\n" + proba)
+    assert len(read("0.0,1.0\n" + proba)) == 4
+
+
+def test_a_last_line_of_one_word_is_not_taken_for_the_header():
+    with pytest.raises(ValueError, match="Row 4 has 1 cells"):
+        read("a,b\n1,x\n2,y\nEnd\n")
 
 
 def test_a_table_of_words_alone():
@@ -138,6 +154,8 @@ def test_what_is_skipped_is_said():
     assert "Loans" in read(FORMS["title"]).attrs["notes"][0]
     with pytest.warns(UserWarning, match="From row 42.*Total"):
         read(FORMS["total"])
+    with pytest.warns(UserWarning, match="Row 2.*units: 'EUR, years'"):
+        read(FORMS["row of units"])
     assert read(FORMS["clean"]).attrs["notes"] == []
 
 

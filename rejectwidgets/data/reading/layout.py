@@ -57,7 +57,8 @@ def find_layout(sample: list[Row], options: Options, notes: Notes) -> Layout:
         notes.add(
             "title",
             f"The table starts in row {rows[top][0]}; what stands above it was skipped: {titles}. "
-            "If that is wrong, give skip_rows=.",
+            "If that is wrong, give skip_rows= or separator=.",
+            doubt=not has_header,  # what was skipped may have been the header
         )
     if not has_header:
         if options.header is None:
@@ -71,7 +72,8 @@ def find_layout(sample: list[Row], options: Options, notes: Notes) -> Layout:
     (number, header), body = rows[top], rows[top + 1 :]
     if body and columns.is_units(body[0][1]):
         number, units = body.pop(0)
-        notes.add("units", f"Row {number} was skipped as a row of units: {quote(units)}.")
+        skipped = f"Row {number} was skipped as a row of units: {quote(units)}."
+        notes.add("units", skipped, doubt=True)
     return _under_header(header, [cells for _, cells in body], number + 1, notes)
 
 
@@ -208,7 +210,7 @@ class _Columns:
 
         def merit(i: int) -> tuple[int, bool]:
             # A title can split into more words than the table has columns.
-            misfit = max(0, _extent(rows[i]) - len(rows[-1]), len(rows[-1]) - _extent(rows[i]))
+            misfit = abs(_extent(rows[i]) - self.length)
             return len(set(rows[i]) - {""}) - 2 * misfit, self._numbers[i] + 1 in self._numbers
 
         return max(above, key=merit, default=first_case % len(rows))
@@ -220,10 +222,15 @@ class _Columns:
         names = signs["word over figures"] + signs["word of its own"]
         values = signs["figure"] + signs["repeated word"]
         figures = [cell for cell in cells if _FIGURE.fullmatch(cell)]
-        counts_columns = len(figures) > 2 and figures == [str(j) for j in range(len(figures))]
+        # Classes that are numbers, over their probabilities, look much like a case.
+        stands_out = self._is_only_row_of_integers(i)
+        counts_up = figures == [str(j) for j in range(len(figures))]
+        counts_columns = counts_up and (len(figures) > 2 or stands_out)
         if values == 0 or names >= values or (counts_columns and not signs["repeated word"]):
             return True
-        if names == 0 or (signs["repeated word"] and not signs["word over figures"]):
+        if (names == 0 and not stands_out) or (
+            signs["repeated word"] and not signs["word over figures"]
+        ):
             return False
         if names > 1 and not signs["repeated word"]:
             return True
@@ -231,6 +238,10 @@ class _Columns:
             f"Row {number}, {quote(cells)}, could be the header or the first case. Say which, "
             "with header=True or header=False."
         )
+
+    def _is_only_row_of_integers(self, i: int) -> bool:
+        whole = [all(cell.lstrip("-").isdecimal() for cell in cells) for cells in self._rows[i:]]
+        return len(whole) > 3 and whole[0] and sum(whole) == 1
 
     def is_units(self, cells: list[str]) -> bool:
         """Tell whether the row below the header gives the columns' units."""
