@@ -276,8 +276,8 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         rows = read_rows(self, X, reset=False)
         if self.outlier_rate is None:
             return np.zeros(len(rows), dtype=bool)
-        if self._fence is None:
-            raise ValueError("outlier_rate was set after the fit. Fit the model again.")
+        if self._fence is None or self._fence.rate != self.outlier_rate:
+            raise ValueError("outlier_rate was changed after the fit. Fit the model again.")
         return self._fence.is_far(rows)
 
     @property

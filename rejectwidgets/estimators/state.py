@@ -120,7 +120,7 @@ def _rebuilt(
     model._fence, model._finished = None, True
     if model.outlier_rate is not None:
         mixture = _mixture(arrays, "fence_", len(classes), n_features)
-        model._fence = Fence(mixture, float(_read(arrays, "fence_limit", ())))
+        model._fence = Fence(mixture, float(_read(arrays, "fence_limit", ())), model.outlier_rate)
     history = _read(arrays, "history", (None, len(HISTORY)), finite=False)
     model.history_ = pd.DataFrame(history, columns=list(HISTORY))
     _require(all(isinstance(column, list) for column in meta["selection"].values()), "selection")

@@ -28,6 +28,7 @@ class Fence:
 
     mixture: Mixture
     limit: float
+    rate: float  # of false alarms
 
     def is_far(self, rows: np.ndarray) -> np.ndarray:
         return _remoteness(self.mixture, rows) > self.limit
@@ -48,7 +49,7 @@ def fence(rows: np.ndarray, truth: np.ndarray, rate: float, seed: int) -> Fence:
     folds = split(truth, seed)
     distances = np.concatenate([_remoteness(placed(at.train), rows[at.held_out]) for at in folds])
     rank = min(math.ceil((1 - rate) * (len(distances) + 1)), len(distances))
-    return Fence(placed(np.arange(len(rows))), float(np.sort(distances)[rank - 1]))
+    return Fence(placed(np.arange(len(rows))), float(np.sort(distances)[rank - 1]), rate)
 
 
 def _remoteness(mixture: Mixture, rows: np.ndarray) -> np.ndarray:

@@ -67,7 +67,10 @@ def standard_scaling(rows: np.ndarray, unit: float | None = None) -> Scaling:
 
 
 def rank_scaling(rows: np.ndarray) -> Scaling:
-    """Map each feature to its rank, with unit variance: this evens out skew and long tails."""
+    """Map each feature to its rank: this evens out skew and long tails.
+
+    The variance is about 1, and less for a feature that is nearly always the same.
+    """
     standard = standard_scaling(rows)
     ordered = np.sort(standard.standardise(rows), axis=1)
     knots = ordered[:, np.linspace(0, len(rows) - 1, N_KNOTS).round().astype(int)]
@@ -76,5 +79,4 @@ def rank_scaling(rows: np.ndarray) -> Scaling:
     for values, at, score in zip(ordered, knots, scores, strict=True):
         ranks = (values.searchsorted(at, "left") + values.searchsorted(at, "right")) / 2
         score += (ranks / len(rows) - 0.5) * np.sqrt(12)
-        score /= np.interp(values, at, score).std() or 1.0
     return replace(standard, knots=knots, scores=scores)

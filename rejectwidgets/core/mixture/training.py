@@ -40,7 +40,7 @@ def schedule(n_rows: int, batch_size: int | None, max_epochs: int | None) -> tup
     """Return the number of rounds, and how many of them make an epoch."""
     batch_size = batch_size or n_rows
     round_rows = np.clip(max(768, n_rows / 9), batch_size, MOST_UPDATES * batch_size)
-    per_epoch = math.ceil(n_rows / round_rows)
+    per_epoch = max(1, round(n_rows / round_rows))
     return (ROUNDS if max_epochs is None else max_epochs * per_epoch), per_epoch
 
 
@@ -170,7 +170,7 @@ class Learner:
             loss = self._plan.objective(logits, self.cases.truth[rows], self.theta)
             by_log = loss.by_logits * (self.sharpness * share)
             gradients = self.mixture.gradients(at, by_log, cooperation)
-            gradients["sharpness"] = (by_log * (at.log - at.log.max(axis=0))).sum()
+            gradients["sharpness"] = (by_log * at.log).sum()
             gradients["theta"] = np.asarray(loss.by_theta * share)
             total = (
                 {name: total[name] + new for name, new in gradients.items()} if total else gradients
