@@ -102,13 +102,15 @@ def read_rows(model: Any, X: Any, *, reset: bool) -> np.ndarray:
     """Return rows of numbers, and record or check the model's features."""
     try:
         return validate_data(model, X, reset=reset)
-    except ValueError as error:
-        if not (isinstance(X, pd.DataFrame) and "could not convert" in str(error)):
+    except (ValueError, TypeError) as error:
+        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
+        others = frame.infer_objects().select_dtypes(exclude=["number", "bool"]).columns
+        if not len(others):
             raise
         raise ValueError(
-            f"The columns {listed(X.select_dtypes(exclude=['number', 'bool']))} don't hold "
-            "numbers. Encode them, or give the table to rejectwidgets.Study, which does."
-        ) from None
+            f"The columns {listed(others)} don't hold numbers. Encode them, or give the table to "
+            "rejectwidgets.Study, which does."
+        ) from error
 
 
 def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:

@@ -327,6 +327,15 @@ def test_a_diverging_run_names_the_remedy_and_loses_nothing(moons, covariance, o
 
 
 @pytest.mark.parametrize(
+    "settings",
+    [{"sigma": 1e-7}, {"temperature": 1e-7}, {"prototypes_init": {0: [1e9, 0], 1: [0, 0]}}],
+    ids=str,
+)
+def test_an_extreme_start_is_not_taken_for_divergence(settings):
+    assert np.isfinite(classifier(max_epochs=3, **settings).fit(X, Y).predict_proba(X)).all()
+
+
+@pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"n_prototypes": 0}, "n_prototypes is 0. Give a whole number above 0 or 'auto'"),
@@ -360,6 +369,7 @@ def test_a_bad_setting_is_refused_without_data(settings, message):
         ({}, X, [None, *Y[1:]], "missing label"),
         ({}, X, X[:, 0], "continuous"),
         ({}, pd.DataFrame({"size": X[:, 0], "town": "Ulm"}), Y, r"\['town'\].*Study"),
+        ({}, pd.DataFrame({"day": pd.date_range("2020", periods=400)}), Y, r"\['day'\].*Study"),
         ({"costs": rw.Costs.from_matrix(1 - np.eye(3))}, X, Y, "for 3 classes"),
         ({"prototypes_init": {0: [0, 0]}}, X, Y, "for each class"),
         ({"prototypes_init": {0: [0, 0], 1: [1]}}, X, Y, "rows of 2 finite numbers"),

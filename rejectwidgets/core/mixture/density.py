@@ -80,6 +80,9 @@ class Mixture:
         if own is not None:
             cases = np.flatnonzero(own >= 0)
             terms[own[cases], cases] = -np.inf
+        if len(terms) == len(self.counts):  # one prototype a class: there is nothing to sum
+            ones = np.ones_like(terms)
+            return Densities(terms + self._log_normaliser(n_features), ones, ones, distances, seen)
         peaks = np.empty((len(self.counts), X.shape[1]), dtype=X.dtype)
         totals = np.empty_like(peaks)
         for group, peak, total in zip(self.groups, peaks, totals, strict=True):

@@ -10,7 +10,7 @@ import numpy as np
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.objectives import softmax
 
-CHUNK_NUMBERS = 2**18  # a chunk's working arrays then stay in the processor's cache
+CHUNK_NUMBERS = 300_000  # a chunk's working arrays then stay in the processor's cache
 LEAST_CHUNK = 128
 
 

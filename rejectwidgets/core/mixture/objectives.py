@@ -14,6 +14,7 @@ from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.mixture.density import NEGLIGIBLE
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
 
+GREATEST_LOG_DENSITY = 300.0  # hundreds of constant features would overflow a raw density
 COST_WEIGHT = 2.0  # λ: the smooth cost's weight beside the log-loss
 
 
@@ -122,7 +123,7 @@ class Paper(Objective):
     """
 
     def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
-        joint, proba = np.exp(logits), softmax(logits)
+        joint, proba = np.exp(np.minimum(logits, GREATEST_LOG_DENSITY)), softmax(logits)
         _, doubt, doubt_by_proba = self.soft_doubt(proba)
         rejected, slope = self.rejection(doubt, theta)
         errors, reviews = joint * self.regret.T[:, truth], joint * self.review[truth]

@@ -95,7 +95,7 @@ def candidates(
             recipe = replace(recipe, covariance="axes")
         recipes.append(replace(recipe, component=component or recipe.component))
     _refuse_too_large(recipes[0], n_classes, n_features)
-    limit = max(AFFORDABLE, 4 * recipes[0].size(n_classes, n_features))
+    limit = max(AFFORDABLE, 2 * recipes[0].size(n_classes, n_features))
     return [
         recipe
         for recipe in dict.fromkeys(recipes)

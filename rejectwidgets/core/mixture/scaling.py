@@ -31,8 +31,9 @@ class Scaling:
     def standardise(self, rows: np.ndarray) -> np.ndarray:
         """As `apply`, without the rank transform."""
         X = np.subtract(rows.T, self.centre[:, None], order="C")
-        X /= np.where(self.spread > 0, self.spread, np.inf)[:, None]
-        return np.clip(X, -LIMIT, LIMIT, out=X)
+        X *= 1 / np.where(self.spread > 0, self.spread, np.inf)[:, None]
+        # Looking is faster than clipping.
+        return X if max(-X.min(), X.max()) < LIMIT else np.clip(X, -LIMIT, LIMIT, out=X)
 
     def invert(self, points: np.ndarray) -> np.ndarray:
         """Return scaled points (M, d) in the caller's units."""
@@ -62,6 +63,7 @@ def standard_scaling(rows: np.ndarray, unit: float | None = None) -> Scaling:
     width = np.where(high > low, high - low, 1.0)
     shares = (rows - low) / width
     spread = shares.std(axis=0) * width if unit is None else np.full(len(low), float(unit))
+    spread[spread < np.finfo(float).tiny] = 0  # its reciprocal would overflow
     no_knots = np.empty((len(low), 0))
     return Scaling(low + shares.mean(axis=0) * width, spread, no_knots, no_knots)
 

@@ -15,6 +15,7 @@ PATIENCE = 6  # rounds
 PROGRESS = 0.004  # the share by which the loss must fall for a round to count as better
 PAUSE_WORK = 100_000_000  # about a third of a second
 MOST_MIXTURES = 5
+BULK_PRICE = 5e-6  # as a share of the loss, for each prototype
 DRAWN_PRICE = 3.5  # in log-likelihood, for a unit of complexity in a model that people look at
 
 
@@ -23,6 +24,7 @@ class Trial:
     """What a candidate did on the held-out rows, up to its best round."""
 
     candidate: Candidate
+    n_prototypes: int
     logs: dict[int, np.ndarray]  # the class log-densities (K, n) after some of the rounds
     loss: float
     weight: float
@@ -45,7 +47,8 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
     learners = [problem.learner(candidate, fold.train) for fold in problem.folds]
     learned = problem.weights is None or len(problem.weights) > 1
     weight, logs, pauses = np.array([learners[0].sharpness]), {}, 0
-    best = Trial(candidate, {0: np.empty(0)}, np.inf, 0.0)
+    size = len(learners[0].mixture.means)
+    best = Trial(candidate, size, {0: np.empty(0)}, np.inf, 0.0)
     for round_ in range(plan.rounds + 1):
         # Later rounds change less, so they are checked less often.
         if round_ % (3 if round_ < 12 else PATIENCE) == 0 or round_ == plan.rounds:
@@ -54,17 +57,18 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
                 [one.cases.log_densities(one.mixture, at.held_out) for one, at in parts]
             )
             logs[round_] = centred(log)
+            learners[0].work += len(truth) * learners[0].mixture.width
             steps = (3 if round_ else 10) if learned else 0
             weight, loss = fit_weights(logs[round_][None], problem.log_priors, truth, weight, steps)
             # The paper's objective runs its whole course, so that what it does can be seen.
             if loss < (1 - PROGRESS) * best.loss or plan.is_papers:
-                best = Trial(candidate, dict(logs), loss, float(weight[0]))
+                best = Trial(candidate, size, dict(logs), loss, float(weight[0]))
         if round_ == min(plan.rounds, best.rounds + PATIENCE):
             break
         for learner in learners:
             learner.advance()
-            if sum(one.work for one in learners) // PAUSE_WORK > pauses:
-                pauses += 1
+            if (due := sum(one.work for one in learners) // PAUSE_WORK) > pauses:
+                pauses = due
                 yield None
     yield best
 
@@ -87,6 +91,8 @@ def choosing(
     drawable = is_drawable(problem.rows.shape[1])
     complexity = [t.candidate.complexity if isinstance(t.candidate, Recipe) else 0 for t in trials]
     prices = np.array(complexity) * (DRAWN_PRICE if drawable else losses.min() / 2) / len(truth)
+    # Thousands of prototypes are slow to score with, so they must gain more than a trifle.
+    prices += losses.min() * BULK_PRICE * np.array([trial.n_prototypes for trial in trials])
     logs = np.array([trial.logs[trial.rounds] for trial in trials])
     chosen = [int(np.argmin(losses + prices))]
     weights, loss = np.array([trials[chosen[0]].weight]), losses[chosen[0]]

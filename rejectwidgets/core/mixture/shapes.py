@@ -23,22 +23,24 @@ class Axes:
 
     def distances(self, means: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the squared distances (M, n), and what `gradients` needs to know of X."""
-        precision = np.broadcast_to(self.factor**2, means.shape)
-        pull = precision * means
+        pull = self.factor**2 * means
+        constant = (pull * means).sum(axis=1, keepdims=True)
+        precision = self.factor**2 * np.ones_like(means)
+        if len(means) < len(X):  # stacking the cases would cost more than adding the results
+            return precision @ (X * X) - 2 * pull @ X + constant, X
         powers = np.vstack([X * X, X, np.ones_like(X[:1])])
-        weights = np.hstack([precision, -2 * pull, (pull * means).sum(axis=1, keepdims=True)])
-        return weights @ powers, powers
+        return np.hstack([precision, -2 * pull, constant]) @ powers, X
 
     def log_det(self, n_features: int) -> np.ndarray:
         """Return the log-determinant of each factor."""
         return n_features * np.log(self.factor).mean(axis=1)
 
     def gradients(
-        self, means: np.ndarray, powers: np.ndarray, by_distance: np.ndarray, by_det: np.ndarray
+        self, means: np.ndarray, X: np.ndarray, by_distance: np.ndarray, by_det: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """Turn gradients by the distances (M, n) and `log_det` (M,) into ones by the steps."""
-        n_features = means.shape[1]
-        second, first, total = np.split(by_distance @ powers.T, [n_features, -1], axis=1)
+        powers = np.vstack([X * X, X, np.ones_like(X[:1])])
+        second, first, total = np.split(by_distance @ powers.T, [len(X), -1], axis=1)
         scatter = second - 2 * means * first + means**2 * total
         by_factor = 2 * self.factor**2 * scatter + by_det[:, None]
         shared = tuple(axis for axis in (0, 1) if self.factor.shape[axis] == 1)
@@ -107,7 +109,7 @@ class Ellipsoids:
 
     def displacement(self, step: np.ndarray) -> np.ndarray:
         if self.tied:
-            return step @ np.linalg.inv(self.factor[0]).T
+            return np.linalg.solve(self.factor[0], step.T).T
         return np.linalg.solve(self.factor, step[:, :, None])[:, :, 0]
 
     def moved(self, step: np.ndarray) -> Ellipsoids:

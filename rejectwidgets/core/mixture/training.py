@@ -11,10 +11,10 @@ import numpy as np
 from rejectwidgets.core.mixture.density import Gradients, Mixture
 from rejectwidgets.core.mixture.model import chunks
 from rejectwidgets.core.mixture.objectives import Objective, Paper
-from rejectwidgets.core.mixture.scaling import LIMIT
 
 BATCH_SIZE = 256
 ROUNDS = 39  # of a run whose length is left to us
+DIVERGED = 1e6  # times its size at the start
 MOST_UPDATES = 32  # in a round, so that none takes long
 UPDATE_WORK = 100_000  # what an update costs beyond its arithmetic, in the unit of `Learner.work`
 
@@ -114,6 +114,7 @@ class Learner:
         self._plan, self._adam = plan, Adam()
         if plan.is_papers:  # raw densities are tiny, and fall by orders of magnitude in a run
             self._adam = Adam(memory=0.9, floor=1e-150, by_prototype=False)
+        self._limits = DIVERGED * np.maximum(self._sizes(), 1)
         self._n_batches = math.ceil(len(rows) / (plan.batch_size or len(rows)))
         self._batches = self._shuffled(rows, rng)
         turning = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
@@ -148,16 +149,18 @@ class Learner:
         self.mixture = self.mixture.moved(steps)
         self.sharpness *= float(np.exp(steps.get("sharpness", 0.0)))
         self.theta += float(steps.get("theta", 0.0))
-        self.work += UPDATE_WORK + 3 * len(batch) * self.mixture.width
-        means, shape = self.mixture.means, self.mixture.shape
-        sizes = [np.abs(means).max() / LIMIT, np.abs(shape.factor).max() / LIMIT]
-        sizes += [np.abs(shape.log_det(means.shape[1])).max() / means.shape[1] / math.log(LIMIT)]
-        sizes += [self.sharpness / LIMIT]
-        if not all(size < 1 for size in sizes):
+        self.work += UPDATE_WORK + 3 * (len(batch) + len(self.cases.X)) * self.mixture.width
+        if not (self._sizes() < self._limits).all():
             raise ValueError(
                 "Training diverged: the prototypes or their widths ran out of range. Lower "
                 f"learning_rate, which is {self._plan.learning_rate:g}, say to a tenth of that."
             )
+
+    def _sizes(self) -> np.ndarray:
+        """Return what grows without bound in a run that diverges."""
+        means, shape = self.mixture.means, self.mixture.shape
+        width = np.exp(-shape.log_det(means.shape[1]).min() / means.shape[1])
+        return np.array([np.abs(means).max(), np.abs(shape.factor).max(), width, self.sharpness])
 
     def gradients(self, batch: np.ndarray, cooperation: float = 0.0) -> Gradients:
         """Return the gradients of the mean loss of some cases; that by sharpness is by its log."""
