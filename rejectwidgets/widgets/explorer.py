@@ -13,18 +13,12 @@ from rejectwidgets.study.plane import Plane, Space
 from rejectwidgets.study.regions import MOST_POINTS, Regions
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import control, part_picker, row, show
+from rejectwidgets.widgets.region_notes import caption, key_entries, probe
 from rejectwidgets.widgets.region_plot import RegionPlot
 from rejectwidgets.widgets.text import (
-    MOST_ROOMY,
     legend,
     message,
-    name,
-    number,
-    shortened,
-    table,
-    text,
 )
-from rejectwidgets.widgets.theme import GREY, class_colour
 from rejectwidgets.widgets.theta_slider import ThetaSlider
 from rejectwidgets.widgets.view import AFTER_REGIONS, View
 
@@ -117,10 +111,10 @@ class RegionExplorer(View):
         selected = study._sample.positions_of(study.selection)[:MOST_POINTS]
         spots = regions.place(selected) if len(selected) or self._spot is None else self._spot
         plot.mark_selection(np.clip(spots, regions.low, regions.high))
-        self._probe.value = self._probed(regions, selected) if study.trained else ""
-        plot.figure.still_key = self._legend(mixture)
+        self._probe.value = probe(regions, selected, self._spot) if study.trained else ""
+        plot.figure.still_key = key_entries(study, mixture)
         self._key.value = legend(plot.figure.still_key)
-        self._caption.value = message(self._described(regions, mixture))
+        self._caption.value = message(caption(regions, self._part.value, plot, mixture))
 
     def _draw_rows(self, regions: Regions) -> None:
         busy = self.study._running or self._dragging
@@ -196,66 +190,6 @@ class RegionExplorer(View):
         spot = np.clip([event["point"]["x"], event["point"]["y"]], regions.low, regions.high)
         index = int(self._plot.shown_prototypes[event["index"]])
         self.study._move_prototype(index, regions.plane.lift(spot))
-
-    def _probed(self, regions: Regions, selected: np.ndarray) -> str:
-        """Tabulate the posteriors and expected costs of the selected row or the clicked spot."""
-        study = self.study
-        if len(selected):
-            asked = regions.of_rows(selected[:1])
-            truth = study.classes[study._sample.truth[selected[0]]]
-            title = f"Row {study._sample.frame.index[selected[0]]} (truly {shortened(truth, 16)})"
-        elif self._spot is not None:
-            asked = regions.of_spots(self._spot)
-            title = f"At ({number(self._spot[0, 0])}, {number(self._spot[0, 1])})"
-        else:
-            return ""
-        cases, rejected = asked.decide(study)
-        actions = [name(label) for label in study.classes]
-        expected = list(cases.label_costs[0])
-        posteriors = [f"{p:.3f}" for p in asked.proba[0]]
-        if cases.reject_cost is not None:
-            actions.append("<i>reject</i>")
-            expected.append(cases.reject_cost[0])
-            posteriors.append("")
-        costs = [number(round(cost, 6)) for cost in expected]
-        taken = -1 if rejected[0] else cases.label[0]
-        costs[taken] = f"<b>{costs[taken]} ✓</b>"
-        columns = list(zip(actions, posteriors, costs, strict=True))
-        if len(study.classes) > MOST_ROOMY:  # the table scrolls, so the cheapest actions lead
-            columns = [columns[i] for i in np.argsort(expected, kind="stable")]
-        header, *rows = zip((text(title), "posterior", "expected cost"), *columns, strict=True)
-        return f'<div class="rw-probe">{table(header, rows)}</div>'
-
-    def _legend(self, mixture: Any) -> list[tuple[str, str, Any]]:
-        study = self.study
-        entries = [("■", class_colour(k), label) for k, label in enumerate(study.classes)]
-        if study.trained:
-            entries += [("●", GREY, "right"), ("✖", GREY, "wrong"), ("⊡", GREY, "rejected")]
-            entries += [("▨", GREY, "reject band")]
-        if mixture is not None:
-            entries += [("◆", GREY, "prototype")]
-            entries += [("⁙", GREY, "far from the data")] * (mixture.outlier_rate is not None)
-        return entries
-
-    def _described(self, regions: Regions, mixture: Any) -> str:
-        study, part = self.study, self._part.value
-        shown, total = len(regions.positions), len(study._sample.positions(part))
-        rows = f"all {total:,} rows" if part == "all" else f"the {total:,} {part} rows"
-        rows = rows if shown == total else f"a stratified {shown:,} of {rows}"
-        if not study.trained:
-            return f"Points: {rows}. Press Train, or call study.train(), to see the regions."
-        theta = "No reject option" if study.costs.reject is None else f"θ: {study.theta_source}"
-        words = f"{theta.rstrip('.')}. Points: {rows}, coloured by truth"
-        if regions.plane.held:
-            words += ", as the full model decides them"
-            words += f". Background: that model, with {regions.plane.held}"
-        if study._rule.stakes:
-            words += ". A stake that is no feature is held at its median"
-        drawn = len(self._plot.shown_prototypes)
-        if mixture is not None and drawn < len(mixture.prototypes_):
-            words += f". The weightiest {drawn} of {len(mixture.prototypes_)} prototypes"
-        drag = ", or drag a prototype" if mixture and self._plot.prototypes.enable_move else ""
-        return f"{words}. Click a spot or a point{drag}."
 
 
 def _inputs(study: Study) -> pd.DataFrame:

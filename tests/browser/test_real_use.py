@@ -92,6 +92,20 @@ def test_costs_and_model_change_during_training(notebook, training):
     assert as_if_left_alone(notebook)
 
 
+def test_the_data_change_during_training(notebook, training):
+    training.get_by_role("tab", name="Data").click()
+    training.get_by_label("Example").select_option("moons")
+    expect(training).to_contain_text("moons: 1,000 rows")
+    button(training, "Open").click()
+    expect(training).to_contain_text("Ready: press Train")
+    assert notebook.value("[study._running, list(bench.study.classes)]") == [
+        False,
+        ["lower", "upper"],
+    ]
+    start(training)
+    finish(training)
+
+
 def test_buttons_in_quick_succession(notebook, training):
     words = ["Pause", "Train", "Step", "Reset", "Train", "Train", "Pause", "Step", "Step"] * 4
     training.evaluate(
