@@ -100,17 +100,15 @@ def read_prototypes(
 
 def read_rows(model: Any, X: Any, *, reset: bool) -> np.ndarray:
     """Return rows of numbers, and record or check the model's features."""
-    try:
-        return validate_data(model, X, reset=reset)
-    except (ValueError, TypeError) as error:
-        frame = X if isinstance(X, pd.DataFrame) else pd.DataFrame()
-        others = frame.infer_objects().select_dtypes(exclude=["number", "bool"]).columns
-        if not len(others):
-            raise
-        raise ValueError(
-            f"The columns {listed(others)} don't hold numbers. Encode them, or give the table to "
-            "rejectwidgets.Study, which does."
-        ) from error
+    if isinstance(X, pd.DataFrame):
+        suspects = X.loc[:, [dtype.kind not in "biufc" for dtype in X.dtypes]].infer_objects()
+        others = [name for name, dtype in suspects.dtypes.items() if dtype.kind not in "biufc"]
+        if others:
+            raise ValueError(
+                f"The columns {listed(others)} don't hold numbers. Encode them, or give the table "
+                "to rejectwidgets.Study, which does."
+            )
+    return validate_data(model, X, reset=reset)
 
 
 def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:

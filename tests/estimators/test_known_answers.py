@@ -71,6 +71,7 @@ def test_the_papers_objective_collapses():
     assert last["held_out_cost"] > 1.15 * first["held_out_cost"]
     assert abs(model.prototypes_[:, 0]).min() > abs(X[:, 0]).max()
     assert over_bayes(model) > 1.2
+    assert last["held_out_cost"] == pytest.approx(0.1121 * over_bayes(model), rel=0.1)
 
 
 @pytest.mark.parametrize("batch_size", [1, 32, None])

@@ -68,8 +68,17 @@ class Problem:
 
     @cached_property
     def folds(self) -> list[Fold]:
-        n_folds = round(N_FOLDS * ENOUGH_HELD_OUT / len(self.truth))
+        n_folds = 1 if self.plan.is_papers else round(N_FOLDS * ENOUGH_HELD_OUT / len(self.truth))
         return split(self.truth, self.seed)[: max(1, n_folds)]
+
+    @property
+    def final_rows(self) -> np.ndarray:
+        """The rows that the chosen mixtures train on.
+
+        No two collapses are alike, so the paper's objective repeats its trial, on the same rows:
+        the held-out cost is then that of the model itself.
+        """
+        return self.folds[0].train if self.plan.is_papers else np.arange(len(self.truth))
 
     @cached_property
     def held_out_truth(self) -> np.ndarray:

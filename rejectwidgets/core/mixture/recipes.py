@@ -58,6 +58,7 @@ class Recipe:
 _LADDER = (
     Recipe(1, "tied", "gaussian"),
     Recipe(1, "tied", "student", ranked=True),
+    Recipe(1, "diagonal", "gaussian"),
     Recipe(1, "full", "gaussian"),
     Recipe(2, "full", "student", ranked=True),
     Recipe(4, "diagonal", "gaussian"),

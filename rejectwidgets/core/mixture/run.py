@@ -105,7 +105,7 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
     """
     plan, truth, theta = problem.plan, problem.held_out_truth, state.theta
     trials, traced = [state.trials[index] for index in state.chosen], _traced(problem)
-    learners = [problem.learner(trial.candidate, np.arange(len(problem.truth))) for trial in trials]
+    learners = [problem.learner(trial.candidate, problem.final_rows) for trial in trials]
     traced_logs = np.array([_logs(learner, traced) for learner in learners])
     longest = max(trial.rounds for trial in trials)
     n_rounds = max(longest, min(plan.rounds, ROUNDS))
@@ -139,7 +139,7 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
 
 
 def _traced(problem: Problem) -> np.ndarray:
-    return np.random.default_rng(problem.seed).permutation(len(problem.truth))[:TRACED_ROWS]
+    return np.random.default_rng(problem.seed).permutation(problem.final_rows)[:TRACED_ROWS]
 
 
 def _logs(learner: Learner, rows: np.ndarray) -> np.ndarray:

@@ -51,7 +51,11 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
     best = Trial(candidate, size, {0: np.empty(0)}, np.inf, 0.0)
     for round_ in range(plan.rounds + 1):
         # Later rounds change less, so they are checked less often.
-        if round_ % (3 if round_ < 12 else PATIENCE) == 0 or round_ == plan.rounds:
+        if (
+            round_ % (3 if round_ < 12 else PATIENCE) == 0
+            or round_ == plan.rounds
+            or plan.is_papers
+        ):
             parts = zip(learners, problem.folds, strict=True)
             log = np.hstack(
                 [one.cases.log_densities(one.mixture, at.held_out) for one, at in parts]
