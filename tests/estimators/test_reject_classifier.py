@@ -251,6 +251,15 @@ def test_features_that_say_nothing_give_the_priors():
     np.testing.assert_allclose(model.predict_proba([[1.0, 5.0, -2.0]]), [[0.7, 0.3]], atol=0.01)
 
 
+def test_on_pure_noise_it_costs_about_what_rejecting_everything_does():
+    costs = []
+    for seed in range(6):
+        rng = np.random.default_rng(seed)
+        rows, y = rng.normal(size=(2060, 30)), rng.integers(2, size=2060)
+        costs.append(cost(classifier(random_state=seed).fit(rows[:60], y[:60]), rows[60:], y[60:]))
+    assert max(costs) < 0.205
+
+
 def test_on_a_noisy_linear_table_it_keeps_up_with_logistic_regression():
     rng = np.random.default_rng(0)
     rows = np.column_stack([rng.normal(size=(8600, 6)), rng.random((8600, 30)) < 0.2])

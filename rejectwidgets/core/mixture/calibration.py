@@ -9,6 +9,8 @@ from rejectwidgets.core.mixture.density import NEGLIGIBLE
 from rejectwidgets.core.mixture.objectives import Objective, log_softmax
 
 LEAST_WEIGHT = 1e-6
+LUCK = 3.0  # in log-likelihood: about what the best of the candidates gains on pure noise
+LEAST_TRUST = 0.2
 PULL = 60.0  # about a normal prior on θ, with a standard deviation of 15% of θ*
 
 
@@ -54,6 +56,16 @@ def fit_weights(
         else:
             break
     return np.maximum(weights, LEAST_WEIGHT), float(loss)
+
+
+def trust(loss: float, log_priors: np.ndarray, truth: np.ndarray) -> float:
+    """Return the share of its weights that a model with this held-out log-loss should keep.
+
+    The best of many candidates beats the priors by some luck. That matters on few or noisy rows,
+    where a model that believes its luck costs more than rejecting everything.
+    """
+    gain = (-log_priors[truth].mean() - loss) * len(truth)
+    return max(LEAST_TRUST, 1 - LUCK / max(gain, LUCK))
 
 
 def fit_theta(

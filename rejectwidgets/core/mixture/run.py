@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rejectwidgets.core.mixture.calibration import blended, fit_theta, fit_weights
+from rejectwidgets.core.mixture.calibration import blended, fit_theta, fit_weights, trust
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import softmax
 from rejectwidgets.core.mixture.problem import Candidate, Problem
@@ -117,7 +117,8 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
                 traced_logs[index] = _logs(learner, traced)
         logs, last = np.array([trial.logs_at(round_) for trial in trials]), round_ == n_rounds
         if problem.weights is None:
-            aim, _ = fit_weights(logs, problem.log_priors, truth, weights, 20 if last else 1)
+            aim, loss = fit_weights(logs, problem.log_priors, truth, weights, 20 if last else 1)
+            aim *= trust(loss, problem.log_priors, truth)
             weights = aim if last else weights + COOLING * (aim - weights)
         held_out = blended(weights, logs, problem.log_priors)
         if "theta" in plan.parts:
