@@ -53,10 +53,10 @@ def run(
     state = _first_snapshot(problem, [first], hot if problem.weights is None else problem.weights)
     yield state
     state = yield from _try(problem, recipes, workers, state)
-    for chosen, weights in choosing(problem, list(state.trials), blend=blend):
-        yield replace(state, stage=f"choosing mixture {len(chosen)}")
-        aim = weights
-    weights = FIRST_SHARPNESS * aim if problem.weights is None else problem.weights
+    for choice in choosing(problem, list(state.trials), blend=blend):
+        yield replace(state, stage=f"choosing mixture {len(choice[0])}")
+    chosen, weights = choice
+    weights = FIRST_SHARPNESS * weights if problem.weights is None else problem.weights
     yield from _train(problem, replace(state, chosen=tuple(chosen)), weights)
 
 

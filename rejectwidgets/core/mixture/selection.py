@@ -10,6 +10,7 @@ import numpy as np
 from rejectwidgets.core.mixture.calibration import fit_weights
 from rejectwidgets.core.mixture.problem import Candidate, Problem, centred
 from rejectwidgets.core.mixture.recipes import Recipe, is_drawable
+from rejectwidgets.core.mixture.training import Learner, Plan
 
 PATIENCE = 6  # rounds
 PROGRESS = 0.004  # the share by which the loss must fall for a round to count as better
@@ -50,17 +51,8 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
     size = len(learners[0].mixture.means)
     best = Trial(candidate, size, {0: np.empty(0)}, np.inf, 0.0)
     for round_ in range(plan.rounds + 1):
-        # Later rounds change less, so they are checked less often.
-        if (
-            round_ % (3 if round_ < 12 else PATIENCE) == 0
-            or round_ == plan.rounds
-            or plan.is_papers
-        ):
-            parts = zip(learners, problem.folds, strict=True)
-            log = np.hstack(
-                [one.cases.log_densities(one.mixture, at.held_out) for one, at in parts]
-            )
-            logs[round_] = centred(log)
+        if _is_checked(round_, plan):
+            logs[round_] = _held_out_logs(problem, learners)
             learners[0].work += len(truth) * learners[0].mixture.width
             steps = (3 if round_ else 10) if learned else 0
             weight, loss = fit_weights(logs[round_][None], problem.log_priors, truth, weight, steps)
@@ -75,6 +67,19 @@ def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
                 pauses = due
                 yield None
     yield best
+
+
+def _is_checked(round_: int, plan: Plan) -> bool:
+    """Later rounds change less, so they are checked less often."""
+    return plan.is_papers or round_ == plan.rounds or round_ % (3 if round_ < 12 else PATIENCE) == 0
+
+
+def _held_out_logs(problem: Problem, learners: list[Learner]) -> np.ndarray:
+    parts = [
+        learner.cases.log_densities(learner.mixture, fold.held_out)
+        for learner, fold in zip(learners, problem.folds, strict=True)
+    ]
+    return centred(np.hstack(parts))
 
 
 def try_candidate(problem: Problem, candidate: Candidate) -> Trial:
