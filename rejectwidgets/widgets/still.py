@@ -68,7 +68,12 @@ def _draw_figure(figure: bq.Figure, axes: Any) -> None:
             getattr(axes, f"set_{side}ticks")([*axis.tick_labels], [*axis.tick_labels.values()])
     axes.set_title(figure.title)
     handles, labels = axes.get_legend_handles_labels()
-    look = {"frameon": False, "fontsize": 8, "columnspacing": 0.8, "handlelength": 1.5}
+    look: dict[str, Any] = {
+        "frameon": False,
+        "fontsize": 8,
+        "columnspacing": 0.8,
+        "handlelength": 1.5,
+    }
     if key := getattr(figure, "still_key", ()):  # (symbol, colour, name), where marks can't say it
         words = [f"{symbol} {shortened(name, 14)}" for symbol, _, name in key]
         look |= {"labelcolor": [colour for _, colour, _ in key], "handlelength": 0, "ncols": 8}
