@@ -9,7 +9,8 @@ from tests.browser.lab import open_notebook
 
 with tempfile.TemporaryDirectory() as folder, open_notebook(Path(folder)) as notebook:
     notebook.look(height=900)
-    view = notebook.run('rw.Workbench(rw.example("breast_cancer"), target="diagnosis")')
+    notebook.execute("costs = rw.Costs.from_matrix([[0, 1], [10, 0]], reject=0.3)")
+    view = notebook.run('rw.Workbench(rw.example("breast_cancer"), "diagnosis", costs=costs)')
     view.get_by_role("button", name="Train").click()
     expect(view).to_contain_text("Trained on")
     notebook.page.mouse.move(0, 0)

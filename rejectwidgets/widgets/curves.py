@@ -69,7 +69,7 @@ class Curves(View):
         ]
         super().__init__(
             study,
-            row(self._part, self._positive, self._theta.slider, self._theta.bayes),
+            row(self._part, self._positive, *self._theta.controls),
             row(column(*charts, basis=600, grow=4), column(self._figures, basis=265)),
         )
         self._theta.connect(self)

@@ -57,14 +57,7 @@ class RegionExplorer(View):
         self._key, self._caption, self._probe = w.HTML(), w.HTML(), w.HTML()
         super().__init__(
             study,
-            row(
-                self._kind,
-                self._across,
-                self._up,
-                self._part,
-                self._theta.slider,
-                self._theta.bayes,
-            ),
+            row(self._kind, self._across, self._up, self._part, *self._theta.controls),
             self._plot.figure,
             self._key,
             self._probe,

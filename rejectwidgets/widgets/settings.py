@@ -41,6 +41,7 @@ _SETTINGS: dict[str, tuple[str, str, int, dict[str, Any]]] = {
     "zeta": ("ζ", "The width of the soft reject step: a number, or auto", 80, {}),
     "theta_init": ("First θ", "Where θ starts: a number, or none for the Bayes value", 110, {}),
     "batch_size": ("Batch", "Rows for each update: 1 is online, none is all, or auto", 105, {}),
+    "max_epochs": ("Epochs", "The most passes over the rows: a whole number, or auto", 115, {}),
     "neural_gas": (
         "Neural gas",
         "Whether neighbouring prototypes cooperate early in training",

@@ -1,4 +1,4 @@
-"""The control that moves a study's θ."""
+"""The controls that move a study's θ."""
 
 import math
 
@@ -9,41 +9,40 @@ from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import button, control
 from rejectwidgets.widgets.view import Panel
 
-STEP = 0.001
+# The slider counts whole steps. A FloatSlider sends each value back with rounding noise, which
+# would pass for the user's doing and overwrite a learned or guaranteed θ.
+STEPS_IN_ONE = 1000
 
 
 class ThetaSlider:
     def __init__(self, study: Study) -> None:
         self._study = study
-        self.slider = control(
-            w.FloatSlider,
-            "θ",
-            "Cases whose doubt exceeds θ are rejected",
-            195,
-            step=STEP,
-            readout_format=".3f",
-        )
-        self.bayes = button("Use θ*", "Set θ to the Bayes value of the present costs")
+        tooltip = "Cases whose doubt exceeds θ are rejected"
+        self._field = control(w.FloatText, "θ", tooltip, 92, step=0.01)
+        self._slider = control(w.IntSlider, "", tooltip, 110, readout=False)
+        self._bayes = button("Use θ*", "Set θ to the Bayes value of the present costs")
+        self.controls = self._field, self._slider, self._bayes
 
     def connect(self, panel: Panel) -> None:
-        panel.on(self.slider, self._slide)
-        panel.on(self.bayes, lambda: setattr(self._study, "theta", None))
+        study = self._study
+        panel.on(self._field, lambda theta: setattr(study, "theta", theta))
+        panel.on(self._slider, lambda steps: setattr(study, "theta", steps / STEPS_IN_ONE))
+        panel.on(self._bayes, lambda: setattr(study, "theta", None))
 
     def draw(self, greatest_doubt: float = -math.inf) -> None:
         """Span all the doubt that the costs allow, and any more that stakes bring."""
-        study = self._study
+        study, slider = self._study, self._slider
         table = study.costs.table(study.classes)
-        self.slider.disabled = self.bayes.disabled = table.reject is None
+        for widget in self.controls:
+            widget.disabled = table.reject is None
         if table.reject is None:
             return
         ends = [*doubt_range(table), table.bayes_theta, study.theta, greatest_doubt]
         ends = [end for end in ends if math.isfinite(end)]
         low, high = math.floor(min(ends) * 20) / 20, math.ceil(max(ends) * 20) / 20
-        with self.slider.hold_sync(), self.slider.hold_trait_notifications():
-            self.slider.min, self.slider.max = low, high
-            self.slider.value = round(min(max(study.theta, low), high), 3)
-
-    def _slide(self, value: float) -> None:
-        # The browser may hand back the rounded value that it was sent.
-        if abs(value - self._study.theta) > STEP / 2 + 1e-9:
-            self._study.theta = round(value, 3)
+        theta = min(max(study.theta, low), high)
+        self._field.value = float(f"{theta:.3g}")
+        with slider.hold_sync(), slider.hold_trait_notifications():
+            slider.min, slider.max, slider.value = (
+                round(value * STEPS_IN_ONE) for value in (low, high, theta)
+            )

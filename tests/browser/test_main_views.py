@@ -58,6 +58,7 @@ def test_train_pause_step_and_finish_on_real_data(notebook):
     assert view.locator(".rw-Trainer path.line").first.get_attribute("d").count("L") > 10
     notebook.execute("blocking = rw.Study(study.rows('all'), 'diagnosis').train()")
     assert notebook.value("blocking.decisions().equals(study.decisions())")
+    assert notebook.value("blocking.theta == study.theta")
 
     button(view, "Reset").click()
     expect(view).to_contain_text("Train the model to see the bill")
@@ -72,7 +73,7 @@ def test_a_cost_edit_changes_the_regions_and_the_bill(notebook):
     reject.press("Enter")
     expect(view).to_contain_text("θ* = 0.05")
     expect(regions(view)).not_to_have_attribute("href", picture)
-    expect(view.locator(".widget-readout")).to_have_text("0.050")
+    expect(view.get_by_label("θ", exact=True)).to_have_value("0.05")
     assert notebook.value("[study.costs.reject, study.theta]") == [0.05, 0.05]
     coverage = notebook.value("study.evaluate().coverage")
     expect(view).to_contain_text(f"It decides {coverage:.1%}")
@@ -120,9 +121,18 @@ def test_a_click_shows_a_spot_and_a_row(notebook, explorer):
 
 def test_theta_moves_by_keyboard_and_a_cell_moves_the_slider(notebook, explorer):
     notebook.execute("study.theta = 0.12345")
-    expect(explorer.locator(".widget-readout")).to_have_text("0.123")
+    expect(explorer.get_by_label("θ", exact=True)).to_have_value("0.123")
     assert notebook.value("study.theta") == 0.12345
     explorer.get_by_role("slider").press("ArrowRight")
     notebook.wait_until("study.theta == 0.124")
     button(explorer, "Use θ*").click()
     notebook.wait_until("study.theta == 0.2")
+
+
+def test_the_page_never_sends_theta_back(notebook, explorer):
+    notebook.execute("seen = []; study.observe(lambda change: seen.append(change.new), 'theta')")
+    thetas = [0.1 + 0.0103 * i for i in range(30)] + [0.9, 0.3001]
+    notebook.execute(f"import asyncio\nfor study.theta in {thetas}: await asyncio.sleep(0.06)")
+    expect(explorer.get_by_label("θ", exact=True)).to_have_value("0.3")
+    notebook.page.wait_for_timeout(500)
+    assert notebook.value("seen") == thetas
