@@ -11,10 +11,10 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.core.likelihood import NEGATIVE, POSITIVE, REJECT, Outcome, TwoNormals
 from rejectwidgets.widgets.chart import GUIDE, Chart, from_zero, place, strokes
 from rejectwidgets.widgets.cost_grid import CostGrid
+from rejectwidgets.widgets.panel import Panel
 from rejectwidgets.widgets.parts import column, control, row, update
 from rejectwidgets.widgets.text import message, number, percent, table
 from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK
-from rejectwidgets.widgets.view import Panel
 
 CLASSES = ("negative", "positive")
 RULES = {

@@ -13,12 +13,13 @@ from rejectwidgets.widgets.curves import Curves
 from rejectwidgets.widgets.explorer import RegionExplorer
 from rejectwidgets.widgets.exports import Exports
 from rejectwidgets.widgets.likelihood_ratio import LikelihoodRatio
+from rejectwidgets.widgets.panel import Panel, close_all
 from rejectwidgets.widgets.parts import column, row
 from rejectwidgets.widgets.picker import Picker
 from rejectwidgets.widgets.text import MOST_ROOMY, message, shortened
 from rejectwidgets.widgets.threshold_chooser import ThresholdChooser
 from rejectwidgets.widgets.trainer import Trainer
-from rejectwidgets.widgets.view import Panel, View, close_all
+from rejectwidgets.widgets.view import View
 
 # The tabs after the first. Each view is made when its tab is first opened.
 TABS: dict[str, Callable[[Study], Panel]] = {

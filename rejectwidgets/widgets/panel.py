@@ -1,0 +1,170 @@
+"""What every widget of ours shares: the kernel's loop, a status line, and closing cleanly."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import ipywidgets as w
+
+from rejectwidgets.widgets.still import still
+from rejectwidgets.widgets.text import message
+from rejectwidgets.widgets.theme import STYLE
+
+log = logging.getLogger("rejectwidgets")
+
+
+class Panel(w.VBox):
+    """A widget whose actions run on the kernel's loop and report errors on a status line."""
+
+    def __init__(self) -> None:
+        self._undo: list[Callable[[], Any]] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._pending: dict[Any, Callable[[], Any]] = {}
+        self._quiet = self._closed = False
+        self._thread = threading.get_ident()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        with suppress(RuntimeError):  # a script has no loop, and does everything at once
+            self._loop = asyncio.get_running_loop()
+        self.body = w.VBox()
+        self.status = w.HTML(layout={"display": "none"})
+        self._style = w.HTML(STYLE, layout={"display": "none"})
+        super().__init__([self._style, self.body, self.status])
+        self.add_class("rw")
+        self.add_class(f"rw-{type(self).__name__}")
+
+    def on(self, control: w.Widget, action: Callable[..., Any]) -> None:
+        """Call ``action()`` on a button's click, or ``action(value)`` on a control's change.
+
+        An error goes to the status line, and the view is drawn again from the last good state.
+
+        Parameters
+        ----------
+        control : ipywidgets.Widget
+        action : callable
+        """
+        if isinstance(control, w.Button):
+            control.on_click(lambda _: self._act(action))
+            return
+
+        def changed(change: Any) -> None:
+            if not (self._quiet and threading.get_ident() == self._thread):
+                self._act(lambda: action(change.new), key=control)
+
+        control.observe(changed, "value")
+
+    def close(self) -> None:
+        """Stop all work, stop following the study, and free every comm."""
+        if getattr(self, "_closed", True):
+            return
+        self._closed = True
+        for task in list(self._tasks):
+            task.cancel()
+        for undo in self._undo:
+            undo()
+        self._undo.clear()
+        close_all([value for key, value in vars(self).items() if key != "_pending"])
+        super().close()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}()"
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        bundle = super()._repr_mimebundle_(**options)
+        with self._reporting():
+            if picture := still(self):  # for readers with no kernel, as on GitHub
+                bundle["image/png"] = picture
+        return bundle
+
+    def _say(self, words: str, kind: str = "error") -> None:
+        self.status.value = message(words, kind)
+        self.status.layout.display = None if words else "none"
+
+    def _act(self, action: Callable[[], Any], key: Any = None) -> None:
+        """Do what the user asked. JupyterLab may ask from another thread than the loop's."""
+
+        def act() -> None:
+            self._say("")
+            with self._reporting():
+                action()
+            self._after_action()
+
+        if self._loop is None or threading.get_ident() == self._thread:
+            act()
+        else:
+            self._soon(act, object() if key is None else key)
+
+    def _after_action(self) -> None:
+        """Put the controls back in step with the state."""
+
+    def _soon(self, work: Callable[[], Any], key: Any, delay: float = 0.0) -> None:
+        """Queue work on the loop. Of calls with one key that pile up, only the latest is done."""
+        if self._loop is None or self._loop.is_closed():
+            work()
+            return
+
+        def do_latest() -> None:
+            latest = self._pending.pop(key, None)
+            if latest is not None and not self._closed:
+                latest()
+
+        self._pending[key] = work
+        if delay:
+            self._loop.call_soon_threadsafe(self._loop.call_later, delay, do_latest)
+        else:
+            self._loop.call_soon_threadsafe(do_latest)
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None] | None":
+        """Run a coroutine beside the notebook's cells, until it ends or the view is closed."""
+
+        async def reported() -> None:
+            with self._reporting():
+                await work
+
+        if self._loop is None:
+            asyncio.run(reported())
+            return None
+        task = self._loop.create_task(reported())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda _: work.close())  # in case it was cancelled before it began
+        return task
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """An exception in a callback or a task shows nowhere, so put it on the status line."""
+        try:
+            yield
+        except Exception as error:
+            log.debug("Shown on a status line", exc_info=True)
+            expected = isinstance(error, ValueError | TypeError | OSError)
+            self._say(str(error) if expected else f"{type(error).__name__}: {error}")
+
+    @contextmanager
+    def _quietly(self) -> Iterator[None]:
+        """Set controls without their actions taking it for the user's doing."""
+        was, self._quiet = self._quiet, True
+        try:
+            yield
+        finally:
+            self._quiet = was
+
+
+def close_all(value: Any) -> None:
+    """Close the widgets in a value, with their children, marks, scales, layouts and styles."""
+    if isinstance(value, Panel):
+        value.close()
+    elif isinstance(value, w.Widget):
+        if value.comm is not None:
+            parts = [getattr(value, key) for key in value.keys]
+            value.close()
+            close_all(parts)
+    elif type(value).__module__.startswith(__package__):  # a figure or control group of ours
+        close_all(list(getattr(value, "__dict__", {}).values()))
+    elif isinstance(value, dict):
+        close_all(list(value.values()))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            close_all(item)
