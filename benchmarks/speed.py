@@ -7,6 +7,7 @@ import time
 import tracemalloc
 import warnings
 
+import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.mixture import GaussianMixture
@@ -17,13 +18,10 @@ import rejectwidgets as rw
 COVARIANCES = {"isotropic": "spherical", "diagonal": "diag", "tied": "tied", "full": "full"}
 
 
-def seconds(call, *args, repeats):
-    def once():
-        start = time.perf_counter()
-        call(*args)
-        return time.perf_counter() - start
-
-    return min(once() for _ in range(repeats))
+def seconds(call, *args):
+    start = time.perf_counter()
+    call(*args)
+    return time.perf_counter() - start
 
 
 def megabytes(call, *args):
@@ -43,7 +41,8 @@ def scoring(X, y):
             model = rw.RejectClassifier(**settings, random_state=0).fit(X[:5000], y[:5000])
             with warnings.catch_warnings(action="ignore"):  # convergence doesn't change its speed
                 peer = GaussianMixture(2 * each, covariance_type=theirs, max_iter=3).fit(X[:5000])
-            ours, peers = (seconds(one.predict_proba, X, repeats=3) for one in (model, peer))
+            turns = [[seconds(one.predict_proba, X) for one in (model, peer)] for _ in range(3)]
+            ours, peers = np.min(turns, axis=0)
             memory = megabytes(model.predict_proba, X)
             rows[f"{2 * each} {covariance}"] = ours, peers, peers / ours, memory
     columns = ["ours, s", "GaussianMixture, s", "times as fast", "our extra MB"]
@@ -56,8 +55,8 @@ def fitting(X, y):
     rows = {}
     for n_rows in (20_000, 200_000):
         model, data = rw.RejectClassifier(random_state=0), (X[:n_rows], y[:n_rows])
-        fit = seconds(model.fit, *data, repeats=2), megabytes(model.fit, *data)
-        rows[f"{n_rows:,}"] = *fit, seconds(model.predict_proba, X[-100_000:], repeats=1)
+        fit = min(seconds(model.fit, *data) for _ in range(2)), megabytes(model.fit, *data)
+        rows[f"{n_rows:,}"] = *fit, seconds(model.predict_proba, X[-100_000:])
     columns = ["fit, s", "peak MB", "scoring 100,000 rows, s"]
     table = pd.DataFrame.from_dict(rows, "index", columns=columns)
     print_table("rows", table, 1)
