@@ -51,7 +51,11 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
             LinearDiscriminantAnalysis(solver="lsqr", covariance_estimator=RidgeCovariance()),
         ],
         "Logistic regression": [LogisticRegression(max_iter=1000)],
-        "Basis functions": [SplineTransformer(n_knots=6), LogisticRegression(C=10, max_iter=1000)],
+        "Basis functions": [
+            SplineTransformer(n_knots=6),
+            StandardScaler(),
+            LogisticRegression(max_iter=1000),
+        ],
         # Among many classes SVC's own scores are votes, which calibrate badly; these are margins.
         "SVM": [OneVsRestClassifier(SVC())],
         "MLP": [network(32)],

@@ -29,6 +29,7 @@ _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 33)).view(float).reshape(-1, 2).
 class RegionPlot(Plot):
     def __init__(self) -> None:
         super().__init__("", "", height=285, ticks=7)
+        self.figure.add_class("rw-regions")
         # A new value in the same Image widget is never painted, so two take turns.
         blank = _png(np.full(WIDTH * HEIGHT, _CLEAR))
         self.pictures = [w.Image(value=blank), w.Image(value=blank)]

@@ -85,6 +85,7 @@ STYLE = f"""<style>
 .rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
 .rw .rw-groups .rw-scroll {{ max-height: 230px; }}
 .rw .widget-tab > .lm-TabBar .lm-TabBar-tab {{ flex: 1 1 auto !important; max-width: 150px; }}
+@container (min-width: 900px) {{ .rw .rw-regions {{ min-height: 420px; max-width: 860px; }} }}
 @container (max-width: 700px) {{ .rw th, .rw td {{ padding-inline: 4px; }} }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
 </style>"""

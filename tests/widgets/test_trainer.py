@@ -109,9 +109,9 @@ def test_it_warns_of_a_model_dearer_than_rejecting_everything():
 def test_a_failed_run_is_reported_and_the_last_model_stays():
     study = small_study().train()
     trainer, before = rw.Trainer(study), study.classifier
-    study.estimator = LogisticRegression(C=-1)
+    study.estimator = LogisticRegression(tol=-1)
     find(trainer, "Train").click()
-    assert "'C' parameter" in words(trainer)
+    assert "'tol' parameter" in words(trainer)
     assert study.classifier is before and not find(trainer, "Train").disabled
 
 
