@@ -72,14 +72,16 @@ def _inputs(model: Any, cells: pd.DataFrame, table: TableSource) -> pd.DataFrame
     kinds |= dict.fromkeys(complete, "number")
     inputs = select_columns(cells, list(kinds))
     if table.parquet is None:
-        columns = [table.converter.convert(inputs[name], kind) for name, kind in kinds.items()]
+        columns = [table.converter.convert(column, kinds[name]) for name, column in inputs.items()]
         inputs = pd.concat(columns, axis=1).set_axis(inputs.columns, axis=1)
-    for name in complete:
-        inputs[name] = measured(inputs[name], "number")
-        if inputs[name].hasnans:
+    for place in map(
+        list(kinds).index, dict.fromkeys(complete)
+    ):  # a name such as False can't index
+        inputs.isetitem(place, measured(inputs.iloc[:, place], "number"))
+        if (column := inputs.iloc[:, place]).hasnans:
             raise ValueError(
-                f"Column {name!r} has no value in row {inputs[name].isna().idxmax()}, and this "
-                "model can't do without one. Fill the cell."
+                f"Column {list(kinds)[place]!r} has no value in row {column.isna().idxmax()}, "
+                "and this model can't do without one. Fill the cell."
             )
     by_name = isinstance(model, DecisionRule) or hasattr(model, "feature_names_in_")
     return inputs if by_name else inputs.set_axis(range(len(kinds)), axis=1)

@@ -72,7 +72,7 @@ def _refuse_continuous(labels: list[Any], n_rows: int, name: str) -> None:
         raise ValueError(
             f"The target {name} looks continuous: it has {len(labels):,} different numbers, from "
             f"{min(labels):g} to {max(labels):g}. Choose a column of classes, or cut this one "
-            "into classes with pandas.cut."
+            "into named classes with pandas.cut(..., labels=[...])."
         )
     if mostly_distinct or len(labels) > MAX_CLASSES:
         limit = "too few rows for each" if mostly_distinct else f"the limit is {MAX_CLASSES}"

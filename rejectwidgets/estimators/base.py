@@ -93,6 +93,11 @@ def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
             f"{type(model).__name__} has no costs to be scored by. Wrap it in "
             "ChowClassifier(estimator, costs)."
         )
+    if getattr(model, "stakes", None) or getattr(model, "priors", None):
+        raise TypeError(
+            "cost_scorer knows no stakes or priors. Score this rule with "
+            "Study(rows, target, model=rule).evaluate('all')."
+        )
     decisions = model.decide(X)
     y = pd.Index(y, tupleize_cols=False)
     # A fold can hold a rare class that the model never saw.

@@ -12,6 +12,7 @@ from rejectwidgets.analysis.inputs import index_of, read_priors, read_scores
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import shift_priors
+from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.encoding import TableEncoder
 from rejectwidgets.estimators.base import far_rows
 
@@ -108,15 +109,9 @@ class DecisionRule:
         """Turn raw rows into what the classifier reads."""
         if self.encoder is not None:
             return self.encoder.transform(rows)
-        if isinstance(rows, pd.DataFrame):
-            return pick_columns(rows, self.columns)
-        inputs = pd.DataFrame(rows)
-        if inputs.shape[1] != len(self.columns):
-            raise ValueError(
-                f"The rows have {inputs.shape[1]} columns. Give these, in this order: "
-                f"{listed(self.columns)}."
-            )
-        return inputs.set_axis(list(self.columns), axis=1)
+        if not isinstance(rows, pd.DataFrame):
+            rows = pd.DataFrame(rows).to_numpy()  # one column of scores may come flat
+        return select_columns(rows, self.columns)
 
     def _sample_proba(self, inputs: pd.DataFrame) -> np.ndarray:
         """Return the probabilities as they were learned, before any change of priors."""
@@ -144,18 +139,10 @@ class DecisionRule:
         """Return the stakes and priors of some rows, as `decide` and `evaluate` take them."""
         stakes = None
         if self.stakes:
-            amounts = pick_columns(pd.DataFrame(rows), tuple(self.stakes.values()))
-            stakes = {label: amounts.iloc[:, i] for i, label in enumerate(self.stakes)}
+            if not isinstance(rows, pd.DataFrame):
+                rows = select_columns(rows, self.columns)
+            stakes = {
+                label: select_columns(rows, [name]).iloc[:, 0]
+                for label, name in self.stakes.items()
+            }
         return {"stakes": stakes, "priors": self.priors, "sample_priors": self.sample_priors}
-
-
-def pick_columns(rows: pd.DataFrame, names: tuple[Any, ...]) -> pd.DataFrame:
-    """Take columns by name. A name matches its text, as a file's header has only text."""
-    found = [str(column) for column in rows.columns]
-    missing = [name for name in names if found.count(str(name)) != 1]
-    if missing:
-        raise ValueError(
-            f"The columns {listed(missing)} are missing from the rows, or stand there twice. The "
-            f"rows have {listed(rows.columns)}; add or rename columns."
-        )
-    return rows.iloc[:, [found.index(str(name)) for name in names]].set_axis(list(names), axis=1)

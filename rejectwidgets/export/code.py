@@ -104,6 +104,8 @@ class _Script(Writer):
             self._lines.append(f"rows = pd.concat({marked})")
             table, splitting = Source("rows"), {"split": name}
         options = {"costs": study.costs, "model": model, **self._conditions(), **splitting}
+        if study.estimator is None and sample.columns != sample.candidates:
+            options["columns"] = list(sample.columns)
         self._assign("study", "rw.Study", table, sample.target, **options)
 
     def _assign(self, variable: str, function: str, /, *values: Any, **options: Any) -> None:
@@ -121,9 +123,7 @@ class _Script(Writer):
     def _model(self, estimator: Any) -> Source | None:
         """Write an unfitted model, without the costs that the study gives it anyway."""
         estimator = clone(estimator)
-        last, _ = final_step(estimator)
-        if "costs" in last.get_params(deep=False):
-            last.set_params(costs=None)
+        estimator.set_params(**dict.fromkeys(start.cost_settings(estimator)))
         try:
             written = self.literal(estimator)
         except NoLiteralError:

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import softmax
 
 from rejectwidgets.core.rule import Assessment, assess
-from rejectwidgets.estimators.decision_rule import pick_columns
+from rejectwidgets.data.columns import select_columns
 from rejectwidgets.study.plane import Plane, Space
 from rejectwidgets.study.start import stake_factors
 from rejectwidgets.study.study import Study
@@ -64,7 +64,7 @@ class Regions:
         inputs = self.space.as_inputs(self.plane.lift(spots))
         amounts = pd.DataFrame(index=inputs.index)
         for name in set((self.study._rule.stakes or {}).values()):
-            column = pick_columns(self.study._sample.frame, (name,))[name]
+            column = select_columns(self.study._sample.frame, [name]).iloc[:, 0]
             amounts[name] = inputs[name].clip(lower=0) if name in inputs else column.median()
         return self._ask(inputs, amounts)
 

@@ -12,11 +12,12 @@ from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from rejectwidgets.estimators.base import final_step
+from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.study.sample import Sample
 from rejectwidgets.study.scored import Scored
+from rejectwidgets.study.start import cost_settings
 
 # A model with one of these in it does its own encoding, and gets the rows as they are.
 _READS_RAW_ROWS = (ColumnTransformer, FrozenEstimator, OneHotEncoder, OrdinalEncoder, TargetEncoder)
@@ -65,12 +66,13 @@ class Run:
         sample, estimator = self._sample, self._estimator
         parts = estimator.get_params(deep=True).values()
         raw = any(isinstance(part, _READS_RAW_ROWS) for part in parts)
-        rule = replace(
-            self._template, encoder=None if raw else sample.encoder, columns=sample.columns
-        )
+        inner = getattr(estimator, "estimator", None)  # a frozen one has its own columns
+        columns = tuple(getattr(inner, "feature_names_in_", sample.columns))
+        rule = replace(self._template, encoder=None if raw else sample.encoder, columns=columns)
         unfitted, train = Scored(rule, sample), sample.parts["train"]
         X, y = unfitted.inputs.iloc[train], sample.classes[sample.truth[train]]
         if not hasattr(estimator, "fit_steps"):
+            _check_labels(sample.classes.tolist())
             yield unfitted.with_classifier(estimator.fit(X, y)), Progress("fitted", 1.0)
             return
         for step in estimator.fit_steps(X, y):
@@ -80,9 +82,18 @@ class Run:
 def _prepared(estimator: Any, template: DecisionRule) -> Any:
     """Clone an estimator, give it the study's costs, and see that it has probabilities."""
     estimator = clone(estimator)
-    last, _ = final_step(estimator)
-    if "costs" in last.get_params(deep=False):
-        last.set_params(costs=template.costs)
+    estimator.set_params(**dict.fromkeys(cost_settings(estimator), template.costs))
     if not hasattr(estimator, "predict_proba"):
         return ChowClassifier(estimator, template.costs)
     return estimator
+
+
+def _check_labels(classes: list[Any]) -> None:
+    all_text = all(isinstance(label, str) for label in classes)
+    if not (
+        all_text or all(isinstance(label, int | float) and label % 1 == 0 for label in classes)
+    ):
+        raise ValueError(
+            f"scikit-learn's models take classes that are all text or all whole numbers, not "
+            f"{listed(classes)}. Convert the target with .astype(str)."
+        )

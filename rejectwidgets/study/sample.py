@@ -13,7 +13,6 @@ from rejectwidgets.core.labels import label_array, listed, sort_labels
 from rejectwidgets.data.encoding import TableEncoder, choose_columns
 from rejectwidgets.data.reading import read_table
 from rejectwidgets.data.target import check_target
-from rejectwidgets.estimators.decision_rule import pick_columns
 from rejectwidgets.study.splits import PARTS, split_rows
 
 
@@ -70,7 +69,12 @@ class Sample:
                 f"The columns to learn from are {listed(columns)}. With columns=, name at least "
                 f"one, and not the target {self.target!r}."
             )
-        self.columns = tuple(pick_columns(self.frame, columns).columns)
+        if unknown := [name for name in columns if name not in self.frame.columns]:
+            raise ValueError(
+                f"columns= names {listed(unknown)}, which the table lacks. Choose from "
+                f"{listed(self.frame.columns, 20)}."
+            )
+        self.columns = tuple(dict.fromkeys(columns))
 
     def check_trainable(self) -> None:
         train = self.parts["train"]
@@ -164,7 +168,13 @@ def sample_of_scores(
         names = list(labels[-values.shape[1] :])
     frame = pd.DataFrame(values, index=index, columns=names)
     if extra is not None:
-        frame = pd.concat([extra.drop(columns=names, errors="ignore"), frame], axis=1)
+        shared = [name for name in names if name in extra.columns]
+        if not np.array_equal(extra.reindex(columns=shared), frame.reindex(columns=shared)):
+            raise ValueError(
+                f"frame has the columns {listed(shared)}, named as the probabilities are. Rename "
+                "them, say with frame.add_prefix('x')."
+            )
+        frame = pd.concat([extra.drop(columns=shared), frame], axis=1)
     target = getattr(y, "name", None)
     sample = Sample(frame, target, scores.classes, truth, [], fitted=True, splitting=splitting)
     sample.columns = tuple(names)

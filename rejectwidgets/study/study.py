@@ -97,6 +97,7 @@ class Study(traitlets.HasTraits):
         random_state: int | None = 0,
     ) -> None:
         model = RejectClassifier(random_state=random_state) if model is None else model
+        model = start.frozen_as_fitted(model)
         fitted = start.is_fitted(model)
         splitting = {"group": group, "time": time, "split": split, "random_state": random_state}
         sample = sample_of_table(data, target, model.classes_ if fitted else None, splitting)

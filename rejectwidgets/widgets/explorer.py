@@ -22,7 +22,7 @@ from rejectwidgets.widgets.text import (
 from rejectwidgets.widgets.theta_slider import ThetaSlider
 from rejectwidgets.widgets.view import AFTER_REGIONS, View
 
-SECONDS_BETWEEN_ROWS = 0.6  # during training; a scatter redraws far slower than an image
+SECONDS_BETWEEN_ROWS = 1.0  # during training; a scatter redraws far slower than an image
 
 
 class RegionExplorer(View):

@@ -210,7 +210,8 @@ class Picker(Panel):
             words += f" Left out: {', '.join(left[:10])}{'…' if len(left) > 10 else '.'}"
         self._about_columns.value = message(words)
         if self._present is not None:
-            costs = "the same costs and settings" if self._keeps_settings() else "the default costs"
+            kept = "and settings" if self._present[0].estimator is not None else "and our own model"
+            costs = f"the same costs {kept}" if self._keeps_settings() else "the default costs"
             words = f"Open replaces the present study with an untrained one, with {costs}."
             self._about_open.value = message(words)
 

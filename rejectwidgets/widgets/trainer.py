@@ -17,7 +17,7 @@ from rejectwidgets.widgets.view import AFTER_REGIONS, View
 
 # Steps in a frame, and the least seconds from one frame to the next. Nothing slows a kernel
 # that sends faster than the browser draws, so even full speed paints only a few times a second.
-SPEEDS = {"slow": (1, 0.5), "normal": (2, 0.16), "full": (math.inf, 0.3)}
+SPEEDS = {"slow": (1, 0.5), "normal": (2, 0.25), "full": (math.inf, 0.3)}
 
 
 class Trainer(View):

@@ -22,7 +22,8 @@ def study():
 def tour(bench):
     """Open each tab in turn."""
     [tabs] = [part for part in visible(bench) if isinstance(part, w.Tab)]
-    for tabs.selected_index in reversed(range(len(tabs.children))):
+    for index in reversed(range(len(tabs.children))):
+        tabs.selected_index = index
         yield
 
 

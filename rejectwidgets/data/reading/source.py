@@ -65,7 +65,7 @@ class TableSource:
 
     def _text_chunks(self) -> Iterator[pd.DataFrame]:
         numbered = islice(enumerate(self._rows, 1), self._options.skip_rows, None)
-        rows = (row for row in numbered if not is_blank(row[1]))
+        rows = filter(self._has_values, numbered)
         sample = list(islice(rows, _SAMPLE_ROWS))
         layout = find_layout(sample, self._options, self.notes)
         self.written_names = layout.written_names
@@ -87,6 +87,15 @@ class TableSource:
             if is_last:
                 return
             is_first = False
+
+    def _has_values(self, row: Row) -> bool:
+        if not is_blank(row[1]):
+            return True
+        if self.separator is not None and len(row[1]) > 1:  # it may be a case with no values
+            self.notes.add(
+                "blank", f"Rows with no value at all, such as row {row[0]}, are left out."
+            )
+        return False
 
     def _as_frame(self, rows: list[Row], layout: Layout) -> pd.DataFrame:
         width = len(layout.names)
