@@ -42,7 +42,8 @@ class ThetaSlider:
         low, high = math.floor(min(ends) * 20) / 20, math.ceil(max(ends) * 20) / 20
         theta = min(max(study.theta, low), high)
         self._field.value = float(f"{theta:.3g}")
-        with slider.hold_sync(), slider.hold_trait_notifications():
-            slider.min, slider.max, slider.value = (
-                round(value * STEPS_IN_ONE) for value in (low, high, theta)
-            )
+        least, most, steps = (round(value * STEPS_IN_ONE) for value in (low, high, theta))
+        # Widen, move, then narrow, a message each: the page sends back a value that it had to clip.
+        slider.min, slider.max = min(least, slider.min), max(most, slider.max)
+        slider.value = steps
+        slider.min, slider.max = least, most

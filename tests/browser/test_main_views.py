@@ -131,7 +131,7 @@ def test_theta_moves_by_keyboard_and_a_cell_moves_the_slider(notebook, explorer)
 
 def test_the_page_never_sends_theta_back(notebook, explorer):
     notebook.execute("seen = []; study.observe(lambda change: seen.append(change.new), 'theta')")
-    thetas = [0.1 + 0.0103 * i for i in range(30)] + [0.9, 0.3001]
+    thetas = [0.1 + 0.0103 * i for i in range(30)] + [0.9, 0.9001, 0.1, -0.4, -0.4001, 0.3001]
     notebook.execute(f"import asyncio\nfor study.theta in {thetas}: await asyncio.sleep(0.06)")
     expect(explorer.get_by_label("θ", exact=True)).to_have_value("0.3")
     notebook.page.wait_for_timeout(500)
