@@ -1,5 +1,6 @@
 """What a study's model decides across a plane, and for a sample of rows on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,17 +70,26 @@ class Regions:
         return self._ask(inputs, amounts)
 
     def of_points(self) -> Posteriors:
-        key = self.study._scored
-        if self._kept.get("points", (None,))[0] is not key:
-            self._kept["points"] = key, self.of_rows(self.positions)
-        return self._kept["points"][1]
+        return self._once("points", None, lambda: self.of_rows(self.positions))
+
+    def of_row(self, position: int) -> Posteriors:
+        return self._once("row", position, lambda: self.of_rows(np.array([position])))
+
+    def of_spot(self, spot: np.ndarray) -> Posteriors:
+        return self._once("spot", spot.tolist(), lambda: self.of_spots(spot))
+
+    def _once(self, name: str, about: object, ask: Callable[[], Posteriors]) -> Posteriors:
+        """Keep the last answer of each name, until the model or what it is about changes."""
+        key = self.study._scored, about
+        if name not in self._kept or self._kept[name][0] != key:
+            self._kept[name] = key, ask()
+        return self._kept[name][1]
 
     def of_pixels(self, quick: bool) -> Posteriors:
         """Return the posteriors of the picture's pixels, row by row from the top."""
-        key = self.study._scored, quick
-        if self._kept.get("pixels", (None,))[0] not in (key, (key[0], False)):
-            self._kept["pixels"] = key, self._interpolated(QUICK_GRID if quick else FINE_GRID)
-        return self._kept["pixels"][1]
+        has_fine = self._kept.get("pixels", (None,))[0] == (self.study._scored, FINE_GRID)
+        size = QUICK_GRID if quick and not has_fine else FINE_GRID
+        return self._once("pixels", size, lambda: self._interpolated(size))
 
     def _interpolated(self, size: int) -> Posteriors:
         size = max(8, min(size, int((MOST_GRID_CELLS / self.space.inputs.shape[1]) ** 0.5)))

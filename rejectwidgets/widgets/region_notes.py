@@ -48,11 +48,11 @@ def probe(regions: Regions, selected: np.ndarray, spot: np.ndarray | None) -> st
     """Tabulate the posteriors and expected costs of the first selected row, or of the spot."""
     study = regions.study
     if len(selected):
-        asked = regions.of_rows(selected[:1])
+        asked = regions.of_row(selected[0])
         truth = study.classes[study._sample.truth[selected[0]]]
         title = f"Row {study._sample.frame.index[selected[0]]} (truly {shortened(truth, 16)})"
     elif spot is not None:
-        asked = regions.of_spots(spot)
+        asked = regions.of_spot(spot)
         title = f"At ({number(spot[0, 0])}, {number(spot[0, 1])})"
     else:
         return ""

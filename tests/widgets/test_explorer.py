@@ -58,6 +58,18 @@ def test_a_click_shows_the_posteriors_and_expected_costs(study):
     assert expected in words(explorer)
 
 
+@pytest.mark.parametrize("selection", [(), (3,)])
+def test_costs_and_theta_never_run_the_model_for_a_clicked_spot_or_row(
+    study, selection, monkeypatch
+):
+    explorer = rw.RegionExplorer(study)
+    send(explorer._plot.regions, event="element_click", data={"click_x": 0.3, "click_y": 1.0})
+    study.selection, before, calls = selection, words(explorer), []
+    monkeypatch.setattr(study.classifier, "predict_proba", calls.append)
+    study.costs, study.theta = rw.Costs(error=10, reject=1), 0.3
+    assert not calls and words(explorer) != before
+
+
 def test_a_dragged_prototype_moves_the_regions_and_training_goes_on_from_there(study):
     explorer = rw.RegionExplorer(study)
     before, earlier_model = pixels(explorer), study.classifier
