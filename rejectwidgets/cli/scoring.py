@@ -74,13 +74,13 @@ def _inputs(model: Any, cells: pd.DataFrame, table: TableSource) -> pd.DataFrame
     if table.parquet is None:
         columns = [table.converter.convert(column, kinds[name]) for name, column in inputs.items()]
         inputs = pd.concat(columns, axis=1).set_axis(inputs.columns, axis=1)
-    for place in map(
-        list(kinds).index, dict.fromkeys(complete)
-    ):  # a name such as False can't index
+    for place, name in enumerate(kinds):  # by place, as a name such as False can't index
+        if name not in complete:
+            continue
         inputs.isetitem(place, measured(inputs.iloc[:, place], "number"))
         if (column := inputs.iloc[:, place]).hasnans:
             raise ValueError(
-                f"Column {list(kinds)[place]!r} has no value in row {column.isna().idxmax()}, "
+                f"Column {name!r} has no value in row {column.isna().idxmax()}, "
                 "and this model can't do without one. Fill the cell."
             )
     by_name = isinstance(model, DecisionRule) or hasattr(model, "feature_names_in_")

@@ -12,11 +12,9 @@ from sklearn.impute import SimpleImputer
 from sklearn.preprocessing import OneHotEncoder
 
 from rejectwidgets.core.labels import plain
-from rejectwidgets.data.columns import choose_columns, loosely, made_unique, select_columns
+from rejectwidgets.data.columns import loosely, made_unique, select_columns
 from rejectwidgets.data.limits import MAX_CATEGORIES
 from rejectwidgets.data.values import MISSING_MARKS, kind_of, measured, text_of
-
-__all__ = ["TableEncoder", "choose_columns"]
 
 _MISSING = ""  # the category of an empty cell
 

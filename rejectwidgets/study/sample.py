@@ -10,7 +10,8 @@ import pandas as pd
 
 from rejectwidgets.analysis.inputs import Scores, index_of, read_truth
 from rejectwidgets.core.labels import label_array, listed, sort_labels
-from rejectwidgets.data.encoding import TableEncoder, choose_columns
+from rejectwidgets.data.columns import choose_columns
+from rejectwidgets.data.encoding import TableEncoder
 from rejectwidgets.data.reading import read_table
 from rejectwidgets.data.target import check_target
 from rejectwidgets.study.splits import PARTS, split_rows

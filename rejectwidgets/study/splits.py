@@ -36,8 +36,9 @@ def split_rows(
         if time is not None:
             place = _place_in_time(_column(frame, time, "time"))
         else:
-            units = frame.index if group is None else _column(frame, group, "group")
-            codes = np.arange(len(units)) if group is None else pd.factorize(units)[0]
+            codes = np.arange(len(frame))
+            if group is not None:
+                codes, _ = pd.factorize(_column(frame, group, "group"))
             place = _place_at_random(codes, truth, np.random.default_rng(random_state))
         part = np.searchsorted(CUTS_WHEN_FITTED if fitted else CUTS_TO_TRAIN, place, side="right")
     parts = {name: np.flatnonzero(part == i) for i, name in enumerate(PARTS)}

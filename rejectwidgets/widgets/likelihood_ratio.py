@@ -74,7 +74,7 @@ class LikelihoodRatio(Panel):
         ]
         for setting in (*self._means, *self._sigmas, self._prior, self._rule):
             self.on(setting, lambda _: None)
-        self._draw()
+        self._drawing(self._draw)
 
     def _make_controls(self, problem: TwoNormals, offered: list[str], rule: str) -> None:
         def slider(words: str, tooltip: str, value: float, *span: float) -> w.FloatSlider:
@@ -128,30 +128,29 @@ class LikelihoodRatio(Panel):
         return TwoNormals(means, sigmas, self._prior.value)
 
     def _after_action(self) -> None:
-        self._soon(self._draw, "draw")
+        self._soon(lambda: self._drawing(self._draw), "draw")
 
     def _draw(self) -> None:
-        with self._reporting(), self._quietly():
-            problem, costs = self._problem(), self._costs.table(CLASSES)
-            outcomes, rule = problem.rules(costs), self._rule.value
-            self._grid.draw(costs.matrix, costs.reject)
-            x = problem.axis(outcomes[rule].cuts)
-            self._draw_densities(problem, outcomes[rule], x)
-            self._draw_ratio(problem, outcomes[rule], x)
-            place(self._roc_line, *problem.roc().T)
-            others = [outcome.roc_points for other, outcome in outcomes.items() if other != rule]
-            place(self._others, *np.vstack(others).T)
-            place(self._point, *outcomes[rule].roc_points.T)
-            self._point.labels = [rule]
-            for chart in (self._densities, self._ratio, self._roc):
-                chart.caption()
-            heads = ["rule", "η", "cuts at x", "false alarm", "miss", "rejected", "error", "cost"]
-            lines = (self._line(name, problem, outcome) for name, outcome in outcomes.items())
-            self._table.value = table(heads, lines)
-            self._words.value = message(
-                f"Positive where Λ(x) = p(x | positive) / p(x | negative) exceeds η. {RULES[rule]} "
-                "False alarms and misses are shares of their own class; the rest, of all cases."
-            )
+        problem, costs = self._problem(), self._costs.table(CLASSES)
+        outcomes, rule = problem.rules(costs), self._rule.value
+        self._grid.draw(costs.matrix, costs.reject)
+        x = problem.axis(outcomes[rule].cuts)
+        self._draw_densities(problem, outcomes[rule], x)
+        self._draw_ratio(problem, outcomes[rule], x)
+        place(self._roc_line, *problem.roc().T)
+        others = [outcome.roc_points for other, outcome in outcomes.items() if other != rule]
+        place(self._others, *np.vstack(others).T)
+        place(self._point, *outcomes[rule].roc_points.T)
+        self._point.labels = [rule]
+        for chart in (self._densities, self._ratio, self._roc):
+            chart.caption()
+        heads = ["rule", "η", "cuts at x", "false alarm", "miss", "rejected", "error", "cost"]
+        lines = (self._line(name, problem, outcome) for name, outcome in outcomes.items())
+        self._table.value = table(heads, lines)
+        self._words.value = message(
+            f"Positive where Λ(x) = p(x | positive) / p(x | negative) exceeds η. {RULES[rule]} "
+            "False alarms and misses are shares of their own class; the rest, of all cases."
+        )
 
     def _draw_densities(self, problem: TwoNormals, outcome: Outcome, x: np.ndarray) -> None:
         densities = problem.densities(x)

@@ -9,6 +9,7 @@ from typing import Any
 
 import ipywidgets as w
 
+from rejectwidgets.widgets.parts import show
 from rejectwidgets.widgets.still import still
 from rejectwidgets.widgets.text import message
 from rejectwidgets.widgets.theme import STYLE
@@ -80,7 +81,7 @@ class Panel(w.VBox):
 
     def _say(self, words: str, kind: str = "error") -> None:
         self.status.value = message(words, kind)
-        self.status.layout.display = None if words else "none"
+        show(self.status, bool(words))
 
     def _act(self, action: Callable[[], Any], key: Any = None) -> None:
         """Do what the user asked. JupyterLab may ask from another thread than the loop's."""
@@ -131,6 +132,10 @@ class Panel(w.VBox):
         task.add_done_callback(self._tasks.discard)
         task.add_done_callback(lambda _: work.close())  # in case it was cancelled before it began
         return task
+
+    def _drawing(self, draw: Callable[[], None]) -> None:
+        with self._reporting(), self._quietly():
+            draw()
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

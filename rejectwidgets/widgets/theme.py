@@ -17,7 +17,7 @@ def class_colour(index: int) -> str:
 STYLE = f"""<style>
 .rw {{ --rw-text: var(--jp-ui-font-color1, #222); --rw-soft: var(--jp-ui-font-color2, #666);
   --rw-line: var(--jp-border-color2, #ddd); --rw-paper: var(--jp-layout-color1, #fff);
-  --rw-shade: var(--jp-layout-color2, #eee); color: var(--rw-text); min-width: 0;
+  color: var(--rw-text); min-width: 0;
   container-type: inline-size; }}
 .rw.widget-box, .rw .widget-box {{ overflow: visible; }}
 .rw .widget-html, .rw .widget-html-content {{ line-height: 1.35; min-width: 0; }}

@@ -4,11 +4,11 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.core.mixture.run import HISTORY
+from rejectwidgets.widgets.chart import from_zero
 from rejectwidgets.widgets.parts import Plot, column, row, trace
 from rejectwidgets.widgets.text import legend
 from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK
-
-COLUMNS = ["loss", "train_cost", "held_out_cost", "theta"]
 
 
 class Traces:
@@ -34,7 +34,7 @@ class Traces:
         self.box = row(*boxes)
 
     def draw(self, history: pd.DataFrame | None, bayes_theta: float) -> None:
-        history = pd.DataFrame(columns=COLUMNS, dtype=float) if history is None else history
+        history = pd.DataFrame(columns=list(HISTORY), dtype=float) if history is None else history
         # The axis grows in jumps, as redrawing it at every step would be slow and restless.
         end = 20 * 2 ** int(np.ceil(np.log2(max(len(history) - 1, 20) / 20)))
         for key, line in self.lines.items():
@@ -51,9 +51,6 @@ class Traces:
 
 def _round_range(values: np.ndarray) -> tuple[float, float]:
     """Return a range from zero that holds the values, and seldom changes as they do."""
-    values = values[np.isfinite(values)]
-    low, high = 1.1 * values.min(initial=0), 1.1 * values.max(initial=0)
-    if low == high:
-        return 0, 1
+    low, high = from_zero(values)
     step = 10 ** np.floor(np.log10(high - low)) / 2
     return np.floor(low / step) * step, np.ceil(high / step) * step

@@ -1,12 +1,12 @@
 """The base of the widgets that follow a Study."""
 
-from collections.abc import Callable
 from typing import Any
 
 import ipywidgets as w
 
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.panel import Panel
+from rejectwidgets.widgets.parts import show
 from rejectwidgets.widgets.text import message
 
 # The browser paints only between bursts of messages. So that it paints the regions first, whatever
@@ -79,14 +79,10 @@ class View(Panel):
         self._stale = False
         self._drawing(self._draw_or_advise)
 
-    def _drawing(self, draw: Callable[[], None]) -> None:
-        with self._reporting(), self._quietly():
-            draw()
-
     def _draw_or_advise(self) -> None:
         advice = self.missing()
         self._advice.value = message(advice, "empty")
-        self._advice.layout.display = None if advice else "none"
-        self.body.layout.display = "none" if advice else None
+        show(self._advice, bool(advice))
+        show(self.body, not advice)
         if not advice:
             self.draw()
