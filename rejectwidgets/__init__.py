@@ -22,33 +22,33 @@ from rejectwidgets.study.comparison import compare
 from rejectwidgets.study.study import Study
 
 if TYPE_CHECKING:
-    from rejectwidgets.widgets.cases import Cases
-    from rejectwidgets.widgets.comparison import Comparison
-    from rejectwidgets.widgets.cost_editor import CostEditor
-    from rejectwidgets.widgets.curves import Curves
-    from rejectwidgets.widgets.explorer import RegionExplorer
-    from rejectwidgets.widgets.exports import Exports
-    from rejectwidgets.widgets.likelihood_ratio import LikelihoodRatio
-    from rejectwidgets.widgets.picker import Picker
-    from rejectwidgets.widgets.threshold_chooser import ThresholdChooser
-    from rejectwidgets.widgets.trainer import Trainer
-    from rejectwidgets.widgets.view import View
-    from rejectwidgets.widgets.workbench import Workbench
+    from rejectwidgets.widgets.parts.view import View
+    from rejectwidgets.widgets.views.cases import Cases
+    from rejectwidgets.widgets.views.comparison import Comparison
+    from rejectwidgets.widgets.views.cost_editor import CostEditor
+    from rejectwidgets.widgets.views.curves import Curves
+    from rejectwidgets.widgets.views.explorer import RegionExplorer
+    from rejectwidgets.widgets.views.exports import Exports
+    from rejectwidgets.widgets.views.likelihood_ratio import LikelihoodRatio
+    from rejectwidgets.widgets.views.picker import Picker
+    from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
+    from rejectwidgets.widgets.views.trainer import Trainer
+    from rejectwidgets.widgets.views.workbench import Workbench
 
 # Loaded on first use, so that a scoring script doesn't pay for ipywidgets and bqplot.
 _WIDGET_MODULES = {
-    "Cases": "cases",
-    "Comparison": "comparison",
-    "CostEditor": "cost_editor",
-    "Curves": "curves",
-    "Exports": "exports",
-    "LikelihoodRatio": "likelihood_ratio",
-    "Picker": "picker",
-    "RegionExplorer": "explorer",
-    "ThresholdChooser": "threshold_chooser",
-    "Trainer": "trainer",
-    "View": "view",
-    "Workbench": "workbench",
+    "Cases": "views.cases",
+    "Comparison": "views.comparison",
+    "CostEditor": "views.cost_editor",
+    "Curves": "views.curves",
+    "Exports": "views.exports",
+    "LikelihoodRatio": "views.likelihood_ratio",
+    "Picker": "views.picker",
+    "RegionExplorer": "views.explorer",
+    "ThresholdChooser": "views.threshold_chooser",
+    "Trainer": "views.trainer",
+    "View": "parts.view",
+    "Workbench": "views.workbench",
 }
 
 __all__ = [

@@ -7,7 +7,7 @@ from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from rejectwidgets.widgets.theme import PALETTE
+from rejectwidgets.widgets.parts.theme import PALETTE
 from tests.widgets.page import find, markup, words
 
 

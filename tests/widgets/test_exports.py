@@ -7,7 +7,7 @@ import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import rejectwidgets as rw
-from rejectwidgets.widgets import exports
+from rejectwidgets.widgets.views import exports
 from tests.data.saved_forms import loans
 from tests.widgets.page import find, markup, words
 

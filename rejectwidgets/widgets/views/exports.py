@@ -17,9 +17,9 @@ from rejectwidgets.export.queue import review_queue, with_row_names
 from rejectwidgets.export.report import report_page
 from rejectwidgets.storage.models import can_save, to_bytes
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts import button, control, part_picker, row
-from rejectwidgets.widgets.text import message, text
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.parts.controls import button, control, part_picker, row
+from rejectwidgets.widgets.parts.text import message, text
+from rejectwidgets.widgets.parts.view import View
 
 MOST_LINK_BYTES = 5 * 1024**2  # a link carries its file through the kernel's socket
 

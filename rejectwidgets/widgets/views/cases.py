@@ -10,10 +10,10 @@ import pandas as pd
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.labels import plain
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.group_table import GroupTable
-from rejectwidgets.widgets.parts import button, control, part_picker, row, show
-from rejectwidgets.widgets.text import message, name, number, table
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.parts.controls import button, control, part_picker, row, show
+from rejectwidgets.widgets.parts.group_table import GroupTable
+from rejectwidgets.widgets.parts.text import message, name, number, table
+from rejectwidgets.widgets.parts.view import View
 
 PAGE = 10
 MOST_COLUMNS = 40

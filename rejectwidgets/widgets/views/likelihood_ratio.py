@@ -9,12 +9,12 @@ import numpy as np
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.likelihood import NEGATIVE, POSITIVE, REJECT, Outcome, TwoNormals
-from rejectwidgets.widgets.chart import GUIDE, Chart, from_zero, place, strokes
-from rejectwidgets.widgets.cost_grid import CostGrid
-from rejectwidgets.widgets.panel import Panel
-from rejectwidgets.widgets.parts import column, control, row, update
-from rejectwidgets.widgets.text import message, number, percent, table
-from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK
+from rejectwidgets.widgets.parts.chart import GUIDE, Chart, from_zero, place, strokes
+from rejectwidgets.widgets.parts.controls import column, control, row, update
+from rejectwidgets.widgets.parts.cost_grid import CostGrid
+from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.text import message, number, percent, table
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK
 
 CLASSES = ("negative", "positive")
 RULES = {

@@ -12,15 +12,15 @@ from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.plane import Plane, Space
 from rejectwidgets.study.regions import MOST_POINTS, Regions
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts import control, part_picker, row, show
-from rejectwidgets.widgets.region_notes import caption, key_entries, probe
-from rejectwidgets.widgets.region_plot import RegionPlot
-from rejectwidgets.widgets.text import (
+from rejectwidgets.widgets.parts.controls import control, part_picker, row, show
+from rejectwidgets.widgets.parts.region_notes import caption, key_entries, probe
+from rejectwidgets.widgets.parts.region_plot import RegionPlot
+from rejectwidgets.widgets.parts.text import (
     legend,
     message,
 )
-from rejectwidgets.widgets.theta_slider import ThetaSlider
-from rejectwidgets.widgets.view import AFTER_REGIONS, View
+from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
+from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
 SECONDS_BETWEEN_ROWS = 1.0  # during training; a scatter redraws far slower than an image
 

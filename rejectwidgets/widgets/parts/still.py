@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
 
-from rejectwidgets.widgets.text import shortened
+from rejectwidgets.widgets.parts.text import shortened
 
 _MARKERS = {"circle": "o", "cross": "P", "square": "s", "diamond": "D", "triangle-up": "^"}
 _LINES = {"solid": "-", "dashed": "--", "dotted": ":", "dash_dotted": "-."}

@@ -8,10 +8,10 @@ from rejectwidgets.analysis.groups import as_groups
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.labels import listed
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.chart import GUIDE, NamedRows, from_zero, place, strokes
-from rejectwidgets.widgets.parts import column, control, row
-from rejectwidgets.widgets.text import name, number, percent, shortened, table
-from rejectwidgets.widgets.theme import BLUE, GREY
+from rejectwidgets.widgets.parts.chart import GUIDE, NamedRows, from_zero, place, strokes
+from rejectwidgets.widgets.parts.controls import column, control, row
+from rejectwidgets.widgets.parts.text import name, number, percent, shortened, table
+from rejectwidgets.widgets.parts.theme import BLUE, GREY
 
 MOST_BARS = 10
 TRUTH = -1  # in the place of a column's position

@@ -9,11 +9,11 @@ import numpy as np
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets import bill
-from rejectwidgets.widgets.cost_grid import CostGrid
-from rejectwidgets.widgets.parts import column, control, part_picker, row, show
-from rejectwidgets.widgets.text import message, number
-from rejectwidgets.widgets.view import AFTER_REGIONS, View
+from rejectwidgets.widgets.parts import bill
+from rejectwidgets.widgets.parts.controls import column, control, part_picker, row, show
+from rejectwidgets.widgets.parts.cost_grid import CostGrid
+from rejectwidgets.widgets.parts.text import message, number
+from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
 _SIMPLE = {
     "error": "The cost of any wrong label",

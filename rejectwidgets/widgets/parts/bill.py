@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.widgets.text import MOST_ROOMY, column_names, name, number, percent
-from rejectwidgets.widgets.theme import BLUE, GREY, ORANGE
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name, number, percent
+from rejectwidgets.widgets.parts.theme import BLUE, GREY, ORANGE
 
 MOST_CLASSES = 30  # beyond these a grid is no use on a screen
 

@@ -7,8 +7,8 @@ from typing import Any
 import ipywidgets as w
 import numpy as np
 
-from rejectwidgets.widgets.panel import Panel
-from rejectwidgets.widgets.text import MOST_ROOMY, column_names, name
+from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name
 
 
 class CostGrid:

@@ -10,7 +10,7 @@ from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.study.start import BAYES
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.chart import (
+from rejectwidgets.widgets.parts.chart import (
     GUIDE,
     Chart,
     class_picker,
@@ -19,10 +19,10 @@ from rejectwidgets.widgets.chart import (
     place,
     risk_curve,
 )
-from rejectwidgets.widgets.parts import button, control, row
-from rejectwidgets.widgets.text import message, number, percent, text
-from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.parts.controls import button, control, row
+from rejectwidgets.widgets.parts.text import message, number, percent, text
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
+from rejectwidgets.widgets.parts.view import View
 
 # Later marks are smaller, so that answers that coincide all stay in sight.
 LOOKS = {

@@ -4,7 +4,7 @@ from typing import Any
 
 import ipywidgets as w
 
-from rejectwidgets.widgets.parts import control, row
+from rejectwidgets.widgets.parts.controls import control, row
 
 _YES_NO = {"auto": None, "True": True, "False": False}
 _CHOICES: dict[str, tuple[str, dict[str, Any]]] = {

@@ -10,11 +10,27 @@ import pandas as pd
 
 from rejectwidgets.study.comparison import OWN, Result, Rivals, tabulate
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.chart import GUIDE, Chart, NamedRows, from_zero, key_of, place, strokes
-from rejectwidgets.widgets.parts import button, column, control, part_picker, row, show, trace
-from rejectwidgets.widgets.text import message, name, number, percent, shortened, table
-from rejectwidgets.widgets.theme import BLUE, GREY, class_colour
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.parts.chart import (
+    GUIDE,
+    Chart,
+    NamedRows,
+    from_zero,
+    key_of,
+    place,
+    strokes,
+)
+from rejectwidgets.widgets.parts.controls import (
+    button,
+    column,
+    control,
+    part_picker,
+    row,
+    show,
+    trace,
+)
+from rejectwidgets.widgets.parts.text import message, name, number, percent, shortened, table
+from rejectwidgets.widgets.parts.theme import BLUE, GREY, class_colour
+from rejectwidgets.widgets.parts.view import View
 
 
 class Comparison(View):

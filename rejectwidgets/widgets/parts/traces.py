@@ -5,10 +5,10 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.mixture.run import HISTORY
-from rejectwidgets.widgets.chart import from_zero
-from rejectwidgets.widgets.parts import Plot, column, row, trace
-from rejectwidgets.widgets.text import legend
-from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE, PINK
+from rejectwidgets.widgets.parts.chart import from_zero
+from rejectwidgets.widgets.parts.controls import Plot, column, row, trace
+from rejectwidgets.widgets.parts.text import legend
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK
 
 
 class Traces:

@@ -9,10 +9,10 @@ from typing import Any
 
 import ipywidgets as w
 
-from rejectwidgets.widgets.parts import show
-from rejectwidgets.widgets.still import still
-from rejectwidgets.widgets.text import message
-from rejectwidgets.widgets.theme import STYLE
+from rejectwidgets.widgets.parts.controls import show
+from rejectwidgets.widgets.parts.still import still
+from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.theme import STYLE
 
 log = logging.getLogger("rejectwidgets")
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from rejectwidgets.study.regions import Regions
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.region_plot import RegionPlot
-from rejectwidgets.widgets.text import MOST_ROOMY, name, number, shortened, table, text
-from rejectwidgets.widgets.theme import GREY, class_colour
+from rejectwidgets.widgets.parts.region_plot import RegionPlot
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, name, number, shortened, table, text
+from rejectwidgets.widgets.parts.theme import GREY, class_colour
 
 
 def key_entries(study: Study, mixture: Any) -> list[tuple[str, str, Any]]:

@@ -6,8 +6,8 @@ import ipywidgets as w
 
 from rejectwidgets.core.regimes import doubt_range
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.panel import Panel
-from rejectwidgets.widgets.parts import button, control
+from rejectwidgets.widgets.parts.controls import button, control
+from rejectwidgets.widgets.parts.panel import Panel
 
 # The slider counts whole steps. A FloatSlider sends each value back with rounding noise, which
 # would pass for the user's doing and overwrite a learned or guaranteed θ.

@@ -9,11 +9,11 @@ import ipywidgets as w
 
 from rejectwidgets.study.run import Progress, Run
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts import button, column, control, row, show
-from rejectwidgets.widgets.settings import Settings
-from rejectwidgets.widgets.text import message, number
-from rejectwidgets.widgets.traces import Traces
-from rejectwidgets.widgets.view import AFTER_REGIONS, View
+from rejectwidgets.widgets.parts.controls import button, column, control, row, show
+from rejectwidgets.widgets.parts.settings import Settings
+from rejectwidgets.widgets.parts.text import message, number
+from rejectwidgets.widgets.parts.traces import Traces
+from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
 # Steps in a frame, and the least seconds from one frame to the next. Nothing slows a kernel
 # that sends faster than the browser draws, so even full speed paints only a few times a second.

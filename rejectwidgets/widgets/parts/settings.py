@@ -9,8 +9,8 @@ from sklearn.base import clone
 from rejectwidgets.estimators.lecture import lecture_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.panel import Panel
-from rejectwidgets.widgets.parts import control, row, show
+from rejectwidgets.widgets.parts.controls import control, row, show
+from rejectwidgets.widgets.parts.panel import Panel
 
 MIXTURE, OWN = "prototype mixture", "your model"
 

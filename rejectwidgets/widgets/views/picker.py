@@ -17,10 +17,10 @@ from rejectwidgets.data.target import check_target, likeliest_target
 from rejectwidgets.data.values import text_of
 from rejectwidgets.export.literals import Writer
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.panel import Panel
-from rejectwidgets.widgets.parts import button, column, control, row, show
-from rejectwidgets.widgets.reading_options import ReadingOptions
-from rejectwidgets.widgets.text import message, name, table
+from rejectwidgets.widgets.parts.controls import button, column, control, row, show
+from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.reading_options import ReadingOptions
+from rejectwidgets.widgets.parts.text import message, name, table
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _SHOWN_CLASSES = 5, 40, 12
 _NO_EXAMPLE = "choose…"

@@ -9,8 +9,8 @@ import pandas as pd
 
 from rejectwidgets.analysis.inputs import read_positive
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts import Plot, column, control, show, trace, update
-from rejectwidgets.widgets.text import shortened, text
+from rejectwidgets.widgets.parts.controls import Plot, column, control, show, trace, update
+from rejectwidgets.widgets.parts.text import shortened, text
 
 GUIDE: dict[str, Any] = {"line_style": "dashed", "stroke_width": 1.2}
 

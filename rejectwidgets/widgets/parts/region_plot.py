@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from rejectwidgets.study.regions import HEIGHT, WIDTH, Regions
-from rejectwidgets.widgets.parts import Plot, update
-from rejectwidgets.widgets.text import shortened
-from rejectwidgets.widgets.theme import GREY, PALETTE, class_colour
+from rejectwidgets.widgets.parts.controls import Plot, update
+from rejectwidgets.widgets.parts.text import shortened
+from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour
 
 MOST_PROTOTYPES = 40
 MOST_UNNAMED_CLASSES = 7  # beyond these, colour alone is hard to go by

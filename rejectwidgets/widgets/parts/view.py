@@ -5,9 +5,9 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.panel import Panel
-from rejectwidgets.widgets.parts import show
-from rejectwidgets.widgets.text import message
+from rejectwidgets.widgets.parts.controls import show
+from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.text import message
 
 # The browser paints only between bursts of messages. So that it paints the regions first, whatever
 # stands beside them is sent this many seconds later.

@@ -6,20 +6,20 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.cases import Cases
-from rejectwidgets.widgets.comparison import Comparison
-from rejectwidgets.widgets.cost_editor import CostEditor
-from rejectwidgets.widgets.curves import Curves
-from rejectwidgets.widgets.explorer import RegionExplorer
-from rejectwidgets.widgets.exports import Exports
-from rejectwidgets.widgets.likelihood_ratio import LikelihoodRatio
-from rejectwidgets.widgets.panel import Panel, close_all
-from rejectwidgets.widgets.parts import column, row
-from rejectwidgets.widgets.picker import Picker
-from rejectwidgets.widgets.text import MOST_ROOMY, message, shortened
-from rejectwidgets.widgets.threshold_chooser import ThresholdChooser
-from rejectwidgets.widgets.trainer import Trainer
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.parts.controls import column, row
+from rejectwidgets.widgets.parts.panel import Panel, close_all
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, message, shortened
+from rejectwidgets.widgets.parts.view import View
+from rejectwidgets.widgets.views.cases import Cases
+from rejectwidgets.widgets.views.comparison import Comparison
+from rejectwidgets.widgets.views.cost_editor import CostEditor
+from rejectwidgets.widgets.views.curves import Curves
+from rejectwidgets.widgets.views.explorer import RegionExplorer
+from rejectwidgets.widgets.views.exports import Exports
+from rejectwidgets.widgets.views.likelihood_ratio import LikelihoodRatio
+from rejectwidgets.widgets.views.picker import Picker
+from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
+from rejectwidgets.widgets.views.trainer import Trainer
 
 # The tabs after the first. Each view is made when its tab is first opened.
 TABS: dict[str, Callable[[Study], Panel]] = {

@@ -7,7 +7,7 @@ import numpy as np
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.chart import (
+from rejectwidgets.widgets.parts.chart import (
     GUIDE,
     Chart,
     class_picker,
@@ -16,11 +16,11 @@ from rejectwidgets.widgets.chart import (
     risk_curve,
     strokes,
 )
-from rejectwidgets.widgets.parts import column, part_picker, row, show, trace
-from rejectwidgets.widgets.text import message, number, percent, shortened, table
-from rejectwidgets.widgets.theme import BLUE, GREEN, GREY, ORANGE
-from rejectwidgets.widgets.theta_slider import ThetaSlider
-from rejectwidgets.widgets.view import View
+from rejectwidgets.widgets.parts.controls import column, part_picker, row, show, trace
+from rejectwidgets.widgets.parts.text import message, number, percent, shortened, table
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE
+from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
+from rejectwidgets.widgets.parts.view import View
 
 
 class Curves(View):
