@@ -3,9 +3,9 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from rejectwidgets.analysis.choose import choose_threshold
 from rejectwidgets.analysis.decide import decide
 from rejectwidgets.analysis.evaluate import evaluate
-from rejectwidgets.analysis.threshold import choose_threshold
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.examples import example, true_posteriors
 from rejectwidgets.data.reading import read_table

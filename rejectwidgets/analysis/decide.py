@@ -3,18 +3,11 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import (
-    read_far,
-    read_priors,
-    read_scores,
-    read_stakes,
-    read_theta,
-)
+from rejectwidgets.analysis.inputs import read_scores, with_arguments
+from rejectwidgets.analysis.policy import Policy, given_threshold
 from rejectwidgets.core.costs import Costs, check_costs
-from rejectwidgets.core.rule import assess, shift_priors
 
 
 def decide(
@@ -54,22 +47,7 @@ def decide(
         label's probability), ``doubt`` and ``expected_cost`` (of the action taken).
     """
     costs = check_costs(costs)
-    scores = read_scores(proba, labels, costs)
-    table = costs.table(scores.classes)
-    posterior = scores.proba
-    if priors is not None:
-        in_sample = read_priors(sample_priors, scores.classes, "sample_priors")
-        posterior = shift_priors(posterior, read_priors(priors, scores.classes) / in_sample)
-    cases = assess(posterior, table, read_stakes(stakes, scores))
-    rejected = cases.rejected(read_theta(theta, table.bayes_theta), read_far(far, scores))
-    expected = cases.label_cost
-    if cases.reject_cost is not None:
-        expected = np.where(rejected, cases.reject_cost, expected)
-    columns = {
-        "label": scores.classes[cases.label],
-        "rejected": rejected,
-        "confidence": posterior[np.arange(len(posterior)), cases.label],
-        "doubt": cases.doubt,
-        "expected_cost": expected,
-    }
-    return pd.DataFrame(columns, index=scores.index)
+    predictions = with_arguments(
+        read_scores(proba, labels, costs), stakes=stakes, sample_priors=sample_priors, far=far
+    )
+    return Policy(costs, given_threshold(theta), priors).apply(predictions).frame()

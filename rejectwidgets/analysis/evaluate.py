@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rejectwidgets.analysis.inputs import read_positive, read_share, read_theta
+from rejectwidgets.analysis.inputs import read_labelled
+from rejectwidgets.analysis.policy import Policy, given_threshold
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.analysis.sample import read_sample
-from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.costs import Costs, check_costs
 
 
 def evaluate(
@@ -55,10 +55,9 @@ def evaluate(
     >>> evaluate([0, 0, 1, 1], [0.1, 0.4, 0.9, 0.1])
     Report(cost=0.3, coverage=0.75, risk=0.3333, theta=0.2, rows=4)
     """
-    sample = read_sample(y, proba, costs, labels, stakes, priors, sample_priors, far)
-    return Report(
-        sample,
-        read_theta(theta, sample.table.bayes_theta),
-        read_positive(positive, sample.classes),
-        read_share(confidence, "confidence"),
+    costs = check_costs(costs)
+    predictions = read_labelled(
+        y, proba, labels, costs, stakes=stakes, sample_priors=sample_priors, far=far
     )
+    decisions = Policy(costs, given_threshold(theta), priors).apply(predictions)
+    return Report(decisions, positive=positive, confidence=confidence)

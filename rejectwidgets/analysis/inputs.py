@@ -1,13 +1,14 @@
 """Check the probabilities, labels, stakes and priors that users bring, and line them up."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import label_array, listed, sort_labels
 
@@ -20,17 +21,7 @@ _NAME_THE_COLUMNS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """Checked probabilities, with their columns in the sorted order of the classes."""
-
-    proba: np.ndarray
-    classes: np.ndarray
-    index: pd.Index | None  # the caller's, where proba had one
-    named: bool
-
-
-def read_scores(proba: Any, labels: Iterable[Any] | None, costs: Costs) -> Scores:
+def read_scores(proba: Any, labels: Iterable[Any] | None, costs: Costs) -> Predictions:
     """Check `proba` and name its columns."""
     values = _probabilities(proba)
     columns = list(proba.columns) if isinstance(proba, pd.DataFrame) and proba.shape[1] > 1 else []
@@ -51,10 +42,36 @@ def read_scores(proba: Any, labels: Iterable[Any] | None, costs: Costs) -> Score
     classes = sort_labels(names)
     if classes != names:
         values = values[:, [names.index(label) for label in classes]]
-    return Scores(values, label_array(classes), index_of(proba), named)
+    return Predictions(
+        proba=values, classes=label_array(classes), index=index_of(proba), named=named
+    )
 
 
-def read_truth(y: Any, scores: Scores) -> np.ndarray:
+def with_arguments(predictions: Predictions, **arguments: Any) -> Predictions:
+    """Check what else the caller knows of the rows, by the names that `evaluate` has for it."""
+    checked = {}
+    for name, value in arguments.items():
+        attribute, read = ARGUMENTS[name]
+        checked[attribute] = read(value, predictions)
+    return replace(predictions, **checked)
+
+
+def read_labelled(
+    y: Any, proba: Any, labels: Iterable[Any] | None, costs: Costs, **arguments: Any
+) -> Predictions:
+    """Check the arguments that `evaluate` and `choose_threshold` share."""
+    scores = read_scores(proba, labels, costs)
+    truth = read_truth(y, scores)
+    if not len(truth):
+        raise ValueError("y and proba have no rows. Give at least one case.")
+    index = index_of(y) if scores.index is None else scores.index
+    # A report computes its curves later, so it shares no array with the caller.
+    return replace(
+        with_arguments(scores, **arguments), proba=scores.proba.copy(), truth=truth, index=index
+    )
+
+
+def read_truth(y: Any, scores: Predictions) -> np.ndarray:
     """Return each row's true class as an index into `scores.classes`."""
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
@@ -74,7 +91,7 @@ def read_truth(y: Any, scores: Scores) -> np.ndarray:
     return np.array([position[label] for label in found], dtype=np.intp)[codes]
 
 
-def read_stakes(stakes: Any, scores: Scores) -> np.ndarray | None:
+def read_stakes(stakes: Any, scores: Predictions) -> np.ndarray | None:
     """Turn one column of stakes, or one for each of some true classes, into (n, K) factors."""
     if stakes is None:
         return None
@@ -106,6 +123,10 @@ def read_priors(priors: Any, classes: np.ndarray, name: str = "priors") -> np.nd
     return shares / shares.sum()
 
 
+def read_sample_priors(priors: Any, scores: Predictions) -> np.ndarray | None:
+    return None if priors is None else read_priors(priors, scores.classes, "sample_priors")
+
+
 def read_theta(theta: Any, bayes_theta: float) -> float:
     """Return the threshold to use."""
     if theta is None:
@@ -115,7 +136,7 @@ def read_theta(theta: Any, bayes_theta: float) -> float:
     return float(theta)
 
 
-def read_far(far: Any, scores: Scores) -> np.ndarray | None:
+def read_far(far: Any, scores: Predictions) -> np.ndarray | None:
     """Return the mask of the cases that are rejected whatever their doubt."""
     if far is None:
         return None
@@ -123,6 +144,14 @@ def read_far(far: Any, scores: Scores) -> np.ndarray | None:
     if not marks.isin([True, False]).all():
         raise ValueError("far holds more than True and False. Give one of them for each row.")
     return marks.to_numpy(dtype=bool, copy=True)
+
+
+# For each argument about the rows: where Predictions keeps it, and its reader.
+ARGUMENTS: dict[str, tuple[str, Callable[[Any, Predictions], Any]]] = {
+    "stakes": ("stakes", read_stakes),
+    "far": ("far", read_far),
+    "sample_priors": ("sample_priors", read_sample_priors),
+}
 
 
 def read_positive(positive: Any, classes: np.ndarray) -> int:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import read_column
-from rejectwidgets.analysis.sample import Sample
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.inputs import read_column, read_positive, read_share
 from rejectwidgets.core.curves import reliability, share
 from rejectwidgets.core.intervals import mean_interval, share_interval
 from rejectwidgets.core.labels import plain
@@ -40,32 +40,37 @@ class Report:
         Per case. The second is NaN where there is no reject option.
     positive : class
         The class that `roc`, `calibration` and the rates set against the rest.
+    decisions : Decisions
+        The arrays behind the figures.
     """
 
-    def __init__(self, sample: Sample, theta: float, positive: int, confidence: float) -> None:
-        self._sample, self._positive, self._confidence = sample, positive, confidence
-        self.theta, self.positive = theta, plain(sample.classes[positive])
-        self._rejected = sample.cases.rejected(theta, sample.far)
-        accepted, reviewed = sample.outcomes
-        self._paid = accepted if reviewed is None else np.where(self._rejected, reviewed, accepted)
+    def __init__(
+        self, decisions: Decisions, *, positive: Any = None, confidence: float = 0.95
+    ) -> None:
+        self.decisions = decisions
+        self._positive = read_positive(positive, decisions.classes)
+        self._confidence = read_share(confidence, "confidence")
+        self.theta = decisions.threshold.theta
+        self.positive = plain(decisions.classes[self._positive])
+        accepted, reviewed = decisions.outcomes
 
-        n_rows, n_classes = sample.posterior.shape
-        action = np.where(self._rejected, n_classes, sample.cases.label)
-        cell, n_cells = sample.truth * (n_classes + 1) + action, n_classes * (n_classes + 1)
+        n_rows, n_classes = decisions.posterior.shape
+        action = np.where(decisions.rejected, n_classes, decisions.cases.label)
+        cell, n_cells = decisions.truth * (n_classes + 1) + action, n_classes * (n_classes + 1)
         counts = np.bincount(cell, minlength=n_cells).reshape(n_classes, -1)
-        bill = np.bincount(cell, sample.weights * self._paid, n_cells).reshape(n_classes, -1)
-        self._weight = counts * sample.class_weights[:, None]
+        bill = np.bincount(cell, decisions.weights * decisions.paid, n_cells).reshape(n_classes, -1)
+        self._weight = np.bincount(cell, decisions.weights, n_cells).reshape(n_classes, -1)
         decided = self._weight[:, :-1]
 
         self.cost = float(bill.sum() / n_rows)
         self.coverage = float(decided.sum() / (decided.sum() + self._weight[:, -1].sum()))
         self.risk = float(share(decided[~np.eye(n_classes, dtype=bool)].sum(), decided.sum()))
-        self.never_reject_cost = float(sample.weights @ accepted / n_rows)
+        self.never_reject_cost = float(decisions.weights @ accepted / n_rows)
         self.always_reject_cost = float(
-            np.nan if reviewed is None else sample.weights @ reviewed / n_rows
+            np.nan if reviewed is None else decisions.weights @ reviewed / n_rows
         )
 
-        truth = pd.Index(sample.classes, name="truth", tupleize_cols=False)
+        truth = pd.Index(decisions.classes, name="truth", tupleize_cols=False)
         review = "reject"
         while review in truth:
             review = f"({review})"
@@ -77,16 +82,20 @@ class Report:
     def __repr__(self) -> str:
         return (
             f"Report(cost={self.cost:.4g}, coverage={self.coverage:.4g}, risk={self.risk:.4g}, "
-            f"theta={self.theta:.4g}, rows={len(self._paid)})"
+            f"theta={self.theta:.4g}, rows={len(self.decisions.paid)})"
         )
 
     @cached_property
     def cost_interval(self) -> tuple[float, float]:
         """An interval for the cost per case on new rows, at the `confidence` asked for."""
-        sample = self._sample
-        possible = sample.possible_costs
+        decisions = self.decisions
+        possible = decisions.possible_costs
         return mean_interval(
-            self._paid, sample.weights, possible, sample.class_weights[:, None], self._confidence
+            decisions.paid,
+            decisions.weights,
+            possible,
+            decisions.class_weights[:, None],
+            self._confidence,
         )
 
     @cached_property
@@ -96,19 +105,19 @@ class Report:
         The first row, at θ = −∞, rejects everything. Far rows enter last, in a row at θ = ∞.
         With no reject option, the cost is NaN.
         """
-        sweep = self._sample.sweep
+        sweep = self.decisions.sweep
         names = ("theta", "coverage", "risk", "cost")
         return pd.DataFrame({name: getattr(sweep, name) for name in names})
 
     @property
     def aurc(self) -> float:
         """The area under the risk–coverage curve; lower is better."""
-        return self._sample.sweep.aurc
+        return self.decisions.sweep.aurc
 
     @property
     def augrc(self) -> float:
         """The area under risk × coverage against coverage; lower is better."""
-        return self._sample.sweep.augrc
+        return self.decisions.sweep.augrc
 
     @cached_property
     def auc(self) -> float:
@@ -116,10 +125,10 @@ class Report:
 
         With more than two classes, the mean of one against the rest, over those that have rows.
         """
-        sample = self._sample
-        classes = [1] if len(sample.classes) == 2 else np.unique(sample.truth).tolist()
+        decisions = self.decisions
+        classes = [1] if len(decisions.classes) == 2 else np.unique(decisions.truth).tolist()
         areas = [
-            area_under_roc(sample.posterior[:, k], sample.truth == k, sample.weights)
+            area_under_roc(decisions.posterior[:, k], decisions.truth == k, decisions.weights)
             for k in classes
         ]
         return float(np.mean(areas))
@@ -127,21 +136,21 @@ class Report:
     @cached_property
     def roc(self) -> Roc:
         """The ROC curve of the positive class, with the cheapest cut and the reject band."""
-        sample, positive = self._sample, self._positive
-        others = sample.cases.label_costs.copy()
+        decisions, positive = self.decisions, self._positive
+        others = decisions.cases.label_costs.copy()
         others[:, positive] = np.inf
         if_positive, if_negative = (
-            outcome_costs(sample.truth, label, sample.table, sample.stakes)[0]
+            outcome_costs(decisions.truth, label, decisions.table, decisions.predictions.stakes)[0]
             for label in (np.full(len(others), positive), others.argmin(axis=1))
         )
         return roc(
-            sample.posterior[:, positive],
-            sample.truth == positive,
-            sample.weights,
+            decisions.posterior[:, positive],
+            decisions.truth == positive,
+            decisions.weights,
             cost_if_positive=if_positive,
             cost_if_negative=if_negative,
-            called_positive=sample.cases.label == positive,
-            rejected=self._rejected,
+            called_positive=decisions.cases.label == positive,
+            rejected=decisions.rejected,
         )
 
     @cached_property
@@ -150,8 +159,10 @@ class Report:
 
         ``low`` and ``high`` bound the observed share, by Wilson's interval on those rows.
         """
-        sample, positive = self._sample, self._positive
-        bins = reliability(sample.posterior[:, positive], sample.truth == positive, sample.weights)
+        decisions, positive = self.decisions, self._positive
+        bins = reliability(
+            decisions.posterior[:, positive], decisions.truth == positive, decisions.weights
+        )
         columns = (*bins, *share_interval(bins[1], bins[2], self._confidence))
         names = ("predicted", "observed", "rows", "low", "high")
         return pd.DataFrame(dict(zip(names, columns, strict=True)))
@@ -211,19 +222,19 @@ class Report:
         ``saving`` is what a review is expected to save: the expected cost of the label less that
         of rejecting. It is NaN where there is no reject option.
         """
-        sample, cases = self._sample, self._sample.cases
+        decisions, cases = self.decisions, self.decisions.cases
         review = np.nan if cases.reject_cost is None else cases.reject_cost
         columns = {
-            "truth": sample.classes[sample.truth],
-            "label": sample.classes[cases.label],
-            "rejected": self._rejected,
-            "wrong": sample.wrong,
-            "confidence": sample.posterior[np.arange(len(cases.label)), cases.label],
+            "truth": decisions.classes[decisions.truth],
+            "label": decisions.classes[cases.label],
+            "rejected": decisions.rejected,
+            "wrong": decisions.wrong,
+            "confidence": decisions.confidence,
             "doubt": cases.doubt,
             "saving": cases.label_cost - review,
-            "cost": self._paid,
+            "cost": decisions.paid,
         }
-        return pd.DataFrame(columns, index=sample.index)
+        return pd.DataFrame(columns, index=decisions.predictions.index)
 
     def by_group(self, groups: Any) -> pd.DataFrame:
         """Show on whom the rejections and the errors fall.
@@ -238,16 +249,16 @@ class Report:
         DataFrame
             A row a group: counts of ``rows`` and ``rejected``, ``cost``, ``coverage`` and ``risk``.
         """
-        sample = self._sample
-        groups = read_column(groups, "groups", len(self._paid), sample.index)
-        accepted = sample.weights * ~self._rejected
+        decisions = self.decisions
+        groups = read_column(groups, "groups", len(decisions.paid), decisions.predictions.index)
+        accepted = decisions.weights * ~decisions.rejected
         columns = {
             "rows": 1,
-            "rejected": self._rejected,
-            "weight": sample.weights,
-            "cost": sample.weights * self._paid,
+            "rejected": decisions.rejected,
+            "weight": decisions.weights,
+            "cost": decisions.weights * decisions.paid,
             "accepted": accepted,
-            "errors": accepted * sample.wrong,
+            "errors": accepted * decisions.wrong,
         }
         totals = pd.DataFrame(columns).groupby(groups, dropna=False, observed=True).sum()
         return totals[["rows", "rejected"]].assign(
@@ -259,12 +270,12 @@ class Report:
 
 def cost_difference(report: Report, baseline: Report) -> tuple[float, float]:
     """Return an interval for `report.cost` less `baseline.cost`, paired row by row."""
-    sample = report._sample
-    widest = np.ptp(sample.possible_costs, axis=1, keepdims=True)
+    decisions = report.decisions
+    widest = np.ptp(decisions.possible_costs, axis=1, keepdims=True)
     return mean_interval(
-        report._paid - baseline._paid,
-        sample.weights,
+        decisions.paid - baseline.decisions.paid,
+        decisions.weights,
         widest * [-1, 1],
-        sample.class_weights[:, None],
+        decisions.class_weights[:, None],
         report._confidence,
     )

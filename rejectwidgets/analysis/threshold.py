@@ -1,132 +1,165 @@
-"""Choosing θ on labelled rows: the cheapest, within a capacity, or with a guarantee."""
+"""A threshold θ, with where it came from and what it promises."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import math
+from dataclasses import asdict, dataclass, field, fields
+from enum import StrEnum
 from typing import Any
 
-import numpy as np
-
-from rejectwidgets.analysis.constraints import Candidates, percent
-from rejectwidgets.analysis.inputs import read_positive, read_share
-from rejectwidgets.analysis.sample import read_sample
-from rejectwidgets.core.costs import Costs
+from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.core.labels import plain
+
+
+def percent(value: float) -> str:
+    """Write a share that the user gave, without rounding it away."""
+    return f"{100 * value:.6g}%"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Constraint:
+    """What a threshold is asked to keep: the arguments of `choose_threshold`, checked."""
+
+    max_reject_rate: float | None = None
+    max_risk: float | None = None
+    max_miss_rate: float | None = None
+    positive: Any = None
+    confidence: float = 0.95
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "confidence", read_share(self.confidence, "confidence"))
+        object.__setattr__(self, "positive", plain(self.positive))
+        for name in ("max_reject_rate", "max_risk", "max_miss_rate"):
+            if (value := getattr(self, name)) is not None:
+                share = read_share(value, name, ends=name == "max_reject_rate")
+                object.__setattr__(self, name, share)
+        if self.max_miss_rate is not None and self.positive is None:
+            raise ValueError("max_miss_rate is about one class. Name it with positive=.")
+
+    @property
+    def is_guarantee(self) -> bool:
+        """Whether it bounds a rate on new cases."""
+        return self.max_risk is not None or self.max_miss_rate is not None
+
+    @property
+    def has_limit(self) -> bool:
+        """Whether it asks for more than the cheapest θ."""
+        return self.is_guarantee or self.max_reject_rate is not None
+
+    @property
+    def bounds(self) -> str:
+        """The guarantee, in words."""
+        bounds = []
+        if self.max_risk is not None:
+            bounds.append(f"risk at most {percent(self.max_risk)}")
+        if self.max_miss_rate is not None:
+            bounds.append(f"at most {percent(self.max_miss_rate)} of {self.positive!r} missed")
+        return f"{' and '.join(bounds)}, with {percent(self.confidence)} confidence"
+
+    @property
+    def description(self) -> str:
+        """The guarantee and the capacity, in words."""
+        words = [self.bounds] if self.is_guarantee else []
+        if self.max_reject_rate is not None:
+            words.append(f"sending at most {percent(self.max_reject_rate)} to review")
+        return ", ".join(words)
+
+    def arguments(self) -> dict[str, Any]:
+        """Return the keywords of `choose_threshold` that ask for it."""
+        given = ((f.name, getattr(self, f.name), f.default) for f in fields(self))
+        return {name: value for name, value, default in given if value != default}
+
+
+class Kind(StrEnum):
+    """Where a θ came from."""
+
+    BAYES = "bayes"
+    LEARNED = "learned"
+    MANUAL = "manual"
+    CHOSEN = "chosen"  # on labelled rows
+    GIVEN = "given"  # with a rule that says where from in words alone
+
+
+_SOURCES = {
+    Kind.BAYES: "the Bayes value",
+    Kind.LEARNED: "the model's own",
+    Kind.MANUAL: "set by hand",
+}
 
 
 @dataclass(frozen=True, repr=False)
 class Threshold:
-    """What `choose_threshold` returns.
+    """What `choose_threshold` returns, and `Study.threshold` holds.
 
     Attributes
     ----------
     theta : float
-    description : str
-        What it promises, in one line.
+    kind : {"bayes", "learned", "manual", "chosen", "given"}
+    constraint : Constraint or None
+        The capacity or guarantee that was asked for.
+    unmet : str
+        Why that can't be kept, where it can't; `theta` and `kind` are then the fallback's.
+    caveats : tuple of str
+        Why a guarantee is only approximate.
+    rows : int
+        The number of rows that it was chosen on.
     cost, coverage, risk : float
-        On the rows that it was chosen on, which flatter it: report on others.
+        On those rows, which flatter it: report on others.
+    fold_thetas : tuple of float
+        Under cross-validation, the θ that judges each fold, chosen without that fold.
+    fallback_folds : int
+        The number of folds that `theta`'s fallback judges, as the others could not choose one.
+    source : str
+        The words that came with a given θ.
     """
 
     theta: float
-    description: str
-    cost: float
-    coverage: float
-    risk: float
+    kind: Kind = Kind.MANUAL
+    constraint: Constraint | None = None
+    unmet: str = ""
+    caveats: tuple[str, ...] = ()
+    rows: int = 0
+    cost: float = field(default=math.nan, compare=False)
+    coverage: float = field(default=math.nan, compare=False)
+    risk: float = field(default=math.nan, compare=False)
+    fold_thetas: tuple[float, ...] = ()
+    fallback_folds: int = 0
+    source: str = ""
+
+    @property
+    def met(self) -> bool:
+        """Whether θ keeps a constraint."""
+        return self.constraint is not None and not self.unmet
+
+    @property
+    def description(self) -> str:
+        """Where it came from and what it promises, in one line."""
+        if self.kind != Kind.CHOSEN:
+            withdrawn = self.unmet and f"; the adopted threshold was withdrawn. {self.unmet}"
+            return _SOURCES.get(self.kind, self.source) + withdrawn
+        asked = self.constraint or Constraint()
+        cheapest = "" if asked.is_guarantee else f"the cheapest on {self.rows:,} rows"
+        words = ", ".join(filter(None, (cheapest, asked.description)))
+        caveats = f" (approximately: {'; '.join(self.caveats)})" if self.caveats else ""
+        return words[0].upper() + words[1:] + caveats
 
     def __repr__(self) -> str:
         return f"Threshold(theta={self.theta:.4g}, description={self.description!r})"
 
+    def to_document(self) -> dict[str, Any]:
+        """Return plain values for JSON, which has no infinity: θ and the figures are text."""
+        numbers = {name: repr(float(getattr(self, name))) for name in _NUMBERS}
+        return asdict(self) | numbers | {"fold_thetas": [repr(float(t)) for t in self.fold_thetas]}
 
-def choose_threshold(
-    y: Any,
-    proba: Any,
-    costs: Costs | None = None,
-    *,
-    labels: Iterable[Any] | None = None,
-    max_reject_rate: float | None = None,
-    max_risk: float | None = None,
-    max_miss_rate: float | None = None,
-    positive: Any = None,
-    confidence: float = 0.95,
-    stakes: Any = None,
-    priors: Mapping[Any, float] | None = None,
-    sample_priors: Mapping[Any, float] | None = None,
-    far: Any = None,
-) -> Threshold:
-    """Choose θ on labelled rows that the model never saw.
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> "Threshold":
+        """Undo `to_document`."""
+        typed: dict[str, Any] = {
+            "kind": Kind(document["kind"]),
+            "constraint": document["constraint"] and Constraint(**document["constraint"]),
+            "caveats": tuple(document["caveats"]),
+            "fold_thetas": tuple(map(float, document["fold_thetas"])),
+        }
+        typed |= {name: float(document[name]) for name in _NUMBERS}
+        return cls(**document | typed)
 
-    With a guarantee (`max_risk`, `max_miss_rate`), it is the widest coverage that keeps every
-    constraint given; otherwise the cheapest that does. A guarantee is for new cases drawn
-    independently as these were, and for the very model and costs that it was computed with.
 
-    Parameters
-    ----------
-    y, proba, costs, labels, stakes, priors, sample_priors, far
-        As in `evaluate`. Reweighting to `priors` makes the bound on risk approximate, and costs
-        it rows; the bound on the miss rate stays exact.
-    max_reject_rate : float, optional
-        The capacity: at most this share of these rows is rejected, ties and far rows included.
-    max_risk : float, optional
-        A bound on the error rate among accepted cases.
-    max_miss_rate : float, optional
-        A bound on the share of all cases of `positive` that are accepted with another label.
-    positive : class, optional
-        Needed with `max_miss_rate`.
-    confidence : float, default 0.95
-        The chance, over the drawing of these rows, that the bounds hold together.
-
-    Returns
-    -------
-    Threshold
-        With ``theta`` and ``description``, and the ``cost``, ``coverage`` and ``risk`` here.
-
-    Raises
-    ------
-    ValueError
-        Where no θ meets all that is asked. It says why, and how many rows it would take.
-    """
-    sample = read_sample(y, proba, costs, labels, stakes, priors, sample_priors, far)
-    confidence = read_share(confidence, "confidence")
-    target = read_positive(positive, sample.classes)
-    candidates = Candidates(sample)
-    allowed = np.ones(len(candidates.theta), dtype=bool)
-
-    bounds = []
-    delta = (1 - confidence) / (1 if max_risk is None or max_miss_rate is None else 2)
-    if max_risk is not None:
-        allowed &= candidates.within_risk(read_share(max_risk, "max_risk"), delta)
-        bounds.append(f"risk at most {percent(max_risk)}")
-    if max_miss_rate is not None:
-        if positive is None:
-            raise ValueError("max_miss_rate is about one class. Name it with positive=.")
-        max_miss_rate = read_share(max_miss_rate, "max_miss_rate")
-        allowed &= candidates.within_miss_rate(max_miss_rate, target, delta)
-        name = plain(sample.classes[target])
-        bounds.append(f"at most {percent(max_miss_rate)} of {name!r} missed")
-    promise = " and ".join(bounds) + f", with {percent(confidence)} confidence"
-    if not allowed.any():
-        raise ValueError(f"No θ guarantees both {promise}, though each alone is met. Relax one.")
-
-    capacity = ""
-    if max_reject_rate is not None:
-        max_reject_rate = read_share(max_reject_rate, "max_reject_rate", ends=True)
-        least_rejected = 1 - candidates.coverage[allowed].max()
-        allowed &= candidates.within_capacity(max_reject_rate)
-        if not allowed.any():
-            raise ValueError(
-                f"To guarantee {promise}, {least_rejected:.1%} of the cases must go to review, "
-                f"more than the capacity of {percent(max_reject_rate)}. Relax one of the two."
-            )
-        capacity = f", sending at most {percent(max_reject_rate)} to review"
-
-    if bounds:
-        chosen = int(np.flatnonzero(allowed)[-1])
-        theta = float(candidates.theta[chosen])  # the very value that was tested
-        description = promise[0].upper() + promise[1:] + capacity
-        if max_risk is not None and priors is not None:
-            description += " (approximately: the rows are reweighted to the priors)"
-    else:
-        chosen = candidates.cheapest(allowed)
-        theta = candidates.typical_theta(chosen)
-        description = f"The cheapest on {len(sample.truth):,} rows{capacity}"
-    figures = (candidates.cost, candidates.coverage, candidates.risk)
-    return Threshold(theta, description, *(float(values[chosen]) for values in figures))
+_NUMBERS = ("theta", "cost", "coverage", "risk")

@@ -1,20 +1,24 @@
 """The deliverable of a study: raw rows in, decisions out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit, softmax
 
-from rejectwidgets.analysis.decide import decide
-from rejectwidgets.analysis.inputs import index_of, read_priors, read_scores
+from rejectwidgets.analysis.inputs import index_of, read_scores, with_arguments
+from rejectwidgets.analysis.policy import Policy
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.threshold import Kind, Threshold
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
-from rejectwidgets.core.rule import shift_priors
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.encoding import TableEncoder
+from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.base import far_rows
+from rejectwidgets.estimators.score_calibration import ScoreCalibration
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -41,6 +45,14 @@ class DecisionRule:
         In a rule for scores, the classes in the order of the probabilities.
     stakes : {true class: column} or None
     priors, sample_priors : {class: share} or None
+    threshold : Threshold
+        θ, with its kind and constraint.
+    logits : bool
+        Whether the columns of a rule for scores are logits.
+    calibration : ScoreCalibration or None
+        Applied to the probabilities.
+    train_rows : RowSketch or None
+        Hashes by which a study can tell that it is judging the rule on its own train rows.
     """
 
     classes_: np.ndarray
@@ -54,6 +66,39 @@ class DecisionRule:
     stakes: Mapping[Any, Any] | None = None
     priors: Mapping[Any, float] | None = None
     sample_priors: Mapping[Any, float] | None = None
+    threshold: Threshold = None  # type: ignore[assignment]  # left out, it is made from theta_
+    logits: bool = False
+    calibration: ScoreCalibration | None = None
+    train_rows: RowSketch | None = None
+
+    def __post_init__(self) -> None:
+        # theta_ and theta_source mirror the threshold, but dataclasses.replace may set either.
+        threshold = self.threshold
+        if threshold is None or self.theta_source not in ("", threshold.description):
+            threshold = Threshold(self.theta_, Kind.GIVEN, source=self.theta_source)
+        elif threshold.theta != self.theta_:
+            threshold = Threshold(self.theta_)
+        object.__setattr__(self, "threshold", threshold)
+        object.__setattr__(self, "theta_source", threshold.description)
+
+    @property
+    def policy(self) -> Policy:
+        """The costs, the threshold and the priors in use."""
+        return Policy(self.costs, self.threshold, self.priors)
+
+    def with_threshold(self, threshold: Threshold) -> "DecisionRule":
+        """Return the same rule with another threshold.
+
+        Parameters
+        ----------
+        threshold : Threshold
+            As from `rejectwidgets.choose_threshold`.
+
+        Returns
+        -------
+        DecisionRule
+        """
+        return replace(self, threshold=threshold, theta_=threshold.theta, theta_source="")
 
     def decide(self, rows: Any) -> pd.DataFrame:
         """Give each row its cheapest label, and say whether a person should see it.
@@ -68,11 +113,7 @@ class DecisionRule:
         DataFrame
             As from `rejectwidgets.decide`, on the index of `rows`.
         """
-        inputs = self._inputs(rows)
-        proba = pd.DataFrame(self._sample_proba(inputs), index=index_of(rows))
-        proba.columns = pd.Index(self.classes_, tupleize_cols=False)
-        conditions = self._conditions(rows)
-        return decide(proba, self.costs, theta=self.theta_, far=self._far(inputs), **conditions)
+        return self.policy.apply(self.predictions(rows)).frame()
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """Return the class probabilities, under the priors in use.
@@ -86,7 +127,7 @@ class DecisionRule:
         ndarray of shape (n, K)
             In the order of `classes_`.
         """
-        return self._in_use(self._sample_proba(self._inputs(rows)))
+        return self.policy.apply(self._scores(self.inputs(rows))).posterior
 
     def predict(self, rows: Any) -> np.ndarray:
         """Return the most probable class of each row, whatever the costs.
@@ -105,44 +146,70 @@ class DecisionRule:
         name = "scores" if self.classifier is None else type(self.classifier).__name__
         return f"DecisionRule({name}, classes={listed(self.classes_)}, theta={self.theta_:.2f})"
 
-    def _inputs(self, rows: Any) -> pd.DataFrame:
-        """Turn raw rows into what the classifier reads."""
+    def inputs(self, rows: Any) -> pd.DataFrame:
+        """Turn raw rows into what the classifier reads.
+
+        Parameters
+        ----------
+        rows : DataFrame or array-like
+
+        Returns
+        -------
+        DataFrame
+        """
         if self.encoder is not None:
             return self.encoder.transform(rows)
         if not isinstance(rows, pd.DataFrame):
             rows = pd.DataFrame(rows).to_numpy()  # one column of scores may come flat
         return select_columns(rows, self.columns)
 
-    def _sample_proba(self, inputs: pd.DataFrame) -> np.ndarray:
-        """Return the probabilities as they were learned, before any change of priors."""
-        if self.classifier is None:
-            return read_scores(inputs, self.score_labels, self.costs).proba
-        if inputs.empty:
-            return np.empty((0, len(self.classes_)))
-        proba = self.classifier.predict_proba(self._as_fitted(inputs))
-        return read_scores(proba, self.classifier.classes_, self.costs).proba
+    def predictions(self, rows: Any, inputs: pd.DataFrame | None = None) -> Predictions:
+        """Run the model: all that `policy` needs to decide the rows.
 
-    def _far(self, inputs: pd.DataFrame) -> np.ndarray | None:
-        return None if inputs.empty else far_rows(self.classifier, self._as_fitted(inputs))
+        Parameters
+        ----------
+        rows : DataFrame or array-like
+            Raw rows.
+        inputs : DataFrame, optional
+            What the classifier is to read; `rows` then supply only the stakes.
+
+        Returns
+        -------
+        Predictions
+        """
+        inputs = self.inputs(rows) if inputs is None else inputs
+        far = None if inputs.empty else far_rows(self.classifier, self._as_fitted(inputs))
+        scores = replace(self._scores(inputs), index=index_of(rows), far=far)
+        return with_arguments(scores, stakes=self._stakes(rows))
+
+    def _scores(self, inputs: pd.DataFrame) -> Predictions:
+        if self.classifier is None:
+            proba, labels = _from_logits(inputs) if self.logits else inputs, self.score_labels
+        elif inputs.empty:
+            proba, labels = np.empty((0, len(self.classes_))), tuple(self.classes_)
+        else:
+            proba = self.classifier.predict_proba(self._as_fitted(inputs))
+            labels = self.classifier.classes_
+        scores = read_scores(proba, labels, self.costs)
+        if self.calibration is not None:
+            scores = replace(scores, proba=self.calibration.apply(scores.proba))
+        return with_arguments(scores, sample_priors=self.sample_priors)
 
     def _as_fitted(self, inputs: pd.DataFrame) -> Any:
         # scikit-learn warns of column names that it was not fitted with.
         return inputs if hasattr(self.classifier, "feature_names_in_") else inputs.to_numpy()
 
-    def _in_use(self, proba: np.ndarray) -> np.ndarray:
-        if self.priors is None:
-            return proba
-        in_sample = read_priors(self.sample_priors, self.classes_, "sample_priors")
-        return shift_priors(proba, read_priors(self.priors, self.classes_) / in_sample)
+    def _stakes(self, rows: Any) -> dict[Any, pd.Series] | None:
+        if not self.stakes:
+            return None
+        if not isinstance(rows, pd.DataFrame):
+            rows = select_columns(rows, self.columns)
+        return {
+            label: select_columns(rows, [name]).iloc[:, 0] for label, name in self.stakes.items()
+        }
 
-    def _conditions(self, rows: Any) -> dict[str, Any]:
-        """Return the stakes and priors of some rows, as `decide` and `evaluate` take them."""
-        stakes = None
-        if self.stakes:
-            if not isinstance(rows, pd.DataFrame):
-                rows = select_columns(rows, self.columns)
-            stakes = {
-                label: select_columns(rows, [name]).iloc[:, 0]
-                for label, name in self.stakes.items()
-            }
-        return {"stakes": stakes, "priors": self.priors, "sample_priors": self.sample_priors}
+
+def _from_logits(logits: pd.DataFrame) -> pd.DataFrame:
+    values = logits.to_numpy(float, na_value=np.nan)
+    proba = expit(values) if values.shape[1] == 1 else softmax(values, axis=1)
+    return pd.DataFrame(proba, logits.index, logits.columns)

@@ -144,8 +144,8 @@ def _figures(report: Report) -> pd.DataFrame:
 def _share_interval(report: Report, marked: np.ndarray, among: np.ndarray) -> tuple[float, float]:
     if not among.any():
         return math.nan, math.nan
-    weights = report._sample.weights[among]
-    heaviest = report._sample.class_weights.max() / weights.mean()
+    weights = report.decisions.weights[among]
+    heaviest = report.decisions.class_weights.max() / weights.mean()
     values, ends = marked[among].astype(float), np.array([0.0, 1.0])
     return mean_interval(values, weights / weights.mean(), ends, heaviest, _CONFIDENCE)
 

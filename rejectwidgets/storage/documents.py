@@ -53,6 +53,7 @@ def write_rule(rule: DecisionRule) -> Document:
 
 def read_rule(saved: Document, classifier: Any) -> DecisionRule:
     features, score_labels = saved["features"], saved["score_labels"]
+    by_class: dict[str, Any] = {key: saved[key] and dict(saved[key]) for key in _BY_CLASS}
     rule = DecisionRule(
         classes_=label_array(saved["classes"]),
         costs=read_costs(saved["costs"]),
@@ -62,7 +63,7 @@ def read_rule(saved: Document, classifier: Any) -> DecisionRule:
         encoder=features and TableEncoder(tuple(map(_read_feature, features))),
         columns=tuple(saved["columns"]),
         score_labels=score_labels and tuple(score_labels),
-        **{key: saved[key] and dict(saved[key]) for key in _BY_CLASS},
+        **by_class,
     )
     _check_parts_fit(rule)
     return rule

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from rejectwidgets.analysis.choose import choose_threshold
 from rejectwidgets.analysis.evaluate import evaluate
 from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.report import Report, cost_difference
-from rejectwidgets.analysis.threshold import choose_threshold
 from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.lecture import lecture_classifiers
@@ -148,7 +148,9 @@ class Rivals:
         study = self._study
         proba, far = self._scored[name].part(part)
         rows = {"y": study.truth(part), "proba": proba, "labels": study.classes, "far": far}
-        conditions = study._rule._conditions(study.rows(part) if study._rule.stakes else None)
+        rule = study._rule
+        conditions = {"priors": rule.priors, "sample_priors": rule.sample_priors}
+        conditions["stakes"] = rule._stakes(study.rows(part))
         return {**rows, "costs": study.costs, **conditions}
 
 

@@ -10,7 +10,6 @@ from scipy.special import softmax
 from rejectwidgets.core.rule import Assessment, assess
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.study.plane import Plane, Space
-from rejectwidgets.study.start import stake_factors
 from rejectwidgets.study.study import Study
 
 WIDTH, HEIGHT = 400, 240  # of the picture, in pixels
@@ -109,8 +108,8 @@ class Regions:
 
     def _ask(self, inputs: pd.DataFrame, rows: pd.DataFrame) -> Posteriors:
         rule = self.study._require_scored().rule
-        stakes = stake_factors(rule, rows)
-        return Posteriors(rule._in_use(rule._sample_proba(inputs)), rule._far(inputs), stakes)
+        found = rule.predictions(rows, inputs)
+        return Posteriors(rule.policy.apply(found).posterior, found.far, found.stakes)
 
 
 def stratified(positions: np.ndarray, truth: np.ndarray) -> np.ndarray:

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import Scores, index_of, read_truth
+from rejectwidgets.analysis.inputs import index_of, read_truth
+from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import label_array, listed, sort_labels
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.encoding import TableEncoder
@@ -149,7 +150,7 @@ def _read(path: Any) -> tuple[pd.DataFrame, list[str]]:
 def sample_of_scores(
     y: Any,
     proba: Any,
-    scores: Scores,
+    scores: Predictions,
     labels: tuple[Any, ...],
     extra: pd.DataFrame | None,
     splitting: dict[str, Any],

@@ -23,13 +23,15 @@ class Scored:
         sample = self.sample
         if self.rule.encoder is not None and self.rule.encoder is vars(sample).get("encoder"):
             return sample.encoded
-        return self.rule._inputs(sample.frame)
+        return self.rule.inputs(sample.frame)
 
     def part(self, name: str) -> tuple[np.ndarray, np.ndarray | None]:
         """Return a part's probabilities, and which of its rows are far from the data."""
         if name not in self._parts:
             inputs = self.inputs.iloc[self.sample.positions(name)]
-            self._parts[name] = self.rule._sample_proba(inputs), self.rule._far(inputs)
+            rows = self.sample.frame.iloc[self.sample.positions(name)]
+            found = self.rule.predictions(rows, inputs)
+            self._parts[name] = found.proba, found.far
         return self._parts[name]
 
     def with_classifier(self, classifier: object) -> "Scored":

@@ -13,7 +13,8 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from rejectwidgets.analysis.inputs import Scores, read_priors, read_stakes
+from rejectwidgets.analysis.inputs import read_priors, read_stakes
+from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.base import DecidesMixin, final_step
@@ -135,5 +136,5 @@ def own_theta(rule: DecisionRule) -> tuple[float, str]:
 
 def stake_factors(rule: DecisionRule, rows: pd.DataFrame) -> np.ndarray | None:
     """Return the (n, K) factors that the rule's stakes put on the error costs of raw rows."""
-    blank = Scores(np.empty((len(rows), len(rule.classes_))), rule.classes_, None, named=True)
-    return read_stakes(rule._conditions(rows)["stakes"], blank)
+    blank = Predictions(proba=np.empty((len(rows), len(rule.classes_))), classes=rule.classes_)
+    return read_stakes(rule._stakes(rows), blank)

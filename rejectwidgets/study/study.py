@@ -10,10 +10,10 @@ import pandas as pd
 import traitlets
 from sklearn.base import clone
 
+from rejectwidgets.analysis.choose import choose_threshold
 from rejectwidgets.analysis.decide import decide
 from rejectwidgets.analysis.evaluate import evaluate
 from rejectwidgets.analysis.inputs import read_scores, read_theta
-from rejectwidgets.analysis.threshold import choose_threshold
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.estimators.decision_rule import DecisionRule
@@ -347,7 +347,9 @@ class Study(traitlets.HasTraits):
     def _conditions(self, part: str) -> dict[str, Any]:
         """Return a part's stakes, priors and far rows, as the analysis functions take them."""
         rows = self.rows(part) if self._rule.stakes else None
-        return {**self._rule._conditions(rows), "far": self._require_scored().part(part)[1]}
+        priors = {"priors": self._rule.priors, "sample_priors": self._rule.sample_priors}
+        far = self._require_scored().part(part)[1]
+        return {"stakes": self._rule._stakes(rows), "far": far, **priors}
 
     def _require_scored(self) -> Scored:
         if self._scored is None:

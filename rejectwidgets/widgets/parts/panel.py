@@ -166,7 +166,7 @@ def close_all(value: Any) -> None:
             parts = [getattr(value, key) for key in value.keys]
             value.close()
             close_all(parts)
-    elif type(value).__module__.startswith(__package__):  # a figure or control group of ours
+    elif type(value).__module__.startswith("rejectwidgets.widgets"):  # a figure or controls of ours
         close_all(list(getattr(value, "__dict__", {}).values()))
     elif isinstance(value, dict):
         close_all(list(value.values()))

@@ -7,8 +7,7 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.analysis.inputs import read_share
-from rejectwidgets.analysis.threshold import Threshold
-from rejectwidgets.study.start import BAYES
+from rejectwidgets.analysis.threshold import Kind, Threshold
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import (
     GUIDE,
@@ -197,7 +196,9 @@ class ThresholdChooser(View):
 
     def _bayes(self) -> Threshold:
         report = self.study.evaluate("tuning", theta=None)
-        return Threshold(report.theta, BAYES, report.cost, report.coverage, report.risk)
+        return Threshold(
+            report.theta, Kind.BAYES, cost=report.cost, coverage=report.coverage, risk=report.risk
+        )
 
     def _is_in_use(self, choice: Threshold) -> bool:
         return choice.theta == self.study.theta and self.study.theta_source.startswith(

@@ -1,0 +1,119 @@
+"""What a policy made of some predictions and, where the truth is known, what came of it."""
+
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.threshold import Threshold
+from rejectwidgets.core.costs import CostTable
+from rejectwidgets.core.curves import Sweep, sweep
+from rejectwidgets.core.labels import listed
+from rejectwidgets.core.rule import Assessment, outcome_costs
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Decisions:
+    """What `Policy.apply` returns, for n rows and K classes."""
+
+    predictions: Predictions
+    table: CostTable
+    threshold: Threshold
+    priors: np.ndarray | None  # (K,): the class shares in use
+    posterior: np.ndarray  # (n, K): under those priors
+    cases: Assessment
+    rejected: np.ndarray  # (n,)
+
+    @property
+    def classes(self) -> np.ndarray:
+        return self.predictions.classes
+
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability of each row's label."""
+        return self.posterior[np.arange(len(self.posterior)), self.cases.label]
+
+    @cached_property
+    def doubt(self) -> np.ndarray:
+        """Each row's doubt; infinite for far rows, which no θ accepts."""
+        if self.predictions.far is None or self.table.reject is None:
+            return self.cases.doubt
+        return np.where(self.predictions.far, np.inf, self.cases.doubt)
+
+    def frame(self) -> pd.DataFrame:
+        """Return the table that `rejectwidgets.decide` describes."""
+        cases = self.cases
+        expected = cases.label_cost
+        if cases.reject_cost is not None:
+            expected = np.where(self.rejected, cases.reject_cost, expected)
+        columns = {
+            "label": self.classes[cases.label],
+            "rejected": self.rejected,
+            "confidence": self.confidence,
+            "doubt": cases.doubt,
+            "expected_cost": expected,
+        }
+        return pd.DataFrame(columns, index=self.predictions.index)
+
+    @property
+    def truth(self) -> np.ndarray:
+        """Each row's true class. What follows needs it."""
+        if self.predictions.truth is None or not len(self.predictions):
+            raise ValueError("There are no rows with a true class. Give at least one case.")
+        return self.predictions.truth
+
+    @cached_property
+    def class_weights(self) -> np.ndarray:
+        """What a row of each class counts for, under the priors in use."""
+        if self.priors is None:
+            return np.ones(len(self.classes))
+        seen = np.bincount(self.truth, self.predictions.weights, len(self.classes))
+        present = seen > 0
+        if not present.all():
+            warnings.warn(
+                f"y has no rows of {listed(self.classes[~present])}, so the figures leave out "
+                f"{self.priors[~present].sum():.1%} of the cases in use. Add rows of every class.",
+                stacklevel=2,
+            )
+        in_use = self.priors / self.priors[present].sum()
+        return np.divide(in_use, seen / seen.sum(), out=np.ones(len(seen)), where=present)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """What each row counts for; their mean is 1."""
+        weights, given = self.class_weights[self.truth], self.predictions.weights
+        return weights if given is None else weights * given / given.mean()
+
+    @cached_property
+    def wrong(self) -> np.ndarray:
+        return self.cases.label != self.truth
+
+    @cached_property
+    def outcomes(self) -> tuple[np.ndarray, np.ndarray | None]:
+        """What each row really costs if it is accepted, and if it is rejected."""
+        return outcome_costs(self.truth, self.cases.label, self.table, self.predictions.stakes)
+
+    @cached_property
+    def paid(self) -> np.ndarray:
+        """What each row really costs."""
+        accepted, reviewed = self.outcomes
+        return accepted if reviewed is None else np.where(self.rejected, reviewed, accepted)
+
+    @property
+    def possible_costs(self) -> np.ndarray:
+        """What each action would cost a case of each class, at that class's mean stake."""
+        classes = np.arange(len(self.classes))
+        typical = None
+        if self.predictions.stakes is not None:
+            own = self.predictions.stakes[np.arange(len(self.truth)), self.truth]
+            rows = np.bincount(self.truth, minlength=len(classes))
+            typical = np.diag(np.bincount(self.truth, own, len(classes)) / np.maximum(rows, 1))
+        labels, reviewed = outcome_costs(classes, classes[:, None], self.table, typical)
+        return labels.T if reviewed is None else np.column_stack([labels.T, reviewed])
+
+    @cached_property
+    def sweep(self) -> Sweep:
+        return sweep(self.doubt, self.wrong, self.weights, *self.outcomes)

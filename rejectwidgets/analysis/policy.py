@@ -1,0 +1,74 @@
+"""A policy turns predictions into decisions."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.inputs import read_priors, read_theta
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.labels import listed
+from rejectwidgets.core.rule import Assessment, assess, shift_priors
+
+
+@dataclass(frozen=True)
+class Policy:
+    """Costs, a threshold and the priors in use: all that decides, besides the model.
+
+    Attributes
+    ----------
+    costs : Costs
+    threshold : Threshold or None
+        None stands for the Bayes value.
+    priors : {class: share} or None
+    """
+
+    costs: Costs
+    threshold: Threshold | None = None
+    priors: Mapping[Any, float] | None = None
+
+    def apply(self, predictions: Predictions) -> Decisions:
+        """Give each row its cheapest label, and mark those that a person should see."""
+        table = self.costs.table(predictions.classes)
+        threshold = self.threshold or Threshold(table.bayes_theta, Kind.BAYES)
+        posterior, priors = predictions.proba, None
+        if self.priors is not None:
+            priors = read_priors(self.priors, predictions.classes)
+            posterior = shift_priors(posterior, priors / _learned_under(predictions))
+        cases = assess(posterior, table, predictions.stakes)
+        rejected = _rejected(cases, threshold, predictions)
+        return Decisions(predictions, table, threshold, priors, posterior, cases, rejected)
+
+
+def given_threshold(theta: Any) -> Threshold | None:
+    """Check a caller's θ."""
+    return None if theta is None else Threshold(read_theta(theta, np.nan))
+
+
+def _rejected(cases: Assessment, threshold: Threshold, predictions: Predictions) -> np.ndarray:
+    if predictions.folds is None or not threshold.fold_thetas:
+        return cases.rejected(threshold.theta, predictions.far)
+    by_fold = np.stack([cases.rejected(theta, predictions.far) for theta in threshold.fold_thetas])
+    return by_fold[predictions.folds, np.arange(len(predictions))]
+
+
+def _learned_under(predictions: Predictions) -> np.ndarray:
+    """Return the class shares that the probabilities stand for: as stated, else the truth's."""
+    classes, truth = predictions.classes, predictions.truth
+    if predictions.sample_priors is not None:
+        return predictions.sample_priors
+    if truth is None:
+        raise ValueError(
+            f"Give sample_priors as {{class: share}} for the classes {listed(classes)}."
+        )
+    seen = np.bincount(truth, minlength=len(classes)) / len(truth)
+    if not seen.all():
+        raise ValueError(
+            f"y has no rows of {listed(classes[seen == 0])}, so its class shares can't stand for "
+            "those that proba was learned on. Give them as sample_priors=."
+        )
+    return seen

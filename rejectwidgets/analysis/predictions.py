@@ -1,0 +1,72 @@
+"""What a model says of some rows, with all else that is known of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+_BY_ROW = ("proba", "index", "far", "stakes", "truth", "groups", "weights", "folds")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Predictions:
+    """The probabilities of n rows and K classes. Checked once, and never changed.
+
+    Attributes
+    ----------
+    proba : ndarray of shape (n, K)
+        As they were learned, before any change of priors.
+    classes : ndarray of shape (K,)
+        Sorted.
+    index : Index or None
+        The caller's.
+    named : bool
+        False where the classes are only the numbers of unnamed columns.
+    far : ndarray of shape (n,) or None
+        Marks the rows that are unlike the training rows.
+    stakes : ndarray of shape (n, K) or None
+        The factor on each row's error costs, were its true class k.
+    sample_priors : ndarray of shape (K,) or None
+        The class shares that `proba` was learned under.
+    truth, groups, folds : ndarray of shape (n,) or None
+        Each row's true class, group and cross-validation fold, numbered from 0.
+    weights : ndarray of shape (n,) or None
+    """
+
+    proba: np.ndarray
+    classes: np.ndarray
+    index: pd.Index | None = None
+    named: bool = True
+    far: np.ndarray | None = None
+    stakes: np.ndarray | None = None
+    sample_priors: np.ndarray | None = None
+    truth: np.ndarray | None = None
+    groups: np.ndarray | None = None
+    weights: np.ndarray | None = None
+    folds: np.ndarray | None = None
+
+    def __len__(self) -> int:
+        return len(self.proba)
+
+    def __repr__(self) -> str:
+        return f"Predictions({len(self):,} rows, {len(self.classes)} classes)"
+
+    def take(self, rows: np.ndarray) -> "Predictions":
+        """Return some of the rows, by position or by a mask."""
+        columns = {name: getattr(self, name) for name in _BY_ROW}
+        return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    def frame(self) -> pd.DataFrame:
+        """Return a copy of `proba`, with a column for each class."""
+        columns = pd.Index(self.classes, tupleize_cols=False)
+        return pd.DataFrame(self.proba, self.index, columns, copy=True)
+
+
+def concatenate(parts: Sequence[Predictions]) -> Predictions:
+    """Put the rows of several predictions one after another."""
+    first, *rest = parts
+    arrays = [name for name in _BY_ROW if name != "index" and getattr(first, name) is not None]
+    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
+    index = None if first.index is None else first.index.append([part.index for part in rest])
+    return replace(first, index=index, **joined)  # type: ignore[arg-type]

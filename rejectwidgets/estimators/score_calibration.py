@@ -1,0 +1,92 @@
+"""A map from probabilities to calibrated ones: scikit-learn fits it, and plain numbers hold it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit, softmax
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.frozen import FrozenEstimator
+
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.core.labels import listed
+
+METHODS = ("temperature", "sigmoid", "isotonic")
+_LEAST_PROBABILITY = 1e-12  # keeps the logarithm of an exact 0 finite
+
+
+@dataclass(frozen=True)
+class ScoreCalibration:
+    """`parameters` are the inverse temperature or, class by class, Platt's a and b or the knots.
+
+    With two classes only the second has any.
+    """
+
+    method: str
+    parameters: list[Any]
+
+    @classmethod
+    def fit(cls, method: str, predictions: Predictions) -> "ScoreCalibration":
+        truth, classes = predictions.truth, predictions.classes
+        assert truth is not None
+        if len(absent := np.setdiff1d(np.arange(len(classes)), truth)):
+            raise ValueError(
+                f"The {len(truth):,} rows to calibrate on hold no case of "
+                f"{listed(classes[absent])}. Bring more rows, or use them all with folds=."
+            )
+        logits, everything = _logits(method, predictions.proba), np.arange(len(truth))
+        model = CalibratedClassifierCV(
+            FrozenEstimator(_Identity().fit(logits, truth)),
+            method=method,
+            cv=[(everything, everything)],
+        )
+        weights = {} if predictions.weights is None else {"sample_weight": predictions.weights}
+        maps = model.fit(logits, truth, **weights).calibrated_classifiers_[0].calibrators
+        if method == "temperature":
+            return cls(method, [float(maps[0].beta_)])
+        if method == "sigmoid":
+            return cls(method, [[float(m.a_), float(m.b_)] for m in maps])
+        return cls(method, [[m.X_thresholds_.tolist(), m.y_thresholds_.tolist()] for m in maps])
+
+    def apply(self, proba: np.ndarray) -> np.ndarray:
+        logits = _logits(self.method, proba)
+        if self.method == "temperature":
+            return softmax(self.parameters[0] * logits, axis=1)
+        columns = [
+            expit(-(a * column + b)) if self.method == "sigmoid" else np.interp(column, a, b)
+            for column, (a, b) in zip(logits.T, self.parameters, strict=True)
+        ]
+        if len(columns) == 1:
+            return np.column_stack([1 - columns[0], columns[0]])
+        calibrated = np.column_stack(columns) + _LEAST_PROBABILITY
+        return calibrated / calibrated.sum(axis=1, keepdims=True)
+
+
+def check_method(method: Any) -> str | None:
+    if method is not None and method not in METHODS:
+        raise ValueError(f"calibration is {method!r}. Choose from {listed([None, *METHODS])}.")
+    return method
+
+
+def _logits(method: str, proba: np.ndarray) -> np.ndarray:
+    """Return log-probabilities for a temperature, else each class's log-odds against the rest."""
+    log = np.log(np.maximum(proba, _LEAST_PROBABILITY))
+    if method == "temperature":
+        return log
+    if proba.shape[1] == 2:
+        return log[:, 1:] - log[:, :1]
+    return log - np.log(np.maximum(1 - proba, _LEAST_PROBABILITY))
+
+
+class _Identity(ClassifierMixin, BaseEstimator):
+    """Presents scores to scikit-learn as the classifier that made them."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "_Identity":
+        self.classes_ = np.unique(y)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return X[:, 0] if X.shape[1] == 1 else X
+
+    predict = decision_function
