@@ -1,0 +1,22 @@
+"""What the commands say on standard error."""
+
+import re
+import sys
+
+from rejectwidgets.cli.reading_options import READING
+
+_ARGUMENT = re.compile(rf"\b({'|'.join(READING)})=(True|False|\[.*?\]|'.*?')?")
+
+
+def tell(message: str) -> None:
+    """Print one line, in which the reader's arguments have become the command's options."""
+
+    def as_option(argument: re.Match[str]) -> str:
+        name, value = argument[1].replace("_", "-"), argument[2] or ""
+        if value in ("True", "False"):
+            return f"--{name}" if value == "True" else f"--no-{name}"
+        return f"--{name} {value.strip('[]')}".strip()
+
+    print(
+        "rejectwidgets:", " ".join(_ARGUMENT.sub(as_option, message).splitlines()), file=sys.stderr
+    )

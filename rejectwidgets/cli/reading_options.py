@@ -1,0 +1,24 @@
+"""The arguments of `read_table`, as options of any command that reads a table."""
+
+import argparse
+from dataclasses import fields
+
+from rejectwidgets.data.reading.options import Options
+
+READING = [field.name for field in fields(Options)]
+
+
+def add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for a TABLE that is ambiguous").add_argument
+    add("--sheet", help="the sheet of a workbook")
+    add("--header", action=argparse.BooleanOptionalAction, help="the first row names the columns")
+    add("--skip-rows", type=int, metavar="N", help="how many rows stand above the table")
+    add("--separator", type=lambda text: text.replace("\\t", "\t"), help="between cells; \\t: tab")
+    add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
+    add("--day-first", action=argparse.BooleanOptionalAction, help="01/02/2025 is in February")
+    add("--missing", nargs="*", metavar="MARK", help="all that stands for a missing value")
+    add("--encoding", help="of text that is not UTF-8, UTF-16 or cp1252")
+
+
+def reading_options(given: argparse.Namespace) -> Options:
+    return Options(**{name: getattr(given, name) for name in READING})
