@@ -4,13 +4,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.pipeline import Pipeline
 
 from rejectwidgets.analysis.decide import decide
 from rejectwidgets.analysis.inputs import index_of
 from rejectwidgets.core.costs import check_costs
 from rejectwidgets.core.labels import sort_labels
 from rejectwidgets.core.rule import incurred
+from rejectwidgets.estimators.frames import as_fitted
+from rejectwidgets.estimators.nesting import final_step, wrapped
 
 
 class DecidesMixin:
@@ -53,22 +54,20 @@ class DecidesMixin:
 
 
 def far_rows(classifier: Any, X: Any) -> np.ndarray | None:
-    """Mark the rows that a classifier rejects as far from its data, if it does that."""
-    if getattr(final_step(classifier)[0], "outlier_rate", None) is None:
+    """Mark the rows that a classifier, or one inside it, rejects as far from its data."""
+    if not _rejects_far_rows(classifier):
         return None
-    classifier, X = final_step(classifier, X)
-    return classifier.is_far(X)
+    classifier, X = final_step(classifier, as_fitted(classifier, X))
+    inner = wrapped(classifier)
+    return classifier.is_far(X) if inner is None else far_rows(inner, X)
 
 
-def final_step(estimator: Any, X: Any = None) -> tuple[Any, Any]:
-    """Return the estimator that ends a pipeline or a search, and `X` as it reaches it."""
-    if hasattr(estimator, "best_estimator_"):
-        return final_step(estimator.best_estimator_, X)
-    if isinstance(estimator, Pipeline):
-        if X is not None and len(estimator) > 1:
-            X = estimator[:-1].transform(X)
-        return final_step(estimator[-1], X)
-    return estimator, X
+def _rejects_far_rows(classifier: Any) -> bool:
+    last, _ = final_step(classifier)
+    inner = wrapped(last)
+    if inner is not None:
+        return _rejects_far_rows(inner)
+    return getattr(last, "outlier_rate", None) is not None
 
 
 def cost_scorer(estimator: Any, X: Any, y: Any) -> float:

@@ -1,23 +1,23 @@
 """Chow's rule around any scikit-learn classifier."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils import Tags, get_tags
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from rejectwidgets.analysis.inputs import read_theta
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
+from rejectwidgets.core.splits import Splitter
 from rejectwidgets.estimators.base import DecidesMixin
+from rejectwidgets.estimators.fitting import N_FOLDS, classes_and_truth, fit_classifier, folds_of
+from rejectwidgets.estimators.frames import as_fitted, fitted_columns
 
 CALIBRATIONS = (None, "sigmoid", "isotonic", "temperature")
-N_FOLDS = 5
 
 
 class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -47,6 +47,10 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         Those of the estimator, where it has them.
     """
 
+    # Under metadata routing it takes these unasked, as scikit-learn's group splitters do.
+    __metadata_request__fit: ClassVar = {"groups": True, "time": True, "sample_weight": True}
+    __metadata_request__score: ClassVar = {"sample_weight": True}
+
     def __init__(
         self,
         estimator: Any,
@@ -60,28 +64,42 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         self.calibration = calibration
         self.theta = theta
 
-    def fit(self, X: Any, y: Any, **fit_params: Any) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        *,
+        groups: Any = None,
+        time: Any = None,
+        sample_weight: Any = None,
+        **fit_params: Any,
+    ) -> Self:
         """Fit a clone of the estimator, and calibrate it where that is asked or needed.
 
         Parameters
         ----------
         X : whatever the estimator takes
         y : array-like of shape (n,)
+            Labels of any type.
+        groups : array-like of shape (n,), optional
+            Rows of one group stay together in the folds of a calibration or a search.
+        time : array-like of shape (n,), optional
+            Those folds then look forward only: the latest rows calibrate a fit on the earlier.
+        sample_weight : array-like of shape (n,), optional
+            For the estimator, or a pipeline's last step, and for the calibration.
         **fit_params
-            Passed on to the estimator, such as ``sample_weight``.
+            Passed on to the estimator.
 
         Returns
         -------
         self
         """
         self._check_settings()
-        y = y.to_numpy() if isinstance(y, pd.Series) else y  # or nullable labels become floats
-        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
-        check_classification_targets(y)
-        model, found = clone(self.estimator), np.unique(y)
+        found, truth = classes_and_truth(y)
+        model, classes = self.estimator, found
         calibrate = self.calibration is not None or not hasattr(model, "predict_proba")
-        classes = found
-        if isinstance(model, FrozenEstimator):
+        frozen = isinstance(model, FrozenEstimator)
+        if frozen:
             check_is_fitted(model.estimator)
             classes = model.classes_
             if set(found) - set(classes) or (calibrate and len(found) < len(classes)):
@@ -94,9 +112,15 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         if calibrate:
             # A sigmoid for each of many classes leaves every case in doubt.
             method = self.calibration or ("sigmoid" if len(classes) == 2 else "temperature")
-            model = CalibratedClassifierCV(model, method=method, cv=_Folds(), ensemble=False)
-        self.estimator_ = model.fit(X, y, **fit_params)
-        self.classes_, self.theta_ = np.asarray(model.classes_), theta
+            folds = folds_of(Splitter(truth), N_FOLDS)
+            model = CalibratedClassifierCV(model, method=method, cv=folds, ensemble=False)
+        if calibrate or not frozen:
+            about_rows = {"groups": groups, "time": time, "sample_weight": sample_weight}
+            model = fit_classifier(model, X, found[truth], **about_rows, **fit_params)
+        if isinstance(model, CalibratedClassifierCV) and calibrate:
+            model.cv = N_FOLDS  # the positions of the rows have no use in a saved model
+        self.estimator_, self.classes_, self.theta_ = model, np.asarray(model.classes_), theta
+        self._columns = fitted_columns(model, getattr(X, "columns", ()))
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -105,13 +129,14 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         Parameters
         ----------
         X : whatever the estimator takes
+            A table's columns are matched by name.
 
         Returns
         -------
         ndarray of shape (n, K)
         """
         check_is_fitted(self)
-        return np.asarray(self.estimator_.predict_proba(X))
+        return np.asarray(self.estimator_.predict_proba(as_fitted(self.estimator_, X)))
 
     @property
     def n_features_in_(self) -> int:
@@ -121,7 +146,9 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
     @property
     def feature_names_in_(self) -> np.ndarray:
         """Their names, where it was fitted on a DataFrame."""
-        return self.estimator_.feature_names_in_
+        if self._columns is None:
+            raise AttributeError("The estimator was fitted on columns with no names.")
+        return np.array(self._columns, dtype=object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -139,22 +166,3 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
                 f"{type(self.estimator).__name__} has neither predict_proba nor decision_function, "
                 "so it can't say how sure it is. Give a classifier that has one of them."
             )
-
-
-class _Folds:
-    """Stratified folds that, unlike scikit-learn's, take classes of any size.
-
-    Every fit must see every class, so a class's only row is trained on even in its own fold.
-    """
-
-    def get_n_splits(self, X: Any = None, y: Any = None, groups: Any = None) -> int:
-        return N_FOLDS
-
-    def split(self, X: Any, y: Any, groups: Any = None) -> list[tuple[np.ndarray, np.ndarray]]:
-        _, codes, counts = np.unique(y, return_inverse=True, return_counts=True)
-        fold = np.argsort(np.argsort(codes, kind="stable")) % N_FOLDS
-        alone = counts[codes] == 1
-        return [
-            (np.flatnonzero((fold != k) | alone), np.flatnonzero(fold == k))
-            for k in np.unique(fold)
-        ]

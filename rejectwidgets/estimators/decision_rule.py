@@ -1,7 +1,7 @@
 """The deliverable of a study: raw rows in, decisions out."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,7 @@ from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.encoding import TableEncoder
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.base import far_rows
+from rejectwidgets.estimators.frames import as_fitted, reads_tables
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 
 
@@ -53,6 +54,8 @@ class DecisionRule:
         Applied to the probabilities.
     train_rows : RowSketch or None
         Hashes by which a study can tell that it is judging the rule on its own train rows.
+    id, saved_at : str or None
+        In a loaded rule, its file's id and when that was written, in UTC as ISO 8601.
     """
 
     classes_: np.ndarray
@@ -70,6 +73,9 @@ class DecisionRule:
     logits: bool = False
     calibration: ScoreCalibration | None = None
     train_rows: RowSketch | None = None
+    # Not arguments, so that a changed copy doesn't pass for the rule in the file.
+    id: str | None = field(default=None, init=False)
+    saved_at: str | None = field(default=None, init=False)
 
     def __post_init__(self) -> None:
         # theta_ and theta_source mirror the threshold, but dataclasses.replace may set either.
@@ -196,8 +202,8 @@ class DecisionRule:
         return with_arguments(scores, sample_priors=self.sample_priors)
 
     def _as_fitted(self, inputs: pd.DataFrame) -> Any:
-        # scikit-learn warns of column names that it was not fitted with.
-        return inputs if hasattr(self.classifier, "feature_names_in_") else inputs.to_numpy()
+        named = reads_tables(self.classifier)
+        return as_fitted(self.classifier, inputs) if named else inputs.to_numpy()
 
     def _stakes(self, rows: Any) -> dict[Any, pd.Series] | None:
         if not self.stakes:

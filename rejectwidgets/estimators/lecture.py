@@ -1,10 +1,11 @@
-"""The classical classifiers of a first course, set up to run on any numeric table."""
+"""The classifiers on offer beside our own, set up to run on any numeric table."""
 
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.multiclass import OneVsRestClassifier
@@ -62,6 +63,18 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
         "Deep network": [network(64, 64, 64)],
     }
     return {name: make_pipeline(StandardScaler(), *rest) for name, rest in steps.items()}
+
+
+def offered_classifiers(random_state: int | None = None) -> dict[str, Any]:
+    """Return what the model picker offers: the classical classifiers, and two of trees."""
+    return {
+        **lecture_classifiers(random_state),
+        # Its early stopping would draw held-out rows with no regard for groups or time.
+        "Gradient boosting": HistGradientBoostingClassifier(
+            learning_rate=0.05, l2_regularization=1, early_stopping=False, random_state=random_state
+        ),
+        "Random forest": RandomForestClassifier(random_state=random_state),
+    }
 
 
 class SmallTableNystroem(Nystroem):

@@ -5,6 +5,7 @@ import json
 import os
 import secrets
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -34,18 +35,39 @@ def server(folder, python=sys.executable, app="jupyterlab"):
     places = ("JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")
     environment = os.environ | dict.fromkeys(places, str(private)) | {"JUPYTER_TOKEN": token}
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--expose-app-in-browser"]
-    options += ["--LabApp.extension_manager=readonly", "--ServerApp.port_retries=200"]
+    options += ["--LabApp.extension_manager=readonly", f"--port={free_port()}"]
     with (private / "log").open("w") as log:
         process = subprocess.Popen(
             [python, "-m", app, *options], cwd=folder, env=environment, stdout=log, stderr=log
         )
     try:
-        # The server writes this page once it listens.
-        until(lambda: any(private.glob("jpserver-*-open.html")), f"a server: see {private}/log")
-        yield json.loads(next(private.glob("jpserver-*.json")).read_text())["url"], token
+        yield started_server(private)["url"], token
     finally:
         process.terminate()
         process.wait(SECONDS)
+
+
+def free_port():
+    """One that the system picks: servers that start together would all pick 8888."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def started_server(runtime_folder):
+    """Wait until the server listens, and return what it says of itself."""
+    # It writes its JSON file, then this page, and only then binds its port.
+    until(lambda: any(runtime_folder.glob("jpserver-*-open.html")), f"a server: {runtime_folder}")
+    about = json.loads(next(runtime_folder.glob("jpserver-*.json")).read_text())
+    until(lambda: listens(about["port"]), "the server's port")
+    return about
+
+
+def listens(port):
+    try:
+        socket.create_connection(("localhost", port)).close()
+    except OSError:
+        return False
+    return True
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from rejectwidgets.cli import tutorials
-from tests.browser.lab import SECONDS, until
+from tests.browser.lab import SECONDS, free_port, started_server
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
@@ -40,11 +40,10 @@ def test_the_command_opens_the_first_tutorial_behind_a_token(tmp_path):
     path = [place for place in os.get_exec_path() if place != sysconfig.get_path("scripts")]
     environment = os.environ | dict.fromkeys(places, str(private)) | {"PATH": os.pathsep.join(path)}
     command = [sys.executable, "-m", "rejectwidgets", "--no-browser", "--allow-root"]
-    command += ["--LabApp.extension_manager=readonly"]
+    command += ["--LabApp.extension_manager=readonly", f"--port={free_port()}"]
     with subprocess.Popen(command, cwd=folder, env=environment) as process:
         try:
-            until(lambda: any(private.glob("jpserver-*-open.html")), "JupyterLab")
-            about = json.loads(next(private.glob("jpserver-*.json")).read_text())
+            about = started_server(private)
             get = build_opener(ProxyHandler({})).open
             with pytest.raises(HTTPError, match="403"):
                 get(f"{about['url']}api/contents")

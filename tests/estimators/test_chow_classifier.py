@@ -35,7 +35,11 @@ def rows(n_rows=2000, seed=0, name="two_gaussians"):
     ids=["plain", "no probabilities", "calibrated"],
 )
 def test_it_passes_scikit_learns_checks(model):
-    results = check_estimator(model, on_fail=None)
+    reason = "the copies of a repeated row fall into different folds, and a weighted row into one"
+    by_folds = {f"check_sample_weight_equivalence_on_{k}_data": reason for k in ("dense", "sparse")}
+    calibrates = model.calibration or not hasattr(model.estimator, "predict_proba")
+    expected = by_folds if calibrates else None
+    results = check_estimator(model, expected_failed_checks=expected, on_fail=None)
     assert {r["check_name"]: r["exception"] for r in results if r["status"] == "failed"} == {}
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import ipywidgets as w
 from sklearn.base import clone
 
-from rejectwidgets.estimators.lecture import lecture_classifiers
+from rejectwidgets.estimators.lecture import offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.controls import control, row, show
@@ -63,7 +63,7 @@ class Settings:
     def __init__(self, study: Study) -> None:
         self._study = study
         seed = check_study(study)._sample.splitting["random_state"]
-        self._models = {MIXTURE: RejectClassifier(random_state=seed), **lecture_classifiers(seed)}
+        self._models = {MIXTURE: RejectClassifier(random_state=seed), **offered_classifiers(seed)}
         self._drawn: Any = None
         self.model = control(w.Dropdown, "Model", "The classifier to train", 230, options=[MIXTURE])
         self.controls = {

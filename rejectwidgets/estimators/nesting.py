@@ -1,0 +1,58 @@
+"""Looking inside pipelines, searches and other estimators that wrap an estimator."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sklearn.pipeline import Pipeline
+
+# By name, as two of them are defined above this module and one is not public in scikit-learn.
+_WRAPPERS = {"BaseSearchCV", "CalibratedClassifierCV", "ChowClassifier", "Adapter"}
+
+
+def library_of(estimator: Any) -> str | None:
+    """Name the boosting library that an estimator comes from, without importing any."""
+    modules = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
+    return next((name for name in modules if name in ("lightgbm", "xgboost", "catboost")), None)
+
+
+def nested(estimator: Any) -> Iterator[Any]:
+    """Yield an estimator, and every estimator among its settings."""
+    yield estimator
+    for value in estimator.get_params(deep=True).values():
+        if hasattr(value, "get_params") and not isinstance(value, type):
+            yield value
+
+
+def wrapped(estimator: Any) -> Any:
+    """Return the classifier to which a wrapper hands its rows unchanged, or None.
+
+    The fitted one, where there is one.
+    """
+    kinds = {kind.__name__ for kind in type(estimator).__mro__}
+    if "FrozenEstimator" in kinds:
+        return estimator.estimator
+    if hasattr(estimator, "calibrated_classifiers_"):
+        return estimator.calibrated_classifiers_[0].estimator
+    if isinstance(estimator, Pipeline):
+        return estimator[0] if len(estimator) == 1 else None
+    if not kinds & _WRAPPERS:
+        return None
+    names = ("best_estimator_", "estimator_", "estimator")
+    return next(getattr(estimator, name) for name in names if hasattr(estimator, name))
+
+
+def innermost(estimator: Any) -> Any:
+    """Return the last estimator that gets the rows as they were given."""
+    inner = wrapped(estimator)
+    return estimator if inner is None else innermost(inner)
+
+
+def final_step(estimator: Any, X: Any = None) -> tuple[Any, Any]:
+    """Return the estimator that ends a pipeline or a search, and `X` as it reaches it."""
+    if hasattr(estimator, "best_estimator_"):
+        return final_step(estimator.best_estimator_, X)
+    if isinstance(estimator, Pipeline):
+        if X is not None and len(estimator) > 1:
+            X = estimator[:-1].transform(X)
+        return final_step(estimator[-1], X)
+    return estimator, X
