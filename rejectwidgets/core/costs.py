@@ -290,9 +290,15 @@ def _tabulate(costs: Costs, classes: tuple[Any, ...]) -> CostTable:
 def _rows_of(costs: Costs, classes: tuple[Any, ...]) -> list[int]:
     """Find each class's row in the costs."""
     if costs.labels is not None and set(costs.labels) != set(classes):
+        numbered = list(classes) == list(range(len(costs.labels)))
         raise ValueError(
             f"The costs are labelled {listed(costs.labels)}, but the classes are "
             f"{listed(classes)}. Give the costs the same labels as the classes."
+            + numbered
+            * (
+                " scikit-learn's cross_val_predict numbers the classes in sorted order: for it, "
+                "give the costs in that order, without labels=."
+            )
         )
     for stated in (costs.matrix, costs.reject):
         if isinstance(stated, tuple) and len(stated) != len(classes):

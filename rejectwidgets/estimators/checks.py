@@ -1,6 +1,7 @@
 """What RejectClassifier accepts: its settings, its rows and its labels."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
@@ -10,6 +11,7 @@ from sklearn.utils.validation import column_or_1d, validate_data
 
 from rejectwidgets.core.costs import check_costs
 from rejectwidgets.core.labels import label_array, listed, plain, sort_labels
+from rejectwidgets.core.splits import Splitter
 
 _FEW_CLASSES = 10  # so few fractional numbers are classes, not a quantity
 
@@ -96,6 +98,53 @@ def read_prototypes(
                 f"more rows of {n_features} finite numbers."
             )
     return arrays
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """The checked arguments of a fit."""
+
+    rows: np.ndarray
+    classes: np.ndarray
+    splitter: Splitter
+    weights: np.ndarray | None  # all positive
+
+
+def read_training_set(
+    rows: np.ndarray, y: Any, groups: Any, time: Any, sample_weight: Any
+) -> TrainingSet:
+    """Check what comes with the rows. A row of weight 0 is as if it had not been given."""
+    classes, truth = read_labels(y, len(rows))
+    splitter = Splitter(truth, _codes(groups, "groups", len(rows)), _codes(time, "time", len(rows)))
+    if sample_weight is None:
+        return TrainingSet(rows, classes, splitter, None)
+    weights = _per_row(sample_weight, "sample_weight", len(rows)).to_numpy(float)
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise ValueError(
+            "sample_weight has a negative or infinite value, or every weight is zero. Give each "
+            "row a finite weight of 0 or more."
+        )
+    kept = np.flatnonzero(weights)
+    present, truth = np.unique(truth[kept], return_inverse=True)
+    splitter = replace(splitter.take(kept), truth=truth)
+    return TrainingSet(rows[kept], classes[present], splitter, weights[kept] / weights.max())
+
+
+def _per_row(values: Any, name: str, n_rows: int) -> pd.Series:
+    array = values if isinstance(values, pd.Series | pd.Index) else np.asarray(values)
+    if array.shape != (n_rows,):
+        raise ValueError(
+            f"X has {n_rows} rows, and {name} has the shape {array.shape}. Give one value for "
+            "each row, not a column's name."
+        )
+    if pd.isna(values if isinstance(values, list) else array).any():
+        raise ValueError(f"{name} has missing values. Fill them in, or leave those rows out.")
+    return pd.Series(array)
+
+
+def _codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:
+    """Number the distinct values in their order."""
+    return None if values is None else pd.factorize(_per_row(values, name, n_rows), sort=True)[0]
 
 
 def read_rows(model: Any, X: Any, *, reset: bool) -> np.ndarray:

@@ -3,98 +3,111 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, replace
+from types import SimpleNamespace as Settings
+from typing import Any
 
 import numpy as np
 
 from rejectwidgets.core.costs import check_costs
+from rejectwidgets.core.mixture.candidates import MixtureSpec, candidates
+from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import Mended, Objective, Paper
-from rejectwidgets.core.mixture.problem import Problem
-from rejectwidgets.core.mixture.recipes import Recipe, candidates
+from rejectwidgets.core.mixture.problem import Problem, labels_of
 from rejectwidgets.core.mixture.run import Snapshot, resume, run
 from rejectwidgets.core.mixture.training import BATCH_SIZE, Plan, schedule
-from rejectwidgets.estimators.checks import read_prototypes
+from rejectwidgets.estimators.checks import TrainingSet, read_prototypes
 from rejectwidgets.estimators.workers import workers
 
-if TYPE_CHECKING:
-    from rejectwidgets.estimators.reject_classifier import RejectClassifier
+
+@dataclass(frozen=True, eq=False)
+class WarmStart:
+    """The fitted model that a run goes on from."""
+
+    blend: Blend
+    theta: float
+    finished: bool
 
 
 def start_run(
-    model: RejectClassifier, rows: np.ndarray, truth: np.ndarray, seed: int, *, warm: bool
+    settings: Settings, data: TrainingSet, seed: int, warm: WarmStart | None
 ) -> Iterator[Snapshot]:
     """Check what can be checked now, and return the steps of a fit."""
-    objective, weights = _objective(model), _fixed_weights(model, warm)
-    batch_size = _given(model.batch_size, BATCH_SIZE)
+    objective, weights = _objective(settings, data.classes), _fixed_weights(settings, warm)
+    rows, labels = data.rows, labels_of(data.splitter, data.weights)
+    batch_size = _given(settings.batch_size, BATCH_SIZE)
     plan = Plan(
         objective,
-        float(model.learning_rate),
+        float(settings.learning_rate),
         batch_size,
-        *schedule(len(rows), batch_size, _given(model.max_epochs)),
-        bool(model.neural_gas),
-        _learned_parts(model, objective, weights),
+        *schedule(len(rows), batch_size, _given(settings.max_epochs)),
+        bool(settings.neural_gas),
+        _learned_parts(settings, objective, weights),
     )
-    theta, bayes = model.theta_ if warm else model.theta_init, objective.table.bayes_theta
+    theta, bayes = warm.theta if warm else settings.theta_init, objective.table.bayes_theta
     if theta is None or np.isinf(theta) or np.isinf(bayes):
         theta = bayes
-    given = read_prototypes(model.prototypes_init, model.classes_, rows.shape[1])
-    problem = Problem(rows, truth, plan, seed, float(theta), weights, model.sigma, given)
+    given = read_prototypes(settings.prototypes_init, data.classes, rows.shape[1])
+    problem = Problem(
+        rows, labels, data.splitter, plan, seed, float(theta), weights, settings.sigma, given
+    )
     if warm:
-        return resume(problem, model._blend, workers(model.n_jobs))
-    blend = model.n_prototypes == "auto" and weights is None and given is None
-    return run(problem, _recipes(model, problem), workers(model.n_jobs), blend=blend)
+        return resume(problem, warm.blend, workers(settings.n_jobs))
+    blend = settings.n_prototypes == "auto" and weights is None and given is None
+    return run(problem, _specs(settings, problem), workers(settings.n_jobs), blend=blend)
 
 
 def _given(setting: Any, otherwise: Any = None) -> Any:
     return otherwise if setting == "auto" else setting
 
 
-def _is_papers_model(model: RejectClassifier) -> bool:
+def _is_papers_model(settings: Settings) -> bool:
     """Say whether "auto" means isotropic Gaussians at temperature 1."""
-    return model.objective == "paper" or model.sigma is not None
+    return settings.objective == "paper" or settings.sigma is not None
 
 
-def _objective(model: RejectClassifier) -> Objective:
-    table = check_costs(model.costs).table(model.classes_)
+def _objective(settings: Settings, classes: np.ndarray) -> Objective:
+    table = check_costs(settings.costs).table(classes)
     # A step that is wide beside θ* makes rejecting everything look cheapest.
-    zeta = _given(model.zeta, np.clip(table.bayes_theta / 8, 1e-4, 0.05))
-    return (Paper if model.objective == "paper" else Mended)(table, float(model.alpha), float(zeta))
+    zeta = _given(settings.zeta, np.clip(table.bayes_theta / 8, 1e-4, 0.05))
+    return (Paper if settings.objective == "paper" else Mended)(
+        table, float(settings.alpha), float(zeta)
+    )
 
 
-def _fixed_weights(model: RejectClassifier, warm: bool) -> np.ndarray | None:
-    temperature = _given(model.temperature, 1.0 if _is_papers_model(model) else None)
+def _fixed_weights(settings: Settings, warm: WarmStart | None) -> np.ndarray | None:
+    temperature = _given(settings.temperature, 1.0 if _is_papers_model(settings) else None)
     if temperature is not None:
-        shares = model._blend.weights if warm else np.ones(1)
+        shares = warm.blend.weights if warm else np.ones(1)
         return shares / shares.sum() / temperature
     # A finished model has seen the rows that are now held out: they would make it too sure.
-    return model._blend.weights if warm and model._finished else None
+    return warm.blend.weights if warm and warm.finished else None
 
 
 def _learned_parts(
-    model: RejectClassifier, objective: Objective, weights: np.ndarray | None
+    settings: Settings, objective: Objective, weights: np.ndarray | None
 ) -> tuple[str, ...]:
     paper = isinstance(objective, Paper)
     learned = {
-        "means": model.learn_prototypes,
-        "weights": model.learn_prototypes and not paper,
-        "shape": model.sigma is None and not paper,
-        "sharpness": (weights is None or len(weights) > 1) and not paper,
+        "means": settings.learn_prototypes,
+        "weights": settings.learn_prototypes and not paper,
+        "shape": settings.sigma is None and not paper,
+        "inverse_temperature": (weights is None or len(weights) > 1) and not paper,
         "theta": paper and objective.has_trade_off,
     }
     return tuple(part for part, is_learned in learned.items() if is_learned)
 
 
-def _recipes(model: RejectClassifier, problem: Problem) -> list[Recipe]:
-    plain, given = _is_papers_model(model), problem.given
-    size = _given(model.n_prototypes, 1 if model.objective == "paper" else None)
-    recipes = candidates(
-        np.bincount(problem.truth),
+def _specs(settings: Settings, problem: Problem) -> list[MixtureSpec]:
+    plain, given = _is_papers_model(settings), problem.given
+    size = _given(settings.n_prototypes, 1 if settings.objective == "paper" else None)
+    specs = candidates(
+        np.bincount(problem.labels.truth),
         problem.rows.shape[1],
         size if given is None else max(map(len, given)),
-        _given(model.covariance, "isotropic" if plain else None),
-        _given(model.component, "gaussian" if plain else None),
+        _given(settings.covariance, "isotropic" if plain else None),
+        _given(settings.component, "gaussian" if plain else None),
     )
     if given is None:
-        return recipes
-    return list(dict.fromkeys(replace(recipe, ranked=False) for recipe in recipes))
+        return specs
+    return list(dict.fromkeys(replace(spec, ranked=False) for spec in specs))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Iterator, Mapping
 from copy import copy
+from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -17,12 +18,12 @@ from tqdm import tqdm
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.mixture.model import Blend
-from rejectwidgets.core.mixture.outliers import Fence, fence
+from rejectwidgets.core.mixture.outliers import OutlierDetector, fit_detector
 from rejectwidgets.core.mixture.run import HISTORY, Snapshot
 from rejectwidgets.estimators.base import DecidesMixin
-from rejectwidgets.estimators.checks import check_settings, read_labels, read_rows
+from rejectwidgets.estimators.checks import check_settings, read_rows, read_training_set
 from rejectwidgets.estimators.choice import choice_sentence, selection_table
-from rejectwidgets.estimators.planning import start_run
+from rejectwidgets.estimators.planning import WarmStart, start_run
 from rejectwidgets.estimators.workers import one_thread
 
 
@@ -128,7 +129,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
     """
 
     _blend: Blend
-    _fence: Fence | None
+    _detector: OutlierDetector | None
     _finished: bool
     history_: pd.DataFrame
 
@@ -182,7 +183,9 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
     def _validate_params(self) -> None:
         check_settings(self.get_params(deep=False))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> Self:
         """Train to the end. If that fails, the model stays as it was.
 
         Parameters
@@ -190,24 +193,34 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         X : array-like or DataFrame of shape (n, n_features)
         y : array-like of shape (n,)
             Labels of any type.
+        groups : array-like of shape (n,), optional
+            Rows of one group, such as a patient's, stay together in every inner fold.
+        time : array-like of shape (n,), optional
+            Numbers or dates. Inner folds then predict later rows from earlier ones only.
+        sample_weight : array-like of shape (n,), optional
+            How much each row counts, in the priors and in every loss. Only their ratios matter.
 
         Returns
         -------
         self
         """
-        steps = self.fit_steps(X, y)
+        steps = self.fit_steps(X, y, groups=groups, time=time, sample_weight=sample_weight)
         (last,) = deque(_with_bar(steps) if self.verbose else steps, maxlen=1)
         self.__dict__.pop("feature_names_in_", None)
         self.__dict__.update(vars(last.model))
         return self
 
-    def fit_steps(self, X: Any, y: Any) -> Iterator[Step]:
+    def fit_steps(
+        self, X: Any, y: Any, *, groups: Any = None, time: Any = None, sample_weight: Any = None
+    ) -> Iterator[Step]:
         """Train a step at a time, leaving this object as it is.
 
         Parameters
         ----------
         X : array-like or DataFrame of shape (n, n_features)
         y : array-like of shape (n,)
+        groups, time, sample_weight : array-like of shape (n,), optional
+            As in `fit`.
 
         Yields
         ------
@@ -218,16 +231,22 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         self._validate_params()
         base, warm = copy(self), bool(self.warm_start) and hasattr(self, "classes_")
         rows = read_rows(base, X, reset=not warm).astype(float, copy=False)
-        base.classes_, truth = read_labels(y, len(rows))
+        data = read_training_set(rows, y, groups, time, sample_weight)
+        base.classes_ = data.classes
         if warm and base.classes_.tolist() != self.classes_.tolist():
             raise ValueError(
                 f"y has the classes {listed(base.classes_)}, but the model was fitted on "
                 f"{listed(self.classes_)}. Give rows of those classes, or warm_start=False."
             )
         seed, rate = check_random_state(self.random_state).randint(2**31 - 1), self.outlier_rate
-        states = start_run(base, rows, truth, seed, warm=warm)
+        earlier = WarmStart(self._blend, self.theta_, self._finished) if warm else None
+        states = start_run(SimpleNamespace(**self.get_params(deep=False)), data, seed, earlier)
         with one_thread():
-            base._fence = None if rate is None else fence(rows, truth, rate, seed)
+            base._detector = (
+                None
+                if rate is None
+                else fit_detector(data.rows, data.splitter, data.weights, rate, seed)
+            )
         while True:
             with one_thread():
                 state = next(states, None)
@@ -276,9 +295,9 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         rows = read_rows(self, X, reset=False)
         if self.outlier_rate is None:
             return np.zeros(len(rows), dtype=bool)
-        if self._fence is None or self._fence.rate != self.outlier_rate:
+        if self._detector is None or self._detector.rate != self.outlier_rate:
             raise ValueError("outlier_rate was changed after the fit. Fit the model again.")
-        return self._fence.is_far(rows)
+        return self._detector.is_far(rows)
 
     @property
     def prototypes_(self) -> np.ndarray:
@@ -292,16 +311,57 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.classes_[self._blend.labels()]
 
-    def _ellipses(self, basis: np.ndarray) -> np.ndarray:
+    def ellipses(self, basis: np.ndarray) -> np.ndarray:
+        """Return the covariance of each prototype's component, as seen in a plane.
+
+        Parameters
+        ----------
+        basis : ndarray of shape (n_features, 2)
+            Maps a row, in the caller's units, to the plane's coordinates.
+
+        Returns
+        -------
+        ndarray of shape (M, 2, 2)
+        """
+        check_is_fitted(self)
         return self._blend.ellipses(basis)
 
-    def _prototype_weights(self) -> np.ndarray:
+    def prototype_weights(self) -> np.ndarray:
+        """Return each prototype's share of all the prototypes' weight.
+
+        Returns
+        -------
+        ndarray of shape (M,)
+            It sums to 1.
+        """
+        check_is_fitted(self)
         return self._blend.shares()
 
-    def _with_prototype(self, index: int, position: np.ndarray) -> Self:
+    def with_prototype(self, index: int, position: Any) -> Self:
+        """Return a copy of the model with one prototype moved.
+
+        Parameters
+        ----------
+        index : int
+            A row of `prototypes_`.
+        position : array-like of shape (n_features,)
+            In the caller's units.
+
+        Returns
+        -------
+        RejectClassifier
+        """
+        shape = self.prototypes_.shape
+        if not 0 <= index < shape[0] or np.shape(position) != shape[1:]:
+            raise ValueError(
+                f"The model has {shape[0]} prototypes of {shape[1]} features. Give an index below "
+                f"{shape[0]}, and a position of {shape[1]} numbers."
+            )
         moved = copy(self)
         moved._blend = self._blend.with_prototype(index, np.asarray(position, dtype=float))
         return moved
+
+    _ellipses, _prototype_weights, _with_prototype = ellipses, prototype_weights, with_prototype
 
 
 def _with_bar(steps: Iterator[Step]) -> Iterator[Step]:

@@ -31,7 +31,7 @@ from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import label_array, plain
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.model import Blend
-from rejectwidgets.core.mixture.outliers import Fence
+from rejectwidgets.core.mixture.outliers import OutlierDetector
 from rejectwidgets.core.mixture.run import HISTORY
 from rejectwidgets.core.mixture.scaling import Scaling
 from rejectwidgets.core.mixture.shapes import shape_of
@@ -57,9 +57,9 @@ def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
     }
     for index, mixture in enumerate(blend.mixtures):
         arrays |= _mixture_arrays(mixture, f"mixture{index}_")
-    if model._fence is not None:
-        arrays |= _mixture_arrays(model._fence.mixture, "fence_")
-        arrays["fence_limit"] = np.array(model._fence.limit)
+    if model._detector is not None:
+        arrays |= _mixture_arrays(model._detector.mixture, "fence_")
+        arrays["fence_limit"] = np.array(model._detector.limit)
     return meta, {name: np.array(array, order="C") for name, array in arrays.items()}
 
 
@@ -117,10 +117,12 @@ def _rebuilt(
     model._blend = Blend(tuple(mixtures), weights, _read(arrays, "log_priors", (len(classes),)))
     model.classes_, model.n_features_in_ = classes, n_features
     model.theta_ = _unbounded(arrays, "theta")
-    model._fence, model._finished = None, True
+    model._detector, model._finished = None, True
     if model.outlier_rate is not None:
         mixture = _mixture(arrays, "fence_", len(classes), n_features)
-        model._fence = Fence(mixture, float(_read(arrays, "fence_limit", ())), model.outlier_rate)
+        model._detector = OutlierDetector(
+            mixture, float(_read(arrays, "fence_limit", ())), model.outlier_rate
+        )
     history = _read(arrays, "history", (None, len(HISTORY)), finite=False)
     model.history_ = pd.DataFrame(history, columns=list(HISTORY))
     _require(all(isinstance(column, list) for column in meta["selection"].values()), "selection")

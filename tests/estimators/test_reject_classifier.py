@@ -48,7 +48,10 @@ def cancer():
     return list(classifier().fit_steps(train, y_train)), (train, y_train), (test, y_test)
 
 
-@parametrize_with_checks([rw.RejectClassifier()])
+REPEATS = {"check_sample_weight_equivalence_on_dense_data": "Repeated rows fall in other folds."}
+
+
+@parametrize_with_checks([rw.RejectClassifier()], expected_failed_checks=lambda _: REPEATS)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -118,8 +121,8 @@ def test_the_choice_is_reported(wine):
 def test_a_plane_gets_few_prototypes_that_matter(moons):
     assert 4 <= len(moons.prototypes_) <= 8
     assert cost(moons) < 0.055
-    index, before = moons._prototype_weights().argmax(), moons.predict_proba(NEW_X)
-    moved = moons._with_prototype(index, [5.0, 5.0])
+    index, before = moons.prototype_weights().argmax(), moons.predict_proba(NEW_X)
+    moved = moons.with_prototype(index, [5.0, 5.0])
     np.testing.assert_allclose(moved.prototypes_[index], [5, 5])
     assert (moved.predict(NEW_X) != moons.predict(NEW_X)).mean() > 0.02
     assert np.array_equal(moons.predict_proba(NEW_X), before)
@@ -130,10 +133,10 @@ def test_a_prototype_of_any_mixture_in_a_blend_can_be_moved(cancer):
     assert (model.selection_["share"] > 0).sum() > 1
     expected = model.prototypes_
     expected[-1] = expected[0]
-    moved = model._with_prototype(len(expected) - 1, expected[0])
+    moved = model.with_prototype(len(expected) - 1, expected[0])
     np.testing.assert_allclose(moved.prototypes_, expected, atol=1e-6)
-    assert model._prototype_weights().sum() == pytest.approx(1)
-    assert model._ellipses(np.eye(30)[:, :2]).shape == (len(expected), 2, 2)
+    assert model.prototype_weights().sum() == pytest.approx(1)
+    assert model.ellipses(np.eye(30)[:, :2]).shape == (len(expected), 2, 2)
 
 
 @pytest.mark.parametrize("component", ["gaussian", "student"])
@@ -141,7 +144,7 @@ def test_a_prototype_of_any_mixture_in_a_blend_can_be_moved(cancer):
 def test_given_settings_are_obeyed(covariance, component):
     settings = {"covariance": covariance, "component": component, "temperature": 2.0}
     model = classifier(n_prototypes=3, max_epochs=9, **settings).fit(X, Y)
-    ellipses = model._ellipses(np.diag(1 / X.std(axis=0)))
+    ellipses = model.ellipses(np.diag(1 / X.std(axis=0)))
     assert model.prototype_labels_.tolist() == [0, 0, 0, 1, 1, 1]
     assert len(model.history_) == 10
     assert np.allclose(ellipses, ellipses[0]) == (covariance in ("isotropic", "tied"))
@@ -297,7 +300,7 @@ def test_an_outlier_rate_changed_after_the_fit_asks_for_another(before):
 
 
 def test_a_warm_start_mends_a_moved_prototype_and_leaves_the_original(moons):
-    moved = moons._with_prototype(0, moons.prototypes_[moons.prototype_labels_ == 1].mean(axis=0))
+    moved = moons.with_prototype(0, moons.prototypes_[moons.prototype_labels_ == 1].mean(axis=0))
     before = pickle.dumps(moved.predict_proba(X)), len(moved.history_)
     first, *_, last = copy(moved).set_params(warm_start=True).fit_steps(X, Y)
     assert np.array_equal(first.model.prototypes_, moved.prototypes_)

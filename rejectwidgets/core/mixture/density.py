@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rejectwidgets.core.mixture.scaling import Scaling
-from rejectwidgets.core.mixture.shapes import Axes, Ellipsoids, shape_of
+from rejectwidgets.core.mixture.shapes import Diagonal, Full, shape_of
 
-NEGLIGIBLE = -40.0  # log of a share too small to count; smaller ones give slow subnormal numbers
+LOG_FLOOR = -40.0  # log of a share too small to count; smaller ones give slow subnormal numbers
 
 Gradients = dict[str, np.ndarray]
 
@@ -25,7 +25,7 @@ class Densities:
     terms: np.ndarray  # (M, n): each component's term, over the largest of its class
     totals: np.ndarray  # (K, n): the sum of each class's terms
     distances: np.ndarray  # (M, n): squared, plus the degrees of freedom if they are finite
-    seen: np.ndarray  # the shape's own record of the cases
+    cache: np.ndarray  # what the shape keeps for backpropagation
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class Mixture:
     counts: np.ndarray  # (K,): the prototypes of each class, at least one
     means: np.ndarray  # (M, d), scaled
     log_weights: np.ndarray  # (M,): component priors; training may tilt a class's sum from 1
-    shape: Axes | Ellipsoids
+    shape: Diagonal | Full
     dof: float  # degrees of freedom, infinite for Gaussians
 
     @property
@@ -45,7 +45,7 @@ class Mixture:
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @property
-    def groups(self) -> list[slice]:
+    def class_slices(self) -> list[slice]:
         """The prototypes of each class."""
         return [slice(*ends) for ends in pairwise([0, *np.cumsum(self.counts).tolist()])]
 
@@ -64,10 +64,10 @@ class Mixture:
             shape=shape_of(self.shape.factor.astype(dtype, order="C")),
         )
 
-    def densities(self, X: np.ndarray, own: np.ndarray | None = None) -> Densities:
-        """Evaluate scaled cases (d, n), each without its prototype `own`, unless that is −1."""
+    def densities(self, X: np.ndarray, hidden: np.ndarray | None = None) -> Densities:
+        """Evaluate scaled cases (d, n), each without the prototypes that a mask (M, n) hides."""
         n_features = len(X)
-        distances, seen = self.shape.distances(self.means, X)
+        distances, cache = self.shape.distances(self.means, X)
         if math.isinf(self.dof):
             terms = distances * -0.5
         else:
@@ -77,20 +77,19 @@ class Mixture:
             terms = np.log(distances)
             terms *= -(self.dof + n_features) / 2
         terms += (self.log_weights + self.shape.log_det(n_features))[:, None]
-        if own is not None:
-            cases = np.flatnonzero(own >= 0)
-            terms[own[cases], cases] = -np.inf
+        if hidden is not None:
+            terms[hidden] = -np.inf
         if len(terms) == len(self.counts):  # one prototype a class: there is nothing to sum
             ones = np.ones_like(terms)
-            return Densities(terms + self._log_normaliser(n_features), ones, ones, distances, seen)
+            return Densities(terms + self._log_normaliser(n_features), ones, ones, distances, cache)
         peaks = np.empty((len(self.counts), X.shape[1]), dtype=X.dtype)
         totals = np.empty_like(peaks)
-        for group, peak, total in zip(self.groups, peaks, totals, strict=True):
+        for group, peak, total in zip(self.class_slices, peaks, totals, strict=True):
             block = terms[group]
             block -= block.max(axis=0, out=peak)
-            np.exp(np.maximum(block, NEGLIGIBLE, out=block), out=block).sum(axis=0, out=total)
+            np.exp(np.maximum(block, LOG_FLOOR, out=block), out=block).sum(axis=0, out=total)
         log = peaks + np.log(totals) + self._log_normaliser(n_features)
-        return Densities(log, terms, totals, distances, seen)
+        return Densities(log, terms, totals, distances, cache)
 
     def _log_normaliser(self, n_features: int) -> float:
         if math.isinf(self.dof):
@@ -98,26 +97,30 @@ class Mixture:
         gammas = math.lgamma((self.dof + n_features) / 2) - math.lgamma(self.dof / 2)
         return gammas + self.dof / 2 * math.log(self.dof) - n_features / 2 * math.log(math.pi)
 
-    def gradients(self, at: Densities, by_log: np.ndarray, cooperation: float = 0.0) -> Gradients:
-        """Turn a gradient by `at.log` into gradients by the steps that `moved` takes.
+    def backpropagate(
+        self, at: Densities, grad_log: np.ndarray, cooperation: float = 0.0
+    ) -> Gradients:
+        """Return the gradients of the parameters, from that of the class log-densities.
 
         With `cooperation` above 0, neighbours share each case, as in neural gas.
         """
-        by_term = np.repeat(by_log / at.totals, self.counts, axis=0)
-        by_term *= self._shared(at, cooperation) if cooperation else at.terms
-        by_weight = by_term @ np.ones_like(by_log[0])  # BLAS sums faster than NumPy does
+        grad_term = np.repeat(grad_log / at.totals, self.counts, axis=0)
+        grad_term *= self._shared(at, cooperation) if cooperation else at.terms
+        grad_weight = grad_term @ np.ones_like(grad_log[0])  # BLAS sums faster than NumPy does
         if math.isinf(self.dof):
-            by_term *= -0.5
+            grad_term *= -0.5
         else:
-            by_term /= at.distances
-            by_term *= -(self.dof + self.means.shape[1]) / 2
-        by_means, by_shape = self.shape.gradients(self.means, at.seen, by_term, by_weight)
-        return {"means": by_means, "shape": by_shape, "weights": by_weight}
+            grad_term /= at.distances
+            grad_term *= -(self.dof + self.means.shape[1]) / 2
+        grad_means, grad_shape = self.shape.backpropagate(
+            self.means, at.cache, grad_term, grad_weight
+        )
+        return {"means": grad_means, "shape": grad_shape, "weights": grad_weight}
 
     def _shared(self, at: Densities, cooperation: float) -> np.ndarray:
         """Hand part of each class's total to its prototypes by their rank in distance."""
         terms = (1 - cooperation) * at.terms
-        for group, total in zip(self.groups, at.totals, strict=True):
+        for group, total in zip(self.class_slices, at.totals, strict=True):
             terms[group] += cooperation * total * neighbourhood(at.distances[group], cooperation)
         return terms
 
@@ -136,5 +139,5 @@ class Mixture:
 def neighbourhood(distances: np.ndarray, reach: float) -> np.ndarray:
     """Return neural gas's shares exp(−rank / λ), with λ = `reach` · M / 2, summing to 1 a case."""
     ranks = distances.argsort(axis=0).argsort(axis=0)
-    by_rank = np.exp(np.maximum(-np.arange(len(ranks)) / (reach * len(ranks) / 2), NEGLIGIBLE))
+    by_rank = np.exp(np.maximum(-np.arange(len(ranks)) / (reach * len(ranks) / 2), LOG_FLOOR))
     return (by_rank / by_rank.sum()).astype(distances.dtype)[ranks]

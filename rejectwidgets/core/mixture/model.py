@@ -11,12 +11,12 @@ from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.objectives import softmax
 
 CHUNK_NUMBERS = 300_000  # a chunk's working arrays then stay in the processor's cache
-LEAST_CHUNK = 128
+MIN_CHUNK = 128
 
 
 def chunks(n_rows: int, width: int) -> Iterator[slice]:
     """Cut rows into slices, given how many numbers each row takes."""
-    size = max(LEAST_CHUNK, CHUNK_NUMBERS // max(width, 1))
+    size = max(MIN_CHUNK, CHUNK_NUMBERS // max(width, 1))
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
@@ -57,7 +57,7 @@ class Blend:
         """Return how much of the model each prototype is, summing to 1."""
         parts = []
         for mixture, weight in zip(self.mixtures, self.weights, strict=True):
-            for group, log_prior in zip(mixture.groups, self.log_priors, strict=True):
+            for group, log_prior in zip(mixture.class_slices, self.log_priors, strict=True):
                 parts.append(weight * np.exp(log_prior) * softmax(mixture.log_weights[group]))
         return np.concatenate(parts) / self.weights.sum()
 

@@ -1,4 +1,4 @@
-"""The two objectives, each with its gradients by the log joint densities and by θ.
+"""The two objectives, each with its gradients with respect to the logits and θ.
 
 Costs count from each class's best cost and are divided by the table's scale, so that neither
 their unit nor an added constant changes a run.
@@ -11,11 +11,13 @@ import numpy as np
 from scipy.special import expit
 
 from rejectwidgets.core.costs import CostTable
-from rejectwidgets.core.mixture.density import NEGLIGIBLE
+from rejectwidgets.core.mixture.density import LOG_FLOOR
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
 
-GREATEST_LOG_DENSITY = 300.0  # hundreds of constant features would overflow a raw density
+MAX_LOG_DENSITY = 300.0  # hundreds of constant features would overflow a raw density
 COST_WEIGHT = 2.0  # λ: the smooth cost's weight beside the log-loss
+
+PerCase = tuple[np.ndarray, np.ndarray, np.ndarray]  # the fields of `Loss`, for each case
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,24 +25,24 @@ class Loss:
     """A mean over n cases, and its gradients."""
 
     value: float
-    by_logits: np.ndarray  # (K, n)
-    by_theta: float
+    grad_logits: np.ndarray  # (K, n)
+    grad_theta: float
 
 
 def log_softmax(logits: np.ndarray) -> np.ndarray:
     """Normalise each column in log space."""
     shifted = logits - logits.max(axis=0)
-    return shifted - np.log(np.exp(np.maximum(shifted, NEGLIGIBLE)).sum(axis=0))
+    return shifted - np.log(np.exp(np.maximum(shifted, LOG_FLOOR)).sum(axis=0))
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Normalise each column."""
-    terms = np.exp(np.maximum(logits - logits.max(axis=0), NEGLIGIBLE))
+    terms = np.exp(np.maximum(logits - logits.max(axis=0), LOG_FLOOR))
     return terms / terms.sum(axis=0)
 
 
 def _centred(weights: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the weighted mean of each column, and its gradient by the weights' logits."""
+    """Return the weighted mean of each column, and its gradient in the weights' logits."""
     mean = (weights * values).sum(axis=0)
     return mean, weights * (values - mean)
 
@@ -71,49 +73,56 @@ class Objective:
         return (self.table.reject - self.table.best) / self.table.scale
 
     def rejection(self, doubt: np.ndarray, theta: float) -> tuple[np.ndarray, np.ndarray]:
-        """Return the soft rejection of each case, and its slope by doubt."""
+        """Return the soft rejection of each case, and its slope in doubt."""
         if self.table.reject is None:
             return np.zeros_like(doubt), np.zeros_like(doubt)
         rejected = expit((doubt - theta) / self.zeta)
         return rejected, rejected * (1 - rejected) / self.zeta
 
     def soft_doubt(self, proba: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Return the α-softmax weights of the labels, doubt, and doubt's gradient by `proba`."""
+        """Return the α-softmax weights of the labels, doubt, and doubt's gradient in `proba`."""
         regret, review = self.regret.astype(proba.dtype), self.review.astype(proba.dtype)
         label_costs = regret.T @ proba
         decision = softmax(-self.alpha * label_costs)
-        cheapest, by_logits = _centred(decision, label_costs)
+        cheapest, grad_logits = _centred(decision, label_costs)
         offset = 0.0 if self.table.reject is None else self.table.bayes_theta
-        by_proba = regret @ (decision - self.alpha * by_logits) - review[:, None]
-        return decision, offset + cheapest - review @ proba, by_proba
+        grad_proba = regret @ (decision - self.alpha * grad_logits) - review[:, None]
+        return decision, offset + cheapest - review @ proba, grad_proba
 
     def review_terms(self, logits: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return each case's soft doubt, and what rejecting it would add to its cost."""
         decision, doubt, _ = self.soft_doubt(softmax(logits))
         return doubt, self.review[truth] - (decision * self.regret.T[:, truth]).sum(axis=0)
 
-    def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
+    def __call__(
+        self, logits: np.ndarray, truth: np.ndarray, theta: float, weights: np.ndarray | float = 1.0
+    ) -> Loss:
+        values, grad_logits, grad_theta = self.per_case(logits, truth, theta)
+        shares = weights / len(truth)
+        return Loss((shares * values).sum(), shares * grad_logits, (shares * grad_theta).sum())
+
+    def per_case(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> PerCase:
         raise NotImplementedError
 
 
 class Mended(Objective):
     """Log-loss plus λ times the smooth cost of the decisions that the posteriors lead to."""
 
-    def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
+    def per_case(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> PerCase:
         cases, regret = np.arange(len(truth)), self.regret.astype(logits.dtype)
         log_proba = log_softmax(logits)
-        proba = np.exp(np.maximum(log_proba, NEGLIGIBLE))
-        decision, doubt, doubt_by_proba = self.soft_doubt(proba)
+        proba = np.exp(np.maximum(log_proba, LOG_FLOOR))
+        decision, doubt, doubt_grad = self.soft_doubt(proba)
         rejected, slope = self.rejection(doubt, theta)
-        error, error_by_logits = _centred(decision, regret.T.take(truth, axis=1))
+        error, error_grad = _centred(decision, regret.T.take(truth, axis=1))
         extra = self.review.astype(logits.dtype)[truth] - error  # what rejecting adds
-        by_doubt = slope * extra
-        by_proba = by_doubt * doubt_by_proba
-        by_proba -= self.alpha * (1 - rejected) * (regret @ error_by_logits)
-        by_logits = proba + COST_WEIGHT * _centred(proba, by_proba)[1]
-        by_logits[truth, cases] -= 1
+        grad_doubt = slope * extra
+        grad_proba = grad_doubt * doubt_grad
+        grad_proba -= self.alpha * (1 - rejected) * (regret @ error_grad)
+        grad_logits = proba + COST_WEIGHT * _centred(proba, grad_proba)[1]
+        grad_logits[truth, cases] -= 1
         value = COST_WEIGHT * (error + rejected * extra) - log_proba[truth, cases]
-        return Loss(value.mean(), by_logits / len(truth), -COST_WEIGHT * by_doubt.mean())
+        return value, grad_logits, -COST_WEIGHT * grad_doubt
 
 
 class Paper(Objective):
@@ -122,12 +131,12 @@ class Paper(Objective):
     Under a cost matrix, the density of each other class is priced at the cost of deciding it.
     """
 
-    def __call__(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> Loss:
-        joint, proba = np.exp(np.minimum(logits, GREATEST_LOG_DENSITY)), softmax(logits)
-        _, doubt, doubt_by_proba = self.soft_doubt(proba)
+    def per_case(self, logits: np.ndarray, truth: np.ndarray, theta: float) -> PerCase:
+        joint, proba = np.exp(np.minimum(logits, MAX_LOG_DENSITY)), softmax(logits)
+        _, doubt, doubt_grad = self.soft_doubt(proba)
         rejected, slope = self.rejection(doubt, theta)
         errors, reviews = joint * self.regret.T[:, truth], joint * self.review[truth]
         terms = (1 - rejected) * errors + rejected * reviews
-        by_doubt = slope * (reviews - errors).sum(axis=0)
-        by_logits = terms + by_doubt * _centred(proba, doubt_by_proba)[1]
-        return Loss(terms.sum() / len(truth), by_logits / len(truth), -by_doubt.mean())
+        grad_doubt = slope * (reviews - errors).sum(axis=0)
+        grad_logits = terms + grad_doubt * _centred(proba, doubt_grad)[1]
+        return terms.sum(axis=0), grad_logits, -grad_doubt

@@ -6,24 +6,24 @@ distance is measured from prototypes as k-means places them, with their rows' ow
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rejectwidgets.core.mixture.candidates import MAX_PARAMETERS, MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
+from rejectwidgets.core.mixture.initialisation import initial_mixture
 from rejectwidgets.core.mixture.model import chunks
-from rejectwidgets.core.mixture.problem import split
-from rejectwidgets.core.mixture.recipes import AFFORDABLE, Recipe
+from rejectwidgets.core.mixture.problem import inner_folds, labels_of
 from rejectwidgets.core.mixture.scaling import standard_scaling
-from rejectwidgets.core.mixture.start import start
+from rejectwidgets.core.splits import Splitter
 
-MOST_PROTOTYPES = 6  # for each class
+MAX_PROTOTYPES = 6  # for each class
 ROWS_PER_FEATURE = 25  # for each prototype
 
 
 @dataclass(frozen=True, eq=False)
-class Fence:
+class OutlierDetector:
     """A case is far when its squared distance from every prototype exceeds `limit`."""
 
     mixture: Mixture
@@ -31,28 +31,36 @@ class Fence:
     rate: float  # of false alarms
 
     def is_far(self, rows: np.ndarray) -> np.ndarray:
-        return _remoteness(self.mixture, rows) > self.limit
+        return _nearest_distance(self.mixture, rows) > self.limit
 
 
-def fence(rows: np.ndarray, truth: np.ndarray, rate: float, seed: int) -> Fence:
+def fit_detector(
+    rows: np.ndarray, splitter: Splitter, weights: np.ndarray | None, rate: float, seed: int
+) -> OutlierDetector:
     """Set the limit that a share `rate` of cross-validated distances exceeds."""
-    n_classes, n_features = truth.max() + 1, rows.shape[1]
-    count = np.clip(len(rows) // (n_classes * n_features * ROWS_PER_FEATURE), 1, MOST_PROTOTYPES)
-    recipe = Recipe(int(count), "full", "gaussian")
-    if recipe.size(n_classes, n_features) > AFFORDABLE:
-        recipe = replace(recipe, covariance="diagonal")
+    labels = labels_of(splitter, weights)
+    n_classes, n_features = len(labels.log_priors), rows.shape[1]
+    count = np.clip(len(rows) // (n_classes * n_features * ROWS_PER_FEATURE), 1, MAX_PROTOTYPES)
+    spec = MixtureSpec(int(count), "full", "gaussian")
+    if spec.size(n_classes, n_features) > MAX_PARAMETERS:
+        spec = replace(spec, covariance="diagonal")
 
     def placed(part: np.ndarray) -> Mixture:
         scaling, rng = standard_scaling(rows[part]), np.random.default_rng(seed)
-        return start(recipe, scaling, scaling.apply(rows[part]), truth[part], rng)
+        return initial_mixture(spec, scaling, scaling.apply(rows[part]), labels.take(part), rng)
 
-    folds = split(truth, seed)
-    distances = np.concatenate([_remoteness(placed(at.train), rows[at.held_out]) for at in folds])
-    rank = min(math.ceil((1 - rate) * (len(distances) + 1)), len(distances))
-    return Fence(placed(np.arange(len(rows))), float(np.sort(distances)[rank - 1]), rate)
+    folds = inner_folds(splitter, seed)
+    distances = np.concatenate(
+        [_nearest_distance(placed(at.train), rows[at.held_out]) for at in folds]
+    )
+    held_out = labels.take(np.concatenate([fold.held_out for fold in folds]))
+    # The conformal quantile: a new case counts as one more row.
+    level = min(1.0, (1 - rate) * (1 + 1 / len(distances)))
+    limit = np.quantile(distances, level, method="inverted_cdf", weights=held_out.weights)
+    return OutlierDetector(placed(np.arange(len(rows))), float(limit), rate)
 
 
-def _remoteness(mixture: Mixture, rows: np.ndarray) -> np.ndarray:
+def _nearest_distance(mixture: Mixture, rows: np.ndarray) -> np.ndarray:
     nearest = np.empty(len(rows))
     for part in chunks(len(rows), mixture.width):
         distances, _ = mixture.shape.distances(mixture.means, mixture.scaling.apply(rows[part]))

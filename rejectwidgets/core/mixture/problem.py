@@ -7,41 +7,41 @@ from functools import cached_property
 
 import numpy as np
 
-from rejectwidgets.core.mixture.calibration import fit_weights
+from rejectwidgets.core.mixture.calibration import Labels, fit_weights
+from rejectwidgets.core.mixture.candidates import MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
-from rejectwidgets.core.mixture.recipes import Recipe
+from rejectwidgets.core.mixture.exemplars import LeaveOneOut, source_rows
+from rejectwidgets.core.mixture.initialisation import initial_mixture
 from rejectwidgets.core.mixture.scaling import Scaling, rank_scaling, standard_scaling
-from rejectwidgets.core.mixture.shapes import Axes
-from rejectwidgets.core.mixture.start import own_prototypes, start
+from rejectwidgets.core.mixture.shapes import Diagonal
 from rejectwidgets.core.mixture.training import Cases, Learner, Plan
+from rejectwidgets.core.splits import Fold, Splitter
 
 N_FOLDS = 5
-ENOUGH_HELD_OUT = 600  # rows: further folds are used until about this many have been held out
-MOST_HELD_OUT = 10_000
-MOST_HELD_OUT_NUMBERS = 300_000  # rows times classes
+ENOUGH_HELD_OUT = 600  # rows or groups: further folds are used until about this many are held out
+MAX_HELD_OUT = 10_000
+MAX_HELD_OUT_NUMBERS = 300_000  # rows times classes
 START_ROWS = 20_000  # of one class; more add nothing to a start
 
-Candidate = Recipe | Mixture  # a mixture stands for itself, to be trained on
+Candidate = MixtureSpec | Mixture  # a mixture stands for itself, to be trained on
 
 
-@dataclass(frozen=True, eq=False)
-class Fold:
-    train: np.ndarray
-    held_out: np.ndarray
+def inner_folds(splitter: Splitter, seed: int) -> list[Fold]:
+    """Return five folds, the latest first, none of which holds out more rows than is useful."""
+    most = min(MAX_HELD_OUT, MAX_HELD_OUT_NUMBERS // (splitter.truth.max() + 1))
+    n_folds = int(np.clip(len(splitter.truth) // most, N_FOLDS, 2 * N_FOLDS))
+    rng = np.random.default_rng(seed)
+    return [
+        Fold(fold.train, np.sort(rng.permutation(fold.held_out)[:most]))
+        for fold in splitter.folds(n_folds, seed)[::-1][:N_FOLDS]
+    ]
 
 
-def split(truth: np.ndarray, seed: int) -> list[Fold]:
-    """Hold out each of five stratified parts in turn. A class's only row is never held out."""
-    everything = np.arange(len(truth))
-    order = np.random.default_rng(seed).permutation(everything)
-    order = order[np.bincount(truth)[truth[order]] > 1]
-    if not len(order):
-        return [Fold(everything, everything)]
-    order = order[np.argsort(truth[order], kind="stable")]
-    most = min(MOST_HELD_OUT, MOST_HELD_OUT_NUMBERS // (truth.max() + 1))
-    stride = max(N_FOLDS, len(order) // most)
-    parts = [order[first::stride] for first in range(min(N_FOLDS, len(order)))]
-    return [Fold(np.delete(everything, part), part) for part in parts]
+def labels_of(splitter: Splitter, weights: np.ndarray | None) -> Labels:
+    """Return the rows' classes with their positive weights, and the priors that those give."""
+    truth = splitter.truth
+    weights = np.ones(len(truth)) if weights is None else weights / weights.mean()
+    return Labels(truth, np.log(np.bincount(truth, weights) / len(truth)), weights, splitter.groups)
 
 
 def centred(log: np.ndarray) -> np.ndarray:
@@ -54,7 +54,8 @@ class Problem:
     """All that a run depends on."""
 
     rows: np.ndarray  # (n, d), in the caller's units
-    truth: np.ndarray  # (n,)
+    labels: Labels
+    splitter: Splitter
     plan: Plan
     seed: int
     theta: float  # where it starts
@@ -63,13 +64,11 @@ class Problem:
     given: list[np.ndarray] | None = None  # each class's first prototypes
 
     @cached_property
-    def log_priors(self) -> np.ndarray:
-        return np.log(np.bincount(self.truth) / len(self.truth))
-
-    @cached_property
     def folds(self) -> list[Fold]:
-        n_folds = 1 if self.plan.is_papers else round(N_FOLDS * ENOUGH_HELD_OUT / len(self.truth))
-        return split(self.truth, self.seed)[: max(1, n_folds)]
+        groups = self.splitter.groups
+        n_units = len(self.rows) if groups is None else len(np.unique(groups))
+        n_folds = 1 if self.plan.is_papers else round(N_FOLDS * ENOUGH_HELD_OUT / n_units)
+        return inner_folds(self.splitter, self.seed)[: max(1, n_folds)]
 
     @property
     def final_rows(self) -> np.ndarray:
@@ -78,11 +77,11 @@ class Problem:
         No two collapses are alike, so the paper's objective repeats its trial, on the same rows:
         the held-out cost is then that of the model itself.
         """
-        return self.folds[0].train if self.plan.is_papers else np.arange(len(self.truth))
+        return self.folds[0].train if self.plan.is_papers else np.arange(len(self.rows))
 
     @cached_property
-    def held_out_truth(self) -> np.ndarray:
-        return np.concatenate([self.truth[fold.held_out] for fold in self.folds])
+    def held_out(self) -> Labels:
+        return self.labels.take(np.concatenate([fold.held_out for fold in self.folds]))
 
     @cached_property
     def _standard(self) -> tuple[Scaling, Cases]:
@@ -97,46 +96,51 @@ class Problem:
         # paper's raw densities would underflow in it.
         exact = self.given is not None or self.sigma is not None or self.plan.is_papers
         X = scaling.apply(self.rows).astype(float if exact else np.float32, copy=False)
-        return scaling, Cases(X, self.truth, self.log_priors)
+        return scaling, Cases(X, self.labels)
 
     def learner(self, candidate: Candidate, rows: np.ndarray) -> Learner:
         """Start a candidate on some rows."""
         rng = np.random.default_rng(self.seed)
-        if isinstance(candidate, Recipe):
+        if isinstance(candidate, MixtureSpec):
             mixture, cases = self._fresh(candidate, rows, rng)
         else:
             mixture, cases = self._resumed(candidate)
         mixture = mixture.astype(cases.X.dtype)
-        if "sharpness" not in self.plan.parts and self.weights is not None:
+        if "inverse_temperature" not in self.plan.parts and self.weights is not None:
             return Learner(self.plan, mixture, self.weights[0], self.theta, cases, rows, rng)
         some = rng.permutation(rows)[:512]
         logs = centred(cases.log_densities(mixture, some))[None]
-        (sharpness,), _ = fit_weights(logs, self.log_priors, self.truth[some], np.zeros(1), 8)
-        sharpness = np.clip(sharpness, 1e-3, 1)
-        if cases.own is None and mixture.counts.max() > 1:
-            sharpness /= 2  # these rows placed the prototypes, so they overstate how sure to be
-        return Learner(self.plan, mixture, sharpness, self.theta, cases, rows, rng)
+        (inverse_temperature,), _ = fit_weights(logs, self.labels.take(some), np.zeros(1), 8)
+        inverse_temperature = np.clip(inverse_temperature, 1e-3, 1)
+        if cases.leave_out is None and mixture.counts.max() > 1:
+            inverse_temperature /= (
+                2  # these rows placed the prototypes, so they overstate how sure to be
+            )
+        return Learner(self.plan, mixture, inverse_temperature, self.theta, cases, rows, rng)
 
     def _fresh(
-        self, recipe: Recipe, rows: np.ndarray, rng: np.random.Generator
+        self, spec: MixtureSpec, rows: np.ndarray, rng: np.random.Generator
     ) -> tuple[Mixture, Cases]:
-        scaling, cases = self._ranked if recipe.ranked else self._standard
+        scaling, cases = self._ranked if spec.ranked else self._standard
         if len(rows) > START_ROWS:
             rows = rng.permutation(rows)
-            by_class = (rows[self.truth[rows] == label] for label in range(len(self.log_priors)))
+            classes = range(len(self.labels.log_priors))
+            by_class = (rows[self.labels.truth[rows] == label] for label in classes)
             rows = np.concatenate([part[:START_ROWS] for part in by_class])
-        X, truth = cases.X[:, rows], self.truth[rows]
-        mixture = start(recipe, scaling, X, truth, rng, self.given)
+        X, labels = cases.X[:, rows], self.labels.take(rows)
+        mixture = initial_mixture(spec, scaling, X, labels, rng, self.given)
         if self.sigma is not None:
-            mixture = replace(mixture, shape=Axes(np.ones((1, 1))))
-        if recipe.exemplars:
-            own = np.full(len(self.truth), -1)
-            own[rows] = own_prototypes(mixture, X, truth)
-            cases = replace(cases, own=own)
+            mixture = replace(mixture, shape=Diagonal(np.ones((1, 1))))
+        if spec.exemplars:
+            sources = rows[source_rows(mixture, X, labels.truth)]
+            cases = self._leaving_out(cases, mixture, sources)
         return mixture, cases
 
     def _resumed(self, mixture: Mixture) -> tuple[Mixture, Cases]:
         _, cases = self._scaled(mixture.scaling)
-        own = own_prototypes(mixture, cases.X, self.truth)
-        are_exemplars = self.given is None and len(np.unique(own)) - 1 > len(mixture.means) / 2
-        return mixture, replace(cases, own=own) if are_exemplars else cases
+        sources = source_rows(mixture, cases.X, self.labels.truth)
+        are_exemplars = self.given is None and (sources >= 0).mean() > 0.5
+        return mixture, self._leaving_out(cases, mixture, sources) if are_exemplars else cases
+
+    def _leaving_out(self, cases: Cases, mixture: Mixture, sources: np.ndarray) -> Cases:
+        return replace(cases, leave_out=LeaveOneOut(sources, self.splitter, mixture.class_slices))

@@ -26,7 +26,7 @@ class Scaling:
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         """Scale rows (n, d), and return them as columns (d, n)."""
-        return self._bend(self.standardise(rows), self.knots, self.scores)
+        return self._interpolate(self.standardise(rows), self.knots, self.scores)
 
     def standardise(self, rows: np.ndarray) -> np.ndarray:
         """As `apply`, without the rank transform."""
@@ -37,10 +37,10 @@ class Scaling:
 
     def invert(self, points: np.ndarray) -> np.ndarray:
         """Return scaled points (M, d) in the caller's units."""
-        standard = self._bend(points.T.astype(float), self.scores, self.knots)
+        standard = self._interpolate(points.T.astype(float), self.scores, self.knots)
         return standard.T * self.spread + self.centre
 
-    def _bend(self, X: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
+    def _interpolate(self, X: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         if self.ranked:
             for feature, values in enumerate(X):
                 X[feature] = np.interp(values, source[feature], target[feature])

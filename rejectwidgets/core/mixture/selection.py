@@ -8,16 +8,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejectwidgets.core.mixture.calibration import fit_weights
+from rejectwidgets.core.mixture.candidates import MixtureSpec, is_drawable
 from rejectwidgets.core.mixture.problem import Candidate, Problem, centred
-from rejectwidgets.core.mixture.recipes import Recipe, is_drawable
 from rejectwidgets.core.mixture.training import Learner, Plan
 
 PATIENCE = 6  # rounds
-PROGRESS = 0.004  # the share by which the loss must fall for a round to count as better
+TOLERANCE = 0.004  # the share by which the loss must fall for a round to count as better
 PAUSE_WORK = 100_000_000  # about a third of a second
-MOST_MIXTURES = 5
-BULK_PRICE = 5e-6  # as a share of the loss, for each prototype
-DRAWN_PRICE = 3.5  # in log-likelihood, for a unit of complexity in a model that people look at
+MAX_MIXTURES = 5
+SIZE_PENALTY = 5e-6  # as a share of the loss, for each prototype
+DRAWN_PENALTY = 3.5  # in log-likelihood, for a unit of complexity in a model that people look at
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,25 +39,25 @@ class Trial:
         return self.logs[max(checked for checked in self.logs if checked <= round_)]
 
 
-def trying(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
+def trial_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
     """Train on each fold in step, until the held-out log-loss stops falling.
 
     The last item is the trial; each None before it is a chance to pause.
     """
-    plan, truth = problem.plan, problem.held_out_truth
+    plan, labels = problem.plan, problem.held_out
     learners = [problem.learner(candidate, fold.train) for fold in problem.folds]
     learned = problem.weights is None or len(problem.weights) > 1
-    weight, logs, pauses = np.array([learners[0].sharpness]), {}, 0
+    weight, logs, pauses = np.array([learners[0].inverse_temperature]), {}, 0
     size = len(learners[0].mixture.means)
     best = Trial(candidate, size, {0: np.empty(0)}, np.inf, 0.0)
     for round_ in range(plan.rounds + 1):
         if _is_checked(round_, plan):
             logs[round_] = _held_out_logs(problem, learners)
-            learners[0].work += len(truth) * learners[0].mixture.width
+            learners[0].work += len(labels.truth) * learners[0].mixture.width
             steps = (3 if round_ else 10) if learned else 0
-            weight, loss = fit_weights(logs[round_][None], problem.log_priors, truth, weight, steps)
+            weight, loss = fit_weights(logs[round_][None], labels, weight, steps)
             # The paper's objective runs its whole course, so that what it does can be seen.
-            if loss < (1 - PROGRESS) * best.loss or plan.is_papers:
+            if loss < (1 - TOLERANCE) * best.loss or plan.is_papers:
                 best = Trial(candidate, size, dict(logs), loss, float(weight[0]))
         if round_ == min(plan.rounds, best.rounds + PATIENCE):
             break
@@ -84,40 +84,42 @@ def _held_out_logs(problem: Problem, learners: list[Learner]) -> np.ndarray:
 
 def try_candidate(problem: Problem, candidate: Candidate) -> Trial:
     """Run a trial to its end."""
-    *_, trial = trying(problem, candidate)
+    *_, trial = trial_steps(problem, candidate)
     assert trial is not None
     return trial
 
 
-def choosing(
+def forward_selection(
     problem: Problem, trials: list[Trial], *, blend: bool
 ) -> Iterator[tuple[list[int], np.ndarray]]:
-    """Take the best trial, then add others while each lowers the log-loss by more than its price.
+    """Take the best trial, then add others while each lowers the log-loss by over its penalty.
 
     Each item is the trials taken so far, with their weights.
     """
-    truth, losses = problem.held_out_truth, np.array([trial.loss for trial in trials])
+    labels, losses = problem.held_out, np.array([trial.loss for trial in trials])
     drawable = is_drawable(problem.rows.shape[1])
-    complexity = [t.candidate.complexity if isinstance(t.candidate, Recipe) else 0 for t in trials]
-    prices = np.array(complexity) * (DRAWN_PRICE if drawable else losses.min() / 2) / len(truth)
+    complexity = [
+        t.candidate.complexity if isinstance(t.candidate, MixtureSpec) else 0 for t in trials
+    ]
+    best = trials[losses.argmin()]
+    size = labels.effective_size(best.weight * best.logs[best.rounds] + labels.log_priors[:, None])
+    penalties = np.array(complexity) * (DRAWN_PENALTY if drawable else losses.min() / 2) / size
     # Thousands of prototypes are slow to score with, so they must gain more than a trifle.
-    prices += losses.min() * BULK_PRICE * np.array([trial.n_prototypes for trial in trials])
+    penalties += losses.min() * SIZE_PENALTY * np.array([trial.n_prototypes for trial in trials])
     logs = np.array([trial.logs[trial.rounds] for trial in trials])
-    chosen = [int(np.argmin(losses + prices))]
+    chosen = [int(np.argmin(losses + penalties))]
     weights, loss = np.array([trials[chosen[0]].weight]), losses[chosen[0]]
     yield chosen, weights
-    while blend and not drawable and len(chosen) < min(MOST_MIXTURES, len(trials)):
+    while blend and not drawable and len(chosen) < min(MAX_MIXTURES, len(trials)):
         fits = {
-            other: fit_weights(
-                logs[[*chosen, other]], problem.log_priors, truth, np.append(weights, 0), 2
-            )
+            other: fit_weights(logs[[*chosen, other]], labels, np.append(weights, 0), 2)
             for other in range(len(trials))
             if other not in chosen
         }
-        best = min(fits, key=lambda other: fits[other][1] + prices[other])
-        if fits[best][1] + prices[best] >= loss:
+        added = min(fits, key=lambda other: fits[other][1] + penalties[other])
+        if fits[added][1] + penalties[added] >= loss:
             return
-        chosen = [*chosen, best]
-        weights, loss = fit_weights(logs[chosen], problem.log_priors, truth, fits[best][0], 10)
+        chosen = [*chosen, added]
+        weights, loss = fit_weights(logs[chosen], labels, fits[added][0], 10)
         kept = weights * [1 / trials[index].weight for index in chosen] > 0.01
         yield np.array(chosen)[kept].tolist(), weights[kept]

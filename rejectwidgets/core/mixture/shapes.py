@@ -13,7 +13,7 @@ import numpy as np
 
 
 @dataclass(frozen=True, eq=False)
-class Axes:
+class Diagonal:
     """Covariances along the features' own axes.
 
     `factor` holds 1/σ: (1, 1) for one shared σ, (1, d) for one a feature, or (M, d).
@@ -22,7 +22,7 @@ class Axes:
     factor: np.ndarray
 
     def distances(self, means: np.ndarray, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return the squared distances (M, n), and what `gradients` needs to know of X."""
+        """Return the squared distances (M, n), and the cache that `backpropagate` needs."""
         pull = self.factor**2 * means
         constant = (pull * means).sum(axis=1, keepdims=True)
         precision = self.factor**2 * np.ones_like(means)
@@ -35,23 +35,23 @@ class Axes:
         """Return the log-determinant of each factor."""
         return n_features * np.log(self.factor).mean(axis=1)
 
-    def gradients(
-        self, means: np.ndarray, X: np.ndarray, by_distance: np.ndarray, by_det: np.ndarray
+    def backpropagate(
+        self, means: np.ndarray, X: np.ndarray, grad_distance: np.ndarray, grad_det: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Turn gradients by the distances (M, n) and `log_det` (M,) into ones by the steps."""
+        """Return the gradients of the means and the factor, from those of distances and log_det."""
         powers = np.vstack([X * X, X, np.ones_like(X[:1])])
-        second, first, total = np.split(by_distance @ powers.T, [len(X), -1], axis=1)
+        second, first, total = np.split(grad_distance @ powers.T, [len(X), -1], axis=1)
         scatter = second - 2 * means * first + means**2 * total
-        by_factor = 2 * self.factor**2 * scatter + by_det[:, None]
+        grad_factor = 2 * self.factor**2 * scatter + grad_det[:, None]
         shared = tuple(axis for axis in (0, 1) if self.factor.shape[axis] == 1)
-        return 2 * self.factor * (means * total - first), by_factor.sum(shared, keepdims=True)
+        return 2 * self.factor * (means * total - first), grad_factor.sum(shared, keepdims=True)
 
     def displacement(self, step: np.ndarray) -> np.ndarray:
         """Express a step of the means in the features' frame."""
         return step / self.factor
 
-    def moved(self, step: np.ndarray) -> Axes:
-        return Axes(self.factor * np.exp(step))
+    def moved(self, step: np.ndarray) -> Diagonal:
+        return Diagonal(self.factor * np.exp(step))
 
     def projected(self, bases: np.ndarray) -> np.ndarray:
         """Return each covariance as seen through its own basis, from (M, d, 2) to (M, 2, 2)."""
@@ -60,10 +60,10 @@ class Axes:
 
 
 @dataclass(frozen=True, eq=False)
-class Ellipsoids:
+class Full:
     """Covariances of any orientation: `factor` @ (x − mean) has unit variance.
 
-    `factor` is (1, d, d) for one tied covariance, or (M, d, d). The methods are those of `Axes`.
+    `factor` is (1, d, d) for one tied covariance, or (M, d, d). Methods are as in `Diagonal`.
     """
 
     factor: np.ndarray
@@ -92,34 +92,34 @@ class Ellipsoids:
     def _log_det(self) -> np.ndarray:
         return np.linalg.slogdet(self.factor).logabsdet
 
-    def gradients(
-        self, means: np.ndarray, seen: np.ndarray, by_distance: np.ndarray, by_det: np.ndarray
+    def backpropagate(
+        self, means: np.ndarray, cache: np.ndarray, grad_distance: np.ndarray, grad_det: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         identity = np.eye(means.shape[1], dtype=means.dtype)
         if self.tied:
-            centres, white = means @ self.factor[0].T, seen[:-2]
-            first, total = np.split(by_distance @ seen[:-1].T, [-1], axis=1)
-            by_means = centres * total - first
-            scatter = (white * by_distance.sum(axis=0)) @ white.T
-            scatter += centres.T @ by_means - first.T @ centres
-            return 2 * by_means, (2 * scatter + by_det.sum() * identity)[None]
-        weighted = seen * by_distance[:, None]
-        by_means = -(seen @ by_distance[:, :, None])[:, :, 0]
-        return 2 * by_means, 2 * weighted @ seen.mT + by_det[:, None, None] * identity
+            centres, white = means @ self.factor[0].T, cache[:-2]
+            first, total = np.split(grad_distance @ cache[:-1].T, [-1], axis=1)
+            grad_means = centres * total - first
+            scatter = (white * grad_distance.sum(axis=0)) @ white.T
+            scatter += centres.T @ grad_means - first.T @ centres
+            return 2 * grad_means, (2 * scatter + grad_det.sum() * identity)[None]
+        weighted = cache * grad_distance[:, None]
+        grad_means = -(cache @ grad_distance[:, :, None])[:, :, 0]
+        return 2 * grad_means, 2 * weighted @ cache.mT + grad_det[:, None, None] * identity
 
     def displacement(self, step: np.ndarray) -> np.ndarray:
         if self.tied:
             return np.linalg.solve(self.factor[0], step.T).T
         return np.linalg.solve(self.factor, step[:, :, None])[:, :, 0]
 
-    def moved(self, step: np.ndarray) -> Ellipsoids:
-        return Ellipsoids(self.factor + step @ self.factor)
+    def moved(self, step: np.ndarray) -> Full:
+        return Full(self.factor + step @ self.factor)
 
     def projected(self, bases: np.ndarray) -> np.ndarray:
         roots = np.linalg.inv(self.factor).mT @ bases
         return roots.mT @ roots
 
 
-def shape_of(factor: np.ndarray) -> Axes | Ellipsoids:
+def shape_of(factor: np.ndarray) -> Diagonal | Full:
     """Return the shape that a factor of these dimensions stands for."""
-    return Axes(factor) if factor.ndim == 2 else Ellipsoids(factor)
+    return Diagonal(factor) if factor.ndim == 2 else Full(factor)

@@ -8,14 +8,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from rejectwidgets.core.mixture.calibration import Labels
 from rejectwidgets.core.mixture.density import Gradients, Mixture
+from rejectwidgets.core.mixture.exemplars import LeaveOneOut
 from rejectwidgets.core.mixture.model import chunks
 from rejectwidgets.core.mixture.objectives import Objective, Paper
 
 BATCH_SIZE = 256
 ROUNDS = 39  # of a run whose length is left to us
 DIVERGED = 1e6  # times its size at the start
-MOST_UPDATES = 32  # in a round, so that none takes long
+MAX_UPDATES = 32  # in a round, so that none takes long
 UPDATE_WORK = 100_000  # what an update costs beyond its arithmetic, in the unit of `Learner.work`
 
 
@@ -29,7 +31,8 @@ class Plan:
     rounds: int
     rounds_per_epoch: int
     neural_gas: bool
-    parts: tuple[str, ...]  # what is learned: "means", "weights", "shape", "sharpness", "theta"
+    # What is learned: "means", "weights", "shape", "inverse_temperature", "theta".
+    parts: tuple[str, ...]
 
     @property
     def is_papers(self) -> bool:
@@ -39,7 +42,7 @@ class Plan:
 def schedule(n_rows: int, batch_size: int | None, max_epochs: int | None) -> tuple[int, int]:
     """Return the number of rounds, and how many of them make an epoch."""
     batch_size = batch_size or n_rows
-    round_rows = np.clip(max(768, n_rows / 9), batch_size, MOST_UPDATES * batch_size)
+    round_rows = np.clip(max(768, n_rows / 9), batch_size, MAX_UPDATES * batch_size)
     per_epoch = max(1, round(n_rows / round_rows))
     return (ROUNDS if max_epochs is None else max_epochs * per_epoch), per_epoch
 
@@ -49,9 +52,8 @@ class Cases:
     """Scaled cases with their classes."""
 
     X: np.ndarray  # (d, n)
-    truth: np.ndarray  # (n,)
-    log_priors: np.ndarray  # (K,)
-    own: np.ndarray | None = None  # (n,): the exemplar that each case must not see, or −1
+    labels: Labels
+    leave_out: LeaveOneOut | None = None  # where the prototypes are rows
 
     def log_densities(self, mixture: Mixture, rows: np.ndarray) -> np.ndarray:
         """Return the class log-densities (K, n) of some cases."""
@@ -59,7 +61,8 @@ class Cases:
         return np.hstack([mixture.densities(*self.pick(part)).log for part in parts])
 
     def pick(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        return self.X.take(rows, axis=1), None if self.own is None else self.own[rows]
+        hidden = None if self.leave_out is None else self.leave_out.hidden(rows)
+        return self.X.take(rows, axis=1), hidden
 
 
 @dataclass
@@ -95,20 +98,24 @@ class Adam:
 class Learner:
     """Trains a mixture on some `rows` of the cases. `mixture` is replaced, never changed.
 
-    The logits are the log priors plus `sharpness` times the class log-densities.
+    The logits are the log priors plus `inverse_temperature` times the class log-densities.
     """
 
     def __init__(
         self,
         plan: Plan,
         mixture: Mixture,
-        sharpness: float,
+        inverse_temperature: float,
         theta: float,
         cases: Cases,
         rows: np.ndarray,
         rng: np.random.Generator,
     ) -> None:
-        self.mixture, self.sharpness, self.theta = mixture, float(sharpness), float(theta)
+        self.mixture, self.inverse_temperature, self.theta = (
+            mixture,
+            float(inverse_temperature),
+            float(theta),
+        )
         self.cases, self.round = cases, 0
         self.work = 0  # about how many numbers have been computed
         self._plan, self._adam = plan, Adam()
@@ -117,10 +124,16 @@ class Learner:
         self._limits = DIVERGED * np.maximum(self._sizes(), 1)
         self._n_batches = math.ceil(len(rows) / (plan.batch_size or len(rows)))
         self._batches = self._shuffled(rows, rng)
-        turning = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
-        rates = {"means": 1.0, "weights": 1.0, "shape": turning, "sharpness": 0.5, "theta": 0.05}
-        if cases.own is not None:  # exemplars stay on their rows, and take few but long steps
-            rates = {"shape": 3 * turning, "sharpness": 1.5}
+        rotation_rate = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
+        rates = {
+            "means": 1.0,
+            "weights": 1.0,
+            "shape": rotation_rate,
+            "inverse_temperature": 0.5,
+            "theta": 0.05,
+        }
+        if cases.leave_out is not None:  # exemplars stay on their rows, and take few but long steps
+            rates = {"shape": 3 * rotation_rate, "inverse_temperature": 1.5}
         self._rates = {name: rate for name, rate in rates.items() if name in plan.parts}
 
     def _shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
@@ -135,7 +148,7 @@ class Learner:
             for rounds in (self.round, self.round + 1)
         )
         n_updates, cooperation = (self.round + 1) % 2, 0.0
-        if self.cases.own is None:
+        if self.cases.leave_out is None:
             n_updates = after - before
             cooperation = max(0.0, 1 - 3 * done) ** 2 if plan.neural_gas else 0.0
         rates = {name: plan.learning_rate * (1 - done) * rate for name, rate in self._rates.items()}
@@ -147,7 +160,7 @@ class Learner:
     def _update(self, batch: np.ndarray, rates: dict[str, float], cooperation: float) -> None:
         steps = self._adam.steps(self.gradients(batch, cooperation), rates)
         self.mixture = self.mixture.moved(steps)
-        self.sharpness *= float(np.exp(steps.get("sharpness", 0.0)))
+        self.inverse_temperature *= float(np.exp(steps.get("inverse_temperature", 0.0)))
         self.theta += float(steps.get("theta", 0.0))
         self.work += UPDATE_WORK + 3 * (len(batch) + len(self.cases.X)) * self.mixture.width
         if not (self._sizes() < self._limits).all():
@@ -160,21 +173,25 @@ class Learner:
         """Return what grows without bound in a run that diverges."""
         means, shape = self.mixture.means, self.mixture.shape
         width = np.exp(-shape.log_det(means.shape[1]).min() / means.shape[1])
-        return np.array([np.abs(means).max(), np.abs(shape.factor).max(), width, self.sharpness])
+        return np.array(
+            [np.abs(means).max(), np.abs(shape.factor).max(), width, self.inverse_temperature]
+        )
 
     def gradients(self, batch: np.ndarray, cooperation: float = 0.0) -> Gradients:
-        """Return the gradients of the mean loss of some cases; that by sharpness is by its log."""
+        """Return the gradients of a batch's mean loss; the inverse temperature's is in its log."""
         total: Gradients = {}
-        log_priors = self.cases.log_priors[:, None].astype(self.cases.X.dtype)
+        labels, dtype = self.cases.labels, self.cases.X.dtype
+        log_priors = labels.log_priors[:, None].astype(dtype)
         for part in chunks(len(batch), self.mixture.width // 16):
             rows = batch[part]
             at, share = self.mixture.densities(*self.cases.pick(rows)), len(rows) / len(batch)
-            logits = self.sharpness * at.log + log_priors
-            loss = self._plan.objective(logits, self.cases.truth[rows], self.theta)
-            by_log = loss.by_logits * (self.sharpness * share)
-            gradients = self.mixture.gradients(at, by_log, cooperation)
-            gradients["sharpness"] = (by_log * at.log).sum()
-            gradients["theta"] = np.asarray(loss.by_theta * share)
+            logits = self.inverse_temperature * at.log + log_priors
+            weights = labels.weights[rows].astype(dtype)
+            loss = self._plan.objective(logits, labels.truth[rows], self.theta, weights)
+            grad_log = loss.grad_logits * (self.inverse_temperature * share)
+            gradients = self.mixture.backpropagate(at, grad_log, cooperation)
+            gradients["inverse_temperature"] = (grad_log * at.log).sum()
+            gradients["theta"] = np.asarray(loss.grad_theta * share)
             total = (
                 {name: total[name] + new for name, new in gradients.items()} if total else gradients
             )

@@ -4,12 +4,15 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 from rejectwidgets import Costs
+from rejectwidgets.core.mixture.calibration import Labels
 from rejectwidgets.core.mixture.density import Mixture, neighbourhood
+from rejectwidgets.core.mixture.exemplars import LeaveOneOut
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import Mended, Paper
 from rejectwidgets.core.mixture.scaling import rank_scaling, standard_scaling
 from rejectwidgets.core.mixture.shapes import shape_of
 from rejectwidgets.core.mixture.training import Cases, Learner, Plan
+from rejectwidgets.core.splits import Splitter
 
 D, COUNTS, M = 3, np.array([2, 1, 3]), 6
 SHAPES = [(1, 1), (1, D), (M, D), (1, D, D), (M, D, D)]
@@ -58,27 +61,38 @@ def test_densities_are_scipys_even_far_away(shape, dof):
     np.testing.assert_allclose(mixture.densities(rows.T).log, expected, rtol=1e-9)
 
 
-def test_a_case_does_not_see_its_own_prototype():
-    mixture = mixture_of((1, D), 8.0)
-    terms = scipy_terms(mixture, mixture.means[[0, 4, 2]])
-    terms[0, 0] = terms[4, 1] = -np.inf
-    found = mixture.densities(mixture.means[[0, 4, 2]].T, np.array([0, 4, -1]))
-    np.testing.assert_allclose(found.log, by_class(terms))
+@pytest.mark.parametrize(
+    ("groups", "times", "hidden"),
+    [
+        (None, None, [[0], [4], []]),  # the third is its class's only prototype
+        ([0, 1, 2, 0, 3, 3], None, [[0, 3], [4, 5], []]),
+        (None, [5, 1, 2, 3, 4, 6], [[0, 5], [0, 4, 5], [0]]),
+    ],
+)
+def test_a_case_is_scored_without_itself_its_group_and_later_rows(groups, times, hidden):
+    mixture, rows = mixture_of((1, D), 8.0), np.array([0, 4, 2])
+    terms = scipy_terms(mixture, mixture.means[rows])
+    for case, prototypes in enumerate(hidden):
+        terms[prototypes, case] = -np.inf
+    splitter = Splitter(mixture.labels, groups and np.array(groups), times and np.array(times))
+    mask = LeaveOneOut(np.arange(M), splitter, mixture.class_slices).hidden(rows)
+    np.testing.assert_allclose(mixture.densities(mixture.means[rows].T, mask).log, by_class(terms))
 
 
-def check_gradients(objective, mixture, own=None):
+def check_gradients(objective, mixture, leave_out=None):
     rng = np.random.default_rng(2)
-    cases = Cases(rng.normal(size=(D, 40)), rng.integers(3, size=40), LOG_PRIORS, own)
+    labels = Labels(rng.integers(3, size=40), LOG_PRIORS, rng.uniform(0.5, 1.5, 40))
+    cases = Cases(rng.normal(size=(D, 40)), labels, leave_out)
     plan, rows = Plan(objective, 0.1, None, 1, 1, False, ()), np.arange(40)
     gradients = Learner(plan, mixture, 0.8, 0.3, cases, rows, rng).gradients(rows)
 
     def loss(name, step):
-        sharpness = 0.8 * np.exp(step) if name == "sharpness" else 0.8
-        logits = sharpness * mixture.moved({name: step}).densities(cases.X, own).log
+        inverse_temperature = 0.8 * np.exp(step) if name == "inverse_temperature" else 0.8
+        logits = inverse_temperature * mixture.moved({name: step}).densities(*cases.pick(rows)).log
         theta = 0.3 + step if name == "theta" else 0.3
-        return objective(logits + LOG_PRIORS[:, None], cases.truth, theta).value
+        return objective(logits + LOG_PRIORS[:, None], labels.truth, theta, labels.weights).value
 
-    assert set(gradients) == {"means", "shape", "weights", "sharpness", "theta"}
+    assert set(gradients) == {"means", "shape", "weights", "inverse_temperature", "theta"}
     for name, gradient in gradients.items():
         steps = 1e-6 * np.eye(gradient.size).reshape(-1, *gradient.shape)
         differences = [(loss(name, step) - loss(name, -step)) / 2e-6 for step in steps]
@@ -95,13 +109,14 @@ def test_every_gradient_matches_finite_differences(shape, dof, costs, kind):
 
 
 def test_gradients_with_own_prototypes_left_out():
-    own = np.random.default_rng(3).choice([-1, 0, 1, 3, 4, 5], 40)
-    check_gradients(Mended(Costs().table(range(3)), 20.0, 0.05), mixture_of((1, D, D), 8.0), own)
+    mixture = mixture_of((1, D, D), 8.0)
+    leave_out = LeaveOneOut(np.arange(M), Splitter(np.zeros(40)), mixture.class_slices)
+    check_gradients(Mended(Costs().table(range(3)), 20.0, 0.05), mixture, leave_out)
 
 
 def test_gradients_summed_over_chunks(monkeypatch):
     monkeypatch.setattr("rejectwidgets.core.mixture.model.CHUNK_NUMBERS", 1)
-    monkeypatch.setattr("rejectwidgets.core.mixture.model.LEAST_CHUNK", 17)
+    monkeypatch.setattr("rejectwidgets.core.mixture.model.MIN_CHUNK", 17)
     check_gradients(Mended(Costs().table(range(3)), 20.0, 0.05), mixture_of((M, D), np.inf))
 
 
@@ -131,9 +146,9 @@ def test_neural_gas_shares_fall_with_rank():
 def test_neural_gas_moves_a_prototype_that_no_case_is_near():
     mixture = mixture_of((1, 1), np.inf)
     mixture.means[1] = 50.0
-    at, by_log = mixture.densities(np.zeros((D, 1))), np.array([[-1.0], [0.5], [0.5]])
-    assert abs(mixture.gradients(at, by_log)["means"][1]).max() < 1e-12
-    assert (mixture.gradients(at, by_log, 1.0)["means"][1] > 1).all()
+    at, grad_log = mixture.densities(np.zeros((D, 1))), np.array([[-1.0], [0.5], [0.5]])
+    assert abs(mixture.backpropagate(at, grad_log)["means"][1]).max() < 1e-12
+    assert (mixture.backpropagate(at, grad_log, 1.0)["means"][1] > 1).all()
 
 
 @pytest.mark.parametrize("shape", SHAPES)

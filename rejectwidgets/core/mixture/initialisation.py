@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from rejectwidgets.core.mixture.calibration import Labels
+from rejectwidgets.core.mixture.candidates import MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
-from rejectwidgets.core.mixture.recipes import Recipe
 from rejectwidgets.core.mixture.scaling import Scaling
 from rejectwidgets.core.mixture.shapes import shape_of
 
@@ -18,11 +19,11 @@ LLOYD_STEPS = 8
 NEIGHBOURS = 5  # how many exemplars a component reaches at the start
 
 
-def start(
-    recipe: Recipe,
+def initial_mixture(
+    spec: MixtureSpec,
     scaling: Scaling,
     X: np.ndarray,
-    truth: np.ndarray,
+    labels: Labels,
     rng: np.random.Generator,
     given: list[np.ndarray] | None = None,
 ) -> Mixture:
@@ -30,13 +31,15 @@ def start(
 
     `given` holds each class's prototypes, in the caller's units.
     """
-    means, offsets, log_weights = [], [], []
-    for label, count in enumerate(recipe.counts(np.bincount(truth))):
-        rows = X.T[truth == label].astype(float)
-        if recipe.exemplars:
-            centres, sizes = rows[rng.permutation(len(rows))[:count]], np.ones(count)
+    truth, means, offsets, log_weights = labels.truth, [], [], []
+    for label, count in enumerate(spec.counts(np.bincount(truth))):
+        rows, weights = X.T[truth == label].astype(float), labels.weights[truth == label]
+        if spec.exemplars:
+            chosen = rng.permutation(len(rows))[:count]
+            centres, sizes = rows[chosen], weights[chosen]
             offsets.append(rows - rows.mean(axis=0))
         else:
+            rows = rows[resampled(weights)]
             centres = k_means(rows, count, rng) if given is None else scaling.apply(given[label]).T
             owner = nearest(rows, centres)
             offsets += [rows[owner == index] - centre for index, centre in enumerate(centres)]
@@ -48,12 +51,18 @@ def start(
         np.array([len(centres) for centres in means]),
         np.vstack(means),
         np.concatenate(log_weights),
-        shape_of(_factor(recipe, offsets)),
-        math.inf if recipe.component == "gaussian" else STUDENT_DOF,
+        shape_of(_factor(spec, offsets)),
+        math.inf if spec.component == "gaussian" else STUDENT_DOF,
     )
     return (
-        _narrowed(mixture, X[:, rng.permutation(len(truth))[:128]]) if recipe.exemplars else mixture
+        _narrowed(mixture, X[:, rng.permutation(len(truth))[:128]]) if spec.exemplars else mixture
     )
+
+
+def resampled(weights: np.ndarray) -> np.ndarray:
+    """Draw as many rows as there are by systematic resampling: equal weights draw each once."""
+    ends = weights.cumsum()
+    return ends.searchsorted((np.arange(len(ends)) + 0.5) * ends[-1] / len(ends))
 
 
 def nearest(rows: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -74,22 +83,22 @@ def k_means(rows: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:
     return centres
 
 
-def _factor(recipe: Recipe, offsets: list[np.ndarray]) -> np.ndarray:
+def _factor(spec: MixtureSpec, offsets: list[np.ndarray]) -> np.ndarray:
     """Return the shape's factor, from the offsets (rows, d) of each component's rows."""
     pooled = np.vstack(offsets)
     n_rows, n_features = pooled.shape
     variances = (pooled * pooled).mean(axis=0)
     # The ridge grows as rows get scarce, and never vanishes: a feature may be constant.
     ridge = min(0.05 + 4 * n_features / n_rows, 4) * (variances.mean() + 0.01)
-    if recipe.covariance == "isotropic":
+    if spec.covariance == "isotropic":
         return np.full((1, 1), (variances.mean() + 1 / n_rows) ** -0.5)
-    if recipe.covariance == "axes":
+    if spec.covariance == "axes":
         return (variances + ridge)[None] ** -0.5
-    if recipe.covariance == "diagonal":
+    if spec.covariance == "diagonal":
         own = [((rows * rows).sum(axis=0) + 10 * variances) / (len(rows) + 10) for rows in offsets]
         return (np.array(own) + ridge) ** -0.5
     covariances = (pooled.T @ pooled / n_rows)[None]
-    if recipe.covariance == "full":
+    if spec.covariance == "full":
         prior = 2 * n_features  # the pooled covariance counts as this many rows
         own = [(rows.T @ rows + prior * covariances[0]) / (len(rows) + prior) for rows in offsets]
         covariances = np.array(own)
@@ -103,15 +112,3 @@ def _narrowed(mixture: Mixture, X: np.ndarray) -> Mixture:
     reach = np.partition(distances, rank, axis=0)[rank].mean() + 0.01
     factor = mixture.shape.factor * math.sqrt(2 * math.sqrt(len(X)) / reach)
     return replace(mixture, shape=shape_of(factor))
-
-
-def own_prototypes(mixture: Mixture, X: np.ndarray, truth: np.ndarray) -> np.ndarray:
-    """Return the prototype that each scaled case is itself, or −1. A class's only one is spared."""
-    labels, means = mixture.labels.tolist(), mixture.means.astype(X.dtype)
-    index = {
-        (label, mean.tobytes()): place
-        for place, (label, mean) in enumerate(zip(labels, means, strict=True))
-        if mixture.counts[label] > 1
-    }
-    cases = zip(truth.tolist(), X.T, strict=True)
-    return np.array([index.get((label, case.tobytes()), -1) for label, case in cases])

@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-ROWS_EACH = 4  # a candidate needs this many rows for each of its prototypes
-MOST_EXEMPLARS = 4096
-AFFORDABLE = 300_000  # numbers in a mixture; a candidate with more would be too slow to try
-BYTES_EACH = 100  # for each of those numbers, over all folds, gradients and copies
+MIN_ROWS_PER_PROTOTYPE = 4  # a candidate needs this many rows for each of its prototypes
+MAX_EXEMPLARS = 4096
+MAX_PARAMETERS = 300_000  # numbers in a mixture; a candidate with more would be too slow to try
+BYTES_PER_PARAMETER = 100  # for each of those numbers, over all folds, gradients and copies
 MAX_BYTES = 4 * 1024**3
 
 
 @dataclass(frozen=True)
-class Recipe:
+class MixtureSpec:
     """The size and shape of one mixture."""
 
     n_prototypes: int  # for each class; a small class gets fewer unless `exact`
@@ -29,7 +29,7 @@ class Recipe:
         """Return how many prototypes each class gets."""
         if self.exact:
             return np.full(len(class_sizes), self.n_prototypes)
-        most = class_sizes if self.exemplars else class_sizes // ROWS_EACH
+        most = class_sizes if self.exemplars else class_sizes // MIN_ROWS_PER_PROTOTYPE
         return np.clip(most, 1, self.n_prototypes)
 
     def size(self, n_classes: int, n_features: int) -> int:
@@ -55,20 +55,20 @@ class Recipe:
 
 
 # From a linear rule to nearest neighbours. They differ in kind, so that their errors differ too.
-_LADDER = (
-    Recipe(1, "tied", "gaussian"),
-    Recipe(1, "tied", "student", ranked=True),
-    Recipe(1, "diagonal", "gaussian"),
-    Recipe(1, "full", "gaussian"),
-    Recipe(2, "full", "student", ranked=True),
-    Recipe(4, "diagonal", "gaussian"),
-    Recipe(4, "tied", "student"),
-    Recipe(4, "full", "student"),
-    Recipe(12, "full", "student"),
-    Recipe(16, "diagonal", "student", ranked=True),
-    Recipe(24, "tied", "student"),
-    Recipe(MOST_EXEMPLARS, "axes", "student", ranked=True, exemplars=True),
-    Recipe(MOST_EXEMPLARS, "tied", "student", exemplars=True),
+_SPECS = (
+    MixtureSpec(1, "tied", "gaussian"),
+    MixtureSpec(1, "tied", "student", ranked=True),
+    MixtureSpec(1, "diagonal", "gaussian"),
+    MixtureSpec(1, "full", "gaussian"),
+    MixtureSpec(2, "full", "student", ranked=True),
+    MixtureSpec(4, "diagonal", "gaussian"),
+    MixtureSpec(4, "tied", "student"),
+    MixtureSpec(4, "full", "student"),
+    MixtureSpec(12, "full", "student"),
+    MixtureSpec(16, "diagonal", "student", ranked=True),
+    MixtureSpec(24, "tied", "student"),
+    MixtureSpec(MAX_EXEMPLARS, "axes", "student", ranked=True, exemplars=True),
+    MixtureSpec(MAX_EXEMPLARS, "tied", "student", exemplars=True),
 )
 
 
@@ -78,30 +78,30 @@ def candidates(
     n_prototypes: int | None = None,
     covariance: str | None = None,
     component: str | None = None,
-) -> list[Recipe]:
-    """Return the recipes to try, simplest first, each with the settings that are not None."""
-    n_classes, recipes = len(class_sizes), []
-    for recipe in _LADDER:
-        if recipe.exemplars:
+) -> list[MixtureSpec]:
+    """Return the specs to try, simplest first, each with the settings that are not None."""
+    n_classes, specs = len(class_sizes), []
+    for spec in _SPECS:
+        if spec.exemplars:
             if n_prototypes or covariance == "full" or is_drawable(n_features):
                 continue
-            most = min(MOST_EXEMPLARS, AFFORDABLE // 2 // n_features) // n_classes
-            recipe = replace(recipe, n_prototypes=int(np.clip(most, 2, max(2, class_sizes.max()))))
+            most = min(MAX_EXEMPLARS, MAX_PARAMETERS // 2 // n_features) // n_classes
+            spec = replace(spec, n_prototypes=int(np.clip(most, 2, max(2, class_sizes.max()))))
         if n_prototypes:
-            recipe = replace(recipe, n_prototypes=n_prototypes, exact=True)
+            spec = replace(spec, n_prototypes=n_prototypes, exact=True)
         if covariance:
-            shared = recipe.exemplars and covariance == "diagonal"
-            recipe = replace(recipe, covariance="axes" if shared else covariance, ranked=False)
-        elif recipe.covariance == "tied" and n_features**2 > AFFORDABLE / 2:
-            recipe = replace(recipe, covariance="axes")
-        recipes.append(replace(recipe, component=component or recipe.component))
-    _refuse_too_large(recipes[0], n_classes, n_features)
-    limit = max(AFFORDABLE, 2 * recipes[0].size(n_classes, n_features))
+            shared = spec.exemplars and covariance == "diagonal"
+            spec = replace(spec, covariance="axes" if shared else covariance, ranked=False)
+        elif spec.covariance == "tied" and n_features**2 > MAX_PARAMETERS / 2:
+            spec = replace(spec, covariance="axes")
+        specs.append(replace(spec, component=component or spec.component))
+    _refuse_too_large(specs[0], n_classes, n_features)
+    limit = max(MAX_PARAMETERS, 2 * specs[0].size(n_classes, n_features))
     return [
-        recipe
-        for recipe in dict.fromkeys(recipes)
-        if recipe.size(n_classes, n_features) <= min(limit, MAX_BYTES / BYTES_EACH)
-        and (recipe.exemplars or recipe.counts(class_sizes).max() == recipe.n_prototypes)
+        spec
+        for spec in dict.fromkeys(specs)
+        if spec.size(n_classes, n_features) <= min(limit, MAX_BYTES / BYTES_PER_PARAMETER)
+        and (spec.exemplars or spec.counts(class_sizes).max() == spec.n_prototypes)
     ]
 
 
@@ -110,11 +110,11 @@ def is_drawable(n_features: int) -> bool:
     return n_features <= 2
 
 
-def _refuse_too_large(recipe: Recipe, n_classes: int, n_features: int) -> None:
-    n_bytes = BYTES_EACH * recipe.size(n_classes, n_features)
+def _refuse_too_large(spec: MixtureSpec, n_classes: int, n_features: int) -> None:
+    n_bytes = BYTES_PER_PARAMETER * spec.size(n_classes, n_features)
     if n_bytes > MAX_BYTES:
         raise ValueError(
-            f"Training {recipe} on {n_features:,} features and {n_classes} classes needs about "
+            f"Training {spec} on {n_features:,} features and {n_classes} classes needs about "
             f"{n_bytes / 1024**3:,.0f} GB of memory, and the limit is {MAX_BYTES // 1024**3} GB. "
             'Give covariance="diagonal" or "auto", fewer prototypes, or fewer features (say, '
             "from PCA)."
