@@ -1,0 +1,79 @@
+"""Tests that stay valid when a rule in use is looked at after every batch.
+
+The risk is tested by a mixture of likelihood ratios, over a few higher risks and over the batch at
+which the rise began. While the risk is within its bound, that is a supermartingale in the order in
+which answers arrive, so by Ville's inequality it ever reaches 1/α with a chance of at most α.
+"""
+
+import math
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.special import logsumexp
+from scipy.stats import binom, hypergeom
+
+ODDS_RATIOS = np.array([1.25, 1.5, 2, 3, 5, 10])  # of the higher risks to the bound
+HORIZON = 50  # batches; half of the mixture's weight is on a rise that begins within them
+
+
+def first_risk_alarm(
+    answers: Iterable[tuple[int, int, int]], n_batches: int, bound: float, alpha: float
+) -> tuple[int, int] | None:
+    """Return the batches at which the alarm fires and the rise most likely began, if it fires.
+
+    `answers` are (batch, audits, errors), in the order in which they arrived.
+    """
+    audits, errors = np.zeros(n_batches), np.zeros(n_batches)
+    log_prior = _log_prior(np.arange(n_batches))
+    latest = 0
+    for batch, n_audits, n_errors in answers:
+        audits[batch] += n_audits
+        errors[batch] += n_errors
+        latest = max(latest, batch)
+        if not n_errors:  # right answers only lower the evidence
+            continue
+        since = [np.cumsum(counts[::-1])[::-1] for counts in (audits, errors)]
+        by_start = log_prior + _log_likelihood_ratio(since[0], since[1], bound)
+        if logsumexp(by_start) >= -math.log(alpha):
+            return latest, int(by_start.argmax())
+    return None
+
+
+def audits_to_notice(
+    risk: float, bound: float, alpha: float, power: float, start: int = 0
+) -> int | None:
+    """Return how many audits notice a rise to `risk` at batch `start`, with a chance of `power`.
+
+    Only the true start is counted as evidence, so the figure errs on the safe side. None: the
+    rise is too slight for the mixture.
+    """
+    audits = np.unique(np.geomspace(1, 1e7, 1000).round())
+    errors = binom.ppf(1 - power, audits, risk)
+    evidence = _log_prior(np.array(start)) + _log_likelihood_ratio(audits, errors, bound)
+    enough = audits[evidence >= -math.log(alpha)]
+    return int(enough[0]) if len(enough) else None
+
+
+def rise_p_value(count: int, n_cases: int, reference_count: int, n_reference: int) -> float:
+    """Test that a batch's share is no higher than a reference sample's: Fisher's exact test."""
+    total = min(count + reference_count, n_cases + n_reference)
+    return float(hypergeom.sf(count - 1, n_cases + n_reference, total, n_cases))
+
+
+def total_variation(counts: np.ndarray, reference: np.ndarray) -> float:
+    """Return the share of a batch that would have to change its bin to match the reference."""
+    if not (counts.sum() and reference.sum()):
+        return math.nan
+    return float(np.abs(counts / counts.sum() - reference / reference.sum()).sum() / 2)
+
+
+def _log_prior(start: np.ndarray) -> np.ndarray:
+    """Weigh each start. The weights sum to 1 over an endless run."""
+    return np.log(HORIZON / ((start + HORIZON) * (start + HORIZON + 1.0)))
+
+
+def _log_likelihood_ratio(audits: np.ndarray, errors: np.ndarray, bound: float) -> np.ndarray:
+    """Average over the higher risks."""
+    each = np.outer(errors, np.log(ODDS_RATIOS))
+    each -= np.outer(audits, np.log1p(bound * (ODDS_RATIOS - 1)))
+    return np.logaddexp.reduce(each, axis=1) - math.log(len(ODDS_RATIOS))
