@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, softmax
 
+from rejectwidgets.analysis.capacity import limited, read_capacity, with_forced
 from rejectwidgets.analysis.inputs import index_of, read_scores, with_arguments
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
@@ -106,20 +107,28 @@ class DecisionRule:
         """
         return replace(self, threshold=threshold, theta_=threshold.theta, theta_source="")
 
-    def decide(self, rows: Any) -> pd.DataFrame:
+    def decide(self, rows: Any, *, capacity: int | None = None) -> pd.DataFrame:
         """Give each row its cheapest label, and say whether a person should see it.
 
         Parameters
         ----------
         rows : DataFrame or array-like
             Raw rows. A DataFrame is matched by column name, an array by position.
+        capacity : int, optional
+            The most rows to reject: those whose review saves most. Where that forces doubtful
+            rows through, a warning says so, and the result's ``attrs["forced"]`` counts them.
 
         Returns
         -------
         DataFrame
             As from `rejectwidgets.decide`, on the index of `rows`.
         """
-        return self.policy.apply(self.predictions(rows)).frame()
+        capacity = read_capacity(capacity)
+        decisions = self.policy.apply(self.predictions(rows))
+        if capacity is None:
+            return decisions.frame()
+        n_forced = max(int(decisions.rejected.sum()) - capacity, 0)
+        return with_forced(limited(decisions, capacity).frame(), n_forced, self.threshold)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """Return the class probabilities, under the priors in use.
