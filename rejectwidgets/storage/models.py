@@ -1,119 +1,173 @@
-"""Save what a model has learned, and load it again."""
+"""Save a model, and load it again."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+import secrets
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from io import BytesIO
 from typing import Any, BinaryIO
 
-import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from rejectwidgets.core.labels import label_array
+from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.core.costs import check_costs
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.opening import opened
+from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.estimators.state import classifier_from_state, classifier_state
-from rejectwidgets.storage import archive, documents
+from rejectwidgets.estimators.frames import fitted_columns
+from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.storage import archive, rules
+from rejectwidgets.storage.archive import Document, as_damage
+from rejectwidgets.storage.classifiers import (
+    NotRebuiltError,
+    installed_versions,
+    read_classifier,
+    write_classifier,
+)
+from rejectwidgets.storage.format_1 import ID_LENGTH
+
+Source = str | os.PathLike[str] | BinaryIO
+_LIBRARIES = ("numpy", "pandas", "rejectwidgets", "scikit-learn", "scipy")
 
 
-def save(model: RejectClassifier | DecisionRule, path: str | os.PathLike[str]) -> None:
-    """Write a model to one file of JSON and arrays, whole or not at all.
+def save(model: Any, path: str | os.PathLike[str], *, classifier: bool = True) -> None:
+    """Write a model to one file, whole or not at all. No pickle is used.
 
     Parameters
     ----------
-    model : RejectClassifier or DecisionRule
-        A fitted classifier, or ``study.model`` with its preprocessing, costs, stakes, priors and θ.
+    model : DecisionRule, RejectClassifier or ChowClassifier
+        ``study.model``, with its classifier of any library, preprocessing, costs, stakes, priors
+        and θ; or a fitted classifier of ours, which may end a pipeline.
     path : str or path
         By custom it ends in ``.rw``. A file that is already there is replaced.
+    classifier : bool, default True
+        False saves the rule alone, θ included, for columns of the classifier's probabilities.
 
     Raises
     ------
     TypeError
-        If the model is, or holds, another library's estimator.
+        If a part of the classifier, such as a lambda, can't be stored.
     """
-    content = to_bytes(model)
+    content = to_bytes(model, classifier=classifier)
     with replacing(path) as file:
         file.write(content)
 
 
-def load(path: str | os.PathLike[str] | BinaryIO) -> Any:
-    """Read a model that `save` wrote. No code in the file is ever run.
+def load(path: Source, *, trusted: Iterable[str] = (), classifier: bool = True) -> Any:
+    """Read what `save` wrote.
 
     Parameters
     ----------
     path : str, path or binary file
+    trusted : list of str, optional
+        Types that may be rebuilt beyond those of scikit-learn, LightGBM, XGBoost and CatBoost.
+        The error lists those that a file needs. They can run any code.
+    classifier : bool, default True
+        False leaves the classifier unread, and gives the rule for columns of its probabilities.
+        So the costs and θ can be read where its library is missing.
 
     Returns
     -------
-    RejectClassifier or DecisionRule
+    DecisionRule or classifier
         Whichever was saved. It gives the same decisions.
 
     Raises
     ------
     ValueError
-        If the file is damaged, is no saved model, or is of a newer format.
+        If the file is damaged, foreign or of a newer format, or its classifier can't be rebuilt.
     """
+    document = _unpacked(path)
+    if not classifier:
+        return _read_rule(document, None)
+    with as_damage():
+        holds = document["holds"]
+    model = _read_classifier(document, trusted)
+    return model if holds == "classifier" else _read_rule(document, model)
+
+
+def load_rule(path: Source, *, trusted: Iterable[str] = ()) -> DecisionRule:
+    """Read any saved file as the rule that decides as it does, with the file's id and date."""
+    document = _unpacked(path)
+    return _read_rule(document, _read_classifier(document, trusted))
+
+
+def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
+    """Return the file that `save` writes."""
+    rule = model if isinstance(model, DecisionRule) else _rule_of(model)
+    saved_rule, fitted = rules.write_rule(rule), rule.classifier if classifier else None
+    whole = fitted is rule.classifier
+    return archive.pack(
+        {
+            "id": (whole and rule.id) or secrets.token_hex(ID_LENGTH // 2),
+            "saved_at": (whole and rule.saved_at) or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+            "versions": installed_versions(_LIBRARIES),
+            "holds": "classifier" if fitted is model else "rule",
+            "rule": saved_rule if whole else rules.for_probabilities(saved_rule),
+            "classifier": None if fitted is None else write_classifier(fitted),
+        }
+    )
+
+
+def from_bytes(content: bytes, *, trusted: Iterable[str] = ()) -> Any:
+    """Undo `to_bytes`."""
+    return load(BytesIO(content), trusted=trusted)
+
+
+def _unpacked(path: Source) -> Document:
     with opened(path) as file:
-        document, arrays = archive.unpack(file)
-    with _as_damage():
-        saved_classifier, saved_rule = document["classifier"], document["rule"]
-    classifier = None if saved_classifier is None else _classifier(saved_classifier, arrays)
-    if saved_rule is not None:
-        with _as_damage():
-            return documents.read_rule(saved_rule, classifier)
-    if classifier is None:
-        raise archive.damaged("it holds neither a classifier nor a rule")
-    return classifier
+        return archive.unpack(file)
+
+
+def _rule_of(model: Any) -> DecisionRule:
+    """Return the rule that decides as a fitted classifier of ours does."""
+    last, _ = final_step(model)
+    if not isinstance(last, DecidesMixin):
+        wrap = "Wrap it in ChowClassifier" if hasattr(model, "fit") else "Give a fitted classifier"
+        raise TypeError(
+            f"A {type(last).__name__} has no costs or θ to save. {wrap}, or study.model."
+        )
+    check_is_fitted(last, msg="The classifier has learned nothing yet. Fit it first.")
+    return DecisionRule(
+        classes_=last.classes_,
+        costs=check_costs(last.costs),
+        theta_=last.theta_,
+        threshold=Threshold(last.theta_, Kind.LEARNED),
+        classifier=model,
+        columns=fitted_columns(model, ()) or tuple(range(getattr(model, "n_features_in_", 1))),
+    )
+
+
+def _read_classifier(document: Document, trusted: Iterable[str]) -> Any:
+    with as_damage():
+        saved = document["classifier"]
+        if saved is None and document["rule"] is None:
+            raise ValueError("it holds neither a classifier nor a rule")
+    try:
+        return saved and read_classifier(
+            saved, {trusted} if isinstance(trusted, str) else {*trusted}
+        )
+    except NotRebuiltError as error:
+        rule = _read_rule(document, None)
+        raise NotRebuiltError(
+            f"{error} Its rule has {rule.costs!r} and θ = {rule.theta_}; "
+            "rejectwidgets.load(path, classifier=False) reads that alone."
+        ) from error.__cause__
+
+
+def _read_rule(document: Document, classifier: Any) -> DecisionRule:
+    """Without its classifier, a file's rule is for that classifier's probabilities."""
+    with as_damage():
+        saved, whole = document["rule"], classifier is not None or document["classifier"] is None
+        if saved is None:  # format 1 kept a classifier with no rule beside it
+            saved = rules.write_rule(_rule_of(read_classifier(document["classifier"], ())))
+        rule = rules.read_rule(saved if whole else rules.for_probabilities(saved), classifier)
+        if whole:
+            object.__setattr__(rule, "id", document["id"])
+            object.__setattr__(rule, "saved_at", document["saved_at"])
+    return rule
 
 
 def can_save(rule: DecisionRule) -> bool:
     """Tell whether a rule holds no estimator of another library's."""
-    return rule.classifier is None or type(rule.classifier) is RejectClassifier
-
-
-def to_bytes(model: Any) -> bytes:
-    """Return the file that `save` writes."""
-    rule = model if isinstance(model, DecisionRule) else None
-    classifier = model if rule is None else rule.classifier
-    if not (type(model) is RejectClassifier if rule is None else can_save(rule)):
-        raise _not_ours(classifier)
-    document: dict[str, Any] = {"classifier": None, "rule": rule and documents.write_rule(rule)}
-    arrays: dict[str, np.ndarray] = {}
-    if classifier is not None:
-        check_is_fitted(classifier, msg="The classifier has learned nothing yet. Fit it first.")
-        state, arrays = classifier_state(classifier)
-        document["classifier"] = {
-            "classes": documents.write_names(classifier.classes_),
-            "costs": classifier.costs and documents.write_costs(classifier.costs),
-            "state": state,
-        }
-    return archive.pack(document, arrays)
-
-
-def _classifier(saved: dict[str, Any], arrays: dict[str, np.ndarray]) -> RejectClassifier:
-    with _as_damage():
-        costs = saved["costs"] and documents.read_costs(saved["costs"])
-        state, classes = saved["state"], label_array(saved["classes"])
-    return classifier_from_state(state, arrays, classes=classes, costs=costs)
-
-
-@contextmanager
-def _as_damage() -> Iterator[None]:
-    try:
-        yield
-    except KeyError as error:
-        raise archive.damaged(f"it lacks {error}") from None
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
-        raise archive.damaged(str(error).rstrip(".")) from None
-
-
-def _not_ours(model: Any) -> TypeError:
-    kind = type(model).__name__
-    if not hasattr(model, "fit"):
-        return TypeError(f"A {kind} can't be saved. Give study.model, or a RejectClassifier.")
-    return TypeError(
-        f"This {kind} can't be saved: other people's estimators are not stored, as loading them "
-        "would run code. Keep the whole model with joblib.dump, or save the rule for its "
-        "probabilities, which is Study.from_scores(y, proba, ...).model."
-    )
+    return rule.classifier is None or type(rule.classifier).__name__ == "RejectClassifier"

@@ -3,7 +3,8 @@ import json
 import os
 import pickle
 import zipfile
-from dataclasses import replace
+from dataclasses import fields, replace
+from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from rejectwidgets.storage import archive
+from rejectwidgets.storage import archive, rules
 from tests.data.saved_forms import loans
 
 FRAME = loans(200)
@@ -105,13 +106,25 @@ def test_saving_what_was_loaded_gives_the_same_bytes(saved):
     assert saved.read_bytes() == before
 
 
+def test_every_field_of_a_rule_is_in_the_format():
+    apart = {"classes_", "classifier", "theta_", "theta_source", "id", "saved_at"}
+    assert {field.name for field in fields(rw.DecisionRule)} - apart == set(rules.FIELDS)
+
+
+def test_a_file_has_an_id_and_a_date_which_a_changed_rule_loses(study, path):
+    before = datetime.now(UTC).replace(microsecond=0)
+    first = again(study.model, path)
+    assert before <= datetime.fromisoformat(first.saved_at) <= datetime.now(UTC)
+    changed = replace(first, theta_=0.1)
+    assert (study.model.id, changed.id, changed.saved_at) == (None, None, None)
+    assert again(changed, path).id not in (None, first.id)
+
+
 def test_what_is_not_stored_says_what_to_do(study, path):
-    foreign = rw.Study(X.assign(y=Y), "y", model=LogisticRegression()).train().model
-    for model in (foreign, rw.ChowClassifier(LogisticRegression()).fit(X, Y)):
-        with pytest.raises(TypeError, match=r"not stored.*joblib.*from_scores"):
-            rw.save(model, path)
+    with pytest.raises(TypeError, match="Wrap it in ChowClassifier"):
+        rw.save(LogisticRegression().fit(X, Y), path)
     with pytest.raises(TypeError, match=r"study\.model"):
-        rw.save(study, path)
+        rw.save(X, path)
     with pytest.raises(ValueError, match="Fit it first"):
         rw.save(small(), path)
     with pytest.raises(ValueError, match="astype"):
@@ -164,14 +177,15 @@ def test_a_foreign_file_is_refused(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d, _: d.update(version=2), "format 2.*Upgrade"),
+        (lambda d, _: d.update(version=3), "format 3.*Upgrade"),
         (lambda d, _: d.update(format="other"), "not a rejectwidgets model"),
         (lambda d, _: d["rule"].pop("costs"), "lacks 'costs'"),
-        (lambda d, _: d["rule"].update(theta="nan"), "damaged"),
-        (lambda d, _: d["rule"]["features"].pop(), "different columns"),
+        (lambda d, _: d["rule"]["threshold"].update(theta="nan"), "damaged"),
+        (lambda d, _: d["rule"]["encoder"]["features"].pop(), "different columns"),
         (lambda d, _: d.update(classifier=None), "different classes"),
         (lambda d, _: d.update(classifier=None, rule=None), "neither"),
-        (lambda _, members: members.pop("arrays/theta.npy"), "damaged.*theta"),
+        (lambda d, _: d["classifier"]["arrays"].pop("theta"), "damaged.*theta"),
+        (lambda _, members: members.pop("members/0.npy"), "damaged.*members/0"),
     ],
 )
 def test_a_newer_or_edited_file_is_refused(saved, change, message):
@@ -187,7 +201,7 @@ def test_a_pickled_array_is_never_opened(saved, tmp_path):
 
     array = io.BytesIO()
     np.save(array, np.array([Touches()]))
-    rewrite(saved, lambda _, members: members.update({"arrays/theta.npy": array.getvalue()}))
+    rewrite(saved, lambda _, members: members.update({"members/0.npy": array.getvalue()}))
     with pytest.raises(ValueError, match="damaged"):
         rw.load(saved)
     assert not (tmp_path / "ran").exists()

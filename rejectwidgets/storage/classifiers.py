@@ -1,0 +1,152 @@
+"""A classifier as a document, and back: ours as plain arrays, and any other through skops."""
+
+import warnings
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import dataclass
+from importlib import metadata
+from typing import Any
+
+from rejectwidgets.core.labels import label_array
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.estimators.state import classifier_from_state, classifier_state
+from rejectwidgets.storage.archive import Document, as_damage
+from rejectwidgets.storage.trust import TRUSTED
+from rejectwidgets.storage.values import read_costs, write_costs, write_names
+
+
+class NotRebuiltError(ValueError):
+    """The file is whole, but its classifier can't or may not be rebuilt here."""
+
+
+@dataclass
+class Placeholder:
+    """Stands, in what skops stores, for a fitted RejectClassifier that is stored as arrays."""
+
+    number: int
+
+
+def write_classifier(model: Any) -> Document:
+    """Write an estimator, fitted or not."""
+    if not _is_fitted_and_ours(model):
+        return _write_with_skops(model)
+    state, arrays = classifier_state(model)
+    return {
+        "kind": "RejectClassifier",
+        "classes": write_names(model.classes_),
+        "costs": model.costs and write_costs(model.costs),
+        "state": state,
+        "arrays": arrays,
+    }
+
+
+def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
+    with as_damage():
+        kind = saved["kind"]
+    if kind == "skops":
+        return _read_with_skops(saved, trusted)
+    with as_damage():
+        costs = saved["costs"] and read_costs(saved["costs"])
+        state, arrays, classes = saved["state"], saved["arrays"], label_array(saved["classes"])
+    return classifier_from_state(state, arrays, classes=classes, costs=costs)
+
+
+def installed_versions(libraries: Collection[str]) -> dict[str, str]:
+    """Return the version of each of these distributions that is installed."""
+    versions = {}
+    for name in sorted(libraries):
+        with suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
+
+
+def _is_fitted_and_ours(model: Any) -> bool:
+    return type(model) is RejectClassifier and hasattr(model, "classes_")
+
+
+def _write_with_skops(model: Any) -> Document:
+    import skops.io  # slow to load, and our own model doesn't need it
+
+    ours = [part for part in _reachable(model, set()) if _is_fitted_and_ours(part)]
+    placeholders = {id(part): Placeholder(number) for number, part in enumerate(ours)}
+    try:
+        content = skops.io.dumps(deepcopy(model, placeholders) if ours else model)
+        types = skops.io.get_untrusted_types(data=content)
+        skops.io.loads(content, trusted=types)  # a lambda, say, is written but never read
+    except Exception as error:
+        raise TypeError(
+            f"This {type(model).__name__} can't be saved, as skops can't store a part of it "
+            f"({error}). Put a function or class from a module in that part's place, or save the "
+            "rule for its probabilities with classifier=False."
+        ) from error
+    if unknown := sorted(set(types) - TRUSTED):
+        warnings.warn(f"The file will load only with trusted={unknown}.", stacklevel=2)
+    return {
+        "kind": "skops",
+        "name": type(model).__name__,
+        "requires": installed_versions({"scikit-learn", "skops", *_distributions(types)}),
+        "skops": content,
+        "placeholders": list(map(write_classifier, ours)),
+    }
+
+
+def _read_with_skops(saved: Document, trusted: Collection[str]) -> Any:
+    import skops.io
+
+    with as_damage():
+        name, requires, content = saved["name"], dict(saved["requires"]), bytes(saved["skops"])
+        ours = list(saved["placeholders"])
+    here = installed_versions(requires)
+    others = {library: at for library, at in requires.items() if here.get(library) != at}
+    install = f"pip install {' '.join(f'{library}=={at}' for library, at in others.items())}"
+    try:
+        types = skops.io.get_untrusted_types(data=content)
+        unknown = sorted(set(types) - TRUSTED - set(trusted))
+        model = None if unknown else skops.io.loads(content, trusted=types)
+    except Exception as error:  # whatever the libraries raise on state that they don't know
+        remedy = (
+            f"Install what it was saved with: {install}"
+            if others
+            else "Its own classes and functions must be in a module that can be imported here"
+        )
+        raise NotRebuiltError(
+            f"The file's {name} can't be rebuilt ({type(error).__name__}: {error}). {remedy}."
+        ) from error
+    if unknown:
+        raise NotRebuiltError(
+            f"The file's {name} holds types that could run any code as they load. If you trust "
+            f"them and whoever made the file, name them: trusted={unknown}."
+        )
+    if others.keys() & here.keys() - {"skops"}:
+        warnings.warn(
+            f"The file's {name} was saved with other versions than those here, and may decide "
+            f"differently. To be sure: {install}",
+            stacklevel=2,
+        )
+    if not ours:
+        return model
+    places = (part for part in _reachable(model, set()) if isinstance(part, Placeholder))
+    return deepcopy(model, {id(at): read_classifier(ours[at.number], trusted) for at in places})
+
+
+def _distributions(types: Collection[str]) -> set[str]:
+    packages = {name.partition(".")[0] for name in types} - {"rejectwidgets", "numpy", "sklearn"}
+    providers = metadata.packages_distributions() if packages else {}
+    return {distribution for package in packages for distribution in providers.get(package, ())}
+
+
+def _reachable(value: Any, seen: set[int]) -> Iterator[Any]:
+    """Yield a value and all that it holds, but not what our own classifier holds."""
+    if id(value) in seen:
+        return
+    seen.add(id(value))
+    yield value
+    if isinstance(value, dict | list | tuple):
+        held = value.values() if isinstance(value, dict) else value
+    elif hasattr(value, "__dict__") and not (callable(value) or _is_fitted_and_ours(value)):
+        held = vars(value).values()
+    else:
+        return
+    for item in held:
+        yield from _reachable(item, seen)

@@ -1,0 +1,35 @@
+"""The types that are rebuilt from a file unasked, beside scikit-learn's public estimators."""
+
+_BY_MODULE = {
+    "rejectwidgets.core.costs": ["Costs"],
+    "rejectwidgets.estimators.base": ["cost_scorer"],
+    "rejectwidgets.estimators.chow_classifier": ["ChowClassifier"],
+    "rejectwidgets.estimators.fitting": ["Adapter"],
+    "rejectwidgets.estimators.lecture": ["RegularisedQDA", "RidgeCovariance", "SmallTableNystroem"],
+    "rejectwidgets.estimators.reject_classifier": ["RejectClassifier"],
+    "rejectwidgets.storage.classifiers": ["Placeholder"],
+    "catboost.core": ["CatBoostClassifier"],
+    "lightgbm.basic": ["Booster"],
+    "lightgbm.sklearn": ["LGBMClassifier"],
+    "xgboost.core": ["Booster"],
+    "xgboost.sklearn": ["XGBClassifier"],
+    "collections": ["OrderedDict"],
+    "functools": ["partial"],
+    "numpy": ["dtype"],
+    "scipy._lib.array_api_compat.numpy._aliases": ["asarray"],
+    "scipy.interpolate._bsplines": ["BSpline"],
+    "sklearn.calibration": ["_CalibratedClassifier", "_SigmoidCalibration", "_TemperatureScaling"],
+    "sklearn.compose._column_transformer": ["make_column_selector"],
+    "sklearn.ensemble._hist_gradient_boosting.predictor": ["TreePredictor"],
+    "sklearn.feature_selection._univariate_selection": ["chi2", "f_classif"],
+    "sklearn.metrics._classification": ["accuracy_score", "brier_score_loss", "log_loss"],
+    "sklearn.metrics._ranking": ["roc_auc_score"],
+    "sklearn.metrics._scorer": ["_PassthroughScorer", "_Scorer"],
+    "sklearn.model_selection._split": ["GroupKFold", "KFold", "StratifiedKFold", "TimeSeriesSplit"],
+    "sklearn.neural_network._stochastic_optimizers": ["AdamOptimizer", "SGDOptimizer"],
+    "sklearn.tree._tree": ["Tree"],
+    "sklearn.utils._bunch": ["Bunch"],
+    "sklearn.utils.validation": ["check_array"],
+}
+
+TRUSTED = frozenset(f"{module}.{name}" for module, names in _BY_MODULE.items() for name in names)
