@@ -11,8 +11,7 @@ PROBA = rw.true_posteriors("two_gaussians", ROWS)
 @pytest.fixture(scope="module")
 def rule():
     study = rw.Study.from_scores(ROWS["label"], PROBA)
-    study.adopt_threshold(max_risk=0.1)
-    return study.model
+    return study.model.with_threshold(study.choose_threshold(max_risk=0.1))
 
 
 def test_a_capacity_keeps_the_cases_nearest_the_boundary_and_says_what_it_costs(rule):
