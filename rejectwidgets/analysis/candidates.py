@@ -1,13 +1,23 @@
 """The thresholds on offer, and which of them keep each promise."""
 
+from functools import cached_property
+
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.threshold import percent
-from rejectwidgets.core.curves import running_totals
-from rejectwidgets.core.guarantee import certify_rate, certify_risk, rows_needed, rows_needed_at
+from rejectwidgets.core.guarantee import (
+    Counts,
+    certify_rate,
+    certify_risk,
+    rate_counts,
+    risk_counts,
+    rows_needed,
+    rows_needed_at,
+)
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
+from rejectwidgets.core.sampling import unit_totals
 
 
 class TooFewRowsError(ValueError):
@@ -41,80 +51,95 @@ class Candidates:
             )
         return allowed
 
+    @cached_property
+    def _errors(self) -> Counts:
+        decisions = self.decisions
+        groups = decisions.predictions.groups
+        counts = risk_counts(decisions.ranking, decisions.wrong, decisions.weights, groups)
+        return counts.take(self._kept)
+
+    def certified(self, max_risk: float, delta: float) -> np.ndarray:
+        """Mark the candidates whose risk is within the bound; there may be none."""
+        return certify_risk(self._errors, max_risk, delta)
+
     def within_risk(self, max_risk: float, delta: float) -> np.ndarray:
-        # Reweighted rows are no binomial sample. Counting each as its share of the heaviest row
-        # gives the counts expected of a sample that was thinned to the priors in use.
-        sweep, heaviest = self.decisions.sweep, self.decisions.weights.max()
-        accepted = np.floor(sweep.accepted[self._kept] / heaviest + 1e-6).astype(int)
-        errors = np.ceil(sweep.errors[self._kept] / heaviest - 1e-6).astype(int)
-        allowed = certify_risk(errors, accepted, max_risk, delta)
+        allowed = self.certified(max_risk, delta)
         if allowed.any():
             return allowed
-        needed = rows_needed(max_risk, delta)
+        errors, accepted, units = self._errors
+        needed, unit = rows_needed(max_risk, delta), self.decisions.unit_name
         cannot = f"No θ guarantees a risk of at most {percent(max_risk)}"
-        if accepted[-1] < needed:
-            worth = "" if heaviest == 1 else " (counted after reweighting to the priors)"
+        if accepted.max() < needed:
             raise TooFewRowsError(
-                f"{cannot} on {accepted[-1]:,} rows{worth}: even with no errors it takes "
-                f"{needed:,} accepted rows. Bring more rows, raise the bound or lower confidence."
+                f"{cannot} on {self._worth(units[-1], self.decisions.weights)}: even with no "
+                f"errors it takes {needed:,} accepted {unit}. Bring more {unit}, raise the bound "
+                "or lower confidence."
             )
-        enough = accepted >= needed
+        enough = np.flatnonzero(accepted >= needed)
         risk = errors[enough] / accepted[enough]
         if risk.min() >= max_risk:
             fixed = (
                 "" if self.decisions.table.reject is not None else " (there is no reject option)"
             )
             raise TooFewRowsError(
-                f"{cannot}: it takes {needed:,} accepted rows or more, and the lowest risk seen on "
-                f"so many is {risk.min():.2%}{fixed}. Raise the bound, improve the model or bring "
-                "more rows."
+                f"{cannot}: it takes {needed:,} accepted {unit} or more, and the lowest risk seen "
+                f"on so many is {risk.min():.2%}{fixed}. Raise the bound, improve the model or "
+                f"bring more {unit}."
             )
         # Judge by the threshold that came closest to passing, at the share of δ that one start has.
         closest = np.argmax((max_risk - risk) * np.sqrt(accepted[enough]))
-        seen = accepted[enough][closest]
-        growth = max(rows_needed_at(risk[closest], max_risk, delta / 4) / seen, 1.2)
-        in_all = round(growth * len(self.decisions.truth))
+        trials, seen = (
+            accepted[enough[closest]],
+            self.decisions.ranking.rows[self._kept][enough[closest]],
+        )
+        growth = max(rows_needed_at(risk[closest], max_risk, delta / 4) / trials, 1.2)
+        in_all = round(growth * self._count(self.decisions.weights))
         raise TooFewRowsError(
             f"{cannot}: the risk seen is {risk[closest]:.2%} on {seen:,} accepted rows, too few to "
-            f"be sure of it. At that rate it takes about {in_all:,} rows in all. "
-            "Bring more rows, raise the bound or lower confidence."
+            f"be sure of it. At that rate it takes about {in_all:,} {unit} in all. "
+            f"Bring more {unit}, raise the bound or lower confidence."
         )
 
     def within_miss_rate(self, max_miss_rate: float, positive: int, delta: float) -> np.ndarray:
         decisions = self.decisions
-        is_positive = decisions.truth == positive
-        n_positive = int(is_positive.sum())
-        misses = running_totals(decisions.doubt, is_positive & decisions.wrong)[1][self._kept]
-        allowed = certify_rate(misses, n_positive, max_miss_rate, delta) & (self.coverage > 0)
+        weights, groups = (
+            decisions.weights * (decisions.truth == positive),
+            decisions.predictions.groups,
+        )
+        misses = rate_counts(decisions.ranking, decisions.wrong, weights, groups).take(self._kept)
+        allowed = certify_rate(misses, max_miss_rate, delta) & (self.coverage > 0)
         if allowed.any():
             return allowed
         name, needed = repr(plain(decisions.classes[positive])), rows_needed(max_miss_rate, delta)
         cannot = f"No θ guarantees a miss rate of at most {percent(max_miss_rate)} for {name}"
-        if n_positive < needed:
+        if misses.units[0] < needed:
             raise TooFewRowsError(
-                f"{cannot} on {n_positive:,} rows of that class: even with no misses it takes "
-                f"{needed:,}. Bring more rows, raise the bound or lower confidence."
+                f"{cannot} on {self._worth(misses.units[0], weights)} of that class: even with no "
+                f"misses it takes {needed:,}. Bring more {decisions.unit_name}, raise the bound or "
+                "lower confidence."
             )
         raise ValueError(
             f"{cannot}: every θ that accepts any case misses too many. Raise the bound or the "
             "cost of a miss, or improve the model."
         )
 
-    def cheapest(self, allowed: np.ndarray) -> int:
-        """Return the cheapest allowed candidate; among equals, the nearest to the Bayes value."""
-        cost = np.where(allowed, self.cost, np.inf)
+    def _count(self, weights: np.ndarray) -> int:
+        return int(np.count_nonzero(unit_totals(weights, self.decisions.predictions.groups)))
+
+    def _worth(self, effective: float, weights: np.ndarray) -> str:
+        count, worth = self._count(weights), int(effective + 1e-6)
+        less = f" (which count as {worth:,})" if worth < count else ""
+        return f"{count:,} {self.decisions.unit_name}{less}"
+
+    def cheapest(self, cost: np.ndarray, preferred: float) -> int:
+        """Return the candidate of least cost; among equals, the nearest to a preferred θ."""
         equal = np.flatnonzero(cost <= cost.min() + 1e-10 * self.decisions.table.scale)
-        return int(equal[np.abs(equal - self.bayes).argmin()])
+        return int(equal[np.abs(equal - self._position(preferred)).argmin()])
 
-    @property
-    def bayes(self) -> int:
-        """The candidate that accepts the same rows as the Bayes value."""
-        return int(np.searchsorted(self.theta, self.decisions.table.bayes_theta, side="right")) - 1
-
-    def typical_theta(self, position: int) -> float:
-        """Of all θ that accept a candidate's rows, return the Bayes value, else a central one."""
-        if position == self.bayes:
-            return self.decisions.table.bayes_theta
+    def theta_near(self, position: int, preferred: float) -> float:
+        """Of all θ that accept a candidate's rows, return the preferred one, else a central one."""
+        if position == self._position(preferred):
+            return preferred
         if position == 0:
             return float(self.theta[1] - 1e-6)
         low = float(self.theta[position])
@@ -123,3 +148,7 @@ class Candidates:
         high = float(self.theta[position + 1])
         middle = round((low + high) / 2, DECIMALS)
         return middle if middle < high else low
+
+    def _position(self, theta: float) -> int:
+        """Return the candidate that accepts the same rows as `theta`."""
+        return int(np.searchsorted(self.theta, theta, side="right")) - 1

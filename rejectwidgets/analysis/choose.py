@@ -1,16 +1,27 @@
 """Choosing θ on labelled rows: the cheapest, within a capacity, or with a guarantee."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
 from rejectwidgets.analysis.candidates import Candidates
+from rejectwidgets.analysis.caveats import guarantee_caveats
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import read_labelled, read_positive
+from rejectwidgets.analysis.inputs import (
+    check_sample_priors,
+    read_labelled,
+    read_positive,
+    warn_of_unseen,
+)
+from rejectwidgets.analysis.per_class import certified_thetas, cheapest_thetas
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold, percent
 from rejectwidgets.core.costs import Costs, check_costs
+from rejectwidgets.core.curves import share
+from rejectwidgets.core.labels import plain
+from rejectwidgets.core.rule import DECIMALS
 
 
 def choose_threshold(
@@ -24,10 +35,13 @@ def choose_threshold(
     max_miss_rate: float | None = None,
     positive: Any = None,
     confidence: float = 0.95,
+    per_class: bool = False,
     stakes: Any = None,
     priors: Mapping[Any, float] | None = None,
     sample_priors: Mapping[Any, float] | None = None,
     far: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
 ) -> Threshold:
     """Choose θ on labelled rows that the model never saw.
 
@@ -37,9 +51,9 @@ def choose_threshold(
 
     Parameters
     ----------
-    y, proba, costs, labels, stakes, priors, sample_priors, far
-        As in `evaluate`. Reweighting to `priors` makes the bound on risk approximate, and costs
-        it rows; the bound on the miss rate stays exact.
+    y, proba, costs, labels, stakes, priors, sample_priors, far, groups, sample_weight
+        As in `evaluate`. With `groups`, a guarantee is for the cases of new groups. Weights make a
+        guarantee approximate and cost it rows, and so do `priors` for the bound on risk.
     max_reject_rate : float, optional
         The capacity: at most this share of these rows is rejected, ties and far rows included.
     max_risk : float, optional
@@ -50,11 +64,16 @@ def choose_threshold(
         Needed with `max_miss_rate`.
     confidence : float, default 0.95
         The chance, over the drawing of these rows, that the bounds hold together.
+    per_class : bool, default False
+        Whether each decided class gets a θ of its own. `max_risk` then holds among the accepted
+        cases of every class at once, and a class with too few rows goes to review whole. With no
+        guarantee, each θ is the cheapest, shrunk toward the common one where rows are few.
 
     Returns
     -------
     Threshold
         With ``theta`` and ``description``, and the ``cost``, ``coverage`` and ``risk`` here.
+        Under `per_class`, ``theta`` is ``{class: θ}``, which `decide` and `evaluate` take.
 
     Raises
     ------
@@ -62,39 +81,86 @@ def choose_threshold(
         Where no θ meets all that is asked. It says why, and how many rows it would take.
     """
     costs = check_costs(costs)
-    predictions = read_labelled(
-        y, proba, labels, costs, stakes=stakes, sample_priors=sample_priors, far=far
-    )
+    about_rows = {"stakes": stakes, "far": far, "groups": groups, "sample_weight": sample_weight}
+    predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
+    check_sample_priors(priors, sample_priors)
     constraint = Constraint(
         max_reject_rate=max_reject_rate,
         max_risk=max_risk,
         max_miss_rate=max_miss_rate,
         positive=positive,
         confidence=confidence,
+        per_class=per_class,
     )
-    return choose(Policy(costs, priors=priors).apply(predictions), constraint)
+    decisions = Policy(costs, priors=priors).apply(predictions)
+    warn_of_unseen(predictions)
+    return choose(decisions, constraint)
 
 
 def choose(decisions: Decisions, constraint: Constraint) -> Threshold:
     """Choose θ on labelled decisions, whatever θ they were made with."""
-    candidates = Candidates(decisions)
+    chosen = (_for_each_class if constraint.per_class else _common)(decisions, constraint)
+    return replace(
+        chosen,
+        kind=Kind.CHOSEN,
+        constraint=constraint if constraint.has_limit else None,
+        caveats=guarantee_caveats(decisions, constraint),
+        rows=len(decisions.truth),
+    )
+
+
+def _common(decisions: Decisions, constraint: Constraint) -> Threshold:
+    candidates, bayes = Candidates(decisions), decisions.table.bayes_theta
     allowed = _allowed(candidates, constraint)
     if constraint.is_guarantee:
         chosen = int(np.flatnonzero(allowed)[-1])
         theta = float(candidates.theta[chosen])  # the very value that was tested
     else:
-        chosen = candidates.cheapest(allowed)
-        theta = candidates.typical_theta(chosen)
-    reweighted = constraint.max_risk is not None and decisions.priors is not None
+        chosen = candidates.cheapest(np.where(allowed, candidates.cost, np.inf), bayes)
+        theta = candidates.theta_near(chosen, bayes)
     return Threshold(
         theta,
-        Kind.CHOSEN,
-        constraint if constraint.has_limit else None,
-        caveats=("the rows are reweighted to the priors",) if reweighted else (),
-        rows=len(decisions.truth),
         cost=float(candidates.cost[chosen]),
         coverage=float(candidates.coverage[chosen]),
         risk=float(candidates.risk[chosen]),
+    )
+
+
+def _for_each_class(decisions: Decisions, constraint: Constraint) -> Threshold:
+    accepted_cost, reviewed_cost = decisions.outcomes
+    if reviewed_cost is None:
+        raise ValueError(
+            "With no reject option, no θ rejects anything. Give the costs a reject cost, or leave "
+            "per_class out."
+        )
+    capacity, classes = constraint.max_reject_rate, decisions.predictions.known_classes
+    positive = read_positive(constraint.positive, decisions.classes)
+    if constraint.is_guarantee:
+        thetas, too_few = certified_thetas(decisions, constraint, positive)
+    else:
+        common = cast(float, _common(decisions, constraint).theta)
+        thetas, too_few = cheapest_thetas(decisions, common, capacity), np.zeros(len(classes), bool)
+    rejected, weights = (
+        decisions.cases.rejected(thetas, decisions.predictions.far),
+        decisions.weights,
+    )
+    accepted = weights * ~rejected
+    coverage = float(accepted.sum() / weights.sum())
+    if capacity is not None and round(1 - coverage - capacity, DECIMALS) > 0:
+        raise _over_capacity(constraint, 1 - coverage, capacity)
+    return Threshold(
+        dict(zip(map(plain, classes), thetas.tolist(), strict=False)),
+        cost=float(np.average(np.where(rejected, reviewed_cost, accepted_cost), weights=weights)),
+        coverage=coverage,
+        risk=float(share(accepted @ decisions.wrong, accepted.sum())),
+        too_few=tuple(map(plain, classes[too_few[: len(classes)]])),
+    )
+
+
+def _over_capacity(constraint: Constraint, rejected: float, capacity: float) -> ValueError:
+    return ValueError(
+        f"To guarantee {constraint.bounds}, {rejected:.1%} of the cases must go to review, more "
+        f"than the capacity of {percent(capacity)}. Relax one of the two."
     )
 
 
@@ -102,12 +168,11 @@ def _allowed(candidates: Candidates, constraint: Constraint) -> np.ndarray:
     """Mark the candidates that keep all that is asked, or raise where none does."""
     max_risk, max_miss_rate = constraint.max_risk, constraint.max_miss_rate
     positive = read_positive(constraint.positive, candidates.decisions.classes)
-    delta = (1 - constraint.confidence) / (1 if max_risk is None or max_miss_rate is None else 2)
     allowed = np.ones(len(candidates.theta), dtype=bool)
     if max_risk is not None:
-        allowed &= candidates.within_risk(max_risk, delta)
+        allowed &= candidates.within_risk(max_risk, constraint.delta)
     if max_miss_rate is not None:
-        allowed &= candidates.within_miss_rate(max_miss_rate, positive, delta)
+        allowed &= candidates.within_miss_rate(max_miss_rate, positive, constraint.delta)
     if not allowed.any():
         raise ValueError(
             f"No θ guarantees both {constraint.bounds}, though each alone is met. Relax one."
@@ -116,8 +181,5 @@ def _allowed(candidates: Candidates, constraint: Constraint) -> np.ndarray:
         least_rejected = 1 - candidates.coverage[allowed].max()
         allowed &= candidates.within_capacity(capacity)
         if not allowed.any():
-            raise ValueError(
-                f"To guarantee {constraint.bounds}, {least_rejected:.1%} of the cases must go to "
-                f"review, more than the capacity of {percent(capacity)}. Relax one of the two."
-            )
+            raise _over_capacity(constraint, least_rejected, capacity)
     return allowed

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import read_scores, with_arguments
+from rejectwidgets.analysis.inputs import check_sample_priors, read_scores, with_arguments
 from rejectwidgets.analysis.policy import Policy, given_threshold
 from rejectwidgets.core.costs import Costs, check_costs
 
@@ -15,7 +15,7 @@ def decide(
     costs: Costs | None = None,
     *,
     labels: Iterable[Any] | None = None,
-    theta: float | None = None,
+    theta: float | Mapping[Any, float] | None = None,
     stakes: Any = None,
     priors: Mapping[Any, float] | None = None,
     sample_priors: Mapping[Any, float] | None = None,
@@ -31,8 +31,9 @@ def decide(
         Left out: ``Costs()``.
     labels : sequence, optional
         The class of each column. Left out: a DataFrame's column names, else 0, 1, 2 …
-    theta : float, optional
-        Cases whose doubt exceeds it are rejected. Left out: the Bayes value.
+    theta : float or {class: float}, optional
+        Cases whose doubt exceeds it, or that of their label, are rejected. Left out: the Bayes
+        value.
     stakes : array-like or {class: array-like}, optional
         Case by case, a factor on the error costs of all true classes, or of the named ones.
     priors, sample_priors : {class: share}, optional
@@ -50,4 +51,6 @@ def decide(
     predictions = with_arguments(
         read_scores(proba, labels, costs), stakes=stakes, sample_priors=sample_priors, far=far
     )
-    return Policy(costs, given_threshold(theta), priors).apply(predictions).frame()
+    check_sample_priors(priors, sample_priors)
+    threshold = given_threshold(theta, predictions.classes)
+    return Policy(costs, threshold, priors).apply(predictions).frame()

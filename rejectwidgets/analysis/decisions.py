@@ -1,7 +1,7 @@
 """What a policy made of some predictions and, where the truth is known, what came of it."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,9 +10,10 @@ import pandas as pd
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.costs import CostTable
-from rejectwidgets.core.curves import Sweep, sweep
+from rejectwidgets.core.curves import Ranking, Sweep, sweep
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, outcome_costs
+from rejectwidgets.core.sampling import size_biased_mean
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +88,22 @@ class Decisions:
         weights, given = self.class_weights[self.truth], self.predictions.weights
         return weights if given is None else weights * given / given.mean()
 
+    @property
+    def unit_name(self) -> str:
+        """What is drawn independently, in the plural."""
+        return "rows" if self.predictions.groups is None else "groups"
+
+    def take(self, rows: np.ndarray) -> "Decisions":
+        """Return some of the rows, by position or by a mask. They keep their relative weights."""
+        return replace(
+            self,
+            predictions=replace(self.predictions.take(rows), weights=self.weights[rows]),
+            priors=None,
+            posterior=self.posterior[rows],
+            cases=self.cases.take(rows),
+            rejected=self.rejected[rows],
+        )
+
     @cached_property
     def wrong(self) -> np.ndarray:
         return self.cases.label != self.truth
@@ -103,17 +120,42 @@ class Decisions:
         return accepted if reviewed is None else np.where(self.rejected, reviewed, accepted)
 
     @property
+    def own_stakes(self) -> np.ndarray | None:
+        """Each row's stake, for its true class."""
+        stakes = self.predictions.stakes
+        return None if stakes is None else stakes[np.arange(len(stakes)), self.truth]
+
+    @property
     def possible_costs(self) -> np.ndarray:
-        """What each action would cost a case of each class, at that class's mean stake."""
-        classes = np.arange(len(self.classes))
+        """What each action could cost a case of each class, of shape (K, K) or (K, K + 1).
+
+        A class's stake is the size-biased mean of its accepted rows', and at least its mean: the
+        errors that a sample lacks matter most where the stakes are high.
+        """
+        classes, own = np.arange(len(self.classes)), self.own_stakes
         typical = None
-        if self.predictions.stakes is not None:
-            own = self.predictions.stakes[np.arange(len(self.truth)), self.truth]
-            rows = np.bincount(self.truth, minlength=len(classes))
-            typical = np.diag(np.bincount(self.truth, own, len(classes)) / np.maximum(rows, 1))
+        if own is not None:
+            accepted = own * ~self.rejected
+            rows, total, exposed, squares = (
+                np.bincount(self.truth, column, len(classes))
+                for column in (None, own, accepted, accepted**2)
+            )
+            large = squares / np.where(exposed, exposed, 1)
+            typical = np.diag(np.maximum(total / np.maximum(rows, 1), large))
         labels, reviewed = outcome_costs(classes, classes[:, None], self.table, typical)
         return labels.T if reviewed is None else np.column_stack([labels.T, reviewed])
 
+    @property
+    def possible_weights(self) -> np.ndarray:
+        """What a heavy row of each class counts for, of shape (K, 1)."""
+        given = self.predictions.weights
+        heavy = 1.0 if given is None else size_biased_mean(given) / given.mean()
+        return heavy * self.class_weights[:, None]
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return Ranking(self.doubt)
+
     @cached_property
     def sweep(self) -> Sweep:
-        return sweep(self.doubt, self.wrong, self.weights, *self.outcomes)
+        return sweep(self.ranking, self.wrong, self.weights, *self.outcomes)

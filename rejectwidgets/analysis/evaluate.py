@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from rejectwidgets.analysis.inputs import read_labelled
+from rejectwidgets.analysis.inputs import check_sample_priors, read_labelled, warn_of_unseen
 from rejectwidgets.analysis.policy import Policy, given_threshold
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.costs import Costs, check_costs
@@ -15,11 +15,13 @@ def evaluate(
     costs: Costs | None = None,
     *,
     labels: Iterable[Any] | None = None,
-    theta: float | None = None,
+    theta: float | Mapping[Any, float] | None = None,
     stakes: Any = None,
     priors: Mapping[Any, float] | None = None,
     sample_priors: Mapping[Any, float] | None = None,
     far: Any = None,
+    groups: Any = None,
+    sample_weight: Any = None,
     positive: Any = None,
     confidence: float = 0.95,
 ) -> Report:
@@ -28,27 +30,34 @@ def evaluate(
     Parameters
     ----------
     y : array-like of shape (n,)
-        The true classes.
+        The true classes. A label that `proba` has no column for counts as an error or a rejection,
+        with a warning, where the costs are the same for every class.
     proba, costs, labels, theta, stakes, far
         As in `decide`.
     priors : {class: share}, optional
         The class shares in use. The probabilities are shifted to them and the rows reweighted.
     sample_priors : {class: share}, optional
         The class shares that `proba` was learned on. Left out: those of `y`.
+    groups : array-like of shape (n,), optional
+        Names the rows that belong together, such as a patient's. The intervals then take the
+        group as the unit that is drawn independently; the figures stay per case.
+    sample_weight : array-like of shape (n,), optional
+        What each row counts for, such as one over its chance of being sampled. Only their ratios
+        matter: a row is one observation, whatever its weight.
     positive : class, optional
         The class that the ROC curve, the calibration curve and the rates set against the rest.
-        Left out: the last in sorted order.
+        Left out: the class of a single column of `proba`, else the last in sorted order.
     confidence : float, default 0.95
-        Of ``cost_interval``.
+        Of the intervals.
 
     Returns
     -------
     Report
-        With ``cost`` (per case), ``cost_interval``, ``coverage``, ``risk``, ``confusion``,
+        With ``cost`` (per case), ``coverage``, ``risk``, ``confusion``,
         ``rejected``, ``bill``, ``never_reject_cost``, ``always_reject_cost``, ``aurc``, ``augrc``
         and ``auc``; the curves ``curve``, ``roc`` and ``calibration``; ``sensitivity``,
-        ``specificity``, ``false_alarm_rate``, ``miss_rate`` and ``rates``; ``cases`` and
-        ``by_group``.
+        ``specificity``, ``false_alarm_rate``, ``miss_rate`` and ``rates``; ``intervals``,
+        ``cost_interval`` and ``caveats``; ``cases``, ``by_class`` and ``by_group``.
 
     Examples
     --------
@@ -56,8 +65,10 @@ def evaluate(
     Report(cost=0.3, coverage=0.75, risk=0.3333, theta=0.2, rows=4)
     """
     costs = check_costs(costs)
-    predictions = read_labelled(
-        y, proba, labels, costs, stakes=stakes, sample_priors=sample_priors, far=far
-    )
-    decisions = Policy(costs, given_threshold(theta), priors).apply(predictions)
+    about_rows = {"stakes": stakes, "far": far, "groups": groups, "sample_weight": sample_weight}
+    predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
+    check_sample_priors(priors, sample_priors)
+    threshold = given_threshold(theta, predictions.known_classes)
+    decisions = Policy(costs, threshold, priors).apply(predictions)
+    warn_of_unseen(predictions)
     return Report(decisions, positive=positive, confidence=confidence)

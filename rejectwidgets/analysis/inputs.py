@@ -1,5 +1,6 @@
 """Check the probabilities, labels, stakes and priors that users bring, and line them up."""
 
+import warnings
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
@@ -10,10 +11,14 @@ import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.costs import Costs
-from rejectwidgets.core.labels import label_array, listed, sort_labels
+from rejectwidgets.core.labels import label_array, listed, plain, sort_labels
 
 # Wide enough for probabilities that were exported with four decimals.
 SUM_TOLERANCE = 1e-3
+# One step of bfloat16 at 1: the coarsest type that models compute probabilities in.
+FLOAT_TOLERANCE = 2.0**-7
+
+MOST_UNSEEN = 0.5  # of the rows
 
 _NAME_THE_COLUMNS = (
     "the columns of proba have no names. Name them, in their order, with labels= "
@@ -42,8 +47,13 @@ def read_scores(proba: Any, labels: Iterable[Any] | None, costs: Costs) -> Predi
     classes = sort_labels(names)
     if classes != names:
         values = values[:, [names.index(label) for label in classes]]
+    one_column = np.ndim(proba) == 1 or np.shape(proba)[1] == 1
     return Predictions(
-        proba=values, classes=label_array(classes), index=index_of(proba), named=named
+        proba=values,
+        classes=label_array(classes),
+        index=index_of(proba),
+        named=named,
+        positive=classes.index(names[1]) if one_column else -1,
     )
 
 
@@ -60,25 +70,42 @@ def read_labelled(
     y: Any, proba: Any, labels: Iterable[Any] | None, costs: Costs, **arguments: Any
 ) -> Predictions:
     """Check the arguments that `evaluate` and `choose_threshold` share."""
-    scores = read_scores(proba, labels, costs)
-    truth = read_truth(y, scores)
-    if not len(truth):
+    scores = with_truth(with_arguments(read_scores(proba, labels, costs), **arguments), y)
+    if not len(scores):
         raise ValueError("y and proba have no rows. Give at least one case.")
     index = index_of(y) if scores.index is None else scores.index
     # A report computes its curves later, so it shares no array with the caller.
-    return replace(
-        with_arguments(scores, **arguments), proba=scores.proba.copy(), truth=truth, index=index
-    )
+    return replace(scores, proba=scores.proba.copy(), index=index)
+
+
+def with_truth(scores: Predictions, y: Any) -> Predictions:
+    """Add each row's true class. Labels that the model doesn't know become classes of their own."""
+    codes, found = _factorized(y, scores)
+    known = set(scores.classes)
+    unseen = np.array([label not in known for label in found], dtype=bool)
+    # Where they are the rule and not the exception, the labels are spelled in two ways.
+    if scores.named and unseen.any() and unseen[codes].mean() < MOST_UNSEEN:
+        scores = scores.with_unseen([plain(label) for label in found[unseen]])
+    return replace(scores, truth=_positions(found, scores)[codes])
 
 
 def read_truth(y: Any, scores: Predictions) -> np.ndarray:
     """Return each row's true class as an index into `scores.classes`."""
+    codes, found = _factorized(y, scores)
+    return _positions(found, scores)[codes]
+
+
+def _factorized(y: Any, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     labels = read_column(y, "y", len(scores.proba), scores.index)
-    if labels.hasnans:
-        raise ValueError(f"y has {labels.isna().sum()} missing labels. Leave those rows out.")
     codes, found = labels.factorize()
+    if missing := np.count_nonzero(codes < 0):
+        raise ValueError(f"y has {missing} missing labels. Leave those rows out.")
+    return codes, found
+
+
+def _positions(found: pd.Index, scores: Predictions) -> np.ndarray:
     position = {label: k for k, label in enumerate(scores.classes)}
     unknown = [label for label in found if label not in position]
     if unknown and not scores.named:
@@ -88,7 +115,26 @@ def read_truth(y: Any, scores: Predictions) -> np.ndarray:
             f"y has the unknown labels {listed(unknown)}: proba is for {listed(scores.classes)}. "
             "Correct y, or name the columns with labels=."
         )
-    return np.array([position[label] for label in found], dtype=np.intp)[codes]
+    return np.array([position[label] for label in found], dtype=np.intp)
+
+
+def unseen_notes(predictions: Predictions) -> tuple[str, ...]:
+    """Say how many rows have a label that the model doesn't know, and what becomes of them."""
+    if not predictions.unseen or predictions.truth is None:
+        return ()
+    count = np.count_nonzero(predictions.truth >= len(predictions.known_classes))
+    note = (
+        f"The model has never seen the label{'s' * (len(predictions.unseen) > 1)} "
+        f"{listed(predictions.unseen)}, in {count:,} of {len(predictions):,} rows. Each such row "
+        "counts as an error where it is accepted, and otherwise as a rejection."
+    )
+    return (note,) if count else ()
+
+
+def warn_of_unseen(predictions: Predictions) -> None:
+    """Give the note to the caller of a public function."""
+    for note in unseen_notes(predictions):
+        warnings.warn(note, stacklevel=3)
 
 
 def read_stakes(stakes: Any, scores: Predictions) -> np.ndarray | None:
@@ -101,16 +147,43 @@ def read_stakes(stakes: Any, scores: Predictions) -> np.ndarray | None:
     for label, column in by_class.items():
         if label not in classes:
             raise ValueError(f"stakes names {label!r}. Use the classes {listed(classes)}.")
-        given = read_column(column, "stakes", len(factors), scores.index)
-        values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
-        bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
-        if len(bad):
-            raise ValueError(
-                f"{len(bad)} stakes are missing, negative or not numbers, the first in row "
-                f"{_row_name(column, bad[0])}. Give every case a finite stake of 0 or more."
-            )
-        factors[:, classes.index(label)] = values
+        factors[:, classes.index(label)] = _amounts(column, "stakes", "stake", scores)
     return factors
+
+
+def read_weights(weights: Any, scores: Predictions) -> np.ndarray | None:
+    """Return what each row counts for, as a share of the heaviest."""
+    if weights is None:
+        return None
+    values = _amounts(weights, "sample_weight", "weight", scores)
+    if not values.any():
+        raise ValueError("Every sample_weight is 0. Give some rows a weight above 0.")
+    return values / values.max()
+
+
+def _amounts(column: Any, name: str, noun: str, scores: Predictions) -> np.ndarray:
+    given = read_column(column, name, len(scores), scores.index)
+    values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
+    bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
+    if len(bad):
+        raise ValueError(
+            f"{len(bad)} {noun}s are missing, negative or not numbers, the first in row "
+            f"{_row_name(column, bad[0])}. Give every case a finite {noun} of 0 or more."
+        )
+    return values
+
+
+def read_groups(groups: Any, scores: Predictions) -> np.ndarray | None:
+    """Number the groups from 0."""
+    if groups is None:
+        return None
+    codes, _ = read_column(groups, "groups", len(scores), scores.index).factorize()
+    if len(missing := np.flatnonzero(codes < 0)):
+        raise ValueError(
+            f"{len(missing)} rows have no group, the first being row "
+            f"{_row_name(groups, missing[0])}. Give each its group, or one of its own."
+        )
+    return codes
 
 
 def read_priors(priors: Any, classes: np.ndarray, name: str = "priors") -> np.ndarray:
@@ -125,6 +198,24 @@ def read_priors(priors: Any, classes: np.ndarray, name: str = "priors") -> np.nd
 
 def read_sample_priors(priors: Any, scores: Predictions) -> np.ndarray | None:
     return None if priors is None else read_priors(priors, scores.classes, "sample_priors")
+
+
+def check_sample_priors(priors: Any, sample_priors: Any) -> None:
+    """Refuse sample priors that nothing would use."""
+    if priors is None and sample_priors is not None:
+        raise ValueError(
+            "sample_priors alone corrects nothing: it is the class shares to correct from. Give "
+            "the shares in use as priors=, or leave it out."
+        )
+
+
+def read_thetas(thetas: Any, classes: np.ndarray) -> dict[Any, float]:
+    """Check a θ for each class."""
+    if set(thetas.keys()) != set(classes) or any(thetas[label] is None for label in classes):
+        raise ValueError(
+            f"Give theta as a number, or as {{class: θ}} for all of {listed(classes)}."
+        )
+    return {plain(label): read_theta(thetas[label], np.nan) for label in classes}
 
 
 def read_theta(theta: Any, bayes_theta: float) -> float:
@@ -151,13 +242,15 @@ ARGUMENTS: dict[str, tuple[str, Callable[[Any, Predictions], Any]]] = {
     "stakes": ("stakes", read_stakes),
     "far": ("far", read_far),
     "sample_priors": ("sample_priors", read_sample_priors),
+    "groups": ("groups", read_groups),
+    "sample_weight": ("weights", read_weights),
 }
 
 
-def read_positive(positive: Any, classes: np.ndarray) -> int:
+def read_positive(positive: Any, classes: np.ndarray, default: int = -1) -> int:
     """Return the position of the class that is set against the rest."""
     if positive is None:
-        return len(classes) - 1
+        return default % len(classes)
     if positive not in list(classes):
         raise ValueError(f"positive is {positive!r}. Give one of the classes {listed(classes)}.")
     return list(classes).index(positive)
@@ -214,19 +307,35 @@ def _probabilities(proba: Any) -> np.ndarray:
     if not np.isfinite([low, high]).all():
         row = _row_name(proba, int(np.isfinite(values).all(axis=1).argmin()))
         raise ValueError(f"proba is NaN or infinite in row {row}. Score that case or leave it out.")
-    if low < -1e-6 or high > 1 + 1e-6:
+    if low < -FLOAT_TOLERANCE or high > 1 + FLOAT_TOLERANCE:
         raise ValueError(
             f"proba runs from {values.min():g} to {values.max():g}, outside 0 to 1. If these are "
             "logits, apply scipy.special.softmax (expit for one column); if percentages, divide "
             "by 100."
         )
+    if low < 0 or high > 1:
+        values = values.clip(0, 1)
     if values.shape[1] == 1:
         return np.hstack([1 - values, values])
     sums = values @ np.ones(values.shape[1])
-    off = np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)
+    rough = np.flatnonzero(np.abs(sums - 1) > SUM_TOLERANCE)
+    if not len(rough):
+        return values
+    off = rough[np.abs(sums[rough] - 1) > _rounding(values[rough]) + 1e-6]
     if len(off):
         raise ValueError(
             f"{len(off)} rows of proba don't sum to 1: row {_row_name(proba, off[0])} sums to "
             f"{sums[off[0]]:g}. Give a column for every class, or divide each row by its sum."
         )
+    values = values.copy()
+    values[rough] /= sums[rough, None]
     return values
+
+
+def _rounding(values: np.ndarray) -> np.ndarray:
+    """Return how far rounding can have moved each row's sum, by the decimals that the row has."""
+    allowed = np.full(len(values), FLOAT_TOLERANCE)
+    for decimals in (4, 3, 2):
+        rounded = (np.abs(values - values.round(decimals)) < 1e-7).all(axis=1)
+        allowed[rounded] = np.clip(values.shape[1] * 0.5 / 10**decimals, FLOAT_TOLERANCE, 0.5)
+    return allowed

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import read_priors, read_theta
+from rejectwidgets.analysis.inputs import read_priors, read_theta, read_thetas
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_by_class
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, assess, shift_priors
@@ -33,6 +33,8 @@ class Policy:
 
     def apply(self, predictions: Predictions) -> Decisions:
         """Give each row its cheapest label, and mark those that a person should see."""
+        if predictions.unseen:
+            self._check_unseen(predictions)
         table = self.costs.table(predictions.classes)
         threshold = self.threshold or Threshold(table.bayes_theta, Kind.BAYES)
         posterior, priors = predictions.proba, None
@@ -43,16 +45,37 @@ class Policy:
         rejected = _rejected(cases, threshold, predictions)
         return Decisions(predictions, table, threshold, priors, posterior, cases, rejected)
 
+    def _check_unseen(self, predictions: Predictions) -> None:
+        unseen, known = listed(predictions.unseen), listed(predictions.known_classes)
+        cause = f"y has the unknown labels {unseen}: the model knows {known}"
+        if self.costs.matrix is not None or isinstance(self.costs.reject, tuple):
+            raise ValueError(
+                f"{cause}, and costs that differ by class don't say what the others cost. Correct "
+                "y, leave those rows out, or use Costs(error=..., reject=...)."
+            )
+        if self.priors is not None:
+            raise ValueError(
+                f"{cause}, and the priors give the others no share. Correct y, or leave out "
+                "those rows or the priors."
+            )
 
-def given_threshold(theta: Any) -> Threshold | None:
-    """Check a caller's θ."""
+
+def given_threshold(theta: Any, classes: np.ndarray | None = None) -> Threshold | None:
+    """Check a caller's θ: a number or, where `classes` are given, one for each of them."""
+    if classes is not None and hasattr(theta, "keys"):
+        return Threshold(read_thetas(theta, classes))
     return None if theta is None else Threshold(read_theta(theta, np.nan))
 
 
 def _rejected(cases: Assessment, threshold: Threshold, predictions: Predictions) -> np.ndarray:
+    def at(theta: Theta) -> np.ndarray:
+        if isinstance(theta, dict):
+            return cases.rejected(theta_by_class(theta, predictions.classes), predictions.far)
+        return cases.rejected(theta, predictions.far)
+
     if predictions.folds is None or not threshold.fold_thetas:
-        return cases.rejected(threshold.theta, predictions.far)
-    by_fold = np.stack([cases.rejected(theta, predictions.far) for theta in threshold.fold_thetas])
+        return at(threshold.theta)
+    by_fold = np.stack([at(theta) for theta in threshold.fold_thetas])
     return by_fold[predictions.folds, np.arange(len(predictions))]
 
 
@@ -65,10 +88,10 @@ def _learned_under(predictions: Predictions) -> np.ndarray:
         raise ValueError(
             f"Give sample_priors as {{class: share}} for the classes {listed(classes)}."
         )
-    seen = np.bincount(truth, minlength=len(classes)) / len(truth)
+    seen = np.bincount(truth, predictions.weights, len(classes))
     if not seen.all():
         raise ValueError(
             f"y has no rows of {listed(classes[seen == 0])}, so its class shares can't stand for "
             "those that proba was learned on. Give them as sample_priors=."
         )
-    return seen
+    return seen / seen.sum()

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from rejectwidgets.core.labels import label_array
 
 _BY_ROW = ("proba", "index", "far", "stakes", "truth", "groups", "weights", "folds")
 
@@ -32,6 +35,10 @@ class Predictions:
     truth, groups, folds : ndarray of shape (n,) or None
         Each row's true class, group and cross-validation fold, numbered from 0.
     weights : ndarray of shape (n,) or None
+    positive : int
+        The position of the class that is set against the rest, where none is named.
+    unseen : tuple
+        True labels that the model doesn't know. They end `classes`, with a probability of 0.
     """
 
     proba: np.ndarray
@@ -45,6 +52,8 @@ class Predictions:
     groups: np.ndarray | None = None
     weights: np.ndarray | None = None
     folds: np.ndarray | None = None
+    positive: int = -1
+    unseen: tuple[Any, ...] = ()
 
     def __len__(self) -> int:
         return len(self.proba)
@@ -52,10 +61,37 @@ class Predictions:
     def __repr__(self) -> str:
         return f"Predictions({len(self):,} rows, {len(self.classes)} classes)"
 
+    @property
+    def known_classes(self) -> np.ndarray:
+        """The classes that the model knows."""
+        return self.classes[: len(self.classes) - len(self.unseen)]
+
     def take(self, rows: np.ndarray) -> "Predictions":
         """Return some of the rows, by position or by a mask."""
         columns = {name: getattr(self, name) for name in _BY_ROW}
         return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
+
+    def with_unseen(self, labels: Sequence[Any]) -> "Predictions":
+        """Add classes that the model doesn't know. No label's position changes."""
+        if not labels:
+            return self
+        added = ((0, 0), (0, len(labels)))
+        stakes = self.stakes
+        if stakes is not None:  # stakes that are given for every class hold for these too
+            for_all = np.array_equal(stakes.min(axis=1), stakes.max(axis=1))
+            stakes = (
+                np.pad(stakes, added, "edge")
+                if for_all
+                else np.pad(stakes, added, constant_values=1)
+            )
+        return replace(
+            self,
+            proba=np.pad(self.proba, added),
+            classes=label_array([*self.classes.tolist(), *labels]),
+            stakes=stakes,
+            positive=self.positive % len(self.classes),
+            unseen=(*self.unseen, *labels),
+        )
 
     def frame(self) -> pd.DataFrame:
         """Return a copy of `proba`, with a column for each class."""

@@ -1,28 +1,49 @@
 """The figures of one decision rule on labelled rows."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.caveats import interval_caveats
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import read_column, read_positive, read_share
-from rejectwidgets.core.curves import reliability, share
-from rejectwidgets.core.intervals import mean_interval, share_interval
-from rejectwidgets.core.labels import plain
-from rejectwidgets.core.roc import Roc, area_under_roc, roc
+from rejectwidgets.analysis.inputs import read_column, read_positive, read_share, unseen_notes
+from rejectwidgets.analysis.threshold import theta_by_class, theta_text
+from rejectwidgets.core.curves import probability_bins, share
+from rejectwidgets.core.intervals import (
+    auc_interval,
+    effective_rows,
+    mean_interval,
+    rate_interval,
+    share_interval,
+)
+from rejectwidgets.core.labels import listed, plain
+from rejectwidgets.core.roc import Roc, area_under_roc, auc_influence, roc
 from rejectwidgets.core.rule import outcome_costs
+
+# Each rate of the positive class: whether it is about the positive cases, and what became of them.
+_RATES = {
+    "sensitivity": (True, "called positive"),
+    "miss_rate": (True, "called negative"),
+    "positives_rejected": (True, "rejected"),
+    "specificity": (False, "called negative"),
+    "false_alarm_rate": (False, "called positive"),
+    "negatives_rejected": (False, "rejected"),
+}
+_OF_ACCEPTED = [f"{name}_of_accepted" for name, (_, end) in _RATES.items() if end != "rejected"]
+FIGURES = ("cost", "coverage", "risk", *_RATES, *_OF_ACCEPTED, "auc")
 
 
 class Report:
     """What `evaluate` returns. Whatever needs a sort is computed when it is first read.
 
-    Under `priors`, counts stay counts of rows, and every other figure is reweighted.
+    Under `priors` or `sample_weight`, counts stay counts of rows, and other figures are weighted.
 
     Attributes
     ----------
-    theta : float
+    theta : float or {class: float}
         The threshold used.
     cost : float
         Per case, rejections included.
@@ -48,7 +69,7 @@ class Report:
         self, decisions: Decisions, *, positive: Any = None, confidence: float = 0.95
     ) -> None:
         self.decisions = decisions
-        self._positive = read_positive(positive, decisions.classes)
+        self._positive = read_positive(positive, decisions.classes, decisions.predictions.positive)
         self._confidence = read_share(confidence, "confidence")
         self.theta = decisions.threshold.theta
         self.positive = plain(decisions.classes[self._positive])
@@ -82,21 +103,91 @@ class Report:
     def __repr__(self) -> str:
         return (
             f"Report(cost={self.cost:.4g}, coverage={self.coverage:.4g}, risk={self.risk:.4g}, "
-            f"theta={self.theta:.4g}, rows={len(self.decisions.paid)})"
+            f"theta={theta_text(self.theta, '.4g')}, rows={len(self.decisions.paid)})"
         )
 
     @cached_property
     def cost_interval(self) -> tuple[float, float]:
         """An interval for the cost per case on new rows, at the `confidence` asked for."""
+        return self._mean_interval(self.decisions.paid, self.decisions.possible_costs)
+
+    def _mean_interval(self, values: np.ndarray, possible: np.ndarray) -> tuple[float, float]:
         decisions = self.decisions
-        possible = decisions.possible_costs
-        return mean_interval(
-            decisions.paid,
+        weights, heavy, groups = (
             decisions.weights,
-            possible,
-            decisions.class_weights[:, None],
-            self._confidence,
+            decisions.possible_weights,
+            decisions.predictions.groups,
         )
+        return mean_interval(values, weights, possible, heavy, self._confidence, groups)
+
+    @cached_property
+    def intervals(self) -> pd.DataFrame:
+        """Each figure's ``value``, and its interval on new rows from ``low`` to ``high``.
+
+        The rows are ``cost``, ``coverage``, ``risk``, the rates and ``auc``. Each interval stands
+        alone, at the `confidence` asked for.
+        """
+        rows = [(self._value(name), *self.interval(name)) for name in FIGURES]
+        return pd.DataFrame(rows, pd.Index(FIGURES, name="figure"), ["value", "low", "high"])
+
+    def interval(self, figure: str) -> tuple[float, float]:
+        """Compute one row of `intervals` alone.
+
+        Parameters
+        ----------
+        figure : str
+            Such as ``"risk"`` or ``"miss_rate"``.
+
+        Returns
+        -------
+        (float, float)
+            NaN where the figure is.
+        """
+        if figure not in FIGURES:
+            raise ValueError(f"There is no figure {figure!r}. Choose from {listed(FIGURES, 20)}.")
+        if figure == "cost":
+            return self.cost_interval
+        return self._auc_interval() if figure == "auc" else self._interval(*self._rows_of(figure))
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """Why the intervals may be too narrow, each with its remedy. Empty where they hold."""
+        return interval_caveats(self.decisions)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What became of rows whose label the model has never seen."""
+        return unseen_notes(self.decisions.predictions)
+
+    def _rows_of(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
+        """Mark the rows that a rate counts, and those that it is a share of."""
+        decisions, accepted = self.decisions, ~self.decisions.rejected
+        if rate == "coverage":
+            return accepted, np.ones_like(accepted)
+        if rate == "risk":
+            return decisions.wrong, accepted
+        side, end = _RATES[rate.removesuffix("_of_accepted")]
+        among = (decisions.truth == self._positive) == side
+        called = (decisions.cases.label == self._positive) == (end == "called positive")
+        marked = ~accepted if end == "rejected" else accepted & called
+        return marked, among & accepted if rate in _OF_ACCEPTED else among
+
+    def _value(self, figure: str) -> float:
+        if figure in ("cost", "coverage", "risk", "auc"):
+            return getattr(self, figure)
+        return self._share(*self._rows_of(figure))
+
+    def _share(self, marked: np.ndarray, among: np.ndarray) -> float:
+        weights = self.decisions.weights * among
+        return float(share((weights * marked).sum(), weights.sum()))
+
+    def _interval(self, marked: np.ndarray, among: np.ndarray) -> tuple[float, float]:
+        weights, groups = self._design(among)
+        return rate_interval(marked[among].astype(float), weights, self._confidence, groups)
+
+    def _design(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        groups = self.decisions.predictions.groups
+        return self.decisions.weights[rows], None if groups is None else groups[rows]
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -125,13 +216,28 @@ class Report:
 
         With more than two classes, the mean of one against the rest, over those that have rows.
         """
+        return float(np.mean(self._against_the_rest(area_under_roc) or np.nan))
+
+    @property
+    def _classes_with_rows(self) -> np.ndarray:
+        known = len(self.decisions.predictions.known_classes)
+        return np.flatnonzero(self._weight[:known].sum(axis=1))
+
+    def _against_the_rest(self, measure: Callable[..., Any]) -> list[Any]:
         decisions = self.decisions
-        classes = [1] if len(decisions.classes) == 2 else np.unique(decisions.truth).tolist()
-        areas = [
-            area_under_roc(decisions.posterior[:, k], decisions.truth == k, decisions.weights)
-            for k in classes
+        return [
+            measure(decisions.posterior[:, k], decisions.truth == k, decisions.weights)
+            for k in ([1] if len(decisions.classes) == 2 else self._classes_with_rows)
         ]
-        return float(np.mean(areas))
+
+    def _auc_interval(self) -> tuple[float, float]:
+        if np.isnan(self.auc):
+            return np.nan, np.nan
+        decisions = self.decisions
+        influence = np.mean(self._against_the_rest(auc_influence), axis=0)
+        sides = [decisions.weights * (decisions.truth == k) for k in self._classes_with_rows]
+        groups = decisions.predictions.groups
+        return auc_interval(self.auc, influence, sides, self._confidence, groups)
 
     @cached_property
     def roc(self) -> Roc:
@@ -160,12 +266,28 @@ class Report:
         ``low`` and ``high`` bound the observed share, by Wilson's interval on those rows.
         """
         decisions, positive = self.decisions, self._positive
-        bins = reliability(
-            decisions.posterior[:, positive], decisions.truth == positive, decisions.weights
+        return self._reliability(decisions.posterior[:, positive], decisions.truth == positive)
+
+    @cached_property
+    def top_label_calibration(self) -> pd.DataFrame:
+        """As `calibration`, of the most probable class of each row: the one for many classes."""
+        posterior = self.decisions.posterior
+        return self._reliability(
+            posterior.max(axis=1), posterior.argmax(axis=1) == self.decisions.truth
         )
-        columns = (*bins, *share_interval(bins[1], bins[2], self._confidence))
-        names = ("predicted", "observed", "rows", "low", "high")
-        return pd.DataFrame(dict(zip(names, columns, strict=True)))
+
+    def _reliability(self, probability: np.ndarray, happened: np.ndarray) -> pd.DataFrame:
+        bins, table = probability_bins(probability), []
+        for number in np.flatnonzero(np.bincount(bins, self.decisions.weights)):
+            rows = np.flatnonzero(bins == number)
+            weights, groups = self._design(rows)
+            shares = (np.average(v[rows], weights=weights) for v in (probability, happened))
+            table.append((*shares, len(rows), effective_rows(happened[rows], weights, groups)))
+        predicted, observed, counts, worth = map(np.array, zip(*table, strict=True))
+        low, high = share_interval(observed, worth, self._confidence)
+        return pd.DataFrame(
+            {"predicted": predicted, "observed": observed, "rows": counts, "low": low, "high": high}
+        )
 
     @cached_property
     def rates(self) -> pd.DataFrame:
@@ -236,6 +358,22 @@ class Report:
         }
         return pd.DataFrame(columns, index=decisions.predictions.index)
 
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """For each decided class: ``theta``, ``rows``, ``coverage`` and ``risk``.
+
+        ``low`` and ``high`` are the interval of that risk.
+        """
+        decisions, classes = self.decisions, self.decisions.predictions.known_classes
+        accepted, table = ~decisions.rejected, []
+        for k, theta in enumerate(theta_by_class(self.theta, classes)):
+            given = decisions.cases.label == k
+            errors = (decisions.wrong, given & accepted)
+            coverage, risk = self._share(accepted, given), self._share(*errors)
+            table.append((theta, given.sum(), coverage, risk, *self._interval(*errors)))
+        index = pd.Index(classes, name="decision", tupleize_cols=False)
+        return pd.DataFrame(table, index, ["theta", "rows", "coverage", "risk", "low", "high"])
+
     def by_group(self, groups: Any) -> pd.DataFrame:
         """Show on whom the rejections and the errors fall.
 
@@ -270,12 +408,5 @@ class Report:
 
 def cost_difference(report: Report, baseline: Report) -> tuple[float, float]:
     """Return an interval for `report.cost` less `baseline.cost`, paired row by row."""
-    decisions = report.decisions
-    widest = np.ptp(decisions.possible_costs, axis=1, keepdims=True)
-    return mean_interval(
-        decisions.paid - baseline.decisions.paid,
-        decisions.weights,
-        widest * [-1, 1],
-        decisions.class_weights[:, None],
-        report._confidence,
-    )
+    widest = np.ptp(report.decisions.possible_costs, axis=1, keepdims=True)
+    return report._mean_interval(report.decisions.paid - baseline.decisions.paid, widest * [-1, 1])

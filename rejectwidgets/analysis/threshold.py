@@ -5,8 +5,28 @@ from dataclasses import asdict, dataclass, field, fields
 from enum import StrEnum
 from typing import Any
 
+import numpy as np
+
 from rejectwidgets.analysis.inputs import read_share
-from rejectwidgets.core.labels import plain
+from rejectwidgets.core.labels import listed, plain
+
+Theta = float | dict[Any, float]  # one for all cases, or one for each decided class
+
+
+def theta_text(theta: Theta, spec: str = ".3g") -> str:
+    """Write θ in a few characters; of a θ for each class, the range."""
+    if not isinstance(theta, dict):
+        return format(theta, spec)
+    values = [value for value in theta.values() if value > -math.inf] or [-math.inf]
+    ends = dict.fromkeys(format(end(values), spec) for end in (min, max))
+    return f"{' to '.join(ends)} by class"
+
+
+def theta_by_class(theta: Theta, classes: np.ndarray) -> np.ndarray:
+    """Return the θ of each class. A class that has none goes to review."""
+    if isinstance(theta, dict):
+        return np.array([theta.get(label, -math.inf) for label in classes])
+    return np.full(len(classes), theta)
 
 
 def percent(value: float) -> str:
@@ -23,10 +43,14 @@ class Constraint:
     max_miss_rate: float | None = None
     positive: Any = None
     confidence: float = 0.95
+    per_class: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "confidence", read_share(self.confidence, "confidence"))
         object.__setattr__(self, "positive", plain(self.positive))
+        if self.per_class not in (True, False):
+            raise ValueError(f"per_class is {self.per_class!r}. Give True or False.")
+        object.__setattr__(self, "per_class", bool(self.per_class))
         for name in ("max_reject_rate", "max_risk", "max_miss_rate"):
             if (value := getattr(self, name)) is not None:
                 share = read_share(value, name, ends=name == "max_reject_rate")
@@ -45,11 +69,18 @@ class Constraint:
         return self.is_guarantee or self.max_reject_rate is not None
 
     @property
+    def delta(self) -> float:
+        """The chance of failing that each bound is allowed."""
+        both = self.max_risk is not None and self.max_miss_rate is not None
+        return (1 - self.confidence) / (2 if both else 1)
+
+    @property
     def bounds(self) -> str:
         """The guarantee, in words."""
         bounds = []
         if self.max_risk is not None:
-            bounds.append(f"risk at most {percent(self.max_risk)}")
+            each = " in each decided class" if self.per_class else ""
+            bounds.append(f"risk at most {percent(self.max_risk)}{each}")
         if self.max_miss_rate is not None:
             bounds.append(f"at most {percent(self.max_miss_rate)} of {self.positive!r} missed")
         return f"{' and '.join(bounds)}, with {percent(self.confidence)} confidence"
@@ -91,7 +122,8 @@ class Threshold:
 
     Attributes
     ----------
-    theta : float
+    theta : float or {class: float}
+        Under ``per_class``, a θ for each decided class; −∞ sends a whole class to review.
     kind : {"bayes", "learned", "manual", "chosen", "given"}
     constraint : Constraint or None
         The capacity or guarantee that was asked for.
@@ -109,9 +141,11 @@ class Threshold:
         The number of folds that `theta`'s fallback judges, as the others could not choose one.
     source : str
         The words that came with a given θ.
+    too_few : tuple
+        The classes that go to review whole for lack of rows.
     """
 
-    theta: float
+    theta: Theta
     kind: Kind = Kind.MANUAL
     constraint: Constraint | None = None
     unmet: str = ""
@@ -120,9 +154,15 @@ class Threshold:
     cost: float = field(default=math.nan, compare=False)
     coverage: float = field(default=math.nan, compare=False)
     risk: float = field(default=math.nan, compare=False)
-    fold_thetas: tuple[float, ...] = ()
+    fold_thetas: tuple[Theta, ...] = ()
     fallback_folds: int = 0
     source: str = ""
+    too_few: tuple[Any, ...] = ()
+
+    @property
+    def per_class(self) -> bool:
+        """Whether each decided class has a θ of its own."""
+        return isinstance(self.theta, dict)
 
     @property
     def met(self) -> bool:
@@ -136,18 +176,30 @@ class Threshold:
             withdrawn = self.unmet and f"; the adopted threshold was withdrawn. {self.unmet}"
             return _SOURCES.get(self.kind, self.source) + withdrawn
         asked = self.constraint or Constraint()
-        cheapest = "" if asked.is_guarantee else f"the cheapest on {self.rows:,} rows"
+        each = " for each class" if self.per_class else ""
+        cheapest = "" if asked.is_guarantee else f"the cheapest{each} on {self.rows:,} rows"
         words = ", ".join(filter(None, (cheapest, asked.description)))
         caveats = f" (approximately: {'; '.join(self.caveats)})" if self.caveats else ""
-        return words[0].upper() + words[1:] + caveats
+        return words[0].upper() + words[1:] + caveats + self._reviewed_whole()
+
+    def _reviewed_whole(self) -> str:
+        thetas = self.theta if isinstance(self.theta, dict) else {}
+        others = [k for k, theta in thetas.items() if theta == -math.inf and k not in self.too_few]
+        causes = {"too few rows": self.too_few, "no θ is shown to keep the bound": others}
+        return "".join(
+            f"; every case labelled {listed(labels)} goes to review ({cause})"
+            for cause, labels in causes.items()
+            if labels
+        )
 
     def __repr__(self) -> str:
-        return f"Threshold(theta={self.theta:.4g}, description={self.description!r})"
+        return f"Threshold(theta={theta_text(self.theta, '.4g')}, description={self.description!r})"
 
     def to_document(self) -> dict[str, Any]:
         """Return plain values for JSON, which has no infinity: θ and the figures are text."""
         numbers = {name: repr(float(getattr(self, name))) for name in _NUMBERS}
-        return asdict(self) | numbers | {"fold_thetas": [repr(float(t)) for t in self.fold_thetas]}
+        thetas = {"theta": _written(self.theta), "fold_thetas": [*map(_written, self.fold_thetas)]}
+        return asdict(self) | numbers | thetas
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> "Threshold":
@@ -156,10 +208,24 @@ class Threshold:
             "kind": Kind(document["kind"]),
             "constraint": document["constraint"] and Constraint(**document["constraint"]),
             "caveats": tuple(document["caveats"]),
-            "fold_thetas": tuple(map(float, document["fold_thetas"])),
+            "theta": _read(document["theta"]),
+            "fold_thetas": tuple(map(_read, document["fold_thetas"])),
+            "too_few": tuple(document["too_few"]),
         }
         typed |= {name: float(document[name]) for name in _NUMBERS}
         return cls(**document | typed)
 
 
-_NUMBERS = ("theta", "cost", "coverage", "risk")
+_NUMBERS = ("cost", "coverage", "risk")
+
+
+def _written(theta: Theta) -> Any:
+    if isinstance(theta, dict):  # as pairs, since JSON's keys are text
+        return [[label, repr(float(value))] for label, value in theta.items()]
+    return repr(float(theta))
+
+
+def _read(saved: Any) -> Theta:
+    return (
+        {label: float(value) for label, value in saved} if isinstance(saved, list) else float(saved)
+    )

@@ -5,17 +5,39 @@ from dataclasses import dataclass
 import numpy as np
 
 
-def running_totals(keys: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, ...]:
-    """Return the distinct keys in order, and each column's total over the rows up to each key.
+class Ranking:
+    """Rows in the order of a key, from one sort.
 
-    Every result starts with one more entry, for no rows at all: key −∞ and total 0. Rows of
-    equal key enter together, so nothing depends on their order.
+    Rows of equal key enter together, so nothing depends on their order. `keys`, `rows` and every
+    total start with one more entry, for no rows at all: key −∞ and total 0.
     """
-    order = np.argsort(keys)
-    keys = keys[order]
-    ends = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
-    totals = (np.append(0, np.cumsum(column[order])[ends]) for column in columns)
-    return np.append(-np.inf, keys[ends]), *totals
+
+    def __init__(self, keys: np.ndarray) -> None:
+        self.order = np.argsort(keys)
+        keys = keys[self.order]
+        self._ends = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
+        self.keys = np.append(-np.inf, keys[self._ends])  # the distinct ones
+        self.rows = np.append(0, self._ends + 1)  # the number of rows up to each
+
+    def totals(self, column: np.ndarray) -> np.ndarray:
+        """Return the column's total over the rows up to each key."""
+        return self.accumulate(column[self.order])
+
+    def accumulate(self, ordered: np.ndarray) -> np.ndarray:
+        """The same, for a column that is in `order` already."""
+        return np.append(0, np.cumsum(ordered)[self._ends])
+
+    def below(self, column: np.ndarray) -> np.ndarray:
+        """For each row, total the column over the rows of lower key, and half its ties."""
+        totals, result = self.totals(column), np.empty(len(column))
+        result[self.order] = np.repeat((totals[:-1] + totals[1:]) / 2, np.diff(self.rows))
+        return result
+
+
+def running_totals(keys: np.ndarray, *columns: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the distinct keys in order, and each column's total over the rows up to each key."""
+    ranking = Ranking(keys)
+    return ranking.keys, *map(ranking.totals, columns)
 
 
 def share(part: np.ndarray | float, whole: np.ndarray | float) -> np.ndarray:
@@ -44,7 +66,8 @@ class Sweep:
     def aurc(self) -> float:
         """The area under risk against coverage, flat from the first point to zero coverage."""
         risk = self.risk
-        risk[0] = risk[1]
+        first = np.argmax(self.accepted > 0)
+        risk[:first] = risk[first]
         return float(np.trapezoid(risk, self.coverage))
 
     @property
@@ -54,27 +77,20 @@ class Sweep:
 
 
 def sweep(
-    doubt: np.ndarray,
+    ranking: Ranking,
     wrong: np.ndarray,
     weights: np.ndarray,
     accepted_cost: np.ndarray,
     reviewed_cost: np.ndarray | None,
 ) -> Sweep:
     """Accept the rows in order of doubt."""
-    reviewed = np.full(len(doubt), np.nan) if reviewed_cost is None else reviewed_cost
-    theta, accepted, errors, extra = running_totals(
-        doubt, weights, weights * wrong, weights * (accepted_cost - reviewed)
-    )
-    return Sweep(theta, accepted, errors, (weights @ reviewed + extra) / accepted[-1])
+    reviewed = np.full(len(wrong), np.nan) if reviewed_cost is None else reviewed_cost
+    ordered = weights[ranking.order]
+    accepted, errors = map(ranking.accumulate, (ordered, ordered * wrong[ranking.order]))
+    extra = ranking.totals(weights * (accepted_cost - reviewed))
+    return Sweep(ranking.keys, accepted, errors, (weights @ reviewed + extra) / accepted[-1])
 
 
-def reliability(
-    probability: np.ndarray, happened: np.ndarray, weights: np.ndarray, n_bins: int = 10
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Return the mean probability, the observed share and the rows of each occupied bin."""
-    bins = np.clip((probability * n_bins).astype(int), 0, n_bins - 1)
-    rows = np.bincount(bins)
-    weight, predicted, observed = (
-        np.bincount(bins, weights * values)[rows > 0] for values in (1, probability, happened)
-    )
-    return predicted / weight, observed / weight, rows[rows > 0]
+def probability_bins(probability: np.ndarray, n_bins: int = 10) -> np.ndarray:
+    """Return the number of each probability's bin, of equal ones from 0 to 1."""
+    return np.clip((probability * n_bins).astype(int), 0, n_bins - 1)

@@ -1,15 +1,86 @@
-"""Which thresholds a finite sample certifies, by exact binomial tests.
+"""Which thresholds a finite sample certifies, by binomial tests.
 
-Thresholds come in order of growing coverage, with the counts of trials and failures at each.
+Thresholds come in order of growing coverage, with the counts of trials and failures at each. For
+independent rows of equal weight the counts are the rows' own, and the tests are exact. Otherwise
+they are those of a binomial sample with the same rate and variance, as in Korn and Graubard's
+interval for surveys.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr
+from scipy.special import bdtr, betainc
+
+from rejectwidgets.core.curves import Ranking, share
+from rejectwidgets.core.sampling import (
+    earlier_in_group,
+    effective_count,
+    size_biased_mean,
+    unit_totals,
+)
 
 # Each place where testing starts afresh has this many times the rows of the one before.
 START_SPACING = math.sqrt(2)
+# The variance is shrunk toward that of units which fail as wholes, as if this many more had done
+# so. With no failures, a sample is then worth its units and not its rows.
+PRIOR_UNITS = 2.0
+
+
+class Counts(NamedTuple):
+    """The evidence at each threshold."""
+
+    failures: np.ndarray
+    trials: np.ndarray
+    units: np.ndarray  # about what `trials` would be with no failures; it never falls
+
+    def take(self, kept: slice) -> "Counts":
+        return Counts(*(column[kept] for column in self))
+
+
+def risk_counts(
+    ranking: Ranking, wrong: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+) -> Counts:
+    """Count the errors among the accepted rows, as they enter in the order of `ranking`."""
+    if groups is None and np.ptp(weights) == 0:
+        return Counts(ranking.totals(wrong), ranking.rows, ranking.rows)
+    tried = weights[ranking.order]
+    failed, squares = tried * wrong[ranking.order], tried**2
+    # What each row adds to Σf², Σft and Σt², sums over the units of their failed and tried weight.
+    ff, ft, tt = failed**2, failed**2, squares
+    if groups is not None:
+        f, t = (earlier_in_group(column, groups[ranking.order]) for column in (failed, tried))
+        ff, ft, tt = ff + 2 * f * failed, ft + f * tried + t * failed, tt + 2 * t * tried
+    total, *sums = map(ranking.accumulate, (tried, failed, ff, ft, tt, squares))
+    size = size_biased_mean(unit_totals(weights, groups))
+    return Counts(*_effective(total, *sums), total / (size or 1))
+
+
+def rate_counts(
+    ranking: Ranking, failed: np.ndarray, weights: np.ndarray, groups: np.ndarray | None
+) -> Counts:
+    """Count the failures that have entered, among all the rows that have weight."""
+    sizes = unit_totals(weights, groups)
+    units = np.full(len(ranking.keys), effective_count(sizes))
+    if groups is None and len(np.unique(weights[weights > 0])) <= 1:
+        return Counts(ranking.totals(failed & (weights > 0)), units.round(), units.round())
+    lost = (weights * failed)[ranking.order]
+    ff = ft = lost**2
+    if groups is not None:
+        ordered = groups[ranking.order]
+        ff, ft = ff + 2 * earlier_in_group(lost, ordered) * lost, lost * sizes[ordered]
+    sums = map(ranking.accumulate, (lost, ff, ft))
+    return Counts(*_effective(weights.sum(), *sums, sizes @ sizes, weights @ weights), units)
+
+
+def _effective(total: np.ndarray, *sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the failures and trials of the binomial sample that is worth as much."""
+    failed, ff, ft, tt, squares = sums
+    rate, size = share(failed, total), share(tt, total)
+    prior = PRIOR_UNITS * size
+    variance = ff - 2 * rate * ft + rate**2 * tt + prior * size
+    trials = np.minimum(total * (failed * (1 - rate) + prior) / variance, share(total**2, squares))
+    return np.nan_to_num(rate * trials), np.nan_to_num(trials)
 
 
 def rows_needed(bound: float, delta: float) -> int:
@@ -25,33 +96,32 @@ def rows_needed_at(rate: float, bound: float, delta: float) -> int:
     return int(trials)
 
 
-def certify_rate(failures: np.ndarray, trials: int, bound: float, delta: float) -> np.ndarray:
+def certify_rate(counts: Counts, bound: float, delta: float) -> np.ndarray:
     """Certify a rate that can only grow with θ: one sequence of tests needs no correction."""
-    return _p_values(failures, np.full(len(failures), trials), bound, delta) <= delta
+    p_values = _p_values(counts.failures, counts.trials, bound, delta)
+    return np.logical_and.accumulate(p_values <= delta)
 
 
-def certify_risk(
-    errors: np.ndarray, accepted: np.ndarray, bound: float, delta: float
-) -> np.ndarray:
+def certify_risk(counts: Counts, bound: float, delta: float) -> np.ndarray:
     """Certify the risk, which can rise and fall with θ, by the fallback procedure.
 
     δ is shared among a few starting points. From each, testing moves on to wider coverage until
     a test fails, and a run that reaches the next start adds its share to that one's.
     """
-    starts = np.searchsorted(accepted, _starting_rows(accepted[-1], bound, delta))
-    share = delta / len(starts)
-    p_values = _p_values(errors, accepted, bound, share)
-    certified = np.zeros(len(errors), dtype=bool)
+    starts = np.searchsorted(counts.units, _starting_rows(counts.units[-1], bound, delta))
+    each = delta / len(starts)
+    p_values = _p_values(counts.failures, counts.trials, bound, each)
+    certified = np.zeros(len(p_values), dtype=bool)
     level = 0.0
-    for start, stop in zip(starts, [*starts[1:], len(errors)], strict=True):
-        level += share
+    for start, stop in zip(starts, [*starts[1:], len(p_values)], strict=True):
+        level += each
         certified[start:stop] = np.logical_and.accumulate(p_values[start:stop] <= level)
         if not certified[start:stop].all():
             level = 0.0
     return certified
 
 
-def _starting_rows(n_rows: int, bound: float, delta: float) -> np.ndarray:
+def _starting_rows(n_rows: float, bound: float, delta: float) -> np.ndarray:
     """Step down from all the rows, for as long as a start without errors would pass its test."""
     n_starts = 1
     while n_rows / START_SPACING**n_starts >= rows_needed(bound, delta / (n_starts + 1)):
@@ -70,5 +140,5 @@ def _p_values(failures: np.ndarray, trials: np.ndarray, bound: float, least: flo
     clear = short & ((expected - failures) ** 2 >= -2 * expected * math.log(least))
     p_values = np.where(clear, 0.0, 1.0)
     close = short & ~clear
-    p_values[close] = bdtr(failures[close], trials[close], bound)
+    p_values[close] = betainc(trials[close] - failures[close], failures[close] + 1, 1 - bound)
     return p_values

@@ -1,34 +1,54 @@
-"""How sure a mean cost or a share is."""
+"""How sure a mean cost, a share or an AUC is, on rows that may be weighted and grouped."""
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.special import ndtri, stdtrit
+
+from rejectwidgets.core.sampling import effective_count, size_biased_mean, unit_totals
+
+# A design effect is shrunk toward that of wholly alike rows, as if this many more extreme rows had
+# shown it. So a sample with hardly any errors is worth its groups, and not its rows.
+PRIOR_ROWS = 2.0
 
 
 def mean_interval(
     values: np.ndarray,
     weights: np.ndarray,
     extremes: np.ndarray,
-    extreme_weights: np.ndarray,
+    extreme_weights: np.ndarray | float,
     confidence: float,
+    groups: np.ndarray | None = None,
 ) -> tuple[float, float]:
     """Return Agresti and Coull's interval, carried over to any bounded values.
 
     `extremes` are values that a row could have had, seen or not. The usual interval is taken
-    after adding z²/2 imagined rows at each end of their range, so a sample that happens to hold
-    no dear error doesn't get a narrow interval. The weights have mean 1.
+    after adding z²/2 pseudo-observations at each end of their range, so a sample that happens to
+    hold no costly error doesn't get a narrow interval. The weights have mean 1. With `groups`, the
+    number of rows is divided by the design effect, and z is Student's.
     """
-    z = ndtri((1 + confidence) / 2)
     mean = weights @ values / len(values)
     deviations = weights * (values - mean)
     possible = np.append(extreme_weights * (extremes - mean), deviations)
     ends = np.array([possible.min(), possible.max()])
-    n_rows = len(values) + z**2
+    z = _quantile(confidence, weights, groups)
+    effect = design_effect(deviations, weights, groups, np.abs(ends).max())
+    n_rows = len(values) / effect + z**2
     shift = z**2 / 2 * ends.sum() / n_rows
-    variance = (deviations @ deviations + z**2 / 2 * ends @ ends) / n_rows - shift**2
+    variance = (deviations @ deviations / effect + z**2 / 2 * ends @ ends) / n_rows - shift**2
     margin = z * np.sqrt(max(variance, 0) / n_rows)
     low = max(mean + shift - margin, min(extremes.min(), values.min()))
     high = min(mean + shift + margin, max(extremes.max(), values.max()))
     return float(low), float(high)
+
+
+def rate_interval(
+    marked: np.ndarray, weights: np.ndarray, confidence: float, groups: np.ndarray | None = None
+) -> tuple[float, float]:
+    """Return an interval for the weighted share of the rows that are marked; NaN for no rows."""
+    if not weights.any():
+        return np.nan, np.nan
+    weights = weights / weights.mean()
+    extremes = np.array([0.0, 1.0])
+    return mean_interval(marked, weights, extremes, size_biased_mean(weights), confidence, groups)
 
 
 def share_interval(share: np.ndarray, n_rows: np.ndarray, confidence: float) -> np.ndarray:
@@ -36,3 +56,54 @@ def share_interval(share: np.ndarray, n_rows: np.ndarray, confidence: float) -> 
     z = ndtri((1 + confidence) / 2)
     margin = z * np.sqrt(n_rows * share * (1 - share) + z**2 / 4)
     return (n_rows * share + z**2 / 2 + np.outer([-1, 1], margin)) / (n_rows + z**2)
+
+
+def effective_rows(marked: np.ndarray, weights: np.ndarray, groups: np.ndarray | None) -> float:
+    """Return how many independent, equal rows would give a share as surely as these do."""
+    weights = weights / weights.mean()
+    deviations = weights * (marked - weights @ marked / len(marked))
+    return effective_count(weights) / design_effect(deviations, weights, groups, 1.0)
+
+
+def design_effect(
+    deviations: np.ndarray, weights: np.ndarray, groups: np.ndarray | None, extreme: float
+) -> float:
+    """Return the factor by which grouping multiplies the variance of a total: at least 1.
+
+    `deviations` are each row's part in the total's error, and `extreme` the largest possible.
+    """
+    if groups is None or not extreme:
+        return 1.0
+    by_group, sizes = unit_totals(deviations, groups), unit_totals(weights, groups)
+    prior, if_alike = PRIOR_ROWS * extreme**2, sizes @ sizes / (weights @ weights)
+    effect = (by_group @ by_group + prior * if_alike) / (deviations @ deviations + prior)
+    return max(float(effect), 1.0)
+
+
+def auc_interval(
+    auc: float,
+    influence: np.ndarray,
+    sides: list[np.ndarray],
+    confidence: float,
+    groups: np.ndarray | None = None,
+) -> tuple[float, float]:
+    """Return Wilson's interval, at the sample size at which a share has DeLong's variance.
+
+    `influence` is each row's part in the AUC's error, and `sides` holds the weights of each
+    class's rows, with zeros elsewhere. One pseudo-observation, a row of the rarest class ranked
+    wholly wrong, keeps the interval from closing where the ranking seen is perfect.
+    """
+    rows = min(effective_count(side) for side in sides)
+    units = min(effective_count(unit_totals(side, groups)) for side in sides)
+    by_unit = unit_totals(influence, groups)
+    size = (auc * (1 - auc) + 1 / rows) / (by_unit @ by_unit + 1 / (rows * units))
+    widened = _quantile(confidence, np.sum(sides, axis=0), groups) / ndtri((1 + confidence) / 2)
+    low, high = share_interval(np.array([auc]), np.array([size / widened**2]), confidence)[:, 0]
+    return float(np.clip(low, 0, auc)), float(np.clip(high, auc, 1))
+
+
+def _quantile(confidence: float, weights: np.ndarray, groups: np.ndarray | None) -> float:
+    if groups is None:
+        return float(ndtri((1 + confidence) / 2))
+    freedom = max(effective_count(unit_totals(weights, groups)) - 1, 1)
+    return float(stdtrit(freedom, (1 + confidence) / 2))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rejectwidgets.core.curves import running_totals, share
+from rejectwidgets.core.curves import Ranking, running_totals, share
 from rejectwidgets.core.rule import DECIMALS
 
 
@@ -55,6 +55,15 @@ def area_under_roc(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarr
     """Return the AUC alone; NaN where either side has no rows."""
     _, alarms, hits = running_totals(-score, weights * ~is_positive, weights * is_positive)
     return float(share(np.trapezoid(hits, alarms), hits[-1] * alarms[-1]))
+
+
+def auc_influence(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return each row's part in the AUC's sampling error, from DeLong's placement values."""
+    on, off = (share(side, side.sum()) for side in (weights * is_positive, weights * ~is_positive))
+    ranking = Ranking(score)
+    beaten, beating = ranking.below(off), 1 - ranking.below(on)
+    auc = on @ beaten
+    return on * (beaten - auc) + off * (beating - auc)
 
 
 def roc(

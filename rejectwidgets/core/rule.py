@@ -28,17 +28,32 @@ class Assessment:
         """The expected cost of the cheapest label."""
         return self.label_costs[np.arange(len(self.label)), self.label]
 
-    def rejected(self, theta: float, far: np.ndarray | None = None) -> np.ndarray:
-        """Mark the cases that go to review: the doubtful ones, and any that are `far`."""
+    def take(self, rows: np.ndarray) -> "Assessment":
+        """Return some of the cases, by position or by a mask."""
+        review = None if self.reject_cost is None else self.reject_cost[rows]
+        return Assessment(self.label[rows], self.doubt[rows], self.label_costs[rows], review)
+
+    def rejected(self, theta: float | np.ndarray, far: np.ndarray | None = None) -> np.ndarray:
+        """Mark the cases that go to review: the doubtful ones, and any that are `far`.
+
+        `theta` is one number, or one for each label.
+        """
         if self.reject_cost is None:
             return np.zeros(len(self.doubt), dtype=bool)
-        doubtful = rejects(self.doubt, theta)
+        if isinstance(theta, np.ndarray):
+            doubtful = self.doubt > np.array([_rounded(each) for each in theta])[self.label]
+        else:
+            doubtful = rejects(self.doubt, theta)
         return doubtful if far is None else doubtful | far
 
 
 def rejects(doubt: np.ndarray, theta: float) -> np.ndarray:
     """Compare doubt with θ; a tie is accepted."""
-    return doubt > round(float(theta), DECIMALS)
+    return doubt > _rounded(theta)
+
+
+def _rounded(theta: float) -> float:
+    return round(float(theta), DECIMALS)
 
 
 def assess(proba: np.ndarray, table: CostTable, stakes: np.ndarray | None = None) -> Assessment:

@@ -12,7 +12,8 @@ from rejectwidgets.analysis.capacity import limited, read_capacity, with_forced
 from rejectwidgets.analysis.inputs import index_of, read_scores, with_arguments
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.analysis.shortlist import ShortlistCalibration
+from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_text
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.columns import select_columns
@@ -34,7 +35,7 @@ class DecisionRule:
     classes_ : ndarray
         The labels, sorted.
     costs : Costs
-    theta_ : float
+    theta_ : float or {class: float}
     theta_source : str
         Where θ came from, in words.
     classifier : estimator or None
@@ -55,13 +56,15 @@ class DecisionRule:
         Applied to the probabilities.
     train_rows : RowSketch or None
         Hashes by which a study can tell that it is judging the rule on its own train rows.
+    shortlist_calibration : ShortlistCalibration or None
+        What `shortlist` needs. It is for the cases that this θ rejects, and goes when θ changes.
     id, saved_at : str or None
         In a loaded rule, its file's id and when that was written, in UTC as ISO 8601.
     """
 
     classes_: np.ndarray
     costs: Costs
-    theta_: float
+    theta_: Theta
     theta_source: str = ""
     classifier: Any = None
     encoder: TableEncoder | None = None
@@ -74,6 +77,7 @@ class DecisionRule:
     logits: bool = False
     calibration: ScoreCalibration | None = None
     train_rows: RowSketch | None = None
+    shortlist_calibration: ShortlistCalibration | None = None
     # Not arguments, so that a changed copy doesn't pass for the rule in the file.
     id: str | None = field(default=None, init=False)
     saved_at: str | None = field(default=None, init=False)
@@ -85,6 +89,8 @@ class DecisionRule:
             threshold = Threshold(self.theta_, Kind.GIVEN, source=self.theta_source)
         elif threshold.theta != self.theta_:
             threshold = Threshold(self.theta_)
+        if self.threshold is not None and self.threshold.theta != self.theta_:
+            object.__setattr__(self, "shortlist_calibration", None)
         object.__setattr__(self, "threshold", threshold)
         object.__setattr__(self, "theta_source", threshold.description)
 
@@ -105,7 +111,8 @@ class DecisionRule:
         -------
         DecisionRule
         """
-        return replace(self, threshold=threshold, theta_=threshold.theta, theta_source="")
+        moved = replace(self, theta_=threshold.theta)
+        return replace(moved, threshold=threshold, theta_source="")
 
     def decide(self, rows: Any, *, capacity: int | None = None) -> pd.DataFrame:
         """Give each row its cheapest label, and say whether a person should see it.
@@ -129,6 +136,31 @@ class DecisionRule:
             return decisions.frame()
         n_forced = max(int(decisions.rejected.sum()) - capacity, 0)
         return with_forced(limited(decisions, capacity).frame(), n_forced, self.threshold)
+
+    def shortlist(self, rows: Any, *, confidence: float = 0.9) -> pd.Series:
+        """List the labels that a reviewer should consider for each row.
+
+        Parameters
+        ----------
+        rows : DataFrame or array-like
+            As in `decide`.
+        confidence : float, default 0.9
+            The share of the rejected cases whose list holds the true label, on average. Nothing
+            is promised of accepted cases. Where the study rejected too few tuning rows to be that
+            sure, every label is listed.
+
+        Returns
+        -------
+        Series
+            Of tuples of labels, the most probable first, on the index of `rows`.
+        """
+        if self.shortlist_calibration is None:
+            raise ValueError(
+                "This rule has no shortlists, which are calibrated on labelled rows at its θ. Take "
+                "it from a study: Study(table, target, model=rule).model."
+            )
+        decisions = self.policy.apply(self.predictions(rows))
+        return self.shortlist_calibration.shortlists(decisions, confidence)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """Return the class probabilities, under the priors in use.
@@ -159,7 +191,8 @@ class DecisionRule:
 
     def __repr__(self) -> str:
         name = "scores" if self.classifier is None else type(self.classifier).__name__
-        return f"DecisionRule({name}, classes={listed(self.classes_)}, theta={self.theta_:.2f})"
+        theta = theta_text(self.theta_, ".2f")
+        return f"DecisionRule({name}, classes={listed(self.classes_)}, theta={theta})"
 
     def inputs(self, rows: Any) -> pd.DataFrame:
         """Turn raw rows into what the classifier reads.

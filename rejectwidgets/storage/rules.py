@@ -1,11 +1,12 @@
 """A decision rule, but for its classifier, as a document and back."""
 
-import math
 from collections.abc import Callable
 from dataclasses import asdict
 from typing import Any, NamedTuple
 
-from rejectwidgets.analysis.inputs import read_priors, read_theta
+from rejectwidgets.analysis.inputs import read_priors
+from rejectwidgets.analysis.policy import given_threshold
+from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.labels import label_array
 from rejectwidgets.data.sketch import RowSketch
@@ -32,6 +33,7 @@ FIELDS = {
     "priors": Field(write_pairs, dict),
     "sample_priors": Field(write_pairs, dict),
     "calibration": Field(asdict, lambda saved: ScoreCalibration(**saved)),
+    "shortlist_calibration": Field(asdict, ShortlistCalibration.from_document),
     "columns": Field(write_names, tuple, about_inputs=True),
     "score_labels": Field(write_names, tuple, about_inputs=True),
     "logits": Field(bool, bool, about_inputs=True),
@@ -55,7 +57,7 @@ def read_rule(saved: Document, classifier: Any) -> DecisionRule:
     rule = DecisionRule(
         classes_=label_array(saved["classes"]),
         costs=fields.pop("costs"),
-        theta_=read_theta(fields["threshold"].theta, math.nan),
+        theta_=fields["threshold"].theta,
         classifier=classifier,
         **fields,
     )
@@ -71,6 +73,7 @@ def for_probabilities(saved: Document) -> Document:
 
 def _check_parts_fit(rule: DecisionRule) -> None:
     rule.costs.table(rule.classes_)
+    given_threshold(rule.theta_, rule.classes_)
     if rule.priors is not None:
         read_priors(rule.priors, rule.classes_)
         read_priors(rule.sample_priors, rule.classes_, "sample_priors")

@@ -6,7 +6,7 @@ from scipy.special import expit, logit
 from scipy.stats import binom, norm
 
 import rejectwidgets as rw
-from rejectwidgets.core.guarantee import certify_rate
+from rejectwidgets.core.guarantee import Counts, certify_rate
 
 
 def two_gaussians(rng, n_rows, prior=0.5):
@@ -60,7 +60,8 @@ def test_the_miss_rate_guarantee_holds_for_a_rare_class():
 def test_the_shortcuts_agree_with_the_exact_binomial_test():
     failures = np.arange(300)
     exact = binom.cdf(failures, 2000, 0.08) <= 0.05
-    assert (certify_rate(failures, 2000, 0.08, 0.05) == exact).all()
+    trials = np.full(300, 2000)
+    assert (certify_rate(Counts(failures, trials, trials), 0.08, 0.05) == exact).all()
 
 
 def test_the_rows_that_it_would_take_are_exactly_enough():

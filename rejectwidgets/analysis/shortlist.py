@@ -1,0 +1,60 @@
+"""Conformal sets of labels for the rejected cases.
+
+A set holds the labels whose probability reaches a cut, which gives the smallest sets on average
+(the "least ambiguous" score). The cut is calibrated on rejected cases alone, as they are the ones
+that a person sees, and they are far harder than the rest.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.core.curves import Ranking
+from rejectwidgets.core.rule import DECIMALS
+from rejectwidgets.core.sampling import size_biased_mean, unit_totals
+
+MOST_CUTS = 1000  # that a rule keeps; leaving some out can only lengthen a set
+
+
+@dataclass(frozen=True, repr=False)
+class ShortlistCalibration:
+    """Falling cuts on a label's probability, and the confidence that each one earns."""
+
+    cuts: tuple[float, ...]
+    confidences: tuple[float, ...]
+
+    @classmethod
+    def fit(cls, decisions: Decisions) -> "ShortlistCalibration":
+        """Calibrate on the rejected ones of some labelled rows that the model never saw."""
+        rows = np.flatnonzero(decisions.rejected & (decisions.weights > 0))
+        if not len(rows):
+            return cls((), ())
+        weights, groups = decisions.weights[rows], decisions.predictions.groups
+        ranking = Ranking(-decisions.posterior[rows, decisions.truth[rows]])
+        # Conformal prediction's n + 1: the next case, with all its group, is counted as missed.
+        unit = size_biased_mean(unit_totals(weights, None if groups is None else groups[rows]))
+        earned = ranking.totals(weights)[1:] / (weights.sum() + unit)
+        kept = slice((len(earned) - 1) % (step := math.ceil(len(earned) / MOST_CUTS)), None, step)
+        return cls(tuple((-ranking.keys[1:][kept]).tolist()), tuple(earned[kept].tolist()))
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any]) -> "ShortlistCalibration":
+        """Undo `dataclasses.asdict` and JSON."""
+        pairs = list(zip(document["cuts"], document["confidences"], strict=True))
+        return cls(tuple(float(cut) for cut, _ in pairs), tuple(float(at) for _, at in pairs))
+
+    def shortlists(self, decisions: Decisions, confidence: float = 0.9) -> pd.Series:
+        """List each row's labels, the most probable first. Too few rows to tell give all labels."""
+        wanted = read_share(confidence, "confidence")
+        cut = (*self.cuts, 0.0)[np.searchsorted(np.round(self.confidences, DECIMALS), wanted)]
+        classes = decisions.predictions.known_classes
+        posterior = decisions.posterior[:, : len(classes)]
+        lengths = np.maximum((posterior >= cut - 10.0**-DECIMALS).sum(axis=1), 1)
+        ranked = classes[np.argsort(-posterior, axis=1, kind="stable")].tolist()
+        lists = [tuple(labels[:length]) for labels, length in zip(ranked, lengths, strict=True)]
+        return pd.Series(lists, decisions.predictions.index, dtype=object, name="shortlist")
