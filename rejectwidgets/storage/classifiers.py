@@ -1,11 +1,14 @@
 """A classifier as a document, and back: ours as plain arrays, and any other through skops."""
 
+import json
 import warnings
+import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from importlib import metadata
+from io import BytesIO
 from typing import Any
 
 from rejectwidgets.core.labels import label_array
@@ -50,6 +53,20 @@ def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
         costs = saved["costs"] and read_costs(saved["costs"])
         state, arrays, classes = saved["state"], saved["arrays"], label_array(saved["classes"])
     return classifier_from_state(state, arrays, classes=classes, costs=costs)
+
+
+def without_addresses(saved: Document | None) -> Document | None:
+    """Return a document to hash: skops names each object by its address in memory."""
+    if saved is None or saved["kind"] != "skops":
+        return saved
+    with zipfile.ZipFile(BytesIO(saved["skops"])) as members:
+
+        def steady(node: Document) -> Document:
+            if node.pop("__id__", None) and "file" in node:
+                node["file"] = members.getinfo(node["file"]).CRC
+            return node
+
+        return saved | {"skops": json.loads(members.read("schema.json"), object_hook=steady)}
 
 
 def installed_versions(libraries: Collection[str]) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Save a model, and load it again."""
 
+import hashlib
 import os
-import secrets
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from io import BytesIO
@@ -23,6 +23,7 @@ from rejectwidgets.storage.classifiers import (
     NotRebuiltError,
     installed_versions,
     read_classifier,
+    without_addresses,
     write_classifier,
 )
 from rejectwidgets.storage.format_1 import ID_LENGTH
@@ -96,22 +97,29 @@ def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
     """Return the file that `save` writes."""
     rule = model if isinstance(model, DecisionRule) else _rule_of(model)
     saved_rule, fitted = rules.write_rule(rule), rule.classifier if classifier else None
-    whole = fitted is rule.classifier
-    return archive.pack(
-        {
-            "id": (whole and rule.id) or secrets.token_hex(ID_LENGTH // 2),
-            "saved_at": (whole and rule.saved_at) or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
-            "versions": installed_versions(_LIBRARIES),
-            "holds": "classifier" if fitted is model else "rule",
-            "rule": saved_rule if whole else rules.for_probabilities(saved_rule),
-            "classifier": None if fitted is None else write_classifier(fitted),
-        }
-    )
+    unchanged = fitted is rule.classifier
+    document = {
+        "holds": "classifier" if fitted is model else "rule",
+        "rule": saved_rule if unchanged else rules.for_probabilities(saved_rule),
+        "classifier": None if fitted is None else write_classifier(fitted),
+    }
+    stamp = {
+        "id": (unchanged and rule.id) or _id_of(document),
+        "saved_at": (unchanged and rule.saved_at) or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+        "versions": installed_versions(_LIBRARIES),
+    }
+    return archive.pack(stamp | document)
 
 
 def from_bytes(content: bytes, *, trusted: Iterable[str] = ()) -> Any:
     """Undo `to_bytes`."""
     return load(BytesIO(content), trusted=trusted)
+
+
+def _id_of(document: Document) -> str:
+    """A hash of the content, so that the same rule saved twice has one id."""
+    steady = document | {"classifier": without_addresses(document["classifier"])}
+    return hashlib.sha256(archive.pack(steady)).hexdigest()[:ID_LENGTH]
 
 
 def _unpacked(path: Source) -> Document:

@@ -41,6 +41,7 @@ def rule_of(model):
 def assert_comes_back(model, path, rows=X):
     loaded = again(model, path)
     pd.testing.assert_frame_equal(loaded.decide(rows), model.decide(rows), check_exact=True)
+    assert getattr(loaded, "id", None) == getattr(again(model, path), "id", None)
     return loaded
 
 

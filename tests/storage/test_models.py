@@ -115,6 +115,7 @@ def test_a_file_has_an_id_and_a_date_which_a_changed_rule_loses(study, path):
     before = datetime.now(UTC).replace(microsecond=0)
     first = again(study.model, path)
     assert before <= datetime.fromisoformat(first.saved_at) <= datetime.now(UTC)
+    assert again(replace(study.model), path).id == first.id
     changed = replace(first, theta_=0.1)
     assert (study.model.id, changed.id, changed.saved_at) == (None, None, None)
     assert again(changed, path).id not in (None, first.id)
