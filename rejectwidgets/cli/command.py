@@ -13,6 +13,7 @@ from rejectwidgets.cli.tutorials import open_tutorials
 # Each is a module of this package, with `add_arguments(parser)` and `run(arguments)`, which may
 # return an exit status. Only the one that is run is imported.
 _COMMANDS = {
+    "app": "serve the Workbench as a page of its own",
     "decide": "score a table with a saved model",
 }
 _ABOUT = """\
