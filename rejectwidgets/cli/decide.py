@@ -6,30 +6,69 @@ from pathlib import Path
 
 from rejectwidgets.cli.messages import tell
 from rejectwidgets.cli.reading_options import add_reading_options, reading_options
-from rejectwidgets.cli.scoring import score_file
+from rejectwidgets.cli.scoring import score_file, score_folder
+from rejectwidgets.core.labels import listed
 from rejectwidgets.data.writing import DECISION_PREFIX
+from rejectwidgets.export.scoring import KINDS, Scorer, rule_columns
+from rejectwidgets.storage import load_rule
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Write every row and column of TABLE, followed by the model's decisions."
     add = parser.add_argument
     add("model", metavar="MODEL", type=Path, help="a saved model")
-    add("table", metavar="TABLE", type=Path, help="CSV, TSV, spaced text, xlsx or Parquet")
-    kinds = "a .csv, .tsv, .txt, .xlsx or .parquet file to write"
+    tables = "CSV, TSV, spaced text, xlsx, Parquet, or a folder of Parquet files"
+    add("table", metavar="TABLE", type=Path, help=tables)
+    kinds = "a .csv, .tsv, .txt, .xlsx or .parquet file to write; for a folder, also a new folder"
     add("-o", "--output", metavar="OUT", type=Path, required=True, help=kinds)
     add("--prefix", default=DECISION_PREFIX, help="of the new columns (default: %(default)s)")
+    add("--with-rule", action="store_true", help="add the rule's id and θ to each row")
+    add("--strict", action="store_true", help="fail if a column is unlike the train rows")
     add("--verbatim", action="store_true", help="put no ' before text that looks like a formula")
+    add("--trust", action="append", default=[], metavar="TYPE", help="let MODEL hold this type")
+    add("--scheduler", metavar="ADDRESS", help="score a folder on this Dask scheduler's workers")
     add_reading_options(parser)
 
 
 def run(given: argparse.Namespace) -> None:
-    options = reading_options(given)
+    options, table, out = (
+        reading_options(given),
+        given.table.expanduser(),
+        given.output.expanduser(),
+    )
+    to_folder = _writes_a_folder(table, out, given.scheduler)
+    rule = load_rule(given.model, trusted=given.trust)
+    _refuse_to_replace(out, given.model.expanduser(), table)
+    scorer = Scorer(rule, given.prefix, [rule_columns] if given.with_rule else [])
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the draft is removed
     try:
-        notes = score_file(
-            given.model, given.table, given.output, options, given.prefix, given.verbatim
-        )
+        if to_folder:
+            notes = score_folder(
+                scorer, table, out, options, scheduler=given.scheduler, strict=given.strict
+            )
+        else:
+            notes = score_file(
+                scorer, table, out, options, verbatim=given.verbatim, strict=given.strict
+            )
     finally:
         signal.signal(signal.SIGTERM, before)
     for note in notes:
         tell(note)
+
+
+def _writes_a_folder(table: Path, out: Path, scheduler: str | None) -> bool:
+    kind = out.suffix.lower()
+    if scheduler and not (table.is_dir() and (kind == ".parquet" or kind not in KINDS)):
+        raise ValueError(
+            "With --scheduler, TABLE is a folder of Parquet files, and OUT a new folder for them."
+        )
+    if kind not in KINDS and not table.is_dir():
+        raise ValueError(f"The output is {out.name!r}. End its name in one of {listed(KINDS)}.")
+    return bool(scheduler) or kind not in KINDS
+
+
+def _refuse_to_replace(out: Path, model: Path, table: Path) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in (model, table)):
+        raise ValueError(f"The output would replace {out.name!r}. Give -o another name.")
+    if out.resolve().is_relative_to(table.resolve()):
+        raise ValueError(f"The output would become part of {table.name!r}. Give -o another folder.")

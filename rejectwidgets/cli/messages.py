@@ -5,7 +5,7 @@ import sys
 
 from rejectwidgets.cli.reading_options import READING
 
-_ARGUMENT = re.compile(rf"\b({'|'.join(READING)})=(True|False|\[.*?\]|'.*?')?")
+_ARGUMENT = re.compile(rf"\b({'|'.join([*READING, 'trusted'])})=(True|False|\[.*?\]|'.*?')?")
 
 
 def tell(message: str) -> None:
@@ -13,6 +13,8 @@ def tell(message: str) -> None:
 
     def as_option(argument: re.Match[str]) -> str:
         name, value = argument[1].replace("_", "-"), argument[2] or ""
+        if name == "trusted":
+            return " ".join(f"--trust {kind}" for kind in value.strip("[]").split(", ")).strip()
         if value in ("True", "False"):
             return f"--{name}" if value == "True" else f"--no-{name}"
         return f"--{name} {value.strip('[]')}".strip()

@@ -17,7 +17,9 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--decimal", metavar="MARK", help="the decimal mark: . or ,")
     add("--day-first", action=argparse.BooleanOptionalAction, help="01/02/2025 is in February")
     add("--missing", nargs="*", metavar="MARK", help="all that stands for a missing value")
-    add("--encoding", help="of text that is not UTF-8, UTF-16 or cp1252")
+    add("--extra-missing", nargs="+", metavar="MARK", help="marks besides the usual ones")
+    add("--quoting", action=argparse.BooleanOptionalAction, help="double quotes enclose cells")
+    add("--encoding", help="where the detected one is wrong")
 
 
 def reading_options(given: argparse.Namespace) -> Options:

@@ -1,4 +1,4 @@
-"""Write a file whole or not at all."""
+"""Write a file or a folder whole or not at all."""
 
 import os
 import secrets
@@ -13,11 +13,9 @@ from typing import BinaryIO
 def replacing(destination: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Yield a file that takes the place of `destination` once the block ends without an error."""
     path = Path(destination).expanduser().resolve()
-    if not path.parent.is_dir():
-        raise FileNotFoundError(f"There is no folder {str(path.parent)!r}. Make it first.")
     if path.exists() and not path.is_file():
         raise OSError(f"{str(destination)!r} is not an ordinary file. Give a file's name.")
-    draft = path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
+    draft = _draft_of(path)
     try:
         with draft.open("xb") as file:
             if path.exists():
@@ -34,6 +32,29 @@ def replacing(destination: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         ) from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(destination: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a hidden folder that becomes `destination` once the block ends without an error."""
+    path = Path(destination).expanduser().resolve()
+    if path.exists() and (path.is_file() or any(path.iterdir())):
+        raise FileExistsError(f"{str(destination)!r} is there already. Name a new folder.")
+    draft = _draft_of(path)
+    draft.mkdir()
+    try:
+        yield draft
+        if path.exists():
+            path.rmdir()
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_of(path: Path) -> Path:
+    if not path.parent.is_dir():
+        raise FileNotFoundError(f"There is no folder {str(path.parent)!r}. Make it first.")
+    return path.with_name(f".{path.name[:100]}.{secrets.token_hex(4)}.part")
 
 
 def _copy_access(old: Path, new: Path) -> None:

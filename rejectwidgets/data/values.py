@@ -13,6 +13,7 @@ MISSING_MARKS = frozenset(
     {"", "?", "-", "--", "–", "—", ".", "\\n", "na", "n/a", "n.a.", "<na>", "nan", "nat", "none"}
     | {"null", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
 )
+ROW = "row"  # the name of an index that holds the rows' numbers in a file
 TRUTH = {"true": True, "false": False}
 _EPOCH = pd.Timestamp("1970-01-01", tz="UTC").as_unit("s")
 
@@ -69,6 +70,11 @@ def kind_of(column: pd.Series) -> str:
     return "date" if len(values) and not np.isnan(to_days(values)).any() else "category"
 
 
+def place_of(rows: pd.Index, position: int) -> str:
+    """Say where a case is. A "row" is always a file's, counted as a spreadsheet does."""
+    return f"{'in row' if rows.name == ROW else 'at index'} {plain(rows[position])!r}"
+
+
 def measured(column: pd.Series, kind: str) -> np.ndarray:
     """Return a column's numbers or days, with NaN only where a value is missing."""
     values = to_days(column) if kind == "date" else to_numbers(column)
@@ -77,8 +83,8 @@ def measured(column: pd.Series, kind: str) -> np.ndarray:
     if len(wrong):
         wanted = "a date such as 2025-12-31" if kind == "date" else "a finite number"
         raise ValueError(
-            f"Column {plain(column.name)!r} holds {plain(column.iloc[wrong[0]])!r} in row "
-            f"{column.index[wrong[0]]}, where the model needs {wanted}. Correct it, or leave the "
-            "cell empty."
+            f"Column {plain(column.name)!r} holds {plain(column.iloc[wrong[0]])!r} "
+            f"{place_of(column.index, wrong[0])}, where the model needs {wanted}. Correct it, or "
+            "leave the cell empty."
         )
     return values

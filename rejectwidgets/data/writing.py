@@ -1,7 +1,10 @@
 """Write tables in which a user's text stays text."""
 
 import codecs
+import io
 import math
+import re
+from collections.abc import Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any, BinaryIO
@@ -20,6 +23,10 @@ _CELL_LETTERS = 32_767
 _FORMULA = r"^\s*[-+=@]\s*\S"
 _SUSPECT = r"(^|\x00)\s*([+=@]|-[\d.,]*[^\d.,\x00])"
 _AMOUNT = r"^\s*(-+|[-+][$€£¥\pZ]*([\d.,'’\pZ]+([eE][-+]?\d+)?|(?i:inf))[%$€£¥\s\pZ]*)$"
+_CAST_BY_ARROW = (
+    pa.types.is_large_string, pa.types.is_string, pa.types.is_floating, pa.types.is_integer
+)  # fmt: skip
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class CsvWriter:
@@ -51,34 +58,33 @@ class CsvWriter:
         )
 
     def write(self, chunk: pd.DataFrame) -> None:
+        self.write_columns(chunk.columns, [column for _, column in chunk.items()])
+
+    def write_columns(self, names: Iterable[Any], columns: Iterable[pd.Series | pa.Array]) -> None:
+        """Write some rows, and before the first the names."""
         if self._is_first:
-            names = self._cells(pd.Series(chunk.columns.map(str))).to_pylist()
-            self._write_lines([self._separator.join(names)])
+            header = self._cells(pa.array(map(str, names), pa.string())).to_pylist()
+            self._file.write(f"{self._separator.join(header)}\r\n".encode())
             self._is_first = False
         # Joined by Arrow: `to_csv` makes a Python object of every cell, which doubles the time.
-        columns = [self._cells(column) for _, column in chunk.items()]
-        self._write_lines(pc.binary_join_element_wise(*columns, self._separator).to_pylist())
+        lines = pc.binary_join_element_wise(*map(self._cells, columns), self._separator)
+        if len(lines):
+            self._file.write(_joined(lines, "\r\n")[0].as_buffer())
+            self._file.write(b"\r\n")
 
-    def _write_lines(self, lines: list[str]) -> None:
-        self._file.write("\r\n".join([*lines, ""]).encode())
-
-    def _cells(self, column: pd.Series) -> pa.Array:
-        is_float = types.is_float_dtype(column)
-        parts = pa.chunked_array([pa.array(column if is_float else column.astype("string"))])
-        text = parts.cast(pa.string()).fill_null("").combine_chunks()
-        if is_float:
+    def _cells(self, column: pd.Series | pa.Array) -> pa.Array:
+        text, is_float = _as_text(column)
+        if is_float and self._decimal != ".":
             text = pc.replace_substring(text, ".", self._decimal)
-        # One search of the whole column spares nearly all of them a search of each cell.
-        whole = pc.binary_join(pa.ListArray.from_arrays([0, len(text)], text), "\0")
-        if (
-            not (is_float or self._verbatim)
-            and pc.match_substring_regex(whole, _SUSPECT)[0].as_py()
-        ):
+        # One search of all the column's bytes spares nearly all of them a search of each cell.
+        letters = bytes(text.buffers()[2] or b"")
+        may_run = not (is_float or self._verbatim) and any(sign in letters for sign in b"-+=@")
+        if may_run and pc.match_substring_regex(_joined(text, "\0"), _SUSPECT)[0].as_py():
             text = self._without_formulas(text)
-        needs_quotes = f'["\r\n{self._separator}]'
-        if not pc.match_substring_regex(whole, needs_quotes)[0].as_py():
+        signs = f'"\r\n{self._separator}'
+        if not any(sign.encode() in letters for sign in signs):
             return text
-        special = pc.match_substring_regex(text, needs_quotes)
+        special = pc.match_substring_regex(text, f"[{signs}]")
         quoted = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
         return pc.if_else(special, quoted, text)
 
@@ -89,10 +95,36 @@ class CsvWriter:
         return pc.if_else(formulas, pc.binary_join_element_wise("'", text, ""), text)
 
 
+def separator_for(kind: str, own: str | None) -> str:
+    """Return a table's own separator where it suits a file with that suffix."""
+    if own and own in {".csv": ";", ".txt": ";\t|"}.get(kind, ""):
+        return own
+    return "\t" if kind == ".tsv" else ","
+
+
+def _as_text(column: pd.Series | pa.Array) -> tuple[pa.Array, bool]:
+    """Return cells as pandas would write them, and whether they are floats."""
+    if isinstance(column, pd.Series):
+        column = pa.array(column if column.dtype.kind in "biuf" else column.astype("string"))
+    if isinstance(column, pa.ChunkedArray):
+        column = column.combine_chunks()
+    kind = column.type
+    if pa.types.is_boolean(kind):
+        column = pc.if_else(column, "True", "False")
+    elif not any(is_plain(kind) for is_plain in _CAST_BY_ARROW):
+        return _as_text(column.to_pandas())
+    text = column.cast(pa.string())
+    return text.fill_null("") if text.null_count else text, pa.types.is_floating(kind)
+
+
+def _joined(texts: pa.Array, separator: str) -> pa.Array:
+    return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)
+
+
 def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     """Write an xlsx workbook of one sheet, with no formula in it."""
     import openpyxl  # slow to load, and most scripts never need it
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+    from openpyxl.cell.cell import WriteOnlyCell
 
     if len(frame) > _SHEET_ROWS:
         raise ValueError(
@@ -108,19 +140,19 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
             return value
         if len(value) > _CELL_LETTERS:
             raise ValueError(f"The cell {value[:30]!r}… is too long for a sheet. Write CSV.")
-        # XML can't hold control characters; this is how Excel writes them.
-        text = WriteOnlyCell(
-            sheet, ILLEGAL_CHARACTERS_RE.sub(lambda c: f"_x{ord(c[0]):04X}_", value)
-        )
+        # This is how Excel writes the characters that XML can't hold.
+        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
         text.data_type = "s"
         return text
 
+    content = io.BytesIO()  # openpyxl leaves its archive open where a write fails
     try:
         sheet.append([cell(str(name)) for name in frame.columns])
         for row in frame.itertuples(index=False, name=None):
             sheet.append(list(map(cell, row)))
     finally:
-        book.save(file)  # also frees the sheet's temporary file
+        book.save(content)  # also frees the sheet's temporary file
+    file.write(content.getbuffer())
 
 
 def _for_a_sheet(value: Any) -> Any:
@@ -129,6 +161,8 @@ def _for_a_sheet(value: Any) -> Any:
         return None
     if isinstance(value, int):
         return value if abs(value) < 10**15 else str(value)
+    if isinstance(value, Decimal) and len(value.as_tuple().digits) > 15:
+        return f"{value:f}"
     if isinstance(value, float | Decimal):
         return value if math.isfinite(value) else str(value)
     if isinstance(value, date | time | timedelta) and getattr(value, "tzinfo", None) is None:

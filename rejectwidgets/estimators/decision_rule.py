@@ -18,9 +18,12 @@ from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.encoding import TableEncoder
+from rejectwidgets.data.frames import is_dask
+from rejectwidgets.data.schema import Schema
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.base import far_rows
 from rejectwidgets.estimators.frames import as_fitted, reads_tables
+from rejectwidgets.estimators.rule_rows import checked_rows, decide_partitions, read_rows
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 
 
@@ -58,6 +61,9 @@ class DecisionRule:
         Hashes by which a study can tell that it is judging the rule on its own train rows.
     shortlist_calibration : ShortlistCalibration or None
         What `shortlist` needs. It is for the cases that this θ rejects, and goes when θ changes.
+    schema : Schema or None
+        Each raw column's kind, unit, marks for missing and categories, and a profile of the train
+        rows. None in a rule for scores, and in one of format 1.
     id, saved_at : str or None
         In a loaded rule, its file's id and when that was written, in UTC as ISO 8601.
     """
@@ -78,6 +84,7 @@ class DecisionRule:
     calibration: ScoreCalibration | None = None
     train_rows: RowSketch | None = None
     shortlist_calibration: ShortlistCalibration | None = None
+    schema: Schema | None = None
     # Not arguments, so that a changed copy doesn't pass for the rule in the file.
     id: str | None = field(default=None, init=False)
     saved_at: str | None = field(default=None, init=False)
@@ -119,8 +126,10 @@ class DecisionRule:
 
         Parameters
         ----------
-        rows : DataFrame or array-like
-            Raw rows. A DataFrame is matched by column name, an array by position.
+        rows : path, table or array-like
+            Raw rows, which are read by `schema`. A file, or a pandas, polars, Arrow or Dask table,
+            is matched by column name, an array by position. A column that is suddenly blank,
+            unseen or far out of range gets a warning.
         capacity : int, optional
             The most rows to reject: those whose review saves most. Where that forces doubtful
             rows through, a warning says so, and the result's ``attrs["forced"]`` counts them.
@@ -128,10 +137,15 @@ class DecisionRule:
         Returns
         -------
         DataFrame
-            As from `rejectwidgets.decide`, on the index of `rows`.
+            As from `rejectwidgets.decide`, on the index of `rows`. For Dask, a lazy one.
         """
         capacity = read_capacity(capacity)
-        decisions = self.policy.apply(self.predictions(rows))
+        if is_dask(rows):
+            if capacity is not None:
+                raise ValueError("A capacity ranks all the rows at once. Call .compute() on them.")
+            return decide_partitions(self, rows)
+        rows = checked_rows(self, rows)
+        decisions = self.policy.apply(self.predictions(rows, self._inputs(rows)))
         if capacity is None:
             return decisions.frame()
         n_forced = max(int(decisions.rejected.sum()) - capacity, 0)
@@ -174,7 +188,8 @@ class DecisionRule:
         ndarray of shape (n, K)
             In the order of `classes_`.
         """
-        return self.policy.apply(self._scores(self.inputs(rows))).posterior
+        rows = checked_rows(self, rows, stakes=False)
+        return self.policy.apply(self._scores(self._inputs(rows))).posterior
 
     def predict(self, rows: Any) -> np.ndarray:
         """Return the most probable class of each row, whatever the costs.
@@ -205,11 +220,15 @@ class DecisionRule:
         -------
         DataFrame
         """
+        return self._inputs(read_rows(self, rows, stakes=False))
+
+    def _inputs(self, rows: Any) -> pd.DataFrame:
         if self.encoder is not None:
             return self.encoder.transform(rows)
         if not isinstance(rows, pd.DataFrame):
             rows = pd.DataFrame(rows).to_numpy()  # one column of scores may come flat
-        return select_columns(rows, self.columns)
+        rows = select_columns(rows, self.columns)
+        return rows if self.schema is None else self.schema.of_columns(self.columns).restore(rows)
 
     def predictions(self, rows: Any, inputs: pd.DataFrame | None = None) -> Predictions:
         """Run the model: all that `policy` needs to decide the rows.
@@ -225,7 +244,9 @@ class DecisionRule:
         -------
         Predictions
         """
-        inputs = self.inputs(rows) if inputs is None else inputs
+        if inputs is None:
+            rows = read_rows(self, rows)
+            inputs = self._inputs(rows)
         far = None if inputs.empty else far_rows(self.classifier, self._as_fitted(inputs))
         scores = replace(self._scores(inputs), index=index_of(rows), far=far)
         return with_arguments(scores, stakes=self._stakes(rows))

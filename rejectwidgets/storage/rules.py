@@ -9,6 +9,7 @@ from rejectwidgets.analysis.policy import given_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.labels import label_array
+from rejectwidgets.data.schema import Schema
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
@@ -38,6 +39,7 @@ FIELDS = {
     "score_labels": Field(write_names, tuple, about_inputs=True),
     "logits": Field(bool, bool, about_inputs=True),
     "encoder": Field(write_encoder, read_encoder, about_inputs=True),
+    "schema": Field(Schema.to_document, Schema.from_document, about_inputs=True),
     "train_rows": Field(asdict, lambda saved: RowSketch(**saved), about_inputs=True),
 }
 

@@ -59,7 +59,7 @@ def test_every_saved_form_gets_the_models_decisions(decide, model, form):
 
 
 def test_every_row_and_column_comes_out_as_it_was_written(decide, monkeypatch):
-    monkeypatch.setattr(source, "CHUNK_CELLS", 500)
+    monkeypatch.setattr(source, "chunk_rows", lambda _: 60)
     odd = ["007", "1.50", "NA", 'a "b", c', "two\nlines", ""]
     rows = [["note", *HEAD[::-1]], *([odd[i % 6], *row[::-1]] for i, row in enumerate(BODY * 7))]
     status, said = decide(text(rows))
@@ -67,9 +67,11 @@ def test_every_row_and_column_comes_out_as_it_was_written(decide, monkeypatch):
     assert [row[:9] for row in out] == rows
     assert out[0][9:] == [f"decision_{name}" for name in ADDED]
     rejected = sum(row[10] == "True" for row in out)
+    rule = rw.load("model.rw")
     assert (status, said) == (
         0,
-        f"rejectwidgets: Wrote out.csv: 280 rows, {rejected} of them for review.\n",
+        f"rejectwidgets: Wrote out.csv: 280 rows, {rejected} of them for review. "
+        f"Rule {rule.id}, saved {rule.saved_at}.\n",
     )
 
 
@@ -140,7 +142,7 @@ def last_row_with(column, value):
     ids=["empty", "column", "word", "infinite", "date", "cut", "xlsx"],
 )
 def test_bad_input_gives_one_line_and_no_output(decide, tmp_path, monkeypatch, table, message):
-    monkeypatch.setattr(source, "CHUNK_CELLS", 500)
+    monkeypatch.setattr(source, "chunk_rows", lambda _: 60)
     (tmp_path / "out.csv").write_text("last week")
     status, said = decide(table)
     assert (status, said.count("\n")) == (1, 1)

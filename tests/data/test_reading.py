@@ -193,7 +193,7 @@ def test_the_first_accent_may_lie_far_down(encoding):
 
 @pytest.mark.parametrize("n_rows", [49, 50, 51, 99, 100, 101, 150, 251])
 def test_no_row_is_lost_between_chunks(monkeypatch, n_rows):
-    monkeypatch.setattr(source, "CHUNK_CELLS", 100)
+    monkeypatch.setattr(source, "chunk_rows", lambda _: 50)
     frame = read("x,y\n" + "".join(f"{i},a\n" for i in range(n_rows)))
     assert frame["x"].tolist() == list(range(n_rows))
 
@@ -208,7 +208,7 @@ def test_no_row_is_lost_between_chunks(monkeypatch, n_rows):
         (FORMS["xlsx"][:900], "damaged"),
         (PARQUET[:-20], "Parquet file is damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),
-        (gzip.compress(text()), "compressed"),
+        (gzip.compress(text())[:-30], "gzip file is damaged"),
     ],
     ids=["empty", "short", "long", "quote", "xlsx", "parquet", "xls", "gzip"],
 )

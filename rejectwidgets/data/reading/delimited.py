@@ -12,45 +12,54 @@ import clevercsv
 
 from rejectwidgets.data.reading.options import Notes, Options
 
-# A table has too few words to tell one code page from another, so only the commonest is offered.
-_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252"]
-_SEPARATORS = [",", ";", "\t", "|", " "]
-_PADDING = re.compile(r"\0|(?<! ) +(?=[,;|\t\r\n])|(?<=[,;|\t]) +")  # it separates nothing
-_SAMPLE_BYTES = 100_000
-_SAMPLE_LINES = 100
+# Files of any size are streamed, so the detectors can't be handed the whole of one.
+_ENCODING_BYTES = 32 * 1024**2
+_DIALECT_CHARACTERS = 64 * 1024
 
 
 class DelimitedRows:
     """Iterates over lists of cells, as they were written."""
 
     def __init__(self, file: BinaryIO, options: Options, notes: Notes) -> None:
-        self.encoding = options.encoding or _detect_encoding(file, notes)
-        self._file = file
+        self._file, self._notes = file, notes
+        self.encoding = options.encoding or _encoding(file.read(_ENCODING_BYTES), notes)
         self._lines = self._decoded()
-        self._head = list(islice(self._lines, _SAMPLE_LINES))
-        sample = "".join(self._head[options.skip_rows :])[:_SAMPLE_BYTES]
-        self.separator = options.separator or _detect_separator(sample)
+        self._head = list(islice(self._lines, (options.skip_rows or 0) + 100))
+        self.separator, self._quote = _dialect(self._head[options.skip_rows :], options, notes)
 
     def __iter__(self) -> Iterator[list[str]]:
-        # The parser skips stray spaces before a quoted cell, but not those after it.
-        stray = re.compile(rf'("(?:[^"]|"")*+")(?: +(?={re.escape(self.separator)}|\r|$))?')
-        lines = chain(self._head, self._lines)
         reader = csv.reader(
-            (stray.sub(r"\1", line) if '" ' in line else line for line in lines),
+            chain(self._head, self._lines, ["\n"]),  # an empty row, unless a quotation is open
             delimiter=self.separator,
+            quotechar=self._quote,
+            quoting=csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE,
             skipinitialspace=True,
-            strict=True,
         )
-        last_good_line = 0
+        start = end = 0
         try:
             for row in reader:
-                last_good_line = reader.line_num
+                start, end = end + 1, reader.line_num
+                if end > start:
+                    self._check_lines(row, start, end)
                 yield row
-        except csv.Error as error:
+        except csv.Error:  # a cell past the parser's limit
+            start, row = end + 1, [""]
+        if row:
             raise ValueError(
-                f"The row that starts on line {last_good_line + 1} can't be split into cells "
-                f"({error}). Look there for a quotation mark that is not closed."
-            ) from None
+                f"The row that starts on line {start} has no end, or a cell that is too long. Look "
+                "there for a quotation mark that is not closed; if it is part of the text, give "
+                "quoting=False."
+            )
+
+    def _check_lines(self, row: list[str], start: int, end: int) -> None:
+        """Warn of a quoted cell that holds just as many separators as whole rows would."""
+        if 0 < "".join(row).count(self.separator) == (end - start) * (len(row) - 1):
+            self._notes.add(
+                "quoted rows",
+                f"Lines {start} to {end} were read as one row, as a quotation mark joins them. If "
+                "it is part of the text, give quoting=False.",
+                doubt=True,
+            )
 
     def _decoded(self) -> Iterator[str]:
         self._file.seek(0)
@@ -68,28 +77,35 @@ class DelimitedRows:
                 text.detach()  # or the wrapper would close the caller's file
 
 
-def _detect_encoding(file: BinaryIO, notes: Notes) -> str:
-    # The first accent may lie far down a table of numbers.
-    blocks = iter(lambda: file.read(_SAMPLE_BYTES) + file.readline(_SAMPLE_BYTES), b"")
-    sample = next((block for block in blocks if not block.isascii()), b"")
-    encoding = chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]
+def _encoding(content: bytes, notes: Notes) -> str:
+    encoding = chardet.detect(content, max_bytes=_ENCODING_BYTES, compat_names=False)["encoding"]
     if encoding is None:
         raise ValueError(
             "The file is not a table of text, an xlsx workbook or Parquet. Save it as one of "
             "those, unpack it if it is compressed, or name its encoding with encoding=."
         )
-    if encoding == "cp1252":
+    if not encoding.startswith(("ascii", "utf")):
         notes.add(
             "encoding",
-            "The file is not UTF-8, and was read as Western Windows text (cp1252). If letters "
-            "look wrong, name its encoding, as in encoding='cp1250' or encoding='cp1251'.",
+            f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, name its "
+            "encoding, as in encoding='cp1252' or encoding='cp1250'.",
             doubt=True,
         )
-    return encoding
+    return "utf-8" if encoding == "ascii" else encoding
 
 
-def _detect_separator(sample: str) -> str:
-    dialect = clevercsv.Detector().detect(_PADDING.sub("", sample), delimiters=_SEPARATORS)
-    if dialect is None:
+def _dialect(lines: list[str], options: Options, notes: Notes) -> tuple[str, str | None]:
+    """Return the separator and the quotation mark."""
+    text = "".join(lines)[:_DIALECT_CHARACTERS]
+    if re.search(r"(?im)^@attribute\s", text):
+        raise ValueError("The file is ARFF, Weka's format, which is not read. Save it as CSV.")
+    spaces_pad = re.search(r'" +[,;|\t] *"', text)
+    separators = options.separator or (",;\t|" if spaces_pad else ",;\t| ")
+    dialect = clevercsv.Detector().detect(text, delimiters=list(separators))
+    if dialect is None and options.separator is None:
         raise ValueError("It isn't clear what separates the cells. Say so, as in separator=';'.")
-    return dialect.delimiter or ","  # one column has no separator
+    separator = options.separator or dialect.delimiter or ","  # one column has no separator
+    if options.quoting is None and dialect and dialect.quotechar == "'":
+        notes.add("quotes", "Single quotes around cells were removed. quoting=True keeps them.")
+        return separator, "'"
+    return separator, None if options.quoting is False else '"'

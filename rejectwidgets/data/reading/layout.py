@@ -1,15 +1,19 @@
 """Find the table among a file's rows: titles above it, its header, and totals below it."""
 
+import math
 import re
-import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from itertools import zip_longest
 from statistics import median
 from typing import Any
+
+import pandas as pd
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.limits import check_width
+from rejectwidgets.data.reading.cells import tidy
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.values import MISSING_MARKS
 
@@ -18,7 +22,9 @@ Row = tuple[int, list[str]]  # its number in the file, from 1, and its cells
 _MOST_TITLE_ROWS = 30
 _FIGURE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[-+\d.,:/'’ eETZ]*[)%$€£¥]?|(?i:true|false|-?inf)")
 _UNIT = re.compile(r"[(\[].*[)\]]|[^\w?]")
-_TOTAL = re.compile(r"(?i)((grand )?totals?|totale?|totaal|sum|summe|gesamt|average|mean):?")
+_SUM = re.compile(r"(?i)((grand )?totals?|totale?|totaal|sum|summe|gesamt):?")
+_MEAN = re.compile(r"(?i)(average|mean):?")
+_MANY_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -30,10 +36,10 @@ class Layout:
     first_row: int
     first_column: int
 
-
-def tidy(text: str) -> str:
-    """Remove what can't be seen: stray spaces, and differences in how an accent is stored."""
-    return unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "").strip()
+    def is_header(self, cells: list[str]) -> bool:
+        """Tell whether a row repeats the header, as where files were joined end to end."""
+        written = [tidy(cell) for cell in cells[self.first_column :][: len(self.names)]]
+        return written == self.written_names and not all(map(_FIGURE.fullmatch, written))
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -126,14 +132,34 @@ def quote(cells: list[str]) -> str:
 
 
 def _is_total(cells: list[str], above: list[list[str]]) -> bool:
-    place, word = next((j, cell) for j, cell in enumerate(cells) if cell.strip())
-    figures = [tidy(cell) for cell in cells[place + 1 :] if cell.strip()]
-    return bool(
-        _TOTAL.fullmatch(word.strip())
-        and figures
-        and all(map(_FIGURE.fullmatch, figures))
-        and not any(other[place : place + 1] == [word] for other in above)
+    """Tell a row of totals from a case whose first cell happens to be "Total" or "Average"."""
+    own, *columns = (
+        [tidy(cell) for cell in column] for column in (cells, *zip_longest(*above, fillvalue=""))
     )
+    filled = [(cell, column) for cell, column in zip(own, columns, strict=False) if cell]
+    if len(filled) < 2:
+        return False
+    (word, others), figures = filled[0], filled[1:]
+    is_sum = bool(_SUM.fullmatch(word))
+    if word in others or not (is_sum or _MEAN.fullmatch(word)):
+        return False
+    if not all(_FIGURE.fullmatch(cell) for cell, _ in figures):
+        return False
+    lacks_words = any(
+        not cell and all(column) and not any(map(_FIGURE.fullmatch, column))
+        for cell, column in zip_longest(own[: len(columns)], columns)
+    )
+    return bool(
+        lacks_words
+        or all(map(_FIGURE.fullmatch, others))
+        or (len(above) >= _MANY_ROWS and (is_sum or len(set(others)) == len(others)))
+        or (is_sum and all(_adds_up(cell, column) for cell, column in figures))
+    )
+
+
+def _adds_up(total: str, cells: list[str]) -> bool:
+    values = pd.to_numeric(pd.Series([total, *cells]).str.replace(",", "."), errors="coerce")
+    return math.isclose(values[0], values[1:].sum(), rel_tol=1e-3)
 
 
 def _filled(cells: list[str]) -> int:

@@ -1,85 +1,98 @@
-"""Numbers as people write them."""
+"""Numbers as people write them. The patterns serve both Python and Arrow, which is faster."""
 
 import re
 import unicodedata
-from collections import Counter
 from functools import cache
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-_FIRST_CELLS = 200
+_FIRST_CELLS = 100
 _SIGNS = str.maketrans({"−": "-", "–": "-", "’": "'"})
-_AFFIXES = re.compile(
-    r"(?P<sign>[-+]?)(?P<before>[$€£¥₹]?) ?(?P<number>.*?\d) ?"
-    r"(?P<after>[%$€£¥₹]|(?<= )[^\W\d][^\d ]{0,7})?"
-)
+_CURRENCIES = "$€£¥₹"
+_WORD = "[A-Za-z\u00aa-\u1fff\u3040-\ud7a3][^0-9 )]{0,7}"
+_UNIT = re.compile(rf"[-+(]?([{_CURRENCIES}]?).*?[0-9](?: ?([%{_CURRENCIES}])| ({_WORD}))?[-)]?")
+
+
+def matches(texts: pa.Array, pattern: str) -> np.ndarray:
+    """Mark the cells that a pattern matches whole."""
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$").to_numpy(zero_copy_only=False)
+
+
+def with_plain_signs(text: str) -> str:
+    """Write digits, spaces and minus signs as a keyboard does."""
+    return unicodedata.normalize("NFKC", text).translate(_SIGNS)
+
+
+def unit_of(text: str) -> str:
+    """Return the unit of a number: "($1,200)" gives "$", and "7 kg" gives "kg"."""
+    parts = _UNIT.fullmatch(text)
+    return "".join(filter(None, parts.groups())) if parts else ""
 
 
 @cache
-def _pattern(decimal: str) -> re.Pattern[str]:
+def pattern(decimal: str, unit: str | None = None) -> str:
+    """Match a number that is bare or has the unit; any unit, if that is None."""
     point, group = re.escape(decimal), "[., ']".replace(decimal, "")
-    whole = rf"(\d+|[1-9]\d{{0,2}}({group}\d\d)*({group}\d{{3}})+)"
-    return re.compile(
-        rf"[-+]?(({whole}({point}\d*)?|{point}\d+)([eE][-+]?\d+)?|(?i:inf(inity)?))", re.ASCII
-    )
+    whole = rf"([0-9]+|[1-9][0-9]{{0,2}}({group}[0-9]{{2}})*({group}[0-9]{{3}})+)"
+    digits = rf"(({whole}({point}[0-9]*)?|{point}[0-9]+)([eE][-+]?[0-9]+)?|(?i:inf(inity)?))"
+    if unit is None:
+        before, after = f"[{_CURRENCIES}]", f" ?[%{_CURRENCIES}]| {_WORD}"
+    else:
+        before, word = map(re.escape, _currency_and_word(unit))
+        after = f" ?{before}| ?%" if word == "%" else f" ?{before}| {word}"
+    amount = f"({before})? ?{digits}({after})?"
+    return rf"[-+]?{amount}|\({amount}\)|{amount}-" + (f"|({before})-{digits}" if before else "")
 
 
-def split_unit(text: str) -> tuple[str, str]:
-    """Part a cell into its signed digits and its unit: "($1,200)" gives "-1,200" and "$"."""
-    text = unicodedata.normalize("NFKC", text).translate(_SIGNS)
-    if text.startswith("(") and text.endswith(")"):
-        text = "-" + text[1:-1]
-    elif text.endswith("-"):
-        text = "-" + text[:-1]
-    parts = _AFFIXES.fullmatch(text)
-    if parts is None:
-        return text, ""
-    return parts["sign"] + parts["number"], parts["before"] + (parts["after"] or "")
+def _currency_and_word(unit: str) -> tuple[str, str]:
+    word = unit.lstrip(_CURRENCIES)
+    return unit.removesuffix(word), word
 
 
-def without_unit(texts: list[str]) -> tuple[list[str], str]:
-    """Take the commonest unit off some cells; one with another unit is left as no number."""
-    parts = [split_unit(text) for text in texts]
-    units = Counter(unit for digits, unit in parts if digits[-1:].isdigit())
-    unit = units.most_common(1)[0][0] if units else ""
-    return [digits if own == unit else "" for digits, own in parts], unit
+def parse(texts: pa.Array, decimal: str, unit: str) -> np.ndarray:
+    """Return floats, with NaN for what is not a number, or has another unit. 5% is 0.05."""
+    digits = pc.if_else(matches(texts, pattern(decimal, unit)), texts, None)
+    for part in _ornaments(decimal, unit):
+        digits = pc.replace_substring(digits, part, "")
+    negative = pc.match_substring_regex(digits, r"^[-(]|-$").fill_null(False)
+    digits = pc.replace_substring(pc.utf8_trim(digits, "()+-"), decimal, ".")
+    values = digits.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    values = np.where(negative.to_numpy(zero_copy_only=False), -values, values)
+    return np.where(matches(texts, ".*%.?"), values / 100, values) if "%" in unit else values
 
 
-def is_number(digits: str, decimals: str = ".,") -> bool:
-    """Tell whether text is a number under one of some decimal marks."""
-    return any(_pattern(decimal).fullmatch(digits) for decimal in decimals)
+def parse_one(text: str, decimal: str, unit: str) -> float:
+    """As `parse`, for one cell that matches the pattern. Arrow is slow to start."""
+    for part in _ornaments(decimal, unit):
+        text = text.replace(part, "")
+    value = float(text.strip("()+-").replace(decimal, ".")) / (100 if "%" in unit else 1)
+    return -value if text[0] in "-(" or text[-1] == "-" else value
 
 
-def decimal_shown(values: list[str]) -> set[str]:
-    """Return the decimal marks that some value leaves no doubt of: 1,5 does, 1,500 doesn't."""
-    marks = set()
-    for digits in values:
-        point, comma = is_number(digits, "."), is_number(digits, ",")
-        if point != comma:
-            marks.add("." if point else ",")
-    return marks
+def _ornaments(decimal: str, unit: str) -> list[str]:
+    """What stands in a number besides its digits, its sign and its decimal mark."""
+    currency, word = _currency_and_word(unit)
+    suffix = word if word in ("", "%") else f" {word}"
+    return list(filter(None, [suffix, currency, *"., '".replace(decimal, "")]))
 
 
-def parse(values: list[str], decimal: str) -> np.ndarray:
-    """Return floats, with NaN for what is not a number."""
-    plain = str.maketrans({".": "", ",": "", " ": "", "'": ""} | {decimal: "."})
-    return np.array(
-        [float(text.translate(plain)) if is_number(text, decimal) else np.nan for text in values]
-    )
-
-
-def parse_plain(cells: pd.Series) -> np.ndarray | None:
+def parse_plain(texts: pa.Array) -> np.ndarray | None:
     """Read numbers as programs write them, at speed; return None if any cell is something else."""
-    text = pa.array(cells)
     try:
-        text[:_FIRST_CELLS].cast(pa.float64())  # a cast that fails is slow, so fail early
-        floats = text.cast(pa.float64())
+        texts[:_FIRST_CELLS].cast(pa.float64())  # a cast that fails is slow, so fail early
+        values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
-    values = floats.to_numpy(zero_copy_only=False)
-    return values if np.isnan(values).sum() == floats.null_count else None
+    return values if np.isnan(values).sum() == texts.null_count else None
+
+
+def marked_missing(marks: list[str]) -> np.ndarray:
+    """Return the marks that are numbers, so that -999 also stands for -999.0."""
+    values = np.asarray(pd.to_numeric([m.replace(",", ".") for m in marks], errors="coerce"), float)
+    return values[~np.isnan(values)]
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
@@ -88,6 +101,6 @@ def whole_if_possible(values: np.ndarray) -> np.ndarray:
     return values.astype(np.int64) if whole else values
 
 
-def are_codes(values: pd.Series) -> bool:
+def are_codes(texts: pa.Array) -> bool:
     """Tell whether digits would not survive as numbers: 007, or more than a float holds."""
-    return bool(values.str.fullmatch("0[0-9]+|[0-9]{16,}").any())
+    return bool(matches(texts, " *(0[0-9]+|[0-9]{16,}) *").any())

@@ -1,8 +1,10 @@
 """What the user says about a file, and what the reader says back."""
 
 import codecs
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from rejectwidgets.core.labels import listed
@@ -19,10 +21,12 @@ class Options:
     decimal: str | None = None
     day_first: bool | None = None
     missing: Sequence[str] | None = None
+    extra_missing: Sequence[str] | None = None
+    quoting: bool | None = None
     encoding: str | None = None
 
     def __post_init__(self) -> None:
-        for name in ("header", "day_first"):
+        for name in ("header", "day_first", "quoting"):
             if not isinstance(getattr(self, name), bool | None):
                 raise ValueError(f"{name} is {getattr(self, name)!r}. Give True or False.")
         if not isinstance(self.skip_rows, int | None) or (self.skip_rows or 0) < 0:
@@ -31,15 +35,21 @@ class Options:
             raise ValueError(f"separator is {self.separator!r}. Give one character, such as ';'.")
         if self.decimal not in (None, ".", ","):
             raise ValueError(f"decimal is {self.decimal!r}. Give '.' or ','.")
-        if self.missing is not None:
-            marks = [self.missing] if isinstance(self.missing, str | int | float) else self.missing
-            object.__setattr__(self, "missing", [str(mark) for mark in marks])
+        for name in ("missing", "extra_missing"):
+            if (given := getattr(self, name)) is not None:
+                marks = [given] if isinstance(given, str | int | float) else given
+                object.__setattr__(self, name, [str(mark) for mark in marks])
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
             raise ValueError(
                 f"There is no encoding {self.encoding!r}. Give one such as 'utf-8' or 'cp1250'."
             ) from None
+
+    @property
+    def marks(self) -> list[str]:
+        """The marks for a missing value that the user named."""
+        return [*(self.missing or ()), *(self.extra_missing or ())]
 
 
 @dataclass
@@ -48,7 +58,8 @@ class Notes:
 
     by_topic: dict[object, str] = field(default_factory=dict)
     doubts: list[str] = field(default_factory=list)  # those notes where it may have been wrong
-    _columns_by_mark: dict[str, list[Any]] = field(default_factory=dict)
+    sheets: list[str] = field(default_factory=list)  # of a workbook, even one that is refused
+    columns_by_mark: dict[str, dict[Any, None]] = field(default_factory=dict)
 
     def add(self, topic: object, text: str, *, doubt: bool = False) -> None:
         """Keep a note, unless there is one on that topic."""
@@ -59,15 +70,37 @@ class Notes:
 
     def add_missing(self, mark: str, column: Any) -> None:
         """Note that a mark in a column was read as a missing value."""
-        columns = self._columns_by_mark.setdefault(mark, [])
-        if column not in columns:
-            columns.append(column)
-        self.by_topic["missing", mark] = (
-            f"{mark!r} was read as a missing value in {listed(columns)}. If it is a real value, "
-            "list the true marks, if there are any, in missing=."
-        )
+        self.columns_by_mark.setdefault(mark, {})[column] = None
+
+    def update(self, other: "Notes") -> None:
+        """Add the notes on another part of the table."""
+        for topic, text in other.by_topic.items():
+            self.add(topic, text, doubt=text in other.doubts)
+        for mark, columns in other.columns_by_mark.items():
+            self.columns_by_mark.setdefault(mark, {}).update(columns)
+
+    def warn(self) -> None:
+        """Raise each doubt as a warning."""
+        for doubt in self.doubts:
+            warnings.warn(doubt, stacklevel=3)
 
     @property
     def all(self) -> list[str]:
-        """Every note, in order."""
-        return list(self.by_topic.values())
+        """Every note."""
+        marks = (
+            f"{mark!r} was read as a missing value in {listed(columns)}. If it is a real value, "
+            "list the true marks, if there are any, in missing=."
+            for mark, columns in self.columns_by_mark.items()
+        )
+        return [*self.by_topic.values(), *marks]
+
+
+@contextmanager
+def in_read_table() -> Iterator[None]:
+    """Where a message names an argument that the caller lacks, say whose argument it is."""
+    try:
+        yield
+    except ValueError as error:
+        if not any(f"{option.name}=" in str(error) for option in fields(Options)):
+            raise
+        raise ValueError(f"{error} Do so in read_table, and pass on its result.") from None

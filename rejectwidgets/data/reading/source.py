@@ -1,122 +1,181 @@
 """A table in a file, in chunks of cells as they were written."""
 
-import gc
+import gzip
+import os
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
-from typing import BinaryIO
+from pathlib import Path
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from rejectwidgets.data.limits import check_width
+from rejectwidgets.data.limits import check_size
+from rejectwidgets.data.opening import opened
+from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.delimited import DelimitedRows
-from rejectwidgets.data.reading.layout import (
-    Layout,
-    Row,
-    find_layout,
-    is_blank,
-    quote,
-    split_off_footer,
-)
+from rejectwidgets.data.reading.layout import Row, find_layout, is_blank, quote, split_off_footer
 from rejectwidgets.data.reading.options import Notes, Options
-from rejectwidgets.data.reading.workbook import workbook_rows
+from rejectwidgets.data.reading.parquet import ParquetTable
+from rejectwidgets.data.values import ROW
 
 CHUNK_CELLS = 400_000
-_SAMPLE_ROWS = 200
+LEAST_CHUNK_ROWS = 1000  # each column of each chunk takes some time, however short it is
+_BLOCK_CELLS = 10_000  # held as Python's strings, which take ten times the room of Arrow's
+_HEAD_ROWS, _HEAD_CELLS = 200, 60_000
 _FOOTER_ROWS = 50
 
 
+def chunk_rows(n_columns: int) -> int:
+    return max(LEAST_CHUNK_ROWS, CHUNK_CELLS // max(1, n_columns))
+
+
+@contextmanager
+def open_table(source: Any, options: Options, notes: Notes) -> Iterator["TableSource"]:
+    """Open a file, which may be packed with gzip, or a folder of Parquet files."""
+    if isinstance(source, str | os.PathLike) and (folder := Path(source).expanduser()).is_dir():
+        yield TableSource(folder, options, notes)
+        return
+    with opened(source) as file:
+        try:
+            yield TableSource(file, options, notes)
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise ValueError(f"The gzip file is damaged ({error}). Copy it again.") from None
+
+
 class TableSource:
-    """Iterates over chunks, whose index is the row's number in the file.
+    """Iterates over a table's chunks, of which there is at least one."""
 
-    Parquet keeps its types. The cells of any other file are text, for `converter` to read.
-    """
-
-    def __init__(self, file: BinaryIO, options: Options) -> None:
-        self.notes = Notes()
+    def __init__(self, source: BinaryIO | Path, options: Options, notes: Notes) -> None:
+        self.notes = notes
         self.separator: str | None = None
         self.encoding: str | None = None
-        self.parquet: pq.ParquetFile | None = None
-        self.written_names: list[str] | None = None  # known once the first chunk is read
-        self._options = options
-        file.seek(0)
-        signature = file.read(4)
-        file.seek(0)
-        if signature == b"PAR1":
-            with _as_parquet():
-                self.parquet = pq.ParquetFile(file)
-        elif signature == b"PK\x03\x04":
-            self._rows = workbook_rows(file, options, self.notes)
-        elif signature == b"\xd0\xcf\x11\xe0":
+        self.parquet: ParquetTable | None = None
+        self.written_names: list[str] | None = None
+        self.size = 0 if isinstance(source, Path) else source.seek(0, os.SEEK_END)
+        self._source = source
+        self._unpacked: Any = None
+        if isinstance(source, Path) or _starts(source, b"PAR1"):
+            self.parquet, self.converter = ParquetTable(source), Converter(options, notes)
+            return
+        if _starts(source, b"\xd0\xcf\x11\xe0"):
             raise ValueError(
                 "The file is an old xls workbook, or has a password. Save it as xlsx or CSV."
             )
+        if _starts(source, b"PK\x03\x04"):
+            from rejectwidgets.data.reading.workbook import workbook_rows  # slow to load
+
+            rows = workbook_rows(source, options, notes)
         else:
-            text = DelimitedRows(file, options, self.notes)
-            self.separator, self.encoding, self._rows = text.separator, text.encoding, iter(text)
-        self.converter = Converter(options, self.notes, self.separator)
+            if _starts(source, b"\x1f\x8b"):
+                self._unpacked = gzip.GzipFile(fileobj=source)
+            text = DelimitedRows(self._unpacked or source, options, notes)
+            self.separator, self.encoding, rows = text.separator, text.encoding, iter(text)
+        self._find_table(islice(enumerate(rows, 1), options.skip_rows, None), options)
 
-    def __iter__(self) -> Iterator[pd.DataFrame]:
-        return self._text_chunks() if self.parquet is None else _parquet_chunks(self.parquet)
+    def _find_table(self, rows: Iterator[Row], options: Options) -> None:
+        head: list[Row] = []
+        n_filled = n_cells = 0
+        for row in rows:
+            head.append(row)
+            n_filled, n_cells = n_filled + (not is_blank(row[1])), n_cells + len(row[1])
+            if n_filled == _HEAD_ROWS or (n_cells > _HEAD_CELLS and n_filled > 10):
+                break
+        layout = find_layout([row for row in head if not is_blank(row[1])], options, self.notes)
+        self._layout, self.written_names = layout, layout.written_names
+        cases = list(self._cases(row for row in head if row[0] >= layout.first_row))
+        self._rows = chain(cases, self._cases(rows))
+        if self.separator is None:  # a workbook's numbers say nothing of those typed as text
+            self.converter = Converter(options, self.notes, points_are_decimal=True)
+            return
+        width = layout.first_column + len(layout.names)
+        whole = [cells[:width] for _, cells in cases if len(cells) >= width]
+        columns = [pa.array(column, pa.string()) for column in zip(*whole, strict=True)]
+        decimal = None if self.separator == ";" else "."
+        self.converter = Converter(options, self.notes, columns, decimal)
 
-    def _text_chunks(self) -> Iterator[pd.DataFrame]:
-        numbered = islice(enumerate(self._rows, 1), self._options.skip_rows, None)
-        rows = filter(self._has_values, numbered)
-        sample = list(islice(rows, _SAMPLE_ROWS))
-        layout = find_layout(sample, self._options, self.notes)
-        self.written_names = layout.written_names
-        body = chain((row for row in sample if row[0] >= layout.first_row), rows)
-        size = max(_FOOTER_ROWS, CHUNK_CELLS // len(layout.names))
+    def __iter__(self) -> Iterator[Chunk]:
+        width = len(self.parquet.schema if self.parquet else self._layout.names)
+        n_rows = chunk_rows(width)
+        return self.parquet.chunks(n_rows) if self.parquet else self._text_chunks(n_rows, width)
+
+    @property
+    def position(self) -> int:
+        """How many of the file's `size` bytes have been read."""
+        return 0 if isinstance(self._source, Path) else self._source.tell()
+
+    def whole(self) -> Chunk:
+        """Return all the rows as one chunk, if they are within the limit."""
+        check_size(self.size)
+        if self.parquet:
+            check_size(8 * len(self.parquet.schema) * self.parquet.n_rows)
+        chunks = []
+        for chunk in self:
+            check_size(self._unpacked.tell() if self._unpacked else 0)
+            chunks.append(chunk)
+        return Chunk.joined(chunks)
+
+    def _cases(self, rows: Iterator[Row]) -> Iterator[Row]:
+        """Leave out empty rows and repeats of the header."""
+        layout = self._layout
+        last = layout.first_column + len(layout.names) - 1
+        for row in rows:
+            number, cells = row
+            if len(cells) > last and cells[last].strip() not in ("", layout.written_names[-1]):
+                yield row
+            elif layout.is_header(cells):
+                note = f"The header is repeated, as in row {number}; such rows were left out."
+                self.notes.add("repeats", note)
+            elif not is_blank(cells) or (last == 0 and cells and self.separator):
+                yield row  # in a file of one column, "" is a case with no value
+            elif self.separator is not None and len(cells) > 1:
+                note = f"Rows with no value at all, such as row {number}, are left out."
+                self.notes.add("blank", note)
+
+    def _text_chunks(self, n_rows: int, width: int) -> Iterator[Chunk]:
+        size = min(n_rows, max(1, _BLOCK_CELLS // width))
         held: list[Row] = []  # the last rows wait, as they may turn out to be a footer
-        is_first = True
+        blocks: list[pa.Array] = []
+        numbers: list[int] = []
         while True:
-            with _no_collection():
-                block = held + list(islice(body, size + _FOOTER_ROWS))
-                is_last = len(block) < len(held) + size + _FOOTER_ROWS
-                held = [] if is_last else block[-_FOOTER_ROWS:]
-                block = split_off_footer(block, self.notes) if is_last else block[:-_FOOTER_ROWS]
-                chunk = self._as_frame(block, layout)
-                del block
-            if is_first:
-                self.converter.study(chunk)
-            yield chunk
-            if is_last:
+            new = list(islice(self._rows, size))
+            held += new
+            block = held[:-_FOOTER_ROWS] if new else split_off_footer(held, self.notes)
+            held = held[-_FOOTER_ROWS:]
+            blocks.append(self._flat(block, width))
+            numbers += [number for number, _ in block]
+            if len(numbers) >= n_rows or not new:
+                cells, blocks = pa.concat_arrays(blocks), []
+                starts = np.arange(len(numbers)) * width
+                columns = [cells.take(starts + j) for j in range(width)]
+                del cells
+                yield Chunk(self._layout.names, columns, pd.Index(numbers, np.int64, name=ROW))
+                numbers = []
+            if not new:
                 return
-            is_first = False
 
-    def _has_values(self, row: Row) -> bool:
-        if not is_blank(row[1]):
-            return True
-        if self.separator is not None and len(row[1]) > 1:  # it may be a case with no values
-            self.notes.add(
-                "blank", f"Rows with no value at all, such as row {row[0]}, are left out."
-            )
-        return False
-
-    def _as_frame(self, rows: list[Row], layout: Layout) -> pd.DataFrame:
-        width = len(layout.names)
+    def _flat(self, rows: list[Row], width: int) -> pa.Array:
+        has_margin = self._layout.first_column
         cells = [
-            row[1] if len(row[1]) == width and not layout.first_column else self._fit(row, layout)
-            for row in rows
+            row[1] if len(row[1]) == width and not has_margin else self._fit(row) for row in rows
         ]
-        flat = pa.array(cells, pa.list_(pa.large_string())).flatten()
-        starts = np.arange(len(rows)) * width
-        columns = {j: pd.arrays.ArrowStringArray(flat.take(starts + j)) for j in range(width)}
-        frame = pd.DataFrame(columns, index=np.array([row[0] for row in rows], dtype=int))
-        return frame.set_axis(layout.names, axis=1)
+        return pa.array(cells, pa.list_(pa.large_string())).flatten()
 
-    def _fit(self, row: Row, layout: Layout) -> list[str]:
+    def _fit(self, row: Row) -> list[str]:
         """Cut the empty margins off a row; refuse one whose cells may have slipped."""
         number, cells = row
-        start, end = layout.first_column, layout.first_column + len(layout.names)
+        start = self._layout.first_column
+        end = start + len(self._layout.names)
         is_short = len(cells) < end and self.separator is not None  # a sheet omits empty cells
         if is_short or not is_blank(cells[:start] + cells[end:]):
             remedy = "Correct the row"
-            if self.separator is not None:
+            if self.separator is not None and any("\n" in cell for cell in cells):
+                remedy += ", or give quoting=False if its quotation marks are part of the text"
+            elif self.separator is not None:
                 remedy += f", or give separator= if the cells are not parted by {self.separator!r}"
             raise ValueError(
                 f"Row {number} has {len(cells)} cells where the table has {end}: {quote(cells)}. "
@@ -125,41 +184,8 @@ class TableSource:
         return cells[start:end] + [""] * (end - max(start, len(cells)))
 
 
-def _parquet_chunks(parquet: pq.ParquetFile) -> Iterator[pd.DataFrame]:
-    width = len(parquet.schema_arrow)
-    check_width(width)
-    done = 0
-    with _as_parquet():
-        batches = parquet.iter_batches(batch_size=max(1, CHUNK_CELLS // max(1, width)))
-        for batch in batches if parquet.metadata.num_rows else [parquet.read()]:
-            chunk = batch.to_pandas(ignore_metadata=True, types_mapper=pd.ArrowDtype)
-            yield chunk.set_axis(pd.RangeIndex(done + 1, done + 1 + len(chunk)))
-            done += len(chunk)
-
-
-def read_parquet(parquet: pq.ParquetFile) -> pd.DataFrame:
-    """Read a whole Parquet file, with the types and the index that it was saved with."""
-    with _as_parquet():
-        return parquet.read().to_pandas()
-
-
-@contextmanager
-def _as_parquet() -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError) as error:
-        raise ValueError(
-            f"The Parquet file is damaged or cut short ({error}). Save or copy it again."
-        ) from None
-
-
-@contextmanager
-def _no_collection() -> Iterator[None]:
-    """Spare the garbage collector a search through every row just read: half of the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
+def _starts(file: BinaryIO, signature: bytes) -> bool:
+    file.seek(0)
+    found = file.read(len(signature))
+    file.seek(0)
+    return found == signature

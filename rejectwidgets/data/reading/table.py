@@ -1,15 +1,16 @@
 """Read a whole table from a file."""
 
 import os
-import warnings
 from collections.abc import Sequence
 from typing import BinaryIO
 
 import pandas as pd
 
-from rejectwidgets.data.limits import check_size, check_width
-from rejectwidgets.data.opening import opened
+from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.reading.conversion import Converter
+from rejectwidgets.data.reading.inference import infer_types
 from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.origin import Origin
 
 
 def read_table(
@@ -22,6 +23,8 @@ def read_table(
     decimal: str | None = None,
     day_first: bool | None = None,
     missing: Sequence[str] | None = None,
+    extra_missing: Sequence[str] | None = None,
+    quoting: bool | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read CSV, TSV, space-separated text, xlsx or Parquet, as people save them.
@@ -31,7 +34,8 @@ def read_table(
     Parameters
     ----------
     source : path or binary file
-        Its kind is told from its content, not its name.
+        Its kind is told from its content, not its name. Text may be packed with gzip, and a
+        folder holds Parquet files.
     sheet : str, optional
         The sheet of a workbook.
     header : bool, optional
@@ -46,8 +50,12 @@ def read_table(
         Whether 01/02/2025 is in February.
     missing : list of str, optional
         All that stands for a missing value, besides an empty cell.
+    extra_missing : list of str, optional
+        What stands for a missing value besides the usual marks, such as ``NA`` and ``?``.
+    quoting : bool, optional
+        Whether double quotes enclose cells. If not, they are part of the text.
     encoding : str, optional
-        Needed for text that is not UTF-8, UTF-16 or Western Windows (cp1252).
+        Where the detected one is wrong.
 
     Returns
     -------
@@ -68,28 +76,43 @@ def read_table(
         decimal=decimal,
         day_first=day_first,
         missing=missing,
+        extra_missing=extra_missing,
+        quoting=quoting,
         encoding=encoding,
     )
     frame, notes = read_quietly(source, options)
-    for doubt in notes.doubts:
-        warnings.warn(doubt, stacklevel=2)
+    notes.warn()
     return frame
 
 
-def read_quietly(source: object, options: Options) -> tuple[pd.DataFrame, Notes]:
+def read_quietly(
+    source: object, options: Options, notes: Notes | None = None
+) -> tuple[pd.DataFrame, Notes]:
     """Read a table as `read_table` does, for a caller that shows the notes itself."""
     # The parsers are slow to load, and a script that scores a DataFrame needs none.
-    from rejectwidgets.data.reading.source import TableSource, read_parquet
+    from rejectwidgets.data.reading.source import open_table
 
-    with opened(source) as file:
-        check_size(file.seek(0, os.SEEK_END))
-        table = TableSource(file, options)
+    notes = Notes() if notes is None else notes
+    with open_table(source, options, notes) as table:
         if table.parquet is not None:
-            about = table.parquet.metadata
-            check_width(about.num_columns)
-            check_size(8 * about.num_columns * about.num_rows)
-            frame = read_parquet(table.parquet)
+            frame = table.parquet.read()
         else:
-            frame = table.converter.convert_all(pd.concat(table)).reset_index(drop=True)
-    frame.attrs["notes"] = table.notes.all
-    return frame, table.notes
+            cells = table.whole()
+            frame = infer_types(cells, table.converter)
+            _origin(table.converter, table.separator).attach(frame, cells.rows)
+    frame.attrs["notes"] = notes.all
+    return frame, notes
+
+
+def _origin(converter: Converter, separator: str | None) -> Origin:
+    read_as_missing: dict[str, list[str]] = {}
+    for mark, names in converter.notes.columns_by_mark.items():
+        for name in names:
+            read_as_missing.setdefault(loosely(name), []).append(mark)
+    return Origin(
+        separator=separator,
+        decimal=converter.usual_decimal,
+        missing=converter.options.marks,
+        units={loosely(name): unit for name, unit in converter.units.items()},
+        read_as_missing=read_as_missing,
+    )

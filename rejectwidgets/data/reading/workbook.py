@@ -1,20 +1,29 @@
 """The rows of an xlsx workbook."""
 
+import re
 import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from itertools import islice
 from typing import Any, BinaryIO
 
-import openpyxl
+from openpyxl.reader.excel import ExcelReader
+from openpyxl.utils import range_boundaries
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.limits import check_size
 from rejectwidgets.data.reading.options import Notes, Options
 
 _SAMPLE_ROWS = 50
+# When it streams a sheet, openpyxl tells of neither.
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_NO_RESULT = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*>'
+    rb"(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
+)
 
 
 def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[list[str]]:
@@ -23,18 +32,53 @@ def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[li
         unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
     check_size(unpacked)
     with _as_a_workbook():
-        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        reader = ExcelReader(file, read_only=True, data_only=True)
+        reader.read()
+        book = reader.wb
         for sheet in book.worksheets:
             sheet.reset_dimensions()  # some programs write a wrong size
         widths = {s.title: _width(s) for s in book.worksheets if s.sheet_state == "visible"}
+    notes.sheets = list(widths)
     name = _choose_sheet(widths, book.sheetnames, options.sheet, notes)
-    rows = book[name].iter_rows(values_only=True)
+    with _as_a_workbook():
+        part = next(
+            link.target for sheet, link in reader.parser.find_sheets() if sheet.name == name
+        )
+        xml = reader.archive.read(part)
+    if formula := b"<f" in xml and _NO_RESULT.search(xml):
+        raise ValueError(
+            f"Cell {formula[1].decode()} holds a formula whose result was never saved, as where a "
+            "program wrote the workbook. Open it in a spreadsheet and save it, or write values."
+        )
+    merged = [cells.decode() for cells in _MERGED.findall(xml)]
+    del xml
+    if merged:
+        notes.add(
+            "merged",
+            f"The cells {listed(merged, 4)} are merged. Each value was read in every row that it "
+            "spans, in the first of its columns.",
+        )
+    rows = _filled_down(book[name].iter_rows(values_only=True), merged)
     while True:
         with _as_a_workbook():
             block = list(islice(rows, 1000))
         if not block:
             return
         yield from ([_as_text(value, options.decimal) for value in row] for row in block)
+
+
+def _filled_down(rows: Iterator[tuple[Any, ...]], merged: list[str]) -> Iterator[list[Any]]:
+    below_top = defaultdict(list)
+    for left, top, _, bottom in map(range_boundaries, merged):
+        for number in range(top + 1, bottom + 1):
+            below_top[number].append(left - 1)
+    above: list[Any] = []
+    for number, values in enumerate(rows, 1):
+        row = list(values)
+        for j in below_top.get(number, ()):
+            row += [None] * (j + 1 - len(row))
+            row[j] = above[j] if j < len(above) else None
+        yield (above := row)
 
 
 @contextmanager

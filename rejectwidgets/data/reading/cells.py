@@ -1,0 +1,77 @@
+"""Cells as they were written: a chunk of a file, and one column of text."""
+
+import unicodedata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rejectwidgets.data.reading.numbers import with_plain_signs
+from rejectwidgets.data.values import place_of
+
+
+def tidy(text: str) -> str:
+    """Remove what can't be seen: stray spaces, and differences in how an accent is stored."""
+    text = unicodedata.normalize("NFC", text).replace("\xa0", " ").replace("\0", "")
+    return text.strip().removeprefix("\ufeff")
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive cases of a file. The columns of Parquet have their types; all others are text."""
+
+    names: Sequence[Any]
+    columns: Sequence[pa.Array]
+    rows: pd.Index  # their numbers in the file, from 1
+
+    @classmethod
+    def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
+        parts = zip(*(chunk.columns for chunk in chunks), strict=True)
+        rows = chunks[0].rows.append([chunk.rows for chunk in chunks[1:]])
+        return cls(chunks[0].names, list(map(pa.concat_arrays, parts)), rows)
+
+
+class TextColumn:
+    """A column of text, whose distinct cells are each looked at once."""
+
+    def __init__(self, name: Any, cells: pa.Array, rows: pd.Index) -> None:
+        self.name, self.rows = name, rows
+        self.cells = cells.fill_null("") if cells.null_count else cells
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return self.cells.dictionary_encode()
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        """The distinct cells, tidied."""
+        return _beyond_ascii(tidy, pc.ascii_trim_whitespace(self._encoded.dictionary))
+
+    @cached_property
+    def figures(self) -> pa.Array:
+        """The distinct cells, to be read as numbers."""
+        return _beyond_ascii(with_plain_signs, self.texts)
+
+    def spread(self, values: Any) -> Any:
+        """Give every row the value of its cell."""
+        return values[self._encoded.indices.to_numpy()]
+
+    def share(self, chosen: np.ndarray, among: np.ndarray) -> float:
+        """Return the share of rows that hold a chosen cell."""
+        return self.spread(chosen).sum() / max(1, self.spread(among).sum())
+
+    def point_at(self, chosen: np.ndarray) -> str:
+        """Name the first of some cells in a message."""
+        place = place_of(self.rows, int(self.spread(chosen).argmax()))
+        return f"Column {self.name!r} holds {self.texts[int(chosen.argmax())].as_py()!r} {place}"
+
+
+def _beyond_ascii(change: Callable[[str], str], texts: pa.Array) -> pa.Array:
+    if pc.all(pc.ascii_is_printable(texts), min_count=0).as_py():
+        return texts
+    return pa.array(map(change, texts.to_pylist()), texts.type)

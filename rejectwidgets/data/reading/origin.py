@@ -1,0 +1,64 @@
+"""What `read_table` knew of a file that its frame no longer shows. It travels in `attrs`."""
+
+import json
+import zlib
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.values import text_of
+
+_KEY = "origin"
+_CHECKED_ROWS, _CHECKED_COLUMNS = 20, 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class Origin:
+    """Columns are keyed by their loose names, as new rows are matched."""
+
+    separator: str | None = None
+    decimal: str | None = "."
+    missing: list[str] = field(default_factory=list)  # the marks that the user named
+    units: dict[str, str] = field(default_factory=dict)
+    read_as_missing: dict[str, list[str]] = field(default_factory=dict)  # the reader's own choices
+    row_offsets: list[tuple[int, int]] = field(default_factory=list)  # from each label on
+    checksums: list[tuple[int, int]] = field(default_factory=list)  # of a few rows, by label
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Origin":
+        """Return a frame's origin; an empty one where it did not come from `read_table`."""
+        saved = frame.attrs.get(_KEY)
+        is_ours = isinstance(saved, str) and saved.startswith('{"separator"')
+        return cls(**json.loads(saved)) if is_ours else cls()
+
+    def attach(self, frame: pd.DataFrame, rows: pd.Index) -> None:
+        """Keep this with a frame that was just read from some rows of a file."""
+        offsets = rows.to_numpy() - np.arange(len(rows))
+        changes = np.flatnonzero(np.diff(offsets, prepend=-1))
+        checked = np.linspace(0, len(frame) - 1, min(len(frame), _CHECKED_ROWS), dtype=int).tolist()
+        document = asdict(self) | {
+            "row_offsets": np.c_[changes, offsets[changes]].tolist(),
+            "checksums": [(label, _checksum(frame, label)) for label in checked],
+        }
+        frame.attrs[_KEY] = json.dumps(document)  # as text: pandas copies attrs at every step
+
+    def unit(self, name: Any) -> str:
+        return self.units.get(loosely(name), "") if self.units else ""
+
+    def row_numbers(self, frame: pd.DataFrame) -> np.ndarray | None:
+        """Return the rows' numbers in the file, unless the frame was changed or renumbered."""
+        if not (frame.index.is_unique and frame.index.dtype == np.int64):
+            return None
+        kept = [(label, value) for label, value in self.checksums if label in frame.index]
+        if not kept or any(_checksum(frame, label) != value for label, value in kept):
+            return None
+        labels, (starts, offsets) = frame.index.to_numpy(), np.array(self.row_offsets).T
+        return labels + offsets[np.searchsorted(starts, labels, side="right") - 1]
+
+
+def _checksum(frame: pd.DataFrame, label: int) -> int:
+    cells = frame.iloc[frame.index.get_loc(label), :_CHECKED_COLUMNS]
+    return zlib.crc32(repr(["" if pd.isna(c) is True else text_of(c) for c in cells]).encode())
