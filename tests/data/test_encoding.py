@@ -77,7 +77,7 @@ def test_only_the_commonest_categories_get_a_column():
     [
         (FEATURES.drop(columns="age"), r"lack the columns \['age'\]"),
         (pd.concat([FEATURES, FEATURES["age"]], axis=1), r"\['age'\] twice"),
-        (FEATURES.assign(age="old"), "'age' holds 'old' in row 0"),
+        (FEATURES.assign(age="old"), "'age' holds 'old' at index 0"),
         (FEATURES.assign(amount=np.inf), "finite number"),
         (FEATURES.assign(opened="01/02/2025"), "a date such as"),
     ],
