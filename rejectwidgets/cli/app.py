@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import os
 import secrets
 import tempfile
 import webbrowser
@@ -16,6 +17,14 @@ from voila.app import Voila
 from rejectwidgets.data.opening import opened
 
 _LOOPBACK = "127.0.0.1"
+# The page asks nothing of any other host, where Voilà's own would fetch icons from one.
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+_SETTINGS = {
+    "allow_remote_access": False,  # refuses a request that names another host
+    "local_hostnames": ["localhost"],
+    "headers": {"Content-Security-Policy": _POLICY},
+    "ws_ping_timeout": 30_000,  # Tornado warns of Jupyter's default
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,9 +50,13 @@ def run(given: argparse.Namespace) -> None:
             ip=_LOOPBACK,
             port=given.port,
             token=secrets.token_hex(24),
-            tornado_settings={"allow_remote_access": False, "local_hostnames": ["localhost"]},
+            tornado_settings=_SETTINGS,
             config_file_paths=[],  # they could lift those limits, and may be Python to run
-            config=Config(VoilaConfiguration={"kernel_spec_manager_class": _ThisPython}),
+            config=Config(
+                VoilaConfiguration={"kernel_spec_manager_class": _ThisPython},
+                # Other users of the machine could listen to a kernel's ports, but not its files.
+                KernelManager={"transport": "ipc" if os.name == "posix" else "tcp"},
+            ),
             log_level=logging.ERROR,
         )
         server.opens_browser = not given.no_browser
