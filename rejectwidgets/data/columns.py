@@ -16,6 +16,8 @@ _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|key|index|no|nr|number|code|ref)\.?$|^id[\W_])|[a-z](Id|ID|Number)$"
 )
 _NUMBER_OF_SOMETHING = re.compile(r"(?i)(no|nr|number|index)\.?$")
+# What pandas, R and polars call the row numbers that were saved with a table.
+_SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+| \(\d+\))?|level_0|__index_level_0__|\.\.\.1|")
 _FEWEST_TO_JUDGE = 20  # in fewer rows, any column can look like an id
 
 
@@ -56,6 +58,8 @@ def _reason_to_set_aside(column: pd.Series, is_first: bool) -> str | None:
 def _is_numeric_id(numbers: np.ndarray, name: Any, is_first: bool) -> bool:
     if (numbers != np.round(numbers)).any():
         return False
+    if isinstance(name, str) and _SAVED_INDEX.fullmatch(name):
+        return True  # whatever rows were dropped or joined before it was saved
     named_id = isinstance(name, str) and bool(_ID_NAME.search(name))
     unnamed = not isinstance(name, str) or name.startswith("Unnamed: ")
     if not (named_id or is_first):
