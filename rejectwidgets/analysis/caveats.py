@@ -17,7 +17,7 @@ def interval_caveats(decisions: Decisions) -> tuple[str, ...]:
     predictions, caveats = decisions.predictions, []
     if predictions.groups is not None:
         sizes = unit_totals(decisions.weights, predictions.groups)
-        count, worth = np.count_nonzero(sizes), round(effective_count(sizes))
+        count, worth = int(np.count_nonzero(sizes)), round(effective_count(sizes))
         if worth < FEWEST_GROUPS:
             unequal = f", worth {worth} of equal size" if worth < count else ""
             caveats.append(

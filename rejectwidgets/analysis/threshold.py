@@ -137,8 +137,8 @@ class Threshold:
         On those rows, which flatter it: report on others.
     fold_thetas : tuple of float
         Under cross-validation, the θ that judges each fold, chosen without that fold.
-    fallback_folds : int
-        The number of folds that `theta`'s fallback judges, as the others could not choose one.
+    fallback_folds : tuple of int
+        The folds that the Bayes value judges, as the others could not choose a θ.
     source : str
         The words that came with a given θ.
     too_few : tuple
@@ -155,7 +155,7 @@ class Threshold:
     coverage: float = field(default=math.nan, compare=False)
     risk: float = field(default=math.nan, compare=False)
     fold_thetas: tuple[Theta, ...] = ()
-    fallback_folds: int = 0
+    fallback_folds: tuple[int, ...] = ()
     source: str = ""
     too_few: tuple[Any, ...] = ()
 
@@ -210,6 +210,7 @@ class Threshold:
             "caveats": tuple(document["caveats"]),
             "theta": _read(document["theta"]),
             "fold_thetas": tuple(map(_read, document["fold_thetas"])),
+            "fallback_folds": tuple(document["fallback_folds"]),
             "too_few": tuple(document["too_few"]),
         }
         typed |= {name: float(document[name]) for name in _NUMBERS}

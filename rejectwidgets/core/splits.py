@@ -34,7 +34,7 @@ class Splitter:
         columns = (self.groups, self.times)
         return Splitter(self.truth[rows], *(None if c is None else c[rows] for c in columns))
 
-    def parts(self, cuts: Sequence[float], seed: int | None) -> np.ndarray:
+    def parts(self, cuts: Sequence[float] | np.ndarray, seed: int | None) -> np.ndarray:
         """Number each row's part; `cuts` are the shares of the rows at which a new one begins."""
         if self.times is not None:
             return np.searchsorted(cuts, self._share_earlier, side="right")

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
 
 from rejectwidgets.analysis.capacity import limited, read_capacity, with_forced
 from rejectwidgets.analysis.inputs import index_of, read_scores, with_arguments
@@ -24,7 +23,7 @@ from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.base import far_rows
 from rejectwidgets.estimators.frames import as_fitted, reads_tables
 from rejectwidgets.estimators.rule_rows import checked_rows, decide_partitions, read_rows
-from rejectwidgets.estimators.score_calibration import ScoreCalibration
+from rejectwidgets.estimators.score_calibration import ScoreCalibration, from_logits
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -249,11 +248,11 @@ class DecisionRule:
             inputs = self._inputs(rows)
         far = None if inputs.empty else far_rows(self.classifier, self._as_fitted(inputs))
         scores = replace(self._scores(inputs), index=index_of(rows), far=far)
-        return with_arguments(scores, stakes=self._stakes(rows))
+        return with_arguments(scores, stakes=stake_columns(self, rows))
 
     def _scores(self, inputs: pd.DataFrame) -> Predictions:
         if self.classifier is None:
-            proba, labels = _from_logits(inputs) if self.logits else inputs, self.score_labels
+            proba, labels = from_logits(inputs) if self.logits else inputs, self.score_labels
         elif inputs.empty:
             proba, labels = np.empty((0, len(self.classes_))), tuple(self.classes_)
         else:
@@ -268,17 +267,11 @@ class DecisionRule:
         named = reads_tables(self.classifier)
         return as_fitted(self.classifier, inputs) if named else inputs.to_numpy()
 
-    def _stakes(self, rows: Any) -> dict[Any, pd.Series] | None:
-        if not self.stakes:
-            return None
-        if not isinstance(rows, pd.DataFrame):
-            rows = select_columns(rows, self.columns)
-        return {
-            label: select_columns(rows, [name]).iloc[:, 0] for label, name in self.stakes.items()
-        }
 
-
-def _from_logits(logits: pd.DataFrame) -> pd.DataFrame:
-    values = logits.to_numpy(float, na_value=np.nan)
-    proba = expit(values) if values.shape[1] == 1 else softmax(values, axis=1)
-    return pd.DataFrame(proba, logits.index, logits.columns)
+def stake_columns(rule: DecisionRule, rows: Any) -> dict[Any, pd.Series] | None:
+    """Return the stakes of some raw rows, by true class."""
+    if not rule.stakes:
+        return None
+    if not isinstance(rows, pd.DataFrame):
+        rows = select_columns(rows, rule.columns)
+    return {label: select_columns(rows, [name]).iloc[:, 0] for label, name in rule.stakes.items()}

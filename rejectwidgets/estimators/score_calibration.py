@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
@@ -36,6 +37,8 @@ class ScoreCalibration:
                 f"{listed(classes[absent])}. Bring more rows, or use them all with folds=."
             )
         logits, everything = _logits(method, predictions.proba), np.arange(len(truth))
+        if logits.shape[1] == 2:  # of two classes, scikit-learn takes the logits (-d, d) as d
+            logits = np.diff(logits) / 2
         model = CalibratedClassifierCV(
             FrozenEstimator(_Identity().fit(logits, truth)),
             method=method,
@@ -67,6 +70,18 @@ def check_method(method: Any) -> str | None:
     if method is not None and method not in METHODS:
         raise ValueError(f"calibration is {method!r}. Choose from {listed([None, *METHODS])}.")
     return method
+
+
+def from_logits(logits: Any) -> Any:
+    """Turn logits into probabilities, keeping a table's index and names. One column is log-odds."""
+    try:
+        values = np.asarray(logits, dtype=float)
+    except (TypeError, ValueError):
+        raise ValueError("The logits hold text or missing values. Give only numbers.") from None
+    proba = softmax(values, axis=1) if values.ndim == 2 and values.shape[1] > 1 else expit(values)
+    if isinstance(logits, pd.DataFrame):
+        return pd.DataFrame(proba, logits.index, logits.columns)
+    return pd.Series(proba, logits.index) if isinstance(logits, pd.Series) else proba
 
 
 def _logits(method: str, proba: np.ndarray) -> np.ndarray:

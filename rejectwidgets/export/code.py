@@ -1,17 +1,20 @@
 """The few lines of Python that give a study's present state."""
 
 from os import fspath
+from textwrap import indent
 from typing import Any
 
 import pandas as pd
 from sklearn.base import clone
 
+from rejectwidgets.analysis.threshold import Kind
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.estimators.base import final_step
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.export.literals import NoLiteralError, Source, Writer
 from rejectwidgets.storage.models import can_save
 from rejectwidgets.study import start
+from rejectwidgets.study.partition import PARTS
 from rejectwidgets.study.study import Study, check_study
 
 MODEL_FILE = "model.rw"
@@ -37,14 +40,14 @@ def reproducing_code(study: Study) -> str:
 class _Script(Writer):
     def __init__(self, study: Study) -> None:
         super().__init__()
-        self._study, self._sample = study, study._sample
+        self._study, self._dataset = study, study.dataset
         self._needs: list[str] = []
         self._lines: list[str] = []
 
     def text(self) -> str:
         study = self._study
         made_with = study.costs
-        if study._data is None:
+        if study.dataset.source is None:
             self._of_scores()
         elif not study.trained:
             self._of_table(self._model(study.estimator), study.costs)
@@ -58,10 +61,12 @@ class _Script(Writer):
                 )
         else:
             self._of_fitted_model()
+        if study.calibration is not None:
+            self._lines.append(f"study.calibration = {study.calibration!r}")
         if made_with != study.costs:
             self._lines.append(f"study.costs = {self.literal(study.costs)}")
         self._set_theta(is_bayes_already=made_with != study.costs or study.classifier is None)
-        if _is_drawn_afresh(self._sample.splitting):
+        if self._dataset.partition.is_random and self._dataset.partition.random_state is None:
             self._needs.append("The rows were split with random_state=None, so these parts differ.")
         head = [f"# {need}" for need in self._needs]
         imports = sorted(
@@ -71,22 +76,26 @@ class _Script(Writer):
 
     def _of_scores(self) -> None:
         self._needs.append("y and proba: the true classes and the probabilities that you gave.")
-        options = {"costs": self._study.costs, "labels": list(self._study._rule.score_labels or ())}
-        if self._sample.frame.shape[1] > len(self._sample.columns):
+        options = {
+            "costs": self._study.costs,
+            "labels": list(self._study.state.conditions.score_labels or ()),
+        }
+        if self._dataset.frame.shape[1] > len(self._dataset.columns):
             self._needs.append("frame: the further columns that you gave.")
             options["frame"] = Source("frame")
         options |= self._conditions() | self._splitting()
+        options |= {"logits": True} if self._study.model.logits else {}
         self._assign("study", "rw.Study.from_scores", Source("y"), Source("proba"), **options)
 
     def _of_table(self, model: Source | None, costs: Any) -> None:
         options = {"costs": costs, "model": model, **self._columns(), **self._conditions()}
         options = {key: value for key, value in options.items() if value is not None}
-        target = self._sample.target
+        target = self._dataset.target
         self._assign("study", "rw.Study", self._table(), target, **options, **self._splitting())
 
     def _of_fitted_model(self) -> None:
         """Take the model as it is, and keep its train rows out of the other parts."""
-        study, sample = self._study, self._sample
+        study, dataset = self._study, self._dataset
         if can_save(study.model):
             self._needs.append(f"{MODEL_FILE}: the saved model, as training would not repeat it.")
             model = self.call("rw.load", MODEL_FILE)
@@ -94,31 +103,31 @@ class _Script(Writer):
             self._needs.append("model: the fitted model that you gave.")
             model = Source("model")
         table, splitting = self._table(), self._splitting()
-        if len(sample.parts["train"]) and "split" not in splitting:
+        if len(dataset.parts["train"]) and "split" not in splitting:
             self.imports.add("import pandas as pd")
-            self._assign("parts", "rw.Study", table, sample.target, **self._columns(), **splitting)
+            self._assign("parts", "rw.Study", table, dataset.target, **self._columns(), **splitting)
             name = "part"
-            while name in sample.frame.columns:
+            while name in dataset.frame.columns:
                 name += "_"
-            marked = f"parts.rows(p).assign({name}=p) for p in {tuple(sample.parts)}"
+            marked = f"parts.rows(p).assign({name}=p) for p in {PARTS}"
             self._lines.append(f"rows = pd.concat({marked})")
             table, splitting = Source("rows"), {"split": name}
         options = {"costs": study.costs, "model": model, **self._conditions(), **splitting}
-        if study.estimator is None and sample.columns != sample.candidates:
-            options["columns"] = list(sample.columns)
-        self._assign("study", "rw.Study", table, sample.target, **options)
+        if study.estimator is None and dataset.columns != dataset.candidates:
+            options["columns"] = list(dataset.columns)
+        self._assign("study", "rw.Study", table, dataset.target, **options)
 
     def _assign(self, variable: str, function: str, /, *values: Any, **options: Any) -> None:
         self._lines.append(f"{variable} = {self.call(function, *values, **options)}")
 
     def _table(self) -> Source:
         study = self._study
-        if study._origin is not None:
-            return Source(study._origin)
-        if isinstance(study._data, pd.DataFrame):
+        if study.dataset.origin is not None:
+            return Source(study.dataset.origin)
+        if isinstance(study.dataset.source, pd.DataFrame):
             self._needs.append("frame: the DataFrame that you gave.")
             return Source("frame")
-        return Source(self.literal(fspath(study._data)))
+        return Source(self.literal(fspath(study.dataset.source)))
 
     def _model(self, estimator: Any) -> Source | None:
         """Write an unfitted model, without the costs that the study gives it anyway."""
@@ -129,36 +138,42 @@ class _Script(Writer):
         except NoLiteralError:
             self._needs.append("model: the unfitted model that you gave.")
             return Source("model")
-        default = RejectClassifier(random_state=self._sample.splitting["random_state"])
+        default = RejectClassifier(random_state=self._dataset.partition.random_state)
         return None if written == self.literal(default) else Source(written)
 
     def _columns(self) -> dict[str, Any]:
-        sample = self._sample
-        default, _ = choose_columns(sample.frame[list(sample.candidates)])
-        return {} if tuple(default) == sample.columns else {"columns": list(sample.columns)}
+        dataset = self._dataset
+        default, _ = choose_columns(dataset.frame[list(dataset.candidates)])
+        return {} if tuple(default) == dataset.columns else {"columns": list(dataset.columns)}
 
     def _conditions(self) -> dict[str, Any]:
-        rule = self._study._rule
+        rule = self._study.state.conditions
         given = {key: getattr(rule, key) for key in ("stakes", "priors", "sample_priors")}
         return {key: value for key, value in given.items() if value is not None}
 
     def _splitting(self) -> dict[str, Any]:
-        options = {key: value for key, value in self._sample.splitting.items() if value is not None}
-        return options | {"random_state": self._sample.splitting["random_state"]}
+        options = self._dataset.options.items()
+        return {key: value for key, value in options if value is not None or key == "random_state"}
 
     def _set_theta(self, is_bayes_already: bool) -> None:
-        study = self._study
-        if study._adopted is not None:
-            self._lines.append(self.call("study.adopt_threshold", **study._adopted))
-            return
-        is_bayes = study.theta == study.costs.bayes_theta(study.classes)
-        if study.theta_source != start.LEARNED and not (is_bayes and is_bayes_already):
+        study, threshold = self._study, self._study.threshold
+        asked = {} if threshold.constraint is None else threshold.constraint.arguments()
+        if threshold.kind == Kind.CHOSEN and asked:
+            self._lines.append(self.call("study.adopt_threshold", **asked))
+        elif threshold.kind == Kind.CHOSEN and threshold.fold_thetas:
+            self._lines.append("study.adopt_threshold()")
+        elif threshold.kind != Kind.LEARNED and not (
+            threshold.kind == Kind.BAYES and is_bayes_already
+        ):
             self._lines.append(f"study.theta = {self.literal(study.theta)}")
+        if threshold.unmet and asked:
+            self._lines.append("# Adopted, but not met now:")
+            self._lines.append(indent(self.call("study.adopt_threshold", **asked), "# "))
 
 
 def _can_be_trained_again(study: Study) -> bool:
     """Tell whether the model is the end of one seeded run on the study's own train rows."""
-    if study.estimator is None or not study._progress.finished:
+    if study.estimator is None or not study.state.finished:
         return False
     if not can_save(study.model):
         return True  # there is no file to load instead
@@ -168,7 +183,3 @@ def _can_be_trained_again(study: Study) -> bool:
 def _unseeded(estimator: Any) -> bool:
     settings = estimator.get_params(deep=True).items()
     return any(key.endswith("random_state") and value is None for key, value in settings)
-
-
-def _is_drawn_afresh(splitting: dict[str, Any]) -> bool:
-    return all(splitting[key] is None for key in ("time", "split", "random_state"))

@@ -4,6 +4,7 @@ from io import BytesIO
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rejectwidgets.analysis.report import Report
 
@@ -11,10 +12,10 @@ _LINE, _MARK, _GUIDE = "#0072B2", "#D55E00", "#888888"
 _MOST_POINTS = 2000
 
 
-def plots(report: Report) -> list[tuple[str, bytes]]:
+def plots(report: Report, periods: pd.DataFrame | None = None) -> list[tuple[str, bytes]]:
     """Return each plot's caption and PNG."""
     curve, positive = report.curve, report.positive
-    drawn = []
+    drawn = [] if periods is None else [_by_period(periods)]
     if curve["cost"].notna().any():
         axes = _axes("share of cases accepted", "cost per case")
         _curve(axes, curve["coverage"], curve["cost"], (report.coverage, report.cost))
@@ -28,9 +29,22 @@ def plots(report: Report) -> list[tuple[str, bytes]]:
     _curve(axes, report.roc.false_alarm_rate, report.roc.sensitivity)
     drawn.append((f"ROC curve of {positive!r} against the rest, with no case rejected.", axes))
     axes = _axes("predicted probability", "observed share", diagonal=True)
-    axes.plot(report.calibration["predicted"], report.calibration["observed"], "o-", color=_LINE)
-    drawn.append((f"Calibration of the probability of {positive!r}, in ten bins.", axes))
+    many = len(report.confusion) > 2
+    bins = report.top_label_calibration if many else report.calibration
+    axes.plot(bins["predicted"], bins["observed"], "o-", color=_LINE)
+    about = "the top label" if many else repr(positive)
+    drawn.append((f"Calibration of the probability of {about}, in ten bins.", axes))
     return [(caption, _png(axes)) for caption, axes in drawn]
+
+
+def _by_period(periods: pd.DataFrame) -> tuple[str, Any]:
+    axes, x = _axes("period", "cost per case"), np.arange(1, len(periods) + 1)
+    axes.vlines(x, periods["low"], periods["high"], color=_LINE)
+    axes.plot(x, periods["cost"], "o", color=_LINE)
+    axes.plot(x, periods["always_reject_cost"], ":", color=_GUIDE)
+    axes.set(xlim=(0.5, len(x) + 0.5), xticks=x)
+    names = "; ".join(f"{k}: {name}" for k, name in zip(x, periods.index, strict=True))
+    return f"Cost by period, with 95% intervals; dotted, rejecting everything. {names}.", axes
 
 
 def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Any:

@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.core.intervals import mean_interval
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
 from rejectwidgets.export.plots import plots
@@ -31,6 +30,7 @@ th, td { padding: 3px 10px; border-bottom: 1px solid #ddd; text-align: right; }
 tr > :first-child { text-align: left; white-space: nowrap; }
 figure { display: inline-block; vertical-align: top; width: 420px; max-width: 100%;
   margin: 0 10px 1em 0; break-inside: avoid; }
+.warnings { border-left: 4px solid #D55E00; padding-left: 1em; }
 img { width: 100%; }
 figcaption { color: #555; font-size: 13px; }
 pre { background: #f4f4f4; padding: 10px; font-size: 13px; }
@@ -59,11 +59,13 @@ def report_page(study: Study) -> str:
     title = "Decision rule" + ("" if study.target is None else f" for {study.target}")
     counts = report.confusion.set_axis(report.bill.columns[:-1], axis=1)
     counts[report.bill.columns[-1]] = report.rejected.to_numpy()
+    periods = study.periods() if study.dataset.is_backtest else None
     parts = [
         _HEAD,
         _tag("title", title),
         _tag("h1", title),
         *(_tag("p", sentence) for sentence in _about_rule(study)),
+        *_warnings(study),
         _tag("h2", f"Figures on {rows}"),
         _table(_figures(report)),
         _tag("h2", "Costs"),
@@ -72,7 +74,9 @@ def report_page(study: Study) -> str:
         _tag("h2", f"Decisions on {rows}"),
         _table(counts.map("{:,}".format)),
         _tag("h2", f"Curves on {rows}"),
-        "<div>" + "".join(_picture(caption, png) for caption, png in plots(report)) + "</div>",
+        "<div>"
+        + "".join(_picture(caption, png) for caption, png in plots(report, periods))
+        + "</div>",
         _tag("h2", "Data"),
         *(_tag("p", sentence) for sentence in (*_about_data(study), *study.notes)),
         _tag("h2", "Code"),
@@ -93,9 +97,16 @@ def _about_rule(study: Study) -> list[str]:
         sentences.append(
             f"Source of θ: {study.theta_source.rstrip('.')}. Bayes value: θ* = {bayes}."
         )
-    if study._run is not None:
+    if study.estimator is not None and not (study.state.finished or study.state.moved):
         sentences.append("Training had not finished when this page was made.")
     return sentences
+
+
+def _warnings(study: Study) -> list[str]:
+    if not study.warnings:
+        return []
+    items = "".join(_tag("li", warning) for warning in study.warnings)
+    return [f'<section class="warnings">{_tag("h2", "Warnings")}<ul>{items}</ul></section>']
 
 
 def _about_costs(study: Study) -> list[str]:
@@ -114,7 +125,9 @@ def _about_costs(study: Study) -> list[str]:
 
 
 def _about_data(study: Study) -> list[str]:
-    sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in study._sample.parts.items())
+    sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in study.dataset.parts.items())
+    if folds := len(study.dataset.folds):
+        sizes += f", in {folds} folds. Each row is judged by a model and a θ that never saw it"
     return [f"Rows: {sizes}.", f"Columns read: {', '.join(map(str, study.model.columns))}."]
 
 
@@ -125,29 +138,19 @@ def _cost_grid(study: Study, report: Report) -> pd.DataFrame:
 
 
 def _figures(report: Report) -> pd.DataFrame:
-    accepted, wrong = ~report.cases["rejected"].to_numpy(), report.cases["wrong"].to_numpy()
-    coverage = _share_interval(report, accepted, np.ones_like(accepted))
-    risk = _share_interval(report, wrong, accepted)
     rows = {
         "Cost per case": _with_interval(_figure, report.cost, report.cost_interval),
-        "Coverage: cases accepted": _with_interval(_percent, report.coverage, coverage),
-        "Risk: errors among them": _with_interval(_percent, report.risk, risk),
+        "Coverage: cases accepted": _with_interval(
+            _percent, report.coverage, report.interval("coverage")
+        ),
+        "Risk: errors among them": _with_interval(_percent, report.risk, report.interval("risk")),
         "Cost if no case were rejected": (_figure(report.never_reject_cost), ""),
         "Cost if every case were": (_figure(report.always_reject_cost), ""),
-        "AUC": (_figure(report.auc), ""),
+        "AUC": _with_interval(_figure, report.auc, report.interval("auc")),
         "AURC": (_figure(report.aurc), ""),
     }
     columns = ["value", f"{_CONFIDENCE:.0%} interval"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
-
-
-def _share_interval(report: Report, marked: np.ndarray, among: np.ndarray) -> tuple[float, float]:
-    if not among.any():
-        return math.nan, math.nan
-    weights = report.decisions.weights[among]
-    heaviest = report.decisions.class_weights.max() / weights.mean()
-    values, ends = marked[among].astype(float), np.array([0.0, 1.0])
-    return mean_interval(values, weights / weights.mean(), ends, heaviest, _CONFIDENCE)
 
 
 def _with_interval(write: Any, value: float, ends: tuple[float, float]) -> tuple[str, str]:

@@ -2,27 +2,28 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from rejectwidgets.analysis.choose import choose_threshold
-from rejectwidgets.analysis.evaluate import evaluate
-from rejectwidgets.analysis.inputs import read_scores
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.inputs import read_scores, with_arguments
+from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.report import Report, cost_difference
+from rejectwidgets.analysis.threshold import Kind
 from rejectwidgets.core.labels import listed
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.lecture import lecture_classifiers
+from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.estimators.lecture import lecture_classifiers, offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study import start
-from rejectwidgets.study.run import Run
-from rejectwidgets.study.scored import Scored
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study, check_study
 
-OWN = "This study"
+OWN, IN_USE = "This study", "Rule in use"
 FIGURES = ["theta", "cost", "coverage", "risk", "aurc", "auc"]
 
 
@@ -32,11 +33,13 @@ def compare(
     *,
     baseline: str | None = None,
     part: str = "test",
+    folds: int | None = None,
 ) -> pd.DataFrame:
     """Train several models on a study's train rows, and report on each at its costs. Blocks.
 
     The study is not changed. Each model gets the θ that it would have as the study's model: that
-    of an adopted capacity or guarantee, else its own, else the Bayes value.
+    of an adopted capacity or guarantee, else its own, else the Bayes value. A `DecisionRule`
+    decides as it would in use, by its own costs, priors and θ, and is charged the study's costs.
 
     Parameters
     ----------
@@ -44,27 +47,52 @@ def compare(
         Its own model, once trained, comes first as ``"This study"``, at the study's θ.
     models : {name: model} or list of names, optional
         A model is an unfitted classifier, a fitted one that never saw the study's tuning and test
-        rows, or probabilities for all the study's rows. A list picks from the default:
-        ``"RejectClassifier"`` and the names in `lecture_classifiers`.
+        rows, or probabilities for all the study's rows. A list picks from the default,
+        ``"RejectClassifier"`` and the names in `lecture_classifiers`, and from
+        ``"Gradient boosting"`` and ``"Random forest"``.
     baseline : str, optional
-        The model that the differences are from. Left out: the first.
+        The model that the differences are from. Left out: the study's `baseline`, which is
+        called ``"Rule in use"``, else the first.
     part : {"train", "tuning", "test", "all"}, default "test"
         The rows to report on.
+    folds : int, optional
+        Cross-validate every model, the study's own too. Left out: as the study divides its rows.
 
     Returns
     -------
     DataFrame
         A row a model: ``theta``, ``cost``, ``coverage``, ``risk``, ``aurc``, ``auc``, the
         ``difference`` in cost, and its paired 95% interval from ``low`` to ``high``. A column
-        ``note`` appears where a model failed, or could not keep an adopted constraint.
+        ``note`` appears where a model failed, could not keep an adopted constraint, or decides
+        as the baseline does.
     """
+    if folds not in (None, check_study(study).dataset.partition.folds):
+        study = _cross_validated(study, folds)
     rivals = Rivals(study, models)
-    study._sample.positions(part)  # a wrong name is refused before the training
+    study.dataset.positions(part)  # a wrong name is refused before the training
     if baseline not in (None, *rivals.names):
         raise ValueError(f"baseline is {baseline!r}. Choose from {listed(rivals.names)}.")
     for name in tqdm(rivals.waiting, unit="model", leave=False, delay=2, disable=None):
         rivals.train(name)
     return tabulate(rivals.results(rivals.names, part), baseline)
+
+
+def _cross_validated(study: Study, folds: int) -> Study:
+    """Return the same study under cross-validation, trained again if it was trained."""
+    state, dataset = study.state, study.state.given.with_folds(folds)
+    anew = replace(state, given=dataset)
+    if state.fitted is None:
+        other = Study.from_state(anew)
+    elif state.fitted.estimator is None:
+        other = Study.from_state(anew.with_fitted(Fitted(state.conditions, dataset)))
+    else:
+        trained_from = state.fitted.estimator
+        other = Study.from_state(replace(anew, estimator=trained_from).with_fitted(None)).train()
+    if state.threshold.kind in (Kind.MANUAL, Kind.GIVEN):
+        other.theta = state.theta
+    elif state.threshold.kind == Kind.CHOSEN and state.threshold.constraint is None:
+        other.adopt_threshold()
+    return other
 
 
 @dataclass(frozen=True)
@@ -82,14 +110,14 @@ class Rivals:
         self._study = check_study(study)
         self._models = _named(study, models)
         self._failures: dict[str, str] = {}
-        self._scored: dict[str, Scored | _Given] = {}
+        self._fitted: dict[str, Fitted] = {}
         for name, model in self._models.items():
             if pd.api.types.is_list_like(model) and not hasattr(model, "fit"):
-                self._scored[name] = _Given(study, name, model)
+                self._fitted[name] = _of_probabilities(study.state, name, model)
             elif start.is_fitted(model):
-                self._scored[name] = _score_fitted(study, name, model)
+                self._fitted[name] = _of_fitted(study.state, name, model)
             else:
-                study._sample.check_trainable()
+                study.dataset.check_trainable()
 
     @property
     def offered(self) -> list[str]:
@@ -103,7 +131,7 @@ class Rivals:
     @property
     def waiting(self) -> list[str]:
         """The models that are still to be trained."""
-        return [name for name in self._models if name not in {*self._scored, *self._failures}]
+        return [name for name in self._models if name not in {*self._fitted, *self._failures}]
 
     def train(self, name: str) -> None:
         for _ in self.steps(name):
@@ -111,16 +139,15 @@ class Rivals:
 
     def steps(self, name: str) -> Iterator[float]:
         """Train one model a moment at a time, yielding the share that is done."""
-        study = self._study
         try:
-            run = Run(self._models[name], study._sample, replace(study._rule, costs=study.costs))
-            while not run.latest[1].finished:
+            run = replace(self._study.state, estimator=self._models[name], moved=False).new_run()
+            while not run.finished:
                 yield run.latest[1].share
                 run.advance(seconds=0.3)
-            if (scored := run.latest[0]) is not None:
+            if (fitted := run.latest[0]) is not None:
                 for part in ("tuning", "test"):  # a model that can't score the rows fails here
-                    scored.part(part)
-                self._scored[name] = scored
+                    fitted.predictions(part)
+                self._fitted[name] = fitted
         except Exception as error:  # one model's failure must not lose the others' training
             self._failures[name] = f"It failed. {type(error).__name__}: {error}"
 
@@ -128,100 +155,146 @@ class Rivals:
         """Report on those of the named models that are ready, at the study's present costs."""
         return {name: self._result(name, part) for name in names if name not in self.waiting}
 
+    def can_hand_over(self, name: str) -> bool:
+        """Tell whether a model was trained here, and so can become the study's."""
+        return name in self._fitted and self._fitted[name].estimator is not None
+
+    def hand_over(self, name: str) -> None:
+        """Make a trained model the study's, with its settings and with no second fit."""
+        state = self._study.state.with_estimator(self._models[name])
+        fitted = replace(self._fitted[name], estimator=state.estimator)
+        self._study.change(state.with_fitted(fitted, finished=True), "the change of model")
+
     def _result(self, name: str, part: str) -> Result:
-        study = self._study
+        state = self._study.state
         if name == OWN:
-            return Result(study.evaluate(part))
+            return Result(Report(state.decisions(part)))
         if name in self._failures:
             return Result(None, self._failures[name])
-        scored, note = self._scored[name], ""
-        rule = replace(scored.rule, costs=study.costs)
-        theta, _ = start.own_theta(rule)
-        if study._adopted is not None:
-            try:
-                theta = choose_threshold(**self._arguments(name, "tuning"), **study._adopted).theta
-            except ValueError as error:
-                note = f"It does not keep the adopted constraint. {error}"
-        return Result(evaluate(**self._arguments(name, part), theta=theta), note)
-
-    def _arguments(self, name: str, part: str) -> dict[str, Any]:
-        study = self._study
-        proba, far = self._scored[name].part(part)
-        rows = {"y": study.truth(part), "proba": proba, "labels": study.classes, "far": far}
-        rule = study._rule
-        conditions = {"priors": rule.priors, "sample_priors": rule.sample_priors}
-        conditions["stakes"] = rule._stakes(study.rows(part))
-        return {**rows, "costs": study.costs, **conditions}
+        if isinstance(self._models[name], DecisionRule):
+            return Result(Report(_as_it_decides(self._fitted[name], state, part)))
+        state = state.with_fitted(self._fitted[name])
+        unmet = state.threshold.unmet
+        note = unmet and f"It does not keep the adopted constraint. {unmet}"
+        return Result(Report(state.decisions(part)), note)
 
 
 def tabulate(results: Mapping[str, Result], baseline: str | None = None) -> pd.DataFrame:
     """Lay out results, with each difference from the baseline, or else from the first model."""
     reports = {name: result.report for name, result in results.items() if result.report}
-    base = reports.get(baseline or next(iter(reports), ""))
+    baseline = baseline or first_baseline(list(reports))
+    base, notes = reports.get(baseline), {name: r.note for name, r in results.items()}
     columns = [*FIGURES, "difference", "low", "high"]
     table = pd.DataFrame(np.nan, pd.Index(list(results), name="model"), columns)
     for name, report in reports.items():
         table.loc[name, FIGURES] = [getattr(report, figure) for figure in FIGURES]
         if base is not None:
-            interval = (np.nan, np.nan) if report is base else cost_difference(report, base)
             same = math.isclose(report.cost, base.cost)  # but for the order of the sums
+            interval = (np.nan, np.nan) if report is base else cost_difference(report, base)
             table.loc[name, "difference":] = [0.0 if same else report.cost - base.cost, *interval]
-    notes = [result.note for result in results.values()]
-    return table.assign(note=notes) if any(notes) else table
+            if report is not base and _decide_alike(report.decisions, base.decisions):
+                alike = (
+                    f"It decides as {baseline!r} does on these rows; others may tell them apart."
+                )
+                notes[name] = f"{notes[name]} {alike}".strip()
+    return table.assign(note=list(notes.values())) if any(notes.values()) else table
 
 
-class _Given:
-    """Probabilities that the user brought, in the place of a `Scored` model."""
-
-    def __init__(self, study: Study, name: str, proba: Any) -> None:
-        self._sample, self.rule = study._sample, replace(study._rule, classifier=None)
-        named = isinstance(proba, pd.DataFrame) and proba.shape[1] > 1
-        scores = read_scores(proba, None if named else study._rule.score_labels, study.costs)
-        _check_classes(study, name, scores.classes)
-        index = self._sample.frame.index
-        if len(scores.proba) != len(index) or not (
-            scores.index is None or index.equals(scores.index)
-        ):
-            raise ValueError(
-                f"The probabilities of {name!r} differ from the study's {len(index):,} rows in "
-                "length or index. Give one row for each of study.rows('all')."
-            )
-        self._proba = scores.proba.copy()
-
-    def part(self, name: str) -> tuple[np.ndarray, None]:
-        return self._proba[self._sample.positions(name)], None
+def first_baseline(names: list[str]) -> str:
+    return IN_USE if IN_USE in names else next(iter(names), "")
 
 
-def _score_fitted(study: Study, name: str, model: Any) -> Scored:
-    _check_classes(study, name, model.classes_)
-    rule = model if isinstance(model, DecisionRule) else None
-    rule = rule or start.first_rule(study._sample, model, study.costs)
-    scored = Scored(
-        replace(rule, stakes=study._rule.stakes, priors=study._rule.priors), study._sample
+def _decide_alike(one: Decisions, other: Decisions) -> bool:
+    actions = [np.where(d.rejected, -1, d.cases.label) for d in (one, other)]
+    return np.array_equal(actions[0], actions[1])
+
+
+def _as_it_decides(fitted: Fitted, state: State, part: str) -> Decisions:
+    """Take a rule's own decisions, and charge and weigh them as the study does."""
+    dataset = state.dataset
+    if fitted.dataset is not dataset:  # calibration has taken some of the tuning rows
+        fitted = replace(fitted, dataset=dataset)
+    predictions = fitted.predictions(part)
+    own = fitted.rule.policy.apply(predictions)
+    stakes = stake_columns(state.conditions, dataset.frame.iloc[dataset.positions(part)])
+    charged = state.policy.apply(with_arguments(predictions, stakes=stakes))
+    rejected = own.rejected & (charged.table.reject is not None)
+    return replace(
+        charged,
+        threshold=own.threshold,
+        posterior=own.posterior,
+        cases=own.cases,
+        rejected=rejected,
     )
-    scored.part("test")
-    return scored
 
 
-def _check_classes(study: Study, name: str, classes: Any) -> None:
-    if set(classes) != set(study.classes):
+@dataclass(frozen=True, eq=False, repr=False)
+class _Probabilities(Fitted):
+    """Probabilities that the user brought for all the rows, in the place of a model."""
+
+    scores: Predictions = field(kw_only=True)
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        return self.dataset.frame
+
+    def _predict(self, rows: np.ndarray) -> Predictions:
+        rule, frame = self.rule, self.dataset.frame.iloc[rows]
+        scores = replace(self.scores.take(rows), index=frame.index)
+        if rule.calibration is not None:
+            scores = replace(scores, proba=rule.calibration.apply(scores.proba))
+        stakes = stake_columns(rule, frame)
+        return with_arguments(scores, stakes=stakes, sample_priors=rule.sample_priors)
+
+
+def _of_probabilities(state: State, name: str, proba: Any) -> Fitted:
+    named = isinstance(proba, pd.DataFrame) and proba.shape[1] > 1
+    scores = read_scores(proba, None if named else state.conditions.score_labels, state.costs)
+    _check_classes(state, name, scores.classes)
+    index = state.given.frame.index
+    if len(scores) != len(index) or not (scores.index is None or index.equals(scores.index)):
+        raise ValueError(
+            f"The probabilities of {name!r} differ from the study's {len(index):,} rows in "
+            "length or index. Give one row for each of study.rows('all')."
+        )
+    rule = replace(state.conditions, classifier=None, calibration=None)
+    return _Probabilities(rule, state.given, scores=replace(scores, proba=scores.proba.copy()))
+
+
+def _of_fitted(state: State, name: str, model: Any) -> Fitted:
+    _check_classes(state, name, model.classes_)
+    rule = start.first_rule(state.given, model, state.costs)
+    if not isinstance(model, DecisionRule):
+        given = state.conditions
+        rule = replace(
+            rule, stakes=given.stakes, priors=given.priors, sample_priors=given.sample_priors
+        )
+    fitted = Fitted(rule, state.given)
+    fitted.predictions("test")
+    return fitted
+
+
+def _check_classes(state: State, name: str, classes: Any) -> None:
+    if set(classes) != set(state.given.classes):
         raise ValueError(
             f"{name!r} is for the classes {listed(classes)}, but the study's are "
-            f"{listed(study.classes)}. Give it the same labels: for probabilities, as the column "
-            "names of a DataFrame."
+            f"{listed(state.given.classes)}. Give it the same labels: for probabilities, as the "
+            "column names of a DataFrame."
         )
 
 
 def _named(study: Study, models: Mapping[str, Any] | Iterable[str] | None) -> dict[str, Any]:
-    seed = study._sample.splitting["random_state"]
-    default = {"RejectClassifier": RejectClassifier(random_state=seed), **lecture_classifiers(seed)}
+    in_use = {} if study.state.baseline is None else {IN_USE: study.state.baseline}
     if isinstance(models, Mapping):
         if OWN in models:
             raise ValueError(f"{OWN!r} names the study's own model. Give yours another name.")
-        return {str(name): model for name, model in models.items()}
+        return in_use | {str(name): model for name, model in models.items()}
+    seed = study.dataset.partition.random_state
+    known = {"RejectClassifier": RejectClassifier(random_state=seed), **offered_classifiers(seed)}
+    default = ["RejectClassifier", *lecture_classifiers(seed)]
     names = default if models is None else [models] if isinstance(models, str) else models
-    if hasattr(names, "fit") or not all(isinstance(n, str) and n in default for n in names):
+    if hasattr(names, "fit") or not all(isinstance(n, str) and n in known for n in names):
         raise ValueError(
-            f"Give models as {{name: model}}, or as a list of names from {listed(default, 10)}."
+            f"Give models as {{name: model}}, or as a list of names from {listed(known, 12)}."
         )
-    return {name: default[name] for name in names}
+    return in_use | {name: known[name] for name in names}

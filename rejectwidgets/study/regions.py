@@ -36,12 +36,12 @@ class Regions:
 
     def __init__(self, study: Study, space: Space, plane: Plane, part: str) -> None:
         self.study, self.space, self.plane = study, space, plane
-        sample = study._sample
-        self.positions = stratified(sample.positions(part), sample.truth)
-        self.truth = sample.truth[self.positions]
+        dataset = study.dataset
+        self.positions = stratified(dataset.positions(part), dataset.truth)
+        self.truth = dataset.truth[self.positions]
         self.points = self.place(self.positions)
         extent = np.vstack(
-            [self.points, self.place(stratified(sample.positions("all"), sample.truth))]
+            [self.points, self.place(stratified(dataset.positions("all"), dataset.truth))]
         )
         low, high = extent.min(axis=0), extent.max(axis=0)
         margin = np.where(high > low, 0.06 * (high - low), 1.0)
@@ -57,14 +57,14 @@ class Regions:
 
     def of_rows(self, positions: np.ndarray) -> Posteriors:
         """Ask the full model about rows, wherever they lie off the plane."""
-        rows = self.study._sample.frame.iloc[positions]
+        rows = self.study.dataset.frame.iloc[positions]
         return self._ask(self.space.inputs.iloc[positions], rows)
 
     def of_spots(self, spots: np.ndarray) -> Posteriors:
         inputs = self.space.as_inputs(self.plane.lift(spots))
         amounts = pd.DataFrame(index=inputs.index)
-        for name in set((self.study._rule.stakes or {}).values()):
-            column = select_columns(self.study._sample.frame, [name]).iloc[:, 0]
+        for name in set((self.study.state.conditions.stakes or {}).values()):
+            column = select_columns(self.study.dataset.frame, [name]).iloc[:, 0]
             amounts[name] = inputs[name].clip(lower=0) if name in inputs else column.median()
         return self._ask(inputs, amounts)
 
@@ -79,14 +79,14 @@ class Regions:
 
     def _once(self, name: str, about: object, ask: Callable[[], Posteriors]) -> Posteriors:
         """Keep the last answer of each name, until the model or what it is about changes."""
-        key = self.study._scored, about
+        key = self.study.fitted, about
         if name not in self._kept or self._kept[name][0] != key:
             self._kept[name] = key, ask()
         return self._kept[name][1]
 
     def of_pixels(self, quick: bool) -> Posteriors:
         """Return the posteriors of the picture's pixels, row by row from the top."""
-        has_fine = self._kept.get("pixels", (None,))[0] == (self.study._scored, FINE_GRID)
+        has_fine = self._kept.get("pixels", (None,))[0] == (self.study.fitted, FINE_GRID)
         size = QUICK_GRID if quick and not has_fine else FINE_GRID
         return self._once("pixels", size, lambda: self._interpolated(size))
 
@@ -107,7 +107,7 @@ class Regions:
         )
 
     def _ask(self, inputs: pd.DataFrame, rows: pd.DataFrame) -> Posteriors:
-        rule = self.study._require_scored().rule
+        rule = self.study.model
         found = rule.predictions(rows, inputs)
         return Posteriors(rule.policy.apply(found).posterior, found.far, found.stakes)
 

@@ -3,48 +3,71 @@
 import math
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sklearn.base import clone
+import numpy as np
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from rejectwidgets.core.labels import listed
+from rejectwidgets.analysis.inputs import with_arguments
+from rejectwidgets.analysis.predictions import Predictions, concatenate
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.data.columns import select_columns
+from rejectwidgets.data.encoding import TableEncoder
+from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.study.sample import Sample
-from rejectwidgets.study.scored import Scored
+from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.estimators.fitting import fit_classifier, unfitted_copy
+from rejectwidgets.estimators.frames import fitted_columns, names_categories
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.start import cost_settings
+from rejectwidgets.study.thresholds import own_threshold
 
 # A model with one of these in it does its own encoding, and gets the rows as they are.
 _READS_RAW_ROWS = (ColumnTransformer, FrozenEstimator, OneHotEncoder, OrdinalEncoder, TargetEncoder)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Progress:
-    """How far a run has come."""
+    """How far a run has come.
+
+    Attributes
+    ----------
+    stage : str
+    share : float
+        Of the whole run, from 0 to 1.
+    classifier : classifier or None
+        The one that is being trained: a fold's, and then the study's.
+    """
 
     stage: str = ""
     share: float = 0.0
-    finished: bool = False
+    classifier: Any = None
+
+
+Step = tuple[Fitted | None, Progress]  # there is no model to show until the folds are done
 
 
 class Run:
-    """Trains a copy of `estimator` on the train rows. It may be advanced from any thread."""
+    """Trains a copy of `estimator` on each fold, then on the train rows, from any thread.
+
+    `rule` brings the costs, stakes and priors. A `warm` classifier is trained on instead.
+    """
 
     def __init__(
-        self, estimator: Any, sample: Sample, template: DecisionRule, *, warm: bool = False
+        self, estimator: Any, dataset: Dataset, rule: DecisionRule, warm: Any = None
     ) -> None:
-        sample.check_trainable()
-        self._estimator = estimator if warm else _prepared(estimator, template)
-        self._sample, self._template = sample, template
+        dataset.check_trainable()
+        self._estimator, self._dataset, self._rule, self._warm = estimator, dataset, rule, warm
         self._steps = self._train()
         self._lock = threading.Lock()
         self._error: BaseException | None = None
-        self.latest: tuple[Scored | None, Progress] = None, Progress()
+        self.latest: Step = None, Progress("starting")
+        self.finished = False
 
     def advance(self, steps: float = math.inf, seconds: float = math.inf) -> None:
         """Take at least one step, and stop at whichever limit comes first."""
@@ -60,40 +83,80 @@ class Run:
             except BaseException as error:
                 self._error = error
                 raise
-            self.latest = self.latest[0], Progress("trained", 1.0, finished=True)
+            self.finished = True
 
-    def _train(self) -> Iterator[tuple[Scored, Progress]]:
-        sample, estimator = self._sample, self._estimator
-        parts = estimator.get_params(deep=True).values()
-        raw = any(isinstance(part, _READS_RAW_ROWS) for part in parts)
-        inner = getattr(estimator, "estimator", None)  # a frozen one has its own columns
-        columns = tuple(getattr(inner, "feature_names_in_", sample.columns))
-        rule = replace(self._template, encoder=None if raw else sample.encoder, columns=columns)
-        unfitted, train = Scored(rule, sample), sample.parts["train"]
-        X, y = unfitted.inputs.iloc[train], sample.classes[sample.truth[train]]
-        if not hasattr(estimator, "fit_steps"):
-            _check_labels(sample.classes.tolist())
-            yield unfitted.with_classifier(estimator.fit(X, y)), Progress("fitted", 1.0)
-            return
-        for step in estimator.fit_steps(X, y):
-            yield unfitted.with_classifier(step.model), Progress(step.stage, step.progress)
+    def _train(self) -> Iterator[Step]:
+        dataset, n_folds = self._dataset, len(self._dataset.folds)
+        out_of_fold, fold_thetas = (yield from self._cross_validate()) if n_folds else (None, ())
+        for fitted, progress in self._fit(self._rule, dataset.parts["train"], n_folds):
+            yield replace(fitted, out_of_fold=out_of_fold, fold_thetas=fold_thetas), progress
 
-
-def _prepared(estimator: Any, template: DecisionRule) -> Any:
-    """Clone an estimator, give it the study's costs, and see that it has probabilities."""
-    estimator = clone(estimator)
-    estimator.set_params(**dict.fromkeys(cost_settings(estimator), template.costs))
-    if not hasattr(estimator, "predict_proba"):
-        return ChowClassifier(estimator, template.costs)
-    return estimator
-
-
-def _check_labels(classes: list[Any]) -> None:
-    all_text = all(isinstance(label, str) for label in classes)
-    if not (
-        all_text or all(isinstance(label, int | float) and label % 1 == 0 for label in classes)
-    ):
-        raise ValueError(
-            f"scikit-learn's models take classes that are all text or all whole numbers, not "
-            f"{listed(classes)}. Convert the target with .astype(str)."
+    def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[float, ...]]]:
+        dataset, held_out, thetas = self._dataset, [], []
+        for k, fold in enumerate(dataset.folds):
+            seen = np.unique(dataset.truth[fold.train])
+            for fitted, progress in self._fit(self._rule_for(seen, k), fold.train, k):  # noqa: B007
+                yield None, progress
+            rows = dataset.frame.iloc[fold.held_out]
+            found = fitted.rule.predictions(rows, fitted.inputs.iloc[fold.held_out])
+            proba = np.zeros((len(rows), len(dataset.classes)))
+            proba[:, seen] = found.proba
+            held_out.append(replace(found, proba=proba, classes=dataset.classes, stakes=None))
+            thetas.append(own_threshold(replace(self._rule, classifier=fitted.rule.classifier)))
+        order = np.concatenate([fold.held_out for fold in dataset.folds]).argsort()
+        out_of_fold = with_arguments(
+            concatenate(held_out).take(order),
+            stakes=stake_columns(self._rule, dataset.frame.iloc[dataset.parts["tuning"]]),
+            sample_priors=self._rule.sample_priors,
         )
+        return out_of_fold, tuple(threshold.theta for threshold in thetas)
+
+    def _rule_for(self, seen: np.ndarray, k: int) -> DecisionRule:
+        """A fold that lacks a class has no costs or shares for the rest, so it takes defaults."""
+        classes = self._dataset.classes
+        if len(seen) < 2:
+            raise ValueError(
+                f"The train rows of fold {k + 1} are all of one class, so there is nothing to "
+                "learn. Ask for fewer folds, or bring more rows of the other classes."
+            )
+        if len(seen) == len(classes):
+            return self._rule
+        return DecisionRule(classes_=classes[seen], costs=Costs(), theta_=0.0)
+
+    def _fit(
+        self, rule: DecisionRule, rows: np.ndarray, k: int
+    ) -> Iterator[tuple[Fitted, Progress]]:
+        """Train the `k`-th model of the run, and its encoding, on some rows."""
+        dataset, n_folds = self._dataset, len(self._dataset.folds)
+        model = _prepared(self._estimator, rule.costs) if self._warm is None else self._warm
+        raw = any(isinstance(part, _READS_RAW_ROWS) for part in model.get_params().values())
+        raw = raw or names_categories(model)
+        inner = getattr(model, "estimator", None)  # a frozen one has its own columns
+        columns = tuple(fitted_columns(inner, dataset.frame.columns) or dataset.columns)
+        train = select_columns(dataset.frame.iloc[rows], columns)
+        encoder = None if raw else TableEncoder.fit(train)
+        rule = replace(rule, encoder=encoder, columns=columns, train_rows=RowSketch.of(train))
+        unfitted = Fitted(rule, dataset, self._estimator)
+        X, y = unfitted.inputs.iloc[rows], dataset.classes[dataset.truth[rows]]
+        which = f"fold {k + 1} of {n_folds}: " if k < n_folds else "all rows: " if n_folds else ""
+        for step in _fit_steps(model, X, y, dataset.about(rows)):
+            progress = replace(
+                step, stage=which + step.stage, share=(k + step.share) / (n_folds + 1)
+            )
+            yield unfitted.with_classifier(step.classifier), progress
+
+
+def _fit_steps(model: Any, X: Any, y: np.ndarray, about: dict[str, Any]) -> Iterator[Progress]:
+    about = {name: values for name, values in about.items() if values is not None}
+    if not hasattr(model, "fit_steps"):
+        yield Progress("fitted", 1.0, fit_classifier(model, X, y, **about))
+        return
+    for step in model.fit_steps(X, y, **about):
+        yield Progress(step.stage, step.progress, step.model)
+
+
+def _prepared(estimator: Any, costs: Costs) -> Any:
+    """Copy an estimator, give it the study's costs, and see that it has probabilities."""
+    estimator = unfitted_copy(estimator)
+    estimator.set_params(**dict.fromkeys(cost_settings(estimator), costs))
+    return estimator if hasattr(estimator, "predict_proba") else ChowClassifier(estimator, costs)

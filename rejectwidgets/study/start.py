@@ -7,24 +7,21 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from rejectwidgets.analysis.inputs import read_priors, read_stakes
+from rejectwidgets.analysis.inputs import check_sample_priors, read_priors, read_stakes
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.threshold import Kind, Threshold
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
-from rejectwidgets.estimators.base import DecidesMixin, final_step
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.study.sample import Sample
-
-BAYES = "the Bayes value"
-LEARNED = "the model's own"
-BY_HAND = "set by hand"
+from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.estimators.frames import fitted_columns
+from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.study.dataset import Dataset
 
 
 def check_estimator(model: Any) -> None:
@@ -74,34 +71,30 @@ def frozen_as_fitted(model: Any) -> Any:
     return clone(model).fit(None, np.repeat(model.estimator.classes_, 3))
 
 
-def first_rule(sample: Sample, model: Any, costs: Costs) -> DecisionRule:
+def first_rule(dataset: Dataset, model: Any, costs: Costs) -> DecisionRule:
     """Make the rule of a fitted model or, for None, the one that training will complete."""
-    if isinstance(model, DecisionRule):
-        if costs == model.costs:
-            return model
-        theta = costs.bayes_theta(sample.classes)
-        return replace(model, costs=costs, theta_=theta, theta_source=BAYES)
-    columns = tuple(getattr(model, "feature_names_in_", sample.columns))
+    if isinstance(model, DecisionRule):  # the folds of the study that it came from are not these
+        return model.with_threshold(replace(model.threshold, fold_thetas=(), fallback_folds=()))
+    columns = tuple(fitted_columns(model, dataset.frame.columns) or dataset.columns)
     if getattr(model, "n_features_in_", len(columns)) != len(columns):
         raise ValueError(
             f"The model was fitted on {model.n_features_in_} columns with no names, and the table "
             f"has {listed(columns)}. Name the model's, in its order, with columns=."
         )
     return DecisionRule(
-        classes_=sample.classes,
+        classes_=dataset.classes,
         costs=costs,
-        theta_=costs.bayes_theta(sample.classes),
-        theta_source=BAYES,
+        theta_=costs.bayes_theta(dataset.classes),
         classifier=deepcopy(model),  # a later refit by the caller must not reach the study
         columns=columns,
     )
 
 
 def with_conditions(
-    rule: DecisionRule, sample: Sample, stakes: Any, priors: Any, sample_priors: Any
+    rule: DecisionRule, dataset: Dataset, stakes: Any, priors: Any, sample_priors: Any
 ) -> DecisionRule:
     """Add stakes and priors to a rule, checking them against all rows now rather than later."""
-    classes, given = sample.classes.tolist(), rule
+    classes, given = dataset.classes.tolist(), rule
     if stakes is not None:
         by_class = dict(stakes) if isinstance(stakes, Mapping) else dict.fromkeys(classes, stakes)
         if any(
@@ -109,32 +102,22 @@ def with_conditions(
         ):
             raise TypeError("A study's stakes name a column: give 'amount' or {'fraud': 'amount'}.")
         rule = replace(rule, stakes=by_class)
+    check_sample_priors(priors, sample_priors)
     if priors is not None:
-        in_sample = sample_priors
-        if in_sample is None:
-            in_sample = rule.sample_priors or sample.shares()
-        read_priors(priors, sample.classes)
-        read_priors(in_sample, sample.classes, "sample_priors")
-        rule = replace(rule, priors=dict(priors), sample_priors=dict(in_sample))
-    stake_factors(rule, sample.frame)
-    conditions = attrgetter("stakes", "priors", "sample_priors")
-    if conditions(rule) != conditions(given) and given.theta_source != BAYES:
-        source = f"{BAYES}; the model's θ was withdrawn, as the stakes or priors changed"
-        rule = replace(rule, theta_=rule.costs.bayes_theta(classes), theta_source=source)
-    return rule
-
-
-def own_theta(rule: DecisionRule) -> tuple[float, str]:
-    """Return the classifier's θ where it was made for these conditions, else the Bayes value."""
-    last, _ = final_step(rule.classifier)
-    plain = rule.priors is None and rule.stakes is None
-    asked_for = isinstance(last, ChowClassifier) and last.theta is not None
-    if (plain or asked_for) and isinstance(last, DecidesMixin) and costs_of(last) == rule.costs:
-        return float(last.theta_), LEARNED
-    return rule.costs.bayes_theta(rule.classes_), BAYES
-
-
-def stake_factors(rule: DecisionRule, rows: pd.DataFrame) -> np.ndarray | None:
-    """Return the (n, K) factors that the rule's stakes put on the error costs of raw rows."""
-    blank = Predictions(proba=np.empty((len(rows), len(rule.classes_))), classes=rule.classes_)
-    return read_stakes(rule._stakes(rows), blank)
+        learned = sample_priors
+        if learned is None:
+            learned = rule.sample_priors or dataset.shares()
+        read_priors(priors, dataset.classes)
+        read_priors(learned, dataset.classes, "sample_priors")
+        rule = replace(rule, priors=dict(priors), sample_priors=dict(learned))
+    blank = Predictions(proba=np.empty((len(dataset.frame), len(classes))), classes=rule.classes_)
+    read_stakes(stake_columns(rule, dataset.frame), blank)
+    conditions, bayes = (
+        attrgetter("stakes", "priors", "sample_priors"),
+        rule.costs.bayes_theta(classes),
+    )
+    if conditions(rule) == conditions(given):
+        return rule
+    was_chosen = rule.theta_ != bayes or rule.threshold.constraint is not None
+    unmet = "It was chosen for other stakes or priors. Choose θ again." if was_chosen else ""
+    return rule.with_threshold(Threshold(bayes, Kind.BAYES, unmet=unmet))

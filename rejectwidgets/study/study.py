@@ -1,34 +1,36 @@
 """The one observable state that the widgets share."""
 
 from collections.abc import Iterable, Mapping
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import traitlets
-from sklearn.base import clone
 
-from rejectwidgets.analysis.choose import choose_threshold
-from rejectwidgets.analysis.decide import decide
-from rejectwidgets.analysis.evaluate import evaluate
-from rejectwidgets.analysis.inputs import read_scores, read_theta
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.inputs import ARGUMENTS, read_scores, with_arguments
+from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.analysis.threshold import Constraint, Threshold
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.estimators.score_calibration import from_logits
 from rejectwidgets.study import start
-from rejectwidgets.study.run import Progress, Run
-from rejectwidgets.study.sample import Sample, sample_of_scores, sample_of_table
-from rejectwidgets.study.scored import Scored
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.diagnostics import warnings_of
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.observable import ObservableState
+from rejectwidgets.study.partition import Partition
+from rejectwidgets.study.periods import by_period
+from rejectwidgets.study.sources import dataset_of_scores, dataset_of_table
+from rejectwidgets.study.state import State
+from rejectwidgets.study.thresholds import chosen_on
 
 
-class _Checked(traitlets.Any):
-    allow_none = False  # or traitlets would let None past the validators
-
-
-class Study(traitlets.HasTraits):
+class Study(ObservableState):
     """A table, a model, costs and θ: the state that widgets show, and that works without them.
 
     The rows are split 60 : 20 : 20 into ``"train"``, ``"tuning"`` and ``"test"``, or half and
@@ -53,32 +55,40 @@ class Study(traitlets.HasTraits):
     group, time, split : column name, optional
         Keep each group's rows together; or test on the latest rows; or take the parts from a
         column of their names. That column is no feature, unless `columns` names it.
+    folds : int, optional
+        Cross-validate: the tuning and test rows are then all that have an out-of-fold prediction,
+        and the model is trained on all rows. With `time`, a rolling backtest.
+    sample_weight : column name, optional
+        What each row counts for, in training and in every figure.
+    baseline : DecisionRule, optional
+        The rule in use, which `compare` and `Comparison` take differences from.
     random_state : int or None, default 0
 
     Attributes
     ----------
     costs : Costs
-        Assignable. New costs set θ to their Bayes value, and restart an unfinished run.
+        Assignable. New costs restart an unfinished run, and set θ to their Bayes value unless a
+        constraint is adopted.
     theta : float
-        Assignable; None stands for the Bayes value.
+        Assignable, which ends an adopted constraint; None stands for the Bayes value.
     estimator : classifier or None
         Assignable: the unfitted model that the next run trains.
+    calibration : {"temperature", "sigmoid", "isotonic"} or None
+        Assignable: how the probabilities are calibrated. That takes half of the tuning rows, as
+        the part ``"calibration"``; under `folds`, each fold is calibrated on the others.
     selection : tuple
         Assignable: index labels of the rows that the views highlight.
     classifier : classifier or None
         The fitted classifier inside `model`.
+    threshold : Threshold
+        θ, with its kind, the adopted constraint, and whether that is met.
     theta_source : str
-        Where θ came from, in words.
+        The same in words.
+    fitted : Fitted or None
+        The model with its cached predictions: a new one whenever those change.
+    training : Training
+        Starts, pauses and steps a run; it is not itself watched through the study.
     """
-
-    costs = _Checked()
-    theta = _Checked()
-    estimator = _Checked()
-    selection = _Checked(())
-    classifier = traitlets.Any(read_only=True)
-    theta_source = traitlets.Unicode(read_only=True)
-    _progress = traitlets.Any(Progress())
-    _running = traitlets.Bool(False)  # whether a Trainer is stepping the run
 
     def __init__(
         self,
@@ -94,21 +104,41 @@ class Study(traitlets.HasTraits):
         group: Any = None,
         time: Any = None,
         split: Any = None,
+        folds: int | None = None,
+        sample_weight: Any = None,
+        baseline: DecisionRule | None = None,
         random_state: int | None = 0,
     ) -> None:
         model = RejectClassifier(random_state=random_state) if model is None else model
         model = start.frozen_as_fitted(model)
         fitted = start.is_fitted(model)
-        splitting = {"group": group, "time": time, "split": split, "random_state": random_state}
-        sample = sample_of_table(data, target, model.classes_ if fitted else None, splitting)
-        sample.choose_columns(sample.candidates if fitted and columns is None else columns)
+        partition = Partition(
+            group=group, time=time, split=split, folds=folds, random_state=random_state
+        )
+        classes = model.classes_ if fitted else None
+        dataset = dataset_of_table(data, target, classes, partition, sample_weight)
+        dataset = dataset.with_columns(
+            dataset.candidates if fitted and columns is None else columns
+        )
         costs = start.costs_of(model) if costs is None else check_costs(costs)
-        rule = start.first_rule(sample, model if fitted else None, costs)
-        rule = start.with_conditions(rule, sample, stakes, priors, sample_priors)
-        self._begin(sample, rule, None if fitted else model)
-        self._data = data
-        if fitted and not isinstance(model, DecisionRule):
-            self._set_theta(*start.own_theta(rule))
+        rule = start.first_rule(dataset, model if fitted else None, costs)
+        rule = start.with_conditions(rule, dataset, stakes, priors, sample_priors)
+        if baseline is not None and not isinstance(baseline, DecisionRule):
+            raise TypeError("baseline is the rule in use. Give study.model, or a loaded rule.")
+        state = State(
+            given=dataset,
+            conditions=rule,
+            costs=rule.costs,
+            threshold=rule.threshold,
+            baseline=baseline,
+        )
+        if isinstance(model, DecisionRule):
+            state = replace(state, fitted=Fitted(rule, dataset)).with_costs(costs)
+        elif fitted:
+            state = state.with_fitted(Fitted(rule, dataset))
+        else:
+            state = state.with_fitted(None).with_estimator(model)
+        super().__init__(state)
 
     @classmethod
     def from_scores(
@@ -125,6 +155,10 @@ class Study(traitlets.HasTraits):
         group: Any = None,
         time: Any = None,
         split: Any = None,
+        folds: int | None = None,
+        sample_weight: Any = None,
+        logits: bool = False,
+        calibration: str | None = None,
         random_state: int | None = 0,
     ) -> "Study":
         """Study true labels and probabilities, with no model at all.
@@ -136,7 +170,11 @@ class Study(traitlets.HasTraits):
             As in `rejectwidgets.decide`.
         frame : DataFrame, optional
             More columns about the same cases: to show, to group by, and for the options below.
-        costs, stakes, priors, sample_priors, group, time, split, random_state
+        logits : bool, default False
+            Whether `proba` holds logits; a single column is then the log-odds of ``labels[1]``.
+        calibration : {"temperature", "sigmoid", "isotonic"}, optional
+            Calibrate with scikit-learn, on rows that neither choose θ nor judge it.
+        costs, stakes, priors, sample_priors, group, time, split, folds, sample_weight, random_state
             As in `Study`.
 
         Returns
@@ -145,65 +183,64 @@ class Study(traitlets.HasTraits):
         """
         costs = check_costs(costs)
         labels = None if labels is None else tuple(labels)
-        scores = read_scores(proba, labels, costs)
+        scores = read_scores(from_logits(proba) if logits else proba, labels, costs)
         if labels is None:
             labels = tuple(proba.columns if scores.named else scores.classes)
-        splitting = {"group": group, "time": time, "split": split, "random_state": random_state}
-        sample = sample_of_scores(y, proba, scores, labels, frame, splitting)
-        rule = start.first_rule(sample, None, costs)
-        rule = replace(rule, score_labels=tuple(map(plain, labels)))
-        study = cls.__new__(cls)
-        study._begin(sample, start.with_conditions(rule, sample, stakes, priors, sample_priors))
-        return study
-
-    def _begin(self, sample: Sample, rule: DecisionRule, estimator: Any = None) -> None:
-        super().__init__()
-        self._sample, self._rule = sample, rule
-        self._data = None  # the table or path as it was given
-        self._origin: str | None = None  # Python source that gives that table, if it is known
-        self._scored: Scored | None = None
-        self._run: Run | None = None
-        self._adopted: dict[str, Any] | None = None
-        self._placed_theta: float | None = None  # tells our own changes of θ from the user's
-        self._warm = False
-        self.costs = rule.costs
-        if estimator is None:
-            self._scored = Scored(rule, sample)
-            self._scored.part("test")  # a model that can't read the rows says so now
-            self.set_trait("classifier", rule.classifier)
-        else:
-            self.estimator = estimator
-        self._set_theta(rule.theta_, rule.theta_source)
+        partition = Partition(
+            group=group, time=time, split=split, folds=folds, random_state=random_state
+        )
+        dataset = dataset_of_scores(y, proba, scores, labels, frame, partition, sample_weight)
+        rule = start.first_rule(dataset, None, costs)
+        rule = replace(rule, score_labels=tuple(map(plain, labels)), logits=bool(logits))
+        rule = start.with_conditions(rule, dataset, stakes, priors, sample_priors)
+        state = State(given=dataset, conditions=rule, costs=costs, threshold=rule.threshold)
+        return cls.from_state(
+            state.with_fitted(Fitted(rule, dataset)).with_calibration(calibration)
+        )
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{len(rows)} {part}" for part, rows in self._sample.parts.items())
+        sizes = ", ".join(f"{len(rows)} {part}" for part, rows in self.dataset.parts.items())
         return f"Study({sizes} rows; classes {listed(self.classes)})"
 
     @property
     def classes(self) -> np.ndarray:
         """The class labels, sorted."""
-        return self._sample.classes.copy()
+        return self.dataset.classes.copy()
 
     @property
     def target(self) -> Any:
         """The name of the column of true classes."""
-        return self._sample.target
+        return self.dataset.target
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What was set aside, and why."""
-        return tuple(self._sample.notes)
+        return tuple(self.dataset.notes)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Every present reason to distrust the figures or the rule, each with its remedy."""
+        return warnings_of(self.state)
+
+    @property
+    def dataset(self) -> Dataset:
+        """The table, its true classes, its parts and its folds."""
+        return self.state.dataset
+
+    @property
+    def policy(self) -> Policy:
+        """The costs, the threshold and the priors in use."""
+        return self.state.policy
 
     @property
     def trained(self) -> bool:
         """Whether there are probabilities to decide on."""
-        return self._scored is not None
+        return self.fitted is not None
 
     @property
     def model(self) -> DecisionRule:
         """The rule that decides raw rows as the screen does now, with these costs and this θ."""
-        now = {"costs": self.costs, "theta_": self.theta, "theta_source": self.theta_source}
-        return replace(self._require_scored().rule, **now)
+        return self.state.rule
 
     def rows(self, part: str = "test") -> pd.DataFrame:
         """Return a part's rows as they were given.
@@ -216,7 +253,7 @@ class Study(traitlets.HasTraits):
         -------
         DataFrame
         """
-        return self._sample.frame.iloc[self._sample.positions(part)]
+        return self.dataset.frame.iloc[self.dataset.positions(part)]
 
     def truth(self, part: str = "test") -> pd.Series:
         """Return a part's true classes.
@@ -229,9 +266,22 @@ class Study(traitlets.HasTraits):
         -------
         Series
         """
-        sample, rows = self._sample, self._sample.positions(part)
-        labels = sample.classes[sample.truth[rows]]
-        return pd.Series(labels, index=sample.frame.index[rows], name=sample.target)
+        dataset, rows = self.dataset, self.dataset.positions(part)
+        labels = dataset.classes[dataset.truth[rows]]
+        return pd.Series(labels, index=dataset.frame.index[rows], name=dataset.target)
+
+    def predictions(self, part: str = "test") -> Predictions:
+        """Return a part's predictions, as arrays for `policy` to decide. They are cached.
+
+        Parameters
+        ----------
+        part : {"train", "tuning", "test", "all"}
+
+        Returns
+        -------
+        Predictions
+        """
+        return self.state.trained.predictions(part)
 
     def proba(self, part: str = "test") -> pd.DataFrame:
         """Return a part's class probabilities, before any change of priors.
@@ -245,9 +295,7 @@ class Study(traitlets.HasTraits):
         DataFrame
             A column for each class.
         """
-        index = self._sample.frame.index[self._sample.positions(part)]
-        columns = pd.Index(self.classes, tupleize_cols=False)
-        return pd.DataFrame(self._require_scored().part(part)[0], index, columns, copy=True)
+        return self.predictions(part).frame()
 
     def decisions(self, part: str = "test") -> pd.DataFrame:
         """Return a part's decisions.
@@ -261,9 +309,9 @@ class Study(traitlets.HasTraits):
         DataFrame
             As from `rejectwidgets.decide`, on the caller's index.
         """
-        return decide(self.proba(part), self.costs, theta=self.theta, **self._conditions(part))
+        return self.state.decisions(part).frame()
 
-    def evaluate(self, part: str = "test", **options: Any) -> Any:
+    def evaluate(self, part: str = "test", **options: Any) -> Report:
         """Report on a part's decisions.
 
         Parameters
@@ -276,10 +324,21 @@ class Study(traitlets.HasTraits):
         -------
         Report
         """
-        options = {"theta": self.theta, **self._conditions(part), **options}
-        return evaluate(self.truth(part), self.proba(part), self.costs, **options)
+        decisions, options = self._overridden(part, options)
+        return Report(decisions, **options)
 
-    def choose_threshold(self, **constraints: Any) -> Any:
+    def periods(self) -> pd.DataFrame:
+        """Report on each period of a rolling backtest, which `time` and `folds` make.
+
+        Returns
+        -------
+        DataFrame
+            A row a period: ``rows``, ``cost`` with its 95% interval from ``low`` to ``high``,
+            ``always_reject_cost``, ``coverage`` and ``risk``.
+        """
+        return by_period(self.state)
+
+    def choose_threshold(self, **constraints: Any) -> Threshold:
         """Choose θ on the tuning rows, without adopting it.
 
         Parameters
@@ -291,14 +350,14 @@ class Study(traitlets.HasTraits):
         -------
         Threshold
         """
-        options = {**self._conditions("tuning"), **constraints}
-        return choose_threshold(self.truth("tuning"), self.proba("tuning"), self.costs, **options)
+        tuning, constraints = self._overridden("tuning", constraints)
+        return chosen_on(tuning, Constraint(**constraints), self.state.trained)
 
-    def adopt_threshold(self, **constraints: Any) -> Any:
+    def adopt_threshold(self, **constraints: Any) -> Threshold:
         """Choose θ on the tuning rows, and use it.
 
-        When the costs or the model change, a capacity or guarantee is worked out again or, where
-        it can no longer be met, withdrawn; `theta_source` says which.
+        A capacity or guarantee stands until θ is set another way. After each change of the costs
+        or the model it is worked out again, and while it can't be met, `warnings` says so.
 
         Parameters
         ----------
@@ -309,13 +368,14 @@ class Study(traitlets.HasTraits):
         -------
         Threshold
         """
-        choice = self.choose_threshold(**constraints)
-        limited = any(
-            key.startswith("max_") and constraints[key] is not None for key in constraints
-        )
-        self._adopted = constraints if limited else None
-        self._set_theta(choice.theta, choice.description)
-        return choice
+        asked, constraints = self._overridden("tuning", constraints)
+        if not _alike(asked, self.state.decisions("tuning")):
+            raise ValueError(
+                "A θ for other priors, stakes, groups or weights than the study's would promise "
+                "nothing of the rule in use. Give them to Study itself, and then adopt it."
+            )
+        self.change(self.state.with_constraint(Constraint(**constraints)), "the change of θ")
+        return self.threshold
 
     def train(self) -> "Study":
         """Train to the end, going on with an unfinished run if there is one. Blocks.
@@ -325,139 +385,46 @@ class Study(traitlets.HasTraits):
         Study
             This study.
         """
-        self._running = False
-        run = self._present_run()
-        try:
-            run.advance()
-        finally:
-            self._run = None
-        self._show(run)
+        self.training.finish()
         return self
 
     def reset(self) -> None:
-        """Stop training and forget what was learned. The costs and settings stay."""
-        self._sample.check_trainable()
-        self._running, self._run, self._warm, self._scored = False, None, False, None
-        self._progress = Progress()
-        self.set_trait("classifier", None)
-        withdrawn = "; the adopted threshold was withdrawn" if self._adopted else ""
-        self._adopted = None
-        self._set_theta(self.costs.bayes_theta(self.classes), start.BAYES + withdrawn)
+        """Stop training and forget what was learned. The costs, settings and constraint stay."""
+        self.dataset.check_trainable()
+        self.training.abandon()
+        self.change(self.state.with_fitted(None), "Reset")
 
-    def _conditions(self, part: str) -> dict[str, Any]:
-        """Return a part's stakes, priors and far rows, as the analysis functions take them."""
-        rows = self.rows(part) if self._rule.stakes else None
-        priors = {"priors": self._rule.priors, "sample_priors": self._rule.sample_priors}
-        far = self._require_scored().part(part)[1]
-        return {"stakes": self._rule._stakes(rows), "far": far, **priors}
+    def move_prototype(self, index: int, position: Any) -> None:
+        """Move a prototype by hand. That ends the run, and the next goes on from here.
 
-    def _require_scored(self) -> Scored:
-        if self._scored is None:
-            raise ValueError("The study is not trained yet. Press Train, or call study.train().")
-        return self._scored
+        Parameters
+        ----------
+        index : int
+            Into ``classifier.prototypes_``.
+        position : array-like
+            In the columns that the classifier reads.
+        """
+        self.change(self.state.with_prototype(index, position), "the move of a prototype")
 
-    def _present_run(self) -> Run:
-        """Return the unfinished run, starting one if need be."""
-        if self._run is None:
-            estimator = self.estimator
-            if self._warm:
-                estimator = copy(self.classifier).set_params(warm_start=True, costs=self.costs)
-            template = replace(self._rule, costs=self.costs)
-            self._run = Run(estimator, self._sample, template, warm=self._warm)
-        return self._run
+    def _overridden(self, part: str, options: dict[str, Any]) -> tuple[Decisions, dict[str, Any]]:
+        """Decide a part with the caller's options in place of the study's; return the rest."""
+        rest, policy = dict(options), self.policy
+        if (labels := rest.pop("labels", None)) is not None and list(labels) != list(self.classes):
+            raise ValueError(f"The study's classes are {listed(self.classes)}. Leave out labels=.")
+        if "theta" in rest:
+            policy = replace(policy, threshold=given_threshold(rest.pop("theta")))
+        if "priors" in rest:
+            policy = replace(policy, priors=rest.pop("priors"))
+        about_rows = {name: rest.pop(name) for name in ARGUMENTS if name in rest}
+        if len(rest) == len(options):
+            return self.state.decisions(part), rest
+        return policy.apply(with_arguments(self.predictions(part), **about_rows)), rest
 
-    def _show(self, run: Run) -> None:
-        """Make a run's latest step the study's model."""
-        scored, progress = run.latest
-        if progress.finished:
-            self._run, self._warm, self._running = None, False, False
-        if scored is not None and scored is not self._scored:
-            self._take(scored, *start.own_theta(scored.rule))
-        self._progress = progress
 
-    def _take(self, scored: Scored, theta: float, source: str) -> None:
-        self._scored = scored
-        with self.hold_trait_notifications():
-            self.set_trait("classifier", scored.rule.classifier)
-            self._renew_theta(theta, source)
-
-    def _move_prototype(self, index: int, position: np.ndarray) -> None:
-        """Move a prototype by hand. That ends the run, and the next goes on from here."""
-        moved = self._require_scored().with_classifier(
-            self.classifier._with_prototype(index, position)
-        )
-        self._running, self._run, self._warm = False, None, self.estimator is not None
-        self._progress = Progress("a prototype was moved: Train goes on from here")
-        # A θ chosen for the old model keeps its value, but not its claim.
-        kept = self.theta_source in (start.BAYES, start.LEARNED)
-        self._take(moved, self.theta, self.theta_source if kept else start.BY_HAND)
-
-    def _set_theta(self, theta: float, source: str) -> None:
-        self._placed_theta = theta
-        self.set_trait("theta_source", source)
-        self.theta = theta
-
-    def _renew_theta(self, theta: float, source: str) -> None:
-        """Set θ after a change of costs or model, unless an adopted constraint can still hold."""
-        if self._adopted is not None:
-            try:
-                choice = self.choose_threshold(**self._adopted)
-                theta, source = choice.theta, choice.description
-            except ValueError as error:
-                self._adopted = None
-                source = f"{source}; the adopted threshold was withdrawn. {error}"
-        self._set_theta(theta, source)
-
-    def _drop_run(self, cause: str) -> None:
-        if self._run is not None:
-            self._run = None
-            self._progress = Progress(f"{cause}: the run starts again")
-
-    @traitlets.validate("costs")
-    def _check_costs(self, proposal: Any) -> Costs:
-        costs = check_costs(proposal.value)
-        costs.table(self.classes)
-        return costs
-
-    @traitlets.validate("theta")
-    def _check_theta(self, proposal: Any) -> float:
-        if proposal.value is None:  # it ends an adopted constraint even where θ stays as it is
-            self._adopted = None
-            self._set_theta(self.costs.bayes_theta(self.classes), start.BAYES)
-        return read_theta(proposal.value, self.costs.bayes_theta(self.classes))
-
-    @traitlets.validate("estimator")
-    def _check_estimator(self, proposal: Any) -> Any:
-        self._sample.check_trainable()
-        start.check_estimator(proposal.value)
-        return clone(proposal.value)
-
-    @traitlets.validate("selection")
-    def _check_selection(self, proposal: Any) -> tuple[Any, ...]:
-        selection = () if proposal.value is None else tuple(proposal.value)
-        unknown = [label for label in selection if label not in self._sample.frame.index]
-        if unknown:
-            raise ValueError(f"No rows are named {listed(unknown)}. Select by the table's index.")
-        return selection
-
-    @traitlets.observe("costs")
-    def _on_costs(self, change: Any) -> None:
-        self._drop_run("the costs changed")
-        self._renew_theta(self.costs.bayes_theta(self.classes), start.BAYES)
-
-    @traitlets.observe("theta")
-    def _on_theta(self, change: Any) -> None:
-        if self.theta != self._placed_theta:
-            self._adopted = None
-            bayes = self.theta == self.costs.bayes_theta(self.classes)
-            self._set_theta(self.theta, start.BAYES if bayes else start.BY_HAND)
-
-    @traitlets.observe("estimator")
-    def _on_estimator(self, change: Any) -> None:
-        self._warm = False
-        if self.trained and self._run is None:
-            self._progress = Progress("the settings changed: press Train to use them")
-        self._drop_run("the settings changed")
+def _alike(one: Decisions, other: Decisions) -> bool:
+    """Tell whether the same θ would be chosen on both."""
+    pairs = zip(*((d.doubt, d.weights, d.predictions.groups) for d in (one, other)), strict=True)
+    return all(np.array_equal(*pair) for pair in pairs)
 
 
 def check_study(study: Any) -> Study:

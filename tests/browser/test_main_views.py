@@ -39,7 +39,9 @@ def test_train_pause_step_and_finish_on_real_data(notebook):
     blank = regions(view).get_attribute("href")
     button(view, "Train").click()
     expect(regions(view)).not_to_have_attribute("href", blank)
-    expect(notebook.run("study._running")).to_contain_text("True")  # other cells run meanwhile
+    expect(notebook.run("study.training.running")).to_contain_text(
+        "True"
+    )  # other cells run meanwhile
 
     button(view, "Pause").click()
     expect(view).to_contain_text("Paused")
@@ -47,7 +49,7 @@ def test_train_pause_step_and_finish_on_real_data(notebook):
     notebook.page.wait_for_timeout(1200)
     assert notebook.value("study.classifier is paused")
     button(view, "Step").click()
-    notebook.wait_until("study.classifier is not paused and not study._running")
+    notebook.wait_until("study.classifier is not paused and not study.training.running")
 
     view.get_by_label("Speed").select_option("full")
     button(view, "Train").click()

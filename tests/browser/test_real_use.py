@@ -98,7 +98,7 @@ def test_the_data_change_during_training(notebook, training):
     expect(training).to_contain_text("moons: 1,000 rows")
     button(training, "Open").click()
     expect(training).to_contain_text("Ready: press Train")
-    assert notebook.value("[study._running, list(bench.study.classes)]") == [
+    assert notebook.value("[study.training.running, list(bench.study.classes)]") == [
         False,
         ["lower", "upper"],
     ]

@@ -91,16 +91,15 @@ def test_settings_that_were_changed_but_not_trained_do_not_change_the_model():
 @pytest.mark.parametrize("options", [{}, {"group": "branch", "stakes": "stake"}])
 def test_a_moved_prototype_needs_the_saved_model_and_keeps_the_parts(options):
     study = loan_study(**options).train()
-    study._move_prototype(0, study.classifier.prototypes_[0] * 1.001)
+    study.move_prototype(0, study.classifier.prototypes_[0] * 1.001)
     assert "rw.load" in assert_reproduced(study)
     assert "rw.load" in assert_reproduced(study.train())
 
 
 def test_a_paused_or_unseeded_run_needs_the_saved_model():
     study = loan_study()
-    run = study._present_run()
-    run.advance(steps=2)
-    study._show(run)
+    study.training.step()
+    study.training.step()
     assert "rw.load" in assert_reproduced(study)
     assert "rw.load" in assert_reproduced(loan_study(model=small(random_state=None)).train())
 

@@ -93,3 +93,25 @@ def test_one_models_failure_loses_no_other():
 def test_bad_input_names_the_cause(models, options, cause):
     with pytest.raises(ValueError, match=cause):
         rw.compare(rw.Study(FRAME, "label"), models, **options)
+
+
+def test_a_rule_is_compared_as_it_decides():
+    frame, rare = rw.example("two_gaussians"), {"negative": 0.9, "positive": 0.1}
+    source = rw.Study(frame, "label", model=LogisticRegression(), priors=rare).train()
+    source.theta = 0.07
+    new = rw.example("unequal_priors", random_state=1)
+    study = rw.Study(new, "label", model=LogisticRegression(), baseline=source.model).train()
+    decided = source.model.decide(study.rows())
+    paid = (decided["label"] != study.truth()).where(~decided["rejected"], 0.2).astype(float)
+    table = rw.compare(study, {})
+    assert table.loc["Rule in use", ["theta", "cost"]].tolist() == pytest.approx(
+        [0.07, paid.mean()]
+    )
+    assert table.loc["This study", "difference"] == pytest.approx(
+        study.evaluate().cost - paid.mean()
+    )
+
+
+def test_models_that_decide_alike_are_said_to():
+    study = rw.Study(rw.example("moons"), "label", model=LogisticRegression()).train()
+    assert "decides as 'This study'" in rw.compare(study, {"same": study.model}).loc["same", "note"]

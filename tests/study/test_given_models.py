@@ -91,9 +91,10 @@ def test_scores_never_replace_a_column_of_the_users():
     assert set(study.rows()) == {"score", "city"}
 
 
-def test_labels_that_scikit_learn_refuses_get_the_remedy(frame):
-    with pytest.raises(ValueError, match=r"astype\(str\)"):
-        trained(frame.assign(label=pd.cut(frame["x1"], [-9, 0, 9])))
+def test_labels_that_scikit_learn_refuses_are_learned_all_the_same(frame):
+    ranges = frame.assign(label=pd.cut(frame["x1"], [-9, 0, 9]))
+    as_text = trained(ranges.astype({"label": str})).decisions()
+    assert trained(ranges).decisions()["label"].astype(str).tolist() == as_text["label"].tolist()
 
 
 def test_nullable_labels_keep_their_type(frame):

@@ -15,7 +15,7 @@ def study():
 
 @pytest.fixture(scope="module")
 def space(study):
-    return Space(study._scored.inputs, study._sample.truth, study._sample.parts["train"])
+    return Space(study.fitted.inputs, study.dataset.truth, study.dataset.parts["train"])
 
 
 @pytest.fixture(params=["lda", "pca", "features"])

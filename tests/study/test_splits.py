@@ -34,7 +34,7 @@ def test_the_seed_settles_the_split(frame):
 def test_a_group_stays_together_and_is_no_feature(frame):
     study = rw.Study(frame, "label", group="patient")
     assert sum(part.nunique() for part in parts(study, "patient")) == frame["patient"].nunique()
-    assert "patient" not in study._sample.columns
+    assert "patient" not in study.dataset.columns
 
 
 def test_later_rows_are_tested(frame):

@@ -61,7 +61,7 @@ def test_the_analysis_views_take_any_costs_and_theta_without_running_the_model(m
     view = make(study)
     assert "zz<b>" not in markup(view) and "<b>age" not in markup(view)
     assert view._repr_mimebundle_()["image/png"]
-    monkeypatch.setattr(rw.DecisionRule, "_sample_proba", None)
+    monkeypatch.setattr(rw.DecisionRule, "predictions", None)
     for study.costs in (
         rw.Costs(reject=0),
         rw.Costs(reject=9),

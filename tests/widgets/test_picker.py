@@ -126,14 +126,14 @@ def test_other_columns_keep_the_settings_and_other_data_do_not():
     bench = rw.Workbench(loans(100), "outcome", model=model, time="opened", columns=["age"])
     bench.study.costs, test_rows = rw.Costs(reject=0.3), bench.study.rows().index
     for columns in (("amount",), ("amount", "score")):
-        before = bench.study._sample.columns
+        before = bench.study.dataset.columns
         turn_to(bench, "Data")
         assert find(bench, "Learn from").label == before
         find(bench, "Learn from").label = columns
         open_picked(bench)
         study = bench.study
         assert (study.costs.reject, study.estimator.n_prototypes) == (0.3, 2)
-        assert study._sample.columns == columns
+        assert study.dataset.columns == columns
         assert study.rows().index.equals(test_rows)
     turn_to(bench, "Data")
     find(bench, "Example").value = "blobs"

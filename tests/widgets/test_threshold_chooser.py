@@ -49,7 +49,7 @@ def test_bayes_replaces_a_capacity_that_has_the_same_theta():
     assert study.theta_source == "the Bayes value"
 
 
-def test_a_guarantee_is_worked_out_again_or_visibly_withdrawn(study):
+def test_a_guarantee_is_worked_out_again_or_visibly_unmet(study):
     view = rw.ThresholdChooser(study, max_risk=0.08)
     adopt_button(view, "risk bound").click()
     first = study.theta
@@ -58,8 +58,21 @@ def test_a_guarantee_is_worked_out_again_or_visibly_withdrawn(study):
     assert find(view, "In use") is adopt_button(view, "risk bound")
     study.estimator = LogisticRegression(C=1e-12, l1_ratio=1, solver="liblinear")
     study.train()
-    assert "withdrawn" in words(view)
-    assert adopt_button(view, "risk bound").disabled
+    assert "(risk at most 8%, with 95% confidence) is not met" in words(view)
+    assert find(view, "Not met") is adopt_button(view, "risk bound")
+
+
+def test_a_capacity_and_a_guarantee_combine_and_a_new_view_shows_them(study):
+    view = rw.ThresholdChooser(study, max_reject_rate=0.4, max_risk=0.09)
+    adopt_button(view, "capacity").click()
+    adopt_button(view, "risk bound").click()
+    assert study.threshold == study.choose_threshold(max_reject_rate=0.4, max_risk=0.09)
+    new = rw.ThresholdChooser(study)
+    assert (find(new, "at most % reviewed").value, find(new, "at most % wrong").value) == (40, 9)
+    in_use = [name for name, row in new._answers.items() if row.adopt.description == "In use"]
+    assert in_use == ["capacity", "risk bound"]
+    find(new, "Give up the risk bound, and keep the rest of the constraint").click()
+    assert study.threshold == study.choose_threshold(max_reject_rate=0.4)
 
 
 def test_a_question_without_an_answer_says_why_and_leaves_the_others(study):

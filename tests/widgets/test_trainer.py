@@ -45,7 +45,7 @@ async def test_pausing_and_stepping_change_nothing_that_is_learned():
     await asyncio.sleep(0.4)
     assert study.classifier is paused and "Paused" in words(trainer)
     find(trainer, "Step").click()
-    await until(lambda: not study._running)
+    await until(lambda: not study.training.running)
     assert study.classifier is not paused
     pd.testing.assert_frame_equal(study.train().decisions(), small_study().train().decisions())
 
@@ -58,7 +58,7 @@ async def test_new_costs_during_training_are_the_ones_trained_for():
     await until(lambda: study.trained)
     study.costs = rw.Costs(reject=0.1)
     find(trainer, "Speed").value = "full"
-    await until(lambda: not study._running)
+    await until(lambda: not study.training.running)
     fresh = small_study()
     fresh.costs = study.costs
     pd.testing.assert_frame_equal(study.decisions(), fresh.train().decisions())
@@ -72,7 +72,7 @@ async def test_closing_ends_the_task():
     await until(lambda: study.trained)
     trainer.close()
     await asyncio.sleep(0.05)
-    assert asyncio.all_tasks() == tasks and not study._running
+    assert asyncio.all_tasks() == tasks and not study.training.running
 
 
 def test_settings_reach_the_model_and_bad_ones_do_not():

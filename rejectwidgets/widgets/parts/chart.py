@@ -75,8 +75,10 @@ def strokes(line: bq.Lines, x: tuple[Any, Any], y: tuple[Any, Any]) -> None:
 
 
 def class_picker(study: Study, words: str, tooltip: str, first: Any) -> w.Dropdown:
-    """Make a control whose value is the position of a class; it starts on `first`, or the last."""
+    """Make a control whose value is the position of a class; it starts on the positive one."""
     classes = check_study(study).classes
+    if first is None and study.trained:
+        first = classes[study.predictions().positive]
     options = [(str(label), k) for k, label in enumerate(classes)]
     return control(
         w.Dropdown, words, tooltip, 170, options=options, value=read_positive(first, classes)

@@ -41,7 +41,7 @@ def control(kind: type[w.Widget], words: str, tooltip: str, width: int, **option
 
 def part_picker(study: Study, first: str) -> w.Dropdown:
     """Make the control that says, and chooses, which rows a view's figures are from."""
-    parts = [part for part, rows in check_study(study)._sample.parts.items() if len(rows)]
+    parts = [part for part, rows in check_study(study).dataset.parts.items() if len(rows)]
     return control(
         w.Dropdown, "Rows", "The rows to show", 115, options=[*parts, "all"], value=first
     )

@@ -19,7 +19,7 @@ TRUTH = -1  # in the place of a column's position
 
 class GroupTable:
     def __init__(self, study: Study, by: object) -> None:
-        self._study, columns = study, list(study._sample.frame.columns)
+        self._study, columns = study, list(study.dataset.frame.columns)
         if by is not None and by not in columns:
             raise ValueError(f"by={by!r} is not a column. Use one of {listed(columns)}.")
         options = [(str(title), i) for i, title in enumerate(columns) if title != study.target]

@@ -25,7 +25,7 @@ def key_entries(study: Study, mixture: Any) -> list[tuple[str, str, Any]]:
 def caption(regions: Regions, part: str, plot: RegionPlot, mixture: Any) -> str:
     """Say which rows are shown, and what the background holds fixed."""
     study = regions.study
-    shown, total = len(regions.positions), len(study._sample.positions(part))
+    shown, total = len(regions.positions), len(study.dataset.positions(part))
     rows = f"all {total:,} rows" if part == "all" else f"the {total:,} {part} rows"
     rows = rows if shown == total else f"a stratified {shown:,} of {rows}"
     if not study.trained:
@@ -35,7 +35,7 @@ def caption(regions: Regions, part: str, plot: RegionPlot, mixture: Any) -> str:
     if regions.plane.held:
         words += ", as the full model decides them"
         words += f". Background: that model, with {regions.plane.held}"
-    if study._rule.stakes:
+    if study.state.conditions.stakes:
         words += ". A stake that is no feature is held at its median"
     if mixture is not None and len(plot.shown_prototypes) < len(mixture.prototypes_):
         words += f". The weightiest {len(plot.shown_prototypes)} of {len(mixture.prototypes_):,}"
@@ -49,8 +49,8 @@ def probe(regions: Regions, selected: np.ndarray, spot: np.ndarray | None) -> st
     study = regions.study
     if len(selected):
         asked = regions.of_row(selected[0])
-        truth = study.classes[study._sample.truth[selected[0]]]
-        title = f"Row {study._sample.frame.index[selected[0]]} (truly {shortened(truth, 16)})"
+        truth = study.classes[study.dataset.truth[selected[0]]]
+        title = f"Row {study.dataset.frame.index[selected[0]]} (truly {shortened(truth, 16)})"
     elif spot is not None:
         asked = regions.of_spot(spot)
         title = f"At ({number(spot[0, 0])}, {number(spot[0, 1])})"

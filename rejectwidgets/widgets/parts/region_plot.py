@@ -111,12 +111,12 @@ class RegionPlot(Plot):
         if model is None:
             self.shown_prototypes = np.empty(0, dtype=int)
             return
-        weightiest = np.argsort(-model._prototype_weights(), kind="stable")[:MOST_PROTOTYPES]
+        weightiest = np.argsort(-model.prototype_weights(), kind="stable")[:MOST_PROTOTYPES]
         shown = self.shown_prototypes = np.sort(weightiest)
         classes = regions.study.classes.tolist()
         colours = [class_colour(classes.index(label)) for label in model.prototype_labels_[shown]]
         centres = regions.plane.project(model.prototypes_[shown])
-        variances, turns = np.linalg.eigh(model._ellipses(regions.plane.basis)[shown])
+        variances, turns = np.linalg.eigh(model.ellipses(regions.plane.basis)[shown])
         radii = np.sqrt(np.maximum(variances, 0))
         outlines = centres[:, :, None] + turns @ (radii[:, :, None] * _CIRCLE)
         with self.ellipses.hold_sync():

@@ -62,7 +62,7 @@ class Settings:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        seed = check_study(study)._sample.splitting["random_state"]
+        seed = check_study(study).dataset.partition.random_state
         self._models = {MIXTURE: RejectClassifier(random_state=seed), **offered_classifiers(seed)}
         self._drawn: Any = None
         self.model = control(w.Dropdown, "Model", "The classifier to train", 230, options=[MIXTURE])

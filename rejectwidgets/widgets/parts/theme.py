@@ -75,6 +75,7 @@ STYLE = f"""<style>
 .rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; white-space: nowrap;
   text-align: right; }}
 .rw .rw-chosen {{ font-weight: 700; }}
+.rw-Workbench .rw .rw-WarningList {{ display: none; }}
 .rw .rw-adopt {{ padding: 0; }}
 .rw .rw-percent .widget-label {{ min-width: 120px; text-align: left; }}
 .rw .rw-ticks .widget-checkbox {{ height: 20px; margin: 0 2px; font-size: 12px; }}

@@ -1,5 +1,6 @@
 """The base of the widgets that follow a Study."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
@@ -30,9 +31,19 @@ class View(Panel):
     study : Study
     watches : tuple of str
         The attributes of the study whose change calls `draw`.
+    watches_training : tuple of str
+        The same for ``study.training``: ``"state"`` and ``"progress"``. By default, none.
     """
 
-    watches: tuple[str, ...] = ("costs", "theta", "theta_source", "classifier")
+    watches: tuple[str, ...] = (
+        "costs",
+        "theta",
+        "theta_source",
+        "threshold",
+        "classifier",
+        "fitted",
+    )
+    watches_training: tuple[str, ...] = ()
     _delay = 0.0  # seconds from a change to the redraw
 
     def __init__(self, study: Study, *children: w.Widget) -> None:
@@ -42,8 +53,9 @@ class View(Panel):
         self._advice = w.HTML()
         self.body.children = children
         self.children = [self._style, self._advice, self.body, self.status]
-        study.observe(self._refresh, list(self.watches))
-        self._undo.append(lambda: study.unobserve(self._refresh, list(self.watches)))
+        for owner, names in ((study, self.watches), (study.training, self.watches_training)):
+            owner.observe(self._refresh, list(names))
+            self._undo.append(partial(owner.unobserve, self._refresh, list(names)))
         self._redraw()
 
     def draw(self) -> None:

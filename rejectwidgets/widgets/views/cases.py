@@ -71,15 +71,15 @@ class Cases(View):
     def draw(self) -> None:
         """Show a page of the list, turning to a selection that was made elsewhere."""
         study = self.study
-        chosen = np.zeros(len(study._sample.frame), dtype=bool)
-        chosen[study._sample.positions_of(study.selection)] = True
+        chosen = np.zeros(len(study.dataset.frame), dtype=bool)
+        chosen[study.dataset.positions_of(study.selection)] = True
         if study.selection != self._selection_seen and chosen.any():
             self._follow(chosen)
         self._selection_seen = study.selection
         part = self._part.value
         report = study.evaluate(part)
         cases = self._cases(report, chosen)
-        self._listed = study._sample.frame.index[cases.index]
+        self._listed = study.dataset.frame.index[cases.index]
         last_page = max(len(cases) - 1, 0) // PAGE
         self._page = min(max(self._page, 0), last_page)
         self._back.disabled, self._next.disabled = self._page == 0, self._page == last_page
@@ -90,7 +90,7 @@ class Cases(View):
 
     def _cases(self, report: Report, chosen: np.ndarray) -> pd.DataFrame:
         """Return the present list in order, indexed by position: the user's labels may repeat."""
-        cases = report.cases.set_axis(self.study._sample.positions(self._part.value))
+        cases = report.cases.set_axis(self.study.dataset.positions(self._part.value))
         if self._list.value == "mistakes":
             cases, order = cases[cases["wrong"] & ~cases["rejected"]], ["cost", "doubt"]
         else:
@@ -101,9 +101,9 @@ class Cases(View):
     def _follow(self, chosen: np.ndarray) -> None:
         """Turn to the first selected case, in this list if it is there."""
         study = self.study
-        if not chosen[study._sample.positions(self._part.value)].any():
+        if not chosen[study.dataset.positions(self._part.value)].any():
             self._part.value = next(
-                p for p in self._part.options if chosen[study._sample.positions(p)].any()
+                p for p in self._part.options if chosen[study.dataset.positions(p)].any()
             )
         found = chosen[self._cases(study.evaluate(self._part.value), chosen).index]
         self._page = int(found.argmax()) // PAGE if found.any() else 0
@@ -112,7 +112,7 @@ class Cases(View):
 
     def _draw_page(self, cases: pd.DataFrame, chosen: np.ndarray) -> None:
         study = self.study
-        rows = study._sample.frame.iloc[cases.index]
+        rows = study.dataset.frame.iloc[cases.index]
         rows = rows.loc[:, rows.columns != study.target].iloc[:, :MOST_COLUMNS]
         for line, pick in enumerate(self._names):
             show(pick, line < len(rows))
@@ -135,7 +135,7 @@ class Cases(View):
 
     def _counted(self, n_listed: int, n_chosen: int) -> str:
         study, part, kind = self.study, self._part.value, self._list.value
-        rows = f"{len(study._sample.positions(part)):,} {'' if part == 'all' else f'{part} '}rows"
+        rows = f"{len(study.dataset.positions(part)):,} {'' if part == 'all' else f'{part} '}rows"
         if not n_listed:
             remedy = {
                 "rejected": "Lower θ or the reject cost to send cases to review.",

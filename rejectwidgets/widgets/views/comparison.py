@@ -8,7 +8,7 @@ from typing import Any, Self
 import ipywidgets as w
 import pandas as pd
 
-from rejectwidgets.study.comparison import OWN, Result, Rivals, tabulate
+from rejectwidgets.study.comparison import OWN, Result, Rivals, first_baseline, tabulate
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import (
     GUIDE,
@@ -49,7 +49,7 @@ class Comparison(View):
         self, study: Study, models: Mapping[str, Any] | Iterable[str] | None = None
     ) -> None:
         self._part = part_picker(study, "test")
-        self._can_compare = models is not None or len(study._sample.parts["train"]) > 0
+        self._can_compare = models is not None or study.dataset.trains
         self._rivals = Rivals(study, models if self._can_compare else {})
         self._task: asyncio.Task[None] | None = None
         self._go = button("Compare", "Train the ticked models", button_style="primary")
@@ -135,11 +135,11 @@ class Comparison(View):
         ticked = [m for m in self._rivals.names if m == OWN or self._ticks[m].value]
         results = self._rivals.results(ticked, part)
         self._offer_baselines([model for model, result in results.items() if result.report])
-        notes = (f"{model}: {result.note}" for model, result in results.items() if result.note)
+        figures = tabulate(results, self._baseline.value)
+        notes = (f"{model}: {note}" for model, note in figures.get("note", {}).items() if note)
         self._notes.value = "".join(message(note, "warning") for note in notes)
         show(self._results, bool(self._baseline.options))
         if self._baseline.options:
-            figures = tabulate(results, self._baseline.value)
             self._draw_table(figures, part)
             self._draw_gaps(figures, part)
             self._draw_curves(results, part)
@@ -149,7 +149,7 @@ class Comparison(View):
         picker.disabled = not ready
         if list(picker.options) != ready:
             picker.options = ready
-            picker.value = chosen if chosen in ready else next(iter(ready), None)
+            picker.value = chosen if chosen in ready else first_baseline(ready) or None
 
     def _draw_table(self, figures: pd.DataFrame, part: str) -> None:
         lines = []
@@ -161,7 +161,7 @@ class Comparison(View):
             cells = [number(model.theta), number(model.cost), *shares, number(model.aurc)]
             lines.append([key, *cells, "–" if math.isnan(model.low) else gap])
         heads = ["θ", "cost", "coverage", "risk", "AURC", "difference (95% interval)"]
-        rows = f"{len(self.study._sample.positions(part)):,} rows ({part})"
+        rows = f"{len(self.study.dataset.positions(part)):,} rows ({part})"
         self._table.value = table([rows, *heads], lines)
 
     def _draw_gaps(self, figures: pd.DataFrame, part: str) -> None:

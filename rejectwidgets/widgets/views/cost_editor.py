@@ -84,7 +84,7 @@ class CostEditor(View):
             self._heading.value = message("Train the model to see the bill.", "empty")
             self._confusion.value = self._totals.value = ""
             return
-        report, size = study.evaluate(part), len(study._sample.positions(part))
+        report, size = study.evaluate(part), len(study.dataset.positions(part))
         self._heading.value = message(f"{size:,} cases, and what each cell adds per case")
         self._confusion.value = bill.confusion(report, study.classes)
         self._totals.value = bill.totals(report)
@@ -117,7 +117,7 @@ class CostEditor(View):
     def _explained(self, as_matrix: bool) -> str:
         study = self.study
         table = study.costs.table(study.classes)
-        unit = " at a stake of 1" if study._rule.stakes else ""
+        unit = " at a stake of 1" if study.state.conditions.stakes else ""
         if not as_matrix and not _is_simple(study.costs):
             words = "These are averages of costs that differ by class. An edit here replaces them."
         elif table.reject is None:

@@ -6,17 +6,27 @@ import ipywidgets as w
 import numpy as np
 
 from rejectwidgets.analysis.report import Report
+from rejectwidgets.estimators.score_calibration import METHODS
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import (
     GUIDE,
     Chart,
     class_picker,
     cost_curve,
+    from_zero,
     place,
     risk_curve,
     strokes,
 )
-from rejectwidgets.widgets.parts.controls import column, part_picker, row, show, trace
+from rejectwidgets.widgets.parts.controls import (
+    column,
+    control,
+    part_picker,
+    row,
+    show,
+    trace,
+    update,
+)
 from rejectwidgets.widgets.parts.text import message, number, percent, shortened, table
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
@@ -25,6 +35,8 @@ from rejectwidgets.widgets.parts.view import View
 
 class Curves(View):
     """Risk against coverage, cost against θ, calibration and ROC, with the rates beside them.
+
+    A control calibrates the probabilities. A rolling backtest also gets its cost by period.
 
     Parameters
     ----------
@@ -54,6 +66,17 @@ class Curves(View):
         self._bin_intervals = self._calibration.line(BLUE, stroke_width=1)
         self._bins = self._calibration.points(BLUE, size=30)
 
+        methods = {"none": None} | {method: method for method in METHODS}
+        tooltip = "Calibrate the probabilities, on rows that neither choose θ nor judge it"
+        self._calibrate = control(w.Dropdown, "Calibrate", tooltip, 200, options=methods)
+
+        self._periods = Chart("period", "cost per case", height=185)
+        self._review_all = self._periods.line(GREY, labels=["rejecting everything"], **GUIDE)
+        self._period_intervals = self._periods.line(BLUE, stroke_width=1)
+        self._period_costs = self._periods.points(BLUE, labels=["this rule, 95% interval"])
+        self._period_names = w.HTML()
+        self._backtest = column(self._periods.box, self._period_names)
+
         self._roc = Chart("false-alarm rate", "sensitivity", height=185)
         self._roc_line = self._roc.line(BLUE)
         self._iso_cost = self._roc.line(GREEN, labels=["equal cost"], **GUIDE)
@@ -65,7 +88,9 @@ class Curves(View):
         self._charts = [self._risk, self._cost, self._calibration, self._roc]
         self._figures = w.HTML()
         charts = [
-            row(first.box, second.box) for first, second in (self._charts[:2], self._charts[2:])
+            self._backtest,
+            row(self._risk.box, self._cost.box),
+            row(column(self._calibration.box, self._calibrate, basis=290), self._roc.box),
         ]
         super().__init__(
             study,
@@ -73,6 +98,7 @@ class Curves(View):
             row(column(*charts, basis=600, grow=4), column(self._figures, basis=265)),
         )
         self._theta.connect(self)
+        self.on(self._calibrate, lambda method: setattr(study, "calibration", method))
         for picker in (self._part, self._positive):
             self.on(picker, lambda _: None)
 
@@ -88,6 +114,7 @@ class Curves(View):
             self._draw_cost(report)
         self._draw_calibration(report)
         self._draw_roc(report)
+        self._draw_periods()
         for chart in self._charts:
             chart.caption(part)
         doubt = report.curve["theta"]
@@ -103,10 +130,28 @@ class Curves(View):
         place(self._cost_now, report.theta, report.cost)
 
     def _draw_calibration(self, report: Report) -> None:
-        bins = report.calibration
+        many = len(self.study.classes) > 2
+        bins = report.top_label_calibration if many else report.calibration
+        self._calibrate.value = self.study.calibration
         place(self._bins, bins["predicted"], bins["observed"])
         strokes(self._bin_intervals, (bins["predicted"],) * 2, (bins["low"], bins["high"]))
-        self._bins.labels = [f"class {shortened(report.positive, 12)}; 95% intervals"]
+        about = "the top label" if many else f"class {shortened(report.positive, 12)}"
+        self._bins.labels = [f"{about}; 95% intervals"]
+
+    def _draw_periods(self) -> None:
+        show(self._backtest, self.study.dataset.is_backtest)
+        if not self.study.dataset.is_backtest:
+            return
+        periods, chart = self.study.periods(), self._periods
+        x = np.arange(1, len(periods) + 1)
+        place(self._period_costs, x, periods["cost"])
+        strokes(self._period_intervals, (x, x), (periods["low"], periods["high"]))
+        place(self._review_all, x, periods["always_reject_cost"])
+        update(chart.x_axis, tick_values=x)
+        chart.span((0.5, len(x) + 0.5), from_zero(periods[["high", "always_reject_cost"]]))
+        chart.caption()
+        names = "; ".join(f"{k}: {name}" for k, name in zip(x, periods.index, strict=True))
+        self._period_names.value = message(f"Each period is judged from those before it. {names}.")
 
     def _draw_roc(self, report: Report) -> None:
         roc = report.roc
@@ -135,7 +180,7 @@ class Curves(View):
         )
         one_sided = "These rows are all positive or all negative, so they have no ROC curve."
         return (
-            table([f"{len(self.study._sample.positions(part)):,} rows ({part})", ""], totals)
+            table([f"{len(self.study.dataset.positions(part)):,} rows ({part})", ""], totals)
             + "<br>"
             + table(["", "of all", "of accepted"], rates)
             + message(counted)

@@ -1,6 +1,7 @@
 """The decision-region explorer."""
 
 import time
+from contextlib import nullcontext
 from typing import Any
 
 import ipywidgets as w
@@ -38,7 +39,8 @@ class RegionExplorer(View):
         Left out: the LDA plane, or the features themselves where there are at most two.
     """
 
-    watches = (*View.watches, "selection", "_running")
+    watches = (*View.watches, "selection")
+    watches_training = ("state",)
 
     def __init__(self, study: Study, *, plane: Any = None) -> None:
         self._first_plane = _checked_plane(check_study(study), plane)
@@ -70,7 +72,7 @@ class RegionExplorer(View):
 
     def missing(self) -> str:
         """Say why a study has no regions; an untrained one still shows its rows."""
-        if self.study._rule.score_labels is not None:
+        if self.study.state.conditions.score_labels is not None:
             return "A study of scores has no features, and so no regions to draw."
         if not self._present_space().names:
             return "The model reads no numeric column, so there is no plane to draw it on."
@@ -80,7 +82,7 @@ class RegionExplorer(View):
         """Paint the regions first, as they are what the eye waits for."""
         study, regions, first = self.study, self._present_regions(), not self._key.value
         if study.trained:
-            pixels = regions.of_pixels(quick=study._running or self._dragging)
+            pixels = regions.of_pixels(quick=study.training.running or self._dragging)
             cases, rejected = pixels.decide(study)
             self._plot.paint(cases.label, rejected, pixels.far)
         else:
@@ -101,7 +103,7 @@ class RegionExplorer(View):
         mixture = mixture if len(regions.space.names) == regions.space.inputs.shape[1] else None
         plot.prototypes.enable_move = len(regions.space.names) == 2
         plot.mark_prototypes(regions, mixture, self._dragging)
-        selected = study._sample.positions_of(study.selection)[:MOST_POINTS]
+        selected = study.dataset.positions_of(study.selection)[:MOST_POINTS]
         spots = regions.place(selected) if len(selected) or self._spot is None else self._spot
         plot.mark_selection(np.clip(spots, regions.low, regions.high))
         self._probe.value = probe(regions, selected, self._spot) if study.trained else ""
@@ -110,7 +112,7 @@ class RegionExplorer(View):
         self._caption.value = message(caption(regions, self._part.value, plot, mixture))
 
     def _draw_rows(self, regions: Regions) -> None:
-        busy = self.study._running or self._dragging
+        busy = self.study.training.running or self._dragging
         if not busy or time.monotonic() > self._rows_drawn_at + SECONDS_BETWEEN_ROWS:
             cases, rejected = regions.of_points().decide(self.study)
             self._plot.mark_rows(regions, cases.label, rejected)
@@ -119,10 +121,10 @@ class RegionExplorer(View):
         self._theta.draw(self._greatest_doubt)
 
     def _present_space(self) -> Space:
-        sample, inputs = self.study._sample, _inputs(self.study)
+        dataset, inputs = self.study.dataset, _inputs(self.study)
         if self._space is None or not self._space.inputs.columns.equals(inputs.columns):
-            reference = sample.positions("train" if len(sample.parts["train"]) else "all")
-            self._space, self._regions = Space(inputs, sample.truth, reference), None
+            reference = dataset.positions("train" if dataset.trains else "all")
+            self._space, self._regions = Space(inputs, dataset.truth, reference), None
             self._offer(self._space.names)
         return self._space
 
@@ -175,18 +177,19 @@ class RegionExplorer(View):
 
     def _click_row(self, mark: Any, event: dict[str, Any]) -> None:
         position = self._plot.rows[mark][event["data"]["index"]]
-        self._spot, self.study.selection = None, (self.study._sample.frame.index[position],)
+        self._spot, self.study.selection = None, (self.study.dataset.frame.index[position],)
 
     def _drag(self, _: Any, event: dict[str, Any]) -> None:
         regions = self._present_regions()
-        self._dragging = event["event"] == "drag"
+        continues, self._dragging = self._dragging, event["event"] == "drag"
         spot = np.clip([event["point"]["x"], event["point"]["y"]], regions.low, regions.high)
         index = int(self._plot.shown_prototypes[event["index"]])
-        self.study._move_prototype(index, regions.plane.lift(spot))
+        with self.study.history.amending() if continues else nullcontext():
+            self.study.move_prototype(index, regions.plane.lift(spot))
 
 
 def _inputs(study: Study) -> pd.DataFrame:
-    return study._sample.encoded if study._scored is None else study._scored.inputs
+    return study.dataset.encoded if study.fitted is None else study.fitted.inputs
 
 
 def _checked_plane(study: Study, plane: Any) -> Any:

@@ -36,7 +36,7 @@ class Exports(View):
     study : Study
     """
 
-    watches = (*View.watches, "_progress")
+    watches_training = ("state",)
 
     def __init__(self, study: Study) -> None:
         self._part = part_picker(study, "test")
@@ -46,7 +46,7 @@ class Exports(View):
         self._about = {key: w.HTML() for key in makers}
         make = {key: button(f"Prepare the {key}", "Make a link to download it") for key in makers}
         self._code = w.HTML()
-        self._linked: tuple[object, ...] = ()
+        self._linked: object = None  # the state that the links were made for
         super().__init__(
             study,
             self._about["queue"],
@@ -97,7 +97,7 @@ class Exports(View):
 
     def _withdraw_stale_links(self) -> None:
         study = self.study
-        state = (study._scored, study.costs, study.theta, study.theta_source, study._progress)
+        state = study.state
         if state != self._linked:
             self._linked = state
             for link in self._links.values():

@@ -1,7 +1,7 @@
 """Choose a table, its target and its columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from io import BytesIO
 from os import fspath
 from typing import Any
@@ -24,6 +24,7 @@ from rejectwidgets.widgets.parts.text import message, name, table
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _SHOWN_CLASSES = 5, 40, 12
 _NO_EXAMPLE = "choose…"
+_FEW_ROWS, _PROPOSED_FOLDS = 1000, 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,13 @@ class Picker(Panel):
         choices = row(
             column(self._target, self._about_target), column(self._columns, self._about_columns)
         )
-        self._choices = w.VBox([choices, row(self._open, self._about_open)])
+        self._folds = control(
+            w.Dropdown, "Test by", "How the rows are used to judge the model", 250
+        )
+        self._about_folds = w.HTML()
+        self._choices = w.VBox(
+            [choices, row(self._folds, self._about_folds), row(self._open, self._about_open)]
+        )
         limit = w.HTML(message("Up to 10 MB; for a larger file, give its path."))
         sources = row(self._example, self._path, read, self._upload, limit)
         self.body.children = [sources, self._details, self._preview, self._choices]
@@ -97,11 +104,12 @@ class Picker(Panel):
     def _start_from(self, study: Study) -> None:
         """Show a study's own table, so that its target and columns can be changed."""
         self._wanted_target = study.target
-        if study._data is not None:
-            self._take_data(study._data, study._origin)
+        if study.dataset.source is not None:
+            self._take_data(study.dataset.source, study.dataset.origin)
         self._follow(study)
         if self._present is not None:
-            self._select(study._sample.columns)
+            self._offer_columns()
+            self._select(study.dataset.columns)
 
     def _follow(self, study: Study) -> None:
         """Keep this study's settings for as long as its table and target stay."""
@@ -178,13 +186,14 @@ class Picker(Panel):
         chosen, target = self._chosen()
         frame, names = chosen.frame, chosen.frame.columns.tolist()
         options = self._study_options()
-        splitting = [options.get(key) for key in ("group", "time", "split")]
+        splitting = [options.get(key) for key in ("group", "time", "split", "sample_weight")]
         others = [label for label in names if label != target]
         usual, _ = choose_columns(frame[[n for n in others if n not in splitting]])
         with self._quietly():
             self._columns.options = [(str(n), j) for j, n in enumerate(names) if n != target]
         self._select(options.get("columns") or usual)
         self._usual = usual
+        self._offer_folds(len(frame), options)
         try:
             has_target, notes = check_target(frame, target)
         except ValueError as error:
@@ -193,6 +202,20 @@ class Picker(Panel):
             counts = _class_counts(frame[target][has_target])
             self._about_target.value = "".join(map(message, [counts, *notes]))
             self._open.disabled = False
+
+    def _offer_folds(self, n_rows: int, options: dict[str, Any]) -> None:
+        """Propose cross-validation for a small table, unless the user has settled the matter."""
+        small = n_rows < _FEW_ROWS and options.get("split") is None
+        folds = options.get("folds", _PROPOSED_FOLDS if small else None)
+        counts = sorted({_PROPOSED_FOLDS, 10, folds or 10})
+        with self._quietly():
+            self._folds.options = [("one split", None), *((f"{n} folds", n) for n in counts)]
+            self._folds.index = counts.index(folds) + 1 if folds else 0
+        advice = (
+            f"One split would judge the model on about {n_rows // 5:,} rows. Cross-validation "
+            f"judges it on all {n_rows:,}, and takes longer to train."
+        )
+        self._about_folds.value = message(advice if small else "")
 
     def _select(self, columns: Any) -> None:
         names = self._chosen()[0].frame.columns.tolist()
@@ -227,13 +250,15 @@ class Picker(Panel):
             return self._options
         study = self._present[0]
         conditions = {
-            key: getattr(study._rule, key) for key in ("stakes", "priors", "sample_priors")
+            key: getattr(study.state.conditions, key)
+            for key in ("stakes", "priors", "sample_priors")
         }
         return {
             "costs": study.costs,
             "model": study.estimator,
             **conditions,
-            **study._sample.splitting,
+            **study.dataset.options,
+            "baseline": study.state.baseline,
         }
 
     def _make_study(self) -> None:
@@ -243,11 +268,12 @@ class Picker(Panel):
         if not columns:
             raise ValueError("No column is chosen to learn from. Choose at least one.")
         options = self._study_options().copy()
+        options["folds"] = self._folds.value
         options["columns"] = None if columns == self._usual else columns
-        study = Study(chosen.frame, target, **options)
-        study._origin = chosen.origin
-        study._sample.notes[:0] = chosen.notes
-        self._on_study(study)
+        state = Study(chosen.frame, target, **options).state
+        notes = (*chosen.notes, *state.given.notes)
+        dataset = replace(state.given, origin=chosen.origin, notes=notes)
+        self._on_study(Study.from_state(replace(state, given=dataset)))
 
 
 def _preview(chosen: _Table) -> str:

@@ -1,13 +1,13 @@
 """The ways to choose θ, side by side, and a click to adopt one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import ipywidgets as w
 
 from rejectwidgets.analysis.inputs import read_share
-from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import (
     GUIDE,
@@ -22,6 +22,7 @@ from rejectwidgets.widgets.parts.controls import button, control, row
 from rejectwidgets.widgets.parts.text import message, number, percent, text
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
 from rejectwidgets.widgets.parts.view import View
+from rejectwidgets.widgets.parts.warning_list import WarningList
 
 # Later marks are smaller, so that answers that coincide all stay in sight.
 LOOKS = {
@@ -31,6 +32,7 @@ LOOKS = {
     "risk bound": (PINK, "triangle-up", 80),
     "miss bound": (RED, "cross", 70),
 }
+LIMITS = {"capacity": "max_reject_rate", "risk bound": "max_risk", "miss bound": "max_miss_rate"}
 
 
 @dataclass
@@ -38,6 +40,7 @@ class _Answer:
     """One way to choose θ: its row of the table and its marks."""
 
     adopt: w.Button
+    drop: w.Button
     figures: w.HTML
     on_cost: Any
     on_risk: Any
@@ -48,13 +51,14 @@ class _Answer:
 class ThresholdChooser(View):
     """The Bayes value, the cheapest θ, a capacity and two guarantees, on the tuning rows' curves.
 
-    A click on a button or a mark adopts that θ for the study and its model.
+    A click on a button or a mark adopts that θ for the study and its model. The capacity and
+    the guarantees combine, as in `Study.adopt_threshold`, and each can be dropped again.
 
     Parameters
     ----------
     study : Study
     max_reject_rate, max_risk, max_miss_rate, positive, confidence
-        Where the fields start; as in `choose_threshold`, but each is a question of its own.
+        Where the fields start; as in `choose_threshold`. An adopted constraint comes first.
     """
 
     def __init__(
@@ -72,13 +76,16 @@ class ThresholdChooser(View):
         self._max_risk = _percent("at most % wrong", "A bound on the errors among accepted cases")
         self._max_miss = _percent("at most % missed", "A bound on the misses of one class")
         self._confidence = _percent("confidence %", "How sure each of the two bounds is")
-        for field, name, share in (
-            (self._capacity, "max_reject_rate", max_reject_rate),
-            (self._max_risk, "max_risk", max_risk),
-            (self._max_miss, "max_miss_rate", max_miss_rate),
-            (self._confidence, "confidence", confidence),
-        ):
+        self._fields = {
+            "max_reject_rate": self._capacity,
+            "max_risk": self._max_risk,
+            "max_miss_rate": self._max_miss,
+            "confidence": self._confidence,
+        }
+        shares = (max_reject_rate, max_risk, max_miss_rate, confidence)
+        for (name, field), share in zip(self._fields.items(), shares, strict=True):
             field.value = round(100 * read_share(share, name, ends=True), 10)
+        self._shown_constraint: Constraint | None = None
 
         self._cost = Chart("θ", "cost per case", height=215)
         self._risk = Chart("coverage", "risk", height=215)
@@ -90,6 +97,7 @@ class ThresholdChooser(View):
         self._in_use = w.HTML()
         super().__init__(
             study,
+            WarningList(study),
             self._in_use,
             self._grid(),
             row(self._cost.box, self._risk.box),
@@ -101,6 +109,7 @@ class ThresholdChooser(View):
         for name, answer in self._answers.items():
             adopt = partial(self._adopt, name)
             self.on(answer.adopt, adopt)
+            self.on(answer.drop, partial(self._drop, name))
             for mark in (answer.on_cost, answer.on_risk):
                 mark.on_element_click(lambda *_, adopt=adopt: self._act(adopt))
 
@@ -108,7 +117,7 @@ class ThresholdChooser(View):
         """Say why there is no θ to choose."""
         if self.study.costs.reject is None:
             return "These costs have no reject option, so there is no θ. Give rejecting a cost."
-        if not len(self.study._sample.parts["tuning"]):
+        if not len(self.study.dataset.parts["tuning"]):
             return (
                 "There are no tuning rows to choose θ on. Bring more rows, or mark some 'tuning'."
             )
@@ -118,12 +127,15 @@ class ThresholdChooser(View):
         """Work out the answers that are out of date, and mark them all."""
         study, tuning = self.study, self.study.evaluate("tuning")
         thetas = [study.theta]
+        self._show_constraint()
         for name, answer in self._answers.items():
             choice = self._choice(name)
-            answer.adopt.disabled = isinstance(choice, ValueError)
-            adopted = isinstance(choice, Threshold) and self._is_in_use(choice)
-            answer.adopt.description = "In use" if adopted else "Adopt"
-            answer.adopt.button_style = "primary" if adopted else ""
+            adopted = self._is_adopted(name)
+            answer.adopt.disabled = isinstance(choice, ValueError) and not adopted
+            unmet = adopted and study.threshold.unmet and name in LIMITS
+            answer.adopt.description = "Not met" if unmet else "In use" if adopted else "Adopt"
+            answer.adopt.button_style = "warning" if unmet else "primary" if adopted else ""
+            answer.drop.layout.visibility = None if adopted and name in LIMITS else "hidden"
             if isinstance(choice, ValueError):
                 answer.figures.value = message(str(choice))
                 place(answer.on_cost)
@@ -146,7 +158,8 @@ class ThresholdChooser(View):
         charts = (self._cost, self._risk)
         marks = (chart.points(colour, shape, size, labels=[name]) for chart in charts)
         adopt = button("Adopt", f"Use the θ of this row ({name}) for the study and its model")
-        return _Answer(adopt.add_class("rw-adopt"), w.HTML(), *marks)
+        drop = button("Drop", f"Give up the {name}, and keep the rest of the constraint")
+        return _Answer(adopt.add_class("rw-adopt"), drop, w.HTML(), *marks)
 
     def _grid(self) -> w.GridBox:
         questions = {
@@ -157,24 +170,41 @@ class ThresholdChooser(View):
             "miss bound": row(self._max_miss, self._positive),
         }
         heads = _cells("θ", "cost", "coverage", "risk")
-        cells = [w.HTML(), w.HTML(), w.HTML("<b>On the tuning rows</b>"), w.HTML(heads)]
+        cells = [w.HTML(), w.HTML(), w.HTML(), w.HTML("<b>On the tuning rows</b>"), w.HTML(heads)]
         for name, answer in self._answers.items():
-            cells += [answer.adopt, w.HTML(key_of(answer.on_cost)), questions[name], answer.figures]
-        columns = "64px 100px minmax(196px, 400px) minmax(236px, 1fr)"
+            key = w.HTML(key_of(answer.on_cost))
+            cells += [answer.adopt, answer.drop, key, questions[name], answer.figures]
+        columns = "72px 58px 100px minmax(196px, 400px) minmax(236px, 1fr)"
         return w.GridBox(cells, layout={"grid_template_columns": columns, "align_items": "center"})
 
+    def _show_constraint(self) -> None:
+        """Put a newly adopted constraint in the fields, wherever it was adopted."""
+        constraint = self.study.threshold.constraint
+        if constraint is not None and constraint != self._shown_constraint:
+            for name, field in self._fields.items():
+                is_asked = constraint.is_guarantee or name != "confidence"
+                if is_asked and (share := getattr(constraint, name)) is not None:
+                    field.value = round(100 * share, 10)
+            if constraint.max_miss_rate is not None:
+                self._positive.index = list(self.study.classes).index(constraint.positive)
+        self._shown_constraint = constraint
+
     def _constraints(self, name: str) -> dict[str, Any]:
+        """Return what a row asks for, together with the other limits that are adopted."""
+        if name not in LIMITS:
+            return {}
+        return (self.study.threshold.constraint or Constraint()).arguments() | self._asked(name)
+
+    def _asked(self, name: str) -> dict[str, Any]:
         if name == "capacity":
             return {"max_reject_rate": _share(self._capacity, ends=True)}
         if name == "risk bound":
             return {"max_risk": _share(self._max_risk), "confidence": _share(self._confidence)}
-        if name == "miss bound":
-            return {
-                "max_miss_rate": _share(self._max_miss),
-                "positive": self.study.classes[self._positive.index],
-                "confidence": _share(self._confidence),
-            }
-        return {}
+        return {
+            "max_miss_rate": _share(self._max_miss),
+            "positive": self.study.classes[self._positive.index],
+            "confidence": _share(self._confidence),
+        }
 
     def _choice(self, name: str) -> Threshold | ValueError:
         """Return an answer, or why there is none. A move of θ changes no answer."""
@@ -183,7 +213,7 @@ class ThresholdChooser(View):
             constraints = self._constraints(name)
         except ValueError as error:
             return error
-        asked = study.costs, study._scored, constraints
+        asked = study.costs, study.fitted, constraints
         if answer.choice is None or asked != answer.asked:
             try:
                 answer.choice = (
@@ -200,10 +230,19 @@ class ThresholdChooser(View):
             report.theta, Kind.BAYES, cost=report.cost, coverage=report.coverage, risk=report.risk
         )
 
-    def _is_in_use(self, choice: Threshold) -> bool:
-        return choice.theta == self.study.theta and self.study.theta_source.startswith(
-            choice.description
-        )
+    def _is_adopted(self, name: str) -> bool:
+        threshold, constraint = self.study.threshold, self.study.threshold.constraint
+        if name not in LIMITS:
+            kind = Kind.BAYES if name == "Bayes" else Kind.CHOSEN
+            return constraint is None and threshold.kind == kind
+        try:
+            return constraint == Constraint(**self._constraints(name))
+        except ValueError:
+            return False
+
+    def _drop(self, name: str) -> None:
+        rest = replace(self.study.threshold.constraint or Constraint(), **{LIMITS[name]: None})
+        self.study.change(self.study.state.with_standing_constraint(rest), "the change of θ")
 
     def _adopt(self, name: str) -> None:
         if name == "Bayes":
@@ -213,14 +252,13 @@ class ThresholdChooser(View):
 
     def _described(self) -> str:
         study, test = self.study, self.study.evaluate("test")
-        source = study.theta_source.rstrip(".")
+        source = replace(study.threshold, unmet="").description  # the warning above says the rest
         cost, coverage, risk = _figures(test)
         low, high = map(number, test.cost_interval)
         said = f"In use: θ = {number(study.theta)} ({source})."
         return (
-            (message(said, "warning") if "withdrawn" in source else f"<b>{text(said)}</b>")
-            + f"<div>On the test rows: cost {cost} (95% interval {low} to {high}), "
-            f"coverage {coverage}, risk {risk}.</div>"
+            f"<b>{text(said)}</b><div>On the test rows: cost {cost} "
+            f"(95% interval {low} to {high}), coverage {coverage}, risk {risk}.</div>"
         )
 
 
@@ -230,12 +268,14 @@ def _percent(words: str, tooltip: str) -> w.FloatText:
 
 def _caveat(study: Study) -> str:
     """Say where the study's own conditions weaken the two bounds."""
-    splitting = study._sample.splitting
-    if splitting["group"] is not None:
-        return "The bounds count rows as independent; those of one group may not be."
-    if splitting["time"] is not None:
-        return "The bounds hold only while later cases are like the tuning rows."
-    return ""
+    dataset, sentences = study.dataset, []
+    if dataset.partition.group is not None:
+        sentences.append("The bounds count each group, not each row, as one independent case.")
+    if dataset.partition.time is not None:
+        sentences.append("The bounds hold only while later cases are like the tuning rows.")
+    if dataset.folds:
+        sentences.append("The test figures judge each fold at a θ that was chosen without it.")
+    return " ".join(sentences)
 
 
 def _share(field: w.FloatText, *, ends: bool = False) -> float:

@@ -10,6 +10,7 @@ from rejectwidgets.widgets.parts.controls import column, row
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.text import MOST_ROOMY, message, shortened
 from rejectwidgets.widgets.parts.view import View
+from rejectwidgets.widgets.parts.warning_list import WarningList
 from rejectwidgets.widgets.views.cases import Cases
 from rejectwidgets.widgets.views.comparison import Comparison
 from rejectwidgets.widgets.views.cost_editor import CostEditor
@@ -55,6 +56,8 @@ class Workbench(Panel):
         if not (data is None or target is None):
             data = Study(data, target, **options)
         super().__init__()
+        self._warnings = w.VBox()
+        self.children = [self._style, self._warnings, self.body, self.status]
         self.study: Study | None = None
         self._views: dict[int, list[Panel]] = {}
         self._picker: Picker | None = None  # it outlives each study, in the Data tab
@@ -69,6 +72,7 @@ class Workbench(Panel):
     def _open(self, study: Study) -> None:
         """Show a study, in place of any before it."""
         old = [child for child in self.body.children if child is not self._picker]
+        old += self._warnings.children
         if self.study is not None:
             self._tabs.children[-1].children = []
         self.study = study
@@ -82,7 +86,9 @@ class Workbench(Panel):
         titles = ["Overview", *TABS, "Data"]
         self._tabs: w.Tab = w.Tab([main, *(w.VBox() for _ in titles[1:])], titles=titles)
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
-        self.body.children = [self._tabs, w.HTML("".join(map(message, study.notes)))]
+        notes = w.HTML("".join(map(message, study.notes)))
+        self.body.children = [self._tabs, notes]
+        self._warnings.children = [WarningList(study)]
         close_all(old)
         if self._picker is not None:
             self._picker._follow(study)

@@ -1,0 +1,180 @@
+"""A study's rows: their true classes, their parts, and the columns that a model may read."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.core.splits import Fold, Splitter
+from rejectwidgets.data.columns import choose_columns
+from rejectwidgets.data.encoding import TableEncoder
+from rejectwidgets.study.partition import Partition, Parts, full_column
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Dataset:
+    """The rows of a study, which never change.
+
+    Attributes
+    ----------
+    frame : DataFrame
+    target : column name
+    classes : ndarray
+        The labels, sorted.
+    truth : ndarray
+        Each row's class, as a position in `classes`.
+    columns : tuple
+        Those that a model reads, or that hold the scores.
+    parts : {name: ndarray}
+        The positions of each part's rows.
+    folds : list of Fold
+        Empty without cross-validation.
+    """
+
+    frame: pd.DataFrame
+    target: Any
+    classes: np.ndarray
+    truth: np.ndarray
+    columns: tuple[Any, ...] = ()
+    notes: tuple[str, ...] = ()
+    partition: Partition
+    splitter: Splitter
+    parts: Parts
+    folds: list[Fold]
+    unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)  # set aside, for want of a class
+    sample_weight: Any = None  # the name of a column
+    source: Any = None  # the table or path as it was given; None for scores
+    origin: str | None = None  # Python source that gives that table, if it is known
+
+    @classmethod
+    def divided(
+        cls, frame: pd.DataFrame, truth: np.ndarray, partition: Partition, trains: bool, **rest: Any
+    ) -> "Dataset":
+        """Make a dataset, with train rows only where a model `trains`."""
+        splitter = partition.splitter(frame, truth)
+        parts, folds = partition.divide(frame, splitter, trains=trains)
+        division: dict[str, Any] = {"splitter": splitter, "parts": parts, "folds": folds}
+        dataset = cls(frame=frame, truth=truth, partition=partition, **division, **rest)
+        dataset.about(parts["test"])  # bad weights are refused now
+        return dataset
+
+    def with_folds(self, n_folds: int) -> "Dataset":
+        """Return the same rows under cross-validation."""
+        partition = replace(self.partition, folds=n_folds)
+        parts, folds = partition.divide(self.frame, self.splitter, trains=self.trains)
+        return replace(self, partition=partition, parts=parts, folds=folds)
+
+    def with_columns(self, columns: Iterable[Any] | None) -> "Dataset":
+        """Settle the columns to learn from: the user's, or those that look like features."""
+        notes: list[str] = []
+        if columns is None:
+            columns, notes = choose_columns(self.frame[list(self.candidates)])
+        columns = (columns,) if isinstance(columns, str) else tuple(columns)
+        if self.target in columns or not columns:
+            raise ValueError(
+                f"The columns to learn from are {listed(columns)}. With columns=, name at least "
+                f"one, and not the target {self.target!r}."
+            )
+        if unknown := [name for name in columns if name not in self.frame.columns]:
+            raise ValueError(
+                f"columns= names {listed(unknown)}, which the table lacks. Choose from "
+                f"{listed(self.frame.columns, 20)}."
+            )
+        return replace(self, columns=tuple(dict.fromkeys(columns)), notes=(*self.notes, *notes))
+
+    @cached_property
+    def with_calibration_part(self) -> "Dataset":
+        """The same rows, with half of the tuning rows set apart to calibrate on."""
+        if self.folds:  # each fold is calibrated on the others
+            return self
+        train, tuning, test = self.parts.values()
+        if len(tuning) < 2:
+            raise ValueError("There are no tuning rows to calibrate on. Use all with folds=.")
+        half = self.splitter.take(tuning).parts([0.5], self.partition.random_state or 0)
+        halves = {"calibration": tuning[half == 0], "tuning": tuning[half == 1]}
+        return replace(self, parts={"train": train, **halves, "test": test})
+
+    @property
+    def trains(self) -> bool:
+        """Whether there are train rows."""
+        return len(self.parts["train"]) > 0
+
+    @property
+    def is_backtest(self) -> bool:
+        """Whether the folds are periods of time."""
+        return bool(self.folds) and self.partition.time is not None
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The arguments of `Study` that divide and weigh these rows."""
+        return asdict(self.partition) | {"sample_weight": self.sample_weight}
+
+    @property
+    def candidates(self) -> tuple[Any, ...]:
+        """The columns other than the target and those that divide or weigh the rows."""
+        taken = [self.target, self.sample_weight, *self.partition.columns]
+        return tuple(name for name in self.frame.columns if name not in taken)
+
+    @cached_property
+    def weights(self) -> np.ndarray | None:
+        """What each row counts for."""
+        if self.sample_weight is None:
+            return None
+        column = full_column(self.frame, self.sample_weight, "sample_weight")
+        weights = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
+        if bad := int((~(np.isfinite(weights) & (weights > 0))).sum()):
+            raise ValueError(
+                f"The sample_weight column {self.sample_weight!r} is no number above 0 in {bad:,} "
+                "rows. Correct them, or leave those rows out."
+            )
+        return weights
+
+    @cached_property
+    def encoded(self) -> pd.DataFrame:
+        """All rows as numbers, for drawing them before there is a model."""
+        train = self.frame.iloc[self.parts["train"]]
+        return TableEncoder.fit(train[list(self.columns)]).transform(self.frame)
+
+    def positions(self, part: str) -> np.ndarray:
+        """Return where a part's rows are in `frame`."""
+        if part == "all":
+            return np.arange(len(self.frame))
+        if part not in self.parts:
+            raise ValueError(
+                f"There is no part {part!r}. Use one of {listed([*self.parts, 'all'])}."
+            )
+        return self.parts[part]
+
+    def positions_of(self, labels: tuple[Any, ...]) -> np.ndarray:
+        """Find rows by the user's index."""
+        return self.frame.index.get_indexer_for(list(labels)) if labels else np.empty(0, dtype=int)
+
+    def about(self, rows: np.ndarray) -> dict[str, np.ndarray | None]:
+        """Return the groups, times and weights of some rows, by the names that `fit` has."""
+        known = (self.splitter.groups, self.splitter.times, self.weights)
+        names = ("groups", "time", "sample_weight")
+        return {n: None if v is None else v[rows] for n, v in zip(names, known, strict=True)}
+
+    def shares(self) -> dict[Any, float]:
+        """Return the class shares among the train rows or, where there are none, among all."""
+        rows = self.positions("train" if self.trains else "all")
+        counts = np.bincount(self.truth[rows], self.about(rows)["sample_weight"])
+        return dict(zip(self.classes.tolist(), (counts / counts.sum()).tolist(), strict=False))
+
+    def check_trainable(self) -> None:
+        if not self.trains:
+            raise ValueError(
+                "This study has no train rows, as it was given scores or a fitted model. To "
+                "train, make a Study of a table with an unfitted model."
+            )
+        unseen = np.setdiff1d(np.arange(len(self.classes)), self.truth[self.parts["train"]])
+        if len(unseen):
+            raise ValueError(
+                f"The train rows hold no case of {listed(self.classes[unseen])}, so no model can "
+                "learn it. Split the rows another way, cross-validate with folds=, or leave that "
+                "class out."
+            )

@@ -1,0 +1,240 @@
+"""Reasons to distrust a study's figures or its rule, each with its remedy.
+
+A test of chance fires only where the effect is also large enough to matter, so that a healthy
+study has no warning, however many rows it has.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import wraps
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtrc, chdtrc
+
+from rejectwidgets.analysis.policy import Policy
+from rejectwidgets.analysis.report import Report, cost_difference
+from rejectwidgets.analysis.threshold import Kind, percent
+from rejectwidgets.core.labels import plain
+from rejectwidgets.core.roc import area_under_roc
+from rejectwidgets.data.columns import select_columns
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.state import State
+
+SIGNIFICANCE = 0.001
+LEAST_ODDS_RATIO = 1.25  # of a class in two parts
+LEAST_MISCALIBRATION = 0.02  # the mean distance of the probabilities from their bins' intervals
+LEAST_OVERLAP = 0.1  # of the judged rows with the train rows, beyond what duplicates explain
+LEAST_DOUBT_AUC = 0.8  # of doubt, for telling labelled rows from unlabelled ones
+MOST_REJECTED = 0.98  # by a rule that came with its θ
+MOST_LABEL_CHANGES = 0.02  # along a sorted column, as a share of those in a random order
+LEAST_ROWS, MOST_ROWS = 30, 5000  # that a check looks at
+
+
+def _cached(check: Callable[[Any], Iterator[str]]) -> Callable[[Any], tuple[str, ...]]:
+    """Run a check once on an immutable object."""
+    found: WeakKeyDictionary[Any, tuple[str, ...]] = WeakKeyDictionary()
+
+    @wraps(check)
+    def cached(subject: Any) -> tuple[str, ...]:
+        if subject not in found:
+            found[subject] = tuple(check(subject))
+        return found[subject]
+
+    return cached
+
+
+@_cached
+def warnings_of(state: State) -> Iterator[str]:
+    yield from _unmet_constraint(state)
+    if state.fitted is not None:
+        test = Report(state.decisions("test"))
+        yield from _refuted_guarantee(state)
+        yield from _costlier_than_review(state, test)
+        yield from _judged_on_train_rows(state.fitted)
+        yield from _only_doubtful_labelled(state.fitted)
+        yield from _miscalibrated(state.fitted)
+        yield from test.caveats
+    yield from _moved_shares(state.given)
+    if state.conditions.score_labels is None:
+        yield from _leaking_columns(state.given)
+
+
+def _unmet_constraint(state: State) -> Iterator[str]:
+    threshold, constraint = state.threshold, state.threshold.constraint
+    if threshold.unmet and constraint is None:
+        yield f"The model's θ was withdrawn. {threshold.unmet}"
+    elif threshold.unmet and constraint is not None:
+        yield (
+            f"The adopted constraint ({constraint.description}) is not met, and returns when it "
+            f"can be. {threshold.unmet}"
+        )
+    elif threshold.fallback_folds and constraint is not None:
+        yield (
+            f"The Bayes value judges {len(threshold.fallback_folds)} of the "
+            f"{len(threshold.fold_thetas)} folds, for want of other (or earlier) rows on which the "
+            "constraint can be met. Read the test figures as a mix of both rules."
+        )
+
+
+def _refuted_guarantee(state: State) -> Iterator[str]:
+    threshold, constraint = state.threshold, state.threshold.constraint
+    if constraint is None or not (threshold.met and constraint.is_guarantee):
+        return
+    test = state.decisions("test")
+    if threshold.fallback_folds and test.predictions.folds is not None:
+        kept = ~np.isin(test.predictions.folds, threshold.fallback_folds)
+        if not kept.any():
+            return
+        test = state.policy.apply(test.predictions.take(kept))
+    report = Report(test, positive=constraint.positive)
+    for figure, bound in (("risk", constraint.max_risk), ("miss_rate", constraint.max_miss_rate)):
+        if bound is not None and (ends := report.interval(figure))[0] > bound:
+            yield (
+                f"The test rows refute the guarantee: their {figure.replace('_', ' ')} is "
+                f"{getattr(report, figure):.1%} (95% interval {ends[0]:.1%} to {ends[1]:.1%}), "
+                f"above the bound of {percent(bound)}. They are unlike the tuning rows. Choose θ "
+                "on rows like those to come, or train on recent ones."
+            )
+
+
+def _costlier_than_review(state: State, test: Report) -> Iterator[str]:
+    decisions = test.decisions
+    if not test.cost > test.always_reject_cost:
+        return
+    everything = replace(decisions, rejected=np.ones_like(decisions.rejected))
+    # Where the cheapest rule reviews nearly all, chance puts it above that half of the time.
+    if cost_difference(Report(decisions, confidence=0.5), Report(everything))[0] <= 0:
+        return
+    remedy = "Train on, change the model or its settings, or review every case."
+    if getattr(state.classifier, "objective", None) == "paper":
+        remedy = "The paper's objective collapses: choose the mended one under Settings."
+    elif state.threshold.kind in (Kind.MANUAL, Kind.CHOSEN):
+        remedy = "Try the Bayes value of θ, or relax the constraint if there is one."
+    yield (
+        f"On the test rows this rule costs {test.cost:.3g} a case, more than rejecting everything "
+        f"({test.always_reject_cost:.3g}). {remedy}"
+    )
+
+
+@_cached
+def _judged_on_train_rows(fitted: Fitted) -> Iterator[str]:
+    sketch, dataset = fitted.rule.train_rows, fitted.dataset
+    if sketch is None or fitted.estimator is not None:
+        return
+    judged = dataset.frame.iloc[np.union1d(dataset.parts["tuning"], dataset.parts["test"])]
+    known, sampled = sketch.overlap(select_columns(judged, fitted.rule.columns))
+    by_chance = min(sketch.duplicate_share + LEAST_OVERLAP, 1)
+    if known and bdtrc(known - 1, sampled, by_chance) < SIGNIFICANCE:
+        yield (
+            f"About {known / sampled:.0%} of the tuning and test rows are rows that this rule was "
+            "trained on, so the figures flatter it. Judge it on rows that it never saw."
+        )
+
+
+@_cached
+def _only_doubtful_labelled(fitted: Fitted) -> Iterator[str]:
+    rule, dataset = fitted.rule, fitted.dataset
+    if dataset.weights is not None:  # they say how the rows were chosen
+        return
+    labelled = rule.policy.apply(fitted.predictions("test"))
+    selected = False
+    if len(dataset.unlabelled) >= LEAST_ROWS and len(labelled.doubt) >= LEAST_ROWS:
+        doubt = labelled.cases.doubt[:MOST_ROWS]
+        rows = dataset.unlabelled.head(MOST_ROWS)
+        try:
+            both = np.append(doubt, rule.policy.apply(rule.predictions(rows)).cases.doubt)
+        except ValueError:  # rows without a label may lack their stakes too
+            return
+        is_labelled = np.arange(len(both)) < len(doubt)
+        selected = area_under_roc(both, is_labelled, np.ones(len(both))) > LEAST_DOUBT_AUC
+    elif fitted.estimator is None and len(labelled.doubt) >= LEAST_ROWS:
+        selected = labelled.rejected.mean() >= MOST_REJECTED
+    if selected:
+        yield (
+            "The rows that have a label seem to be only those that the model doubts, and so no "
+            "random sample: the figures and a θ chosen on them don't hold for other cases. Label "
+            "a random share of the accepted cases too, and weigh the rows with sample_weight=."
+        )
+
+
+@_cached
+def _miscalibrated(fitted: Fitted) -> Iterator[str]:
+    rule, rows = fitted.rule, fitted.predictions("test")
+    report = Report(Policy(rule.costs, priors=rule.priors).apply(rows), confidence=0.99)
+    bins = report.top_label_calibration if len(rows.classes) > 2 else report.calibration
+    beyond = (bins["low"] - bins["predicted"]).combine(bins["predicted"] - bins["high"], max)
+    if np.average(beyond.clip(lower=0), weights=bins["rows"]) > LEAST_MISCALIBRATION:
+        worst = bins.loc[(beyond * bins["rows"]).idxmax()]
+        remedy = "Calibrate them" if rule.calibration is None else "Calibrate them another way"
+        yield (
+            f"The probabilities are miscalibrated: of the test rows given about "
+            f"{worst['predicted']:.0%}, {worst['observed']:.0%} came true, so the Bayes value of θ "
+            f"and the expected costs are off. {remedy}, beside the calibration plot or with "
+            "study.calibration, or choose θ on the tuning rows."
+        )
+
+
+@_cached
+def _moved_shares(dataset: Dataset) -> Iterator[str]:
+    if dataset.partition.is_random:  # it is stratified
+        return
+    parts = {f"{name} rows": rows for name, rows in dataset.parts.items() if len(rows)}
+    if dataset.folds:
+        periods = [dataset.folds[0].train, *(fold.held_out for fold in dataset.folds)]
+        parts = {f"rows of period {k}": rows for k, rows in enumerate(periods)}
+    counts = np.array(
+        [
+            np.bincount(dataset.truth[rows], minlength=len(dataset.classes))
+            for rows in parts.values()
+        ]
+    )
+    sizes = counts.sum(axis=1, keepdims=True)
+    shares, overall = counts / sizes, counts.sum(axis=0) / counts.sum()
+    # Each class against the rest: a χ² test over the parts, with Bonferroni's correction.
+    spread = np.maximum(overall * (1 - overall), 1e-12)
+    statistic = (sizes * (shares - overall) ** 2).sum(axis=0) / spread
+    odds = (counts + 0.5) / (sizes - counts + 0.5)
+    moved = chdtrc(len(parts) - 1, statistic) < SIGNIFICANCE / len(overall)
+    moved &= odds.max(axis=0) / odds.min(axis=0) > LEAST_ODDS_RATIO
+    if moved.any():
+        k = max(np.flatnonzero(moved), key=lambda k: (round(statistic[k], 6), -overall[k]))
+        course = ", ".join(f"{s:.1%} of the {n}" for n, s in zip(parts, shares[:, k], strict=True))
+        yield (
+            f"The class shares move: {plain(dataset.classes[k])!r} is {course}. A θ or guarantee "
+            "from one part may not hold on the next. Give the shares that you expect as priors=, "
+            "or train on recent rows."
+        )
+
+
+@_cached
+def _leaking_columns(dataset: Dataset) -> Iterator[str]:
+    rows = np.random.default_rng(0).permutation(len(dataset.frame))
+    if (groups := dataset.splitter.groups) is not None:  # alike rows would lie side by side
+        rows = rows[np.sort(np.unique(groups[rows], return_index=True)[1])]
+    rows = rows[:MOST_ROWS]
+    truth = dataset.truth[rows]
+    at_random = len(rows) * (1 - ((np.bincount(truth) / len(rows)) ** 2).sum())
+    if at_random < LEAST_ROWS:
+        return
+    unavoidable = len(np.unique(truth)) - 1
+    for name in dataset.columns:
+        column = dataset.frame[name].iloc[rows]
+        is_ordered = column.dtype.kind in "biufmM"
+        codes, _ = pd.factorize(column if is_ordered else column.astype(str), sort=is_ordered)
+        changes = int(np.count_nonzero(np.diff(truth[np.argsort(codes, kind="stable")])))
+        if not is_ordered and codes.max() < len(rows) / 5:  # the categories' order means nothing
+            changes = _changes_within(truth, codes) + unavoidable
+        if changes - unavoidable <= MOST_LABEL_CHANGES * at_random:
+            yield (
+                f"The column {name!r} alone gives the answer away. If it is filled in only after "
+                "the outcome is known, the figures won't hold in use: leave it out with columns=."
+            )
+
+
+def _changes_within(truth: np.ndarray, codes: np.ndarray) -> int:
+    order = np.argsort(codes, kind="stable")
+    return int(np.count_nonzero((np.diff(truth[order]) != 0) & (np.diff(codes[order]) == 0)))

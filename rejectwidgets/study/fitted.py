@@ -1,0 +1,92 @@
+"""A fitted model on a study's rows, with a cache of its predictions."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.score_calibration import ScoreCalibration
+from rejectwidgets.study.dataset import Dataset
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted:
+    """The model runs once on each part, so costs and θ are cheap to move."""
+
+    rule: DecisionRule  # with the costs that it was trained for
+    dataset: Dataset
+    estimator: Any = None  # what it was trained from; None where it came fitted
+    encoded: pd.DataFrame | None = None  # `inputs`, where training has them already
+    # Under cross-validation: the tuning rows' predictions, and the θ that each fold learned.
+    out_of_fold: Predictions | None = None
+    fold_thetas: tuple[float, ...] = ()
+    before_calibration: "Fitted | None" = None
+    _parts: dict[str, Predictions] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def inputs(self) -> pd.DataFrame:
+        """All rows, as the classifier reads them."""
+        return self.rule.inputs(self.dataset.frame) if self.encoded is None else self.encoded
+
+    def predictions(self, part: str) -> Predictions:
+        """Return a part's predictions, with its truth, groups, weights and folds."""
+        if part not in self._parts:
+            self._parts[part] = self._predict_part(part)
+        return self._parts[part]
+
+    def with_classifier(self, classifier: Any) -> "Fitted":
+        return replace(self, rule=replace(self.rule, classifier=classifier), encoded=self.inputs)
+
+    def calibrated(self, method: str | None) -> "Fitted":
+        """Calibrate the model on rows that neither train it, choose θ nor judge it."""
+        original = self.before_calibration or self
+        if method is None:
+            return original
+        plain = replace(
+            original,
+            rule=replace(original.rule, calibration=None),
+            dataset=original.dataset.with_calibration_part,
+            encoded=original.inputs,
+        )
+        folded = bool(plain.dataset.folds)
+        rows = plain.predictions("tuning" if folded else "calibration")
+        return replace(
+            plain,
+            rule=replace(plain.rule, calibration=ScoreCalibration.fit(method, rows)),
+            out_of_fold=plain._cross_calibrated(method) if folded else None,
+            before_calibration=original,
+        )
+
+    def _predict_part(self, part: str) -> Predictions:
+        dataset = self.dataset
+        rows = dataset.positions(part)
+        if dataset.folds and part == "test":
+            number = np.empty(len(dataset.frame), dtype=int)
+            for k, fold in enumerate(dataset.folds):
+                number[fold.held_out] = k
+            tested = np.isin(dataset.parts["tuning"], rows)
+            return replace(self.predictions("tuning").take(tested), folds=number[rows])
+        held_out = self.out_of_fold if part == "tuning" else None
+        about = dataset.about(rows)
+        return replace(
+            self._predict(rows) if held_out is None else held_out,
+            truth=dataset.truth[rows],
+            groups=about["groups"],
+            weights=about["sample_weight"],
+        )
+
+    def _predict(self, rows: np.ndarray) -> Predictions:
+        return self.rule.predictions(self.dataset.frame.iloc[rows], self.inputs.iloc[rows])
+
+    def _cross_calibrated(self, method: str) -> Predictions:
+        tuning, rows = self.predictions("tuning"), self.dataset.parts["tuning"]
+        proba = tuning.proba.copy()
+        for fold in self.dataset.folds:
+            others, own = np.isin(rows, fold.train), np.isin(rows, fold.held_out)
+            if others.any():  # a backtest's first period has no earlier predictions
+                proba[own] = ScoreCalibration.fit(method, tuning.take(others)).apply(proba[own])
+        return replace(tuning, proba=proba)

@@ -1,0 +1,128 @@
+"""Shows an immutable state as traits, so that observers see each change whole."""
+
+from typing import Any, Self
+
+import traitlets
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.history import History
+from rejectwidgets.study.run import Run
+from rejectwidgets.study.state import State
+from rejectwidgets.study.training import Training
+
+
+class _OfState(traitlets.Any):
+    """Reads the state's attribute of the same name; assigning calls the state's ``with_<name>``."""
+
+    def __init__(self, change: str = "") -> None:
+        super().__init__(read_only=not change)
+        self._change = change
+
+    def get(self, owner: Any, cls: Any = None) -> Any:
+        return getattr(owner.state, str(self.name))
+
+    def set(self, owner: Any, value: Any) -> None:
+        if self._change:
+            owner.change(getattr(owner.state, f"with_{self.name}")(value), self._change)
+
+
+class _Selection(traitlets.Any):
+    allow_none = False  # or traitlets would let None past `validate`
+
+    def validate(self, owner: Any, value: Any) -> tuple[Any, ...]:
+        selection = () if value is None else tuple(value)
+        if unknown := [label for label in selection if label not in owner.dataset.frame.index]:
+            raise ValueError(f"No rows are named {listed(unknown)}. Select by the table's index.")
+        return selection
+
+
+class ObservableState(traitlets.HasTraits):
+    """The base of `Study`: a state, the history of its changes, and the training that feeds it."""
+
+    costs = _OfState("the change of costs")
+    theta = _OfState("the change of θ")
+    estimator = _OfState("the change of settings")
+    calibration = _OfState("the change of calibration")
+    threshold = _OfState()
+    theta_source = _OfState()
+    classifier = _OfState()
+    fitted = _OfState()
+    selection = _Selection(())
+
+    def __init__(self, state: State) -> None:
+        if state.fitted is not None:
+            state.fitted.predictions("test")  # a model that can't read the rows says so now
+        self._state, self._run_is_new = state, False
+        self.history = History()
+        self.training = Training(self._begin, self._publish)
+        super().__init__()
+
+    @classmethod
+    def from_state(cls, state: State) -> Self:
+        """Make a study that starts from a state, such as another study's.
+
+        Parameters
+        ----------
+        state : State
+
+        Returns
+        -------
+        Study
+        """
+        study = cls.__new__(cls)
+        ObservableState.__init__(study, state)
+        return study
+
+    @property
+    def state(self) -> State:
+        """All that the study knows now, immutable. Each ``with_…`` method gives the next state."""
+        return self._state
+
+    def change(self, state: State, what: str) -> None:
+        """Go to another state, in a step that `undo` can take back.
+
+        Parameters
+        ----------
+        state : State
+        what : str
+            The step in words, such as "the change of costs".
+        """
+        if state is not self._state:
+            self.history.push(what, self._state)
+            self._interrupt_for(state)
+            self._enter(state)
+
+    def undo(self) -> None:
+        """Take back the last change of costs, θ, settings or model; that ends a run."""
+        state = self.history.pop()
+        self.training.abandon()
+        self._enter(state)
+
+    def _interrupt_for(self, state: State) -> None:
+        if state.classifier is not self.classifier:
+            self.training.abandon()
+        elif state.costs != self.costs:
+            self.training.restart("the costs changed")
+        elif state.estimator is not self.estimator:
+            self.training.restart("the settings changed")
+
+    def _begin(self) -> Run:
+        self._run_is_new = True
+        return self._state.new_run()
+
+    def _publish(self, fitted: Fitted, finished: bool) -> None:
+        state = self._state.with_fitted(fitted, finished=finished)
+        if self._run_is_new:
+            self.history.push("the training run", self._state)
+        self._run_is_new = False
+        self._enter(state)
+
+    def _enter(self, state: State) -> None:
+        before, self._state = self._state, state
+        for name, trait in self.traits().items():
+            if isinstance(trait, _OfState):
+                old, new = getattr(before, name), getattr(state, name)
+                if old is not new and old != new:
+                    change = {"name": name, "old": old, "new": new, "owner": self}
+                    self.notify_change(traitlets.Bunch(change, type="change"))

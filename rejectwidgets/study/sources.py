@@ -1,0 +1,106 @@
+"""Make a dataset of a table, or of labels and scores."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.inputs import index_of, read_truth
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.core.labels import label_array, listed, sort_labels
+from rejectwidgets.data.reading import read_table
+from rejectwidgets.data.target import check_target
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.partition import Partition
+
+
+def dataset_of_table(
+    data: Any, target: Any, known_classes: Any, partition: Partition, sample_weight: Any
+) -> Dataset:
+    """Take the rows of a table; `known_classes` are those of a fitted model, if there is one."""
+    frame, read_notes = _read(data) if isinstance(data, str | PathLike) else (data, [])
+    if not isinstance(frame, pd.DataFrame):
+        raise TypeError(
+            f"The data are a {type(data).__name__}. Give a DataFrame or a file's path; for arrays, "
+            "pandas.DataFrame(X).assign(label=y) with target='label'."
+        )
+    width = frame.shape[1]
+    if isinstance(target, int) and target not in frame.columns and -width <= target < width:
+        target = frame.columns[target]
+    has_target, notes = check_target(frame, target)
+    frame, unlabelled = frame.loc[has_target].copy(), frame.loc[~has_target].copy()
+    codes, found = pd.factorize(frame[target])
+    classes = sort_labels(found if known_classes is None else known_classes)
+    unknown = [label for label in found if label not in classes]
+    if unknown:
+        raise ValueError(
+            f"The target has the unknown labels {listed(unknown)}: the model knows "
+            f"{listed(classes)}. Correct the labels, or give an unfitted model."
+        )
+    truth = np.array([classes.index(label) for label in found])[codes]
+    return Dataset.divided(
+        frame,
+        truth,
+        partition,
+        trains=known_classes is None,
+        target=target,
+        classes=label_array(classes),
+        notes=(*read_notes, *notes),
+        unlabelled=unlabelled,
+        sample_weight=sample_weight,
+        source=data,
+    )
+
+
+def _read(path: Any) -> tuple[pd.DataFrame, list[str]]:
+    try:
+        frame = read_table(path)
+    except ValueError as error:
+        if "=" not in str(error):
+            raise
+        raise ValueError(f"{error} Do so in read_table, and pass on its result.") from None
+    return frame, frame.attrs["notes"]
+
+
+def dataset_of_scores(
+    y: Any,
+    proba: Any,
+    scores: Predictions,
+    labels: tuple[Any, ...],
+    extra: pd.DataFrame | None,
+    partition: Partition,
+    sample_weight: Any,
+) -> Dataset:
+    """Take labels and checked probabilities, with further columns about the same cases."""
+    truth = read_truth(y, scores)
+    indexes = [index for index in map(index_of, (proba, y, extra)) if index is not None]
+    index = indexes[0] if indexes else pd.RangeIndex(len(truth))
+    if extra is not None and not (len(extra) == len(truth) and extra.index.equals(index)):
+        raise ValueError("frame and proba differ in length or index. Align them with .loc.")
+    values = np.array(proba, dtype=float).reshape(len(truth), -1)
+    if isinstance(proba, pd.DataFrame):
+        names = list(proba.columns)
+    elif getattr(proba, "name", None) is not None:
+        names = [proba.name]
+    else:
+        names = list(labels[-values.shape[1] :])
+    frame = pd.DataFrame(values, index=index, columns=names)
+    if extra is not None:
+        shared = [name for name in names if name in extra.columns]
+        if not np.array_equal(extra.reindex(columns=shared), frame.reindex(columns=shared)):
+            raise ValueError(
+                f"frame has the columns {listed(shared)}, named as the probabilities are. Rename "
+                "them, say with frame.add_prefix('x')."
+            )
+        frame = pd.concat([extra.drop(columns=shared), frame], axis=1)
+    return Dataset.divided(
+        frame,
+        truth,
+        partition,
+        trains=False,
+        target=getattr(y, "name", None),
+        classes=scores.classes,
+        columns=tuple(names),
+        sample_weight=sample_weight,
+    )

@@ -1,0 +1,162 @@
+"""All that a study knows at one moment, and each change as a step to a new state."""
+
+from copy import copy
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
+from rejectwidgets.core.costs import Costs, check_costs
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.fitting import unfitted_copy
+from rejectwidgets.estimators.score_calibration import check_method
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.run import Run
+from rejectwidgets.study.start import check_estimator
+from rejectwidgets.study.thresholds import bayes_threshold, chosen_on, cross_fitted, own_threshold
+
+NOT_TRAINED = "The study is not trained yet. Press Train, or call study.train()."
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class State:
+    """Immutable, so a change is whole or not made, and can be taken back."""
+
+    given: Dataset  # as it is divided without calibration
+    conditions: DecisionRule  # holds the stakes and priors, which training completes to a rule
+    costs: Costs
+    threshold: Threshold
+    estimator: Any = None
+    calibration: str | None = None
+    fitted: Fitted | None = None
+    finished: bool = False  # whether `fitted` is the end of a run
+    moved: bool = False  # whether a prototype of it was moved by hand
+    baseline: DecisionRule | None = None
+    _decisions: dict[str, Decisions] = field(default_factory=dict, init=False)
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.given if self.calibration is None else self.given.with_calibration_part
+
+    @property
+    def theta(self) -> Any:
+        return self.threshold.theta
+
+    @property
+    def theta_source(self) -> str:
+        return self.threshold.description
+
+    @property
+    def classifier(self) -> Any:
+        return None if self.fitted is None else self.fitted.rule.classifier
+
+    @property
+    def policy(self) -> Policy:
+        return Policy(self.costs, self.threshold, self.conditions.priors)
+
+    @property
+    def trained(self) -> Fitted:
+        """`fitted`, where there has to be one."""
+        if self.fitted is None:
+            raise ValueError(NOT_TRAINED)
+        return self.fitted
+
+    @cached_property
+    def rule(self) -> DecisionRule:
+        return replace(self.trained.rule, costs=self.costs).with_threshold(self.threshold)
+
+    def decisions(self, part: str) -> Decisions:
+        if part not in self._decisions:
+            self._decisions[part] = self.policy.apply(self.trained.predictions(part))
+        return self._decisions[part]
+
+    def new_run(self) -> Run:
+        """Start from a moved prototype only while the settings are those that it came from."""
+        warm = None
+        if self.moved and self.trained.estimator is self.estimator:
+            warm = copy(self.classifier).set_params(warm_start=True, costs=self.costs)
+        return Run(self.estimator, self.given, replace(self.conditions, costs=self.costs), warm)
+
+    def with_costs(self, costs: Any) -> "State":
+        costs = check_costs(costs)
+        if costs == self.costs:
+            return self
+        return replace(self, costs=costs).renewed(bayes_threshold(costs, self.given.classes))
+
+    def with_theta(self, theta: Any) -> "State":
+        """Set θ by hand, which ends a constraint; None stands for the Bayes value."""
+        bayes, given = bayes_threshold(self.costs, self.given.classes), given_threshold(theta)
+        if given is not None and given.theta == self.theta:
+            return self
+        threshold = bayes if given is None or given.theta == bayes.theta else given
+        return self if threshold == self.threshold else replace(self, threshold=threshold)
+
+    def with_constraint(self, constraint: Constraint) -> "State":
+        """Choose θ on the tuning rows, or raise where none keeps the constraint."""
+        tuning = self.decisions("tuning")
+        threshold = chosen_on(tuning, constraint, self.trained)
+        if self.dataset.folds:
+            threshold = cross_fitted(threshold, self.policy, tuning, self.dataset)
+        return replace(self, threshold=threshold)
+
+    def with_standing_constraint(self, constraint: Constraint) -> "State":
+        """Ask for a constraint even where it can't be met now."""
+        bayes = bayes_threshold(self.costs, self.given.classes)
+        asked = replace(bayes, constraint=constraint if constraint.has_limit else None)
+        return replace(self, threshold=asked).renewed(bayes)
+
+    def with_estimator(self, estimator: Any) -> "State":
+        if estimator is self.estimator:
+            return self
+        self.given.check_trainable()
+        check_estimator(estimator)
+        return replace(self, estimator=unfitted_copy(estimator))
+
+    def with_calibration(self, method: Any) -> "State":
+        if check_method(method) == self.calibration:
+            return self
+        state = replace(self, calibration=method)
+        state.dataset.positions("tuning")  # too few rows are refused now, not after training
+        return state.with_fitted(self.fitted, finished=self.finished, moved=self.moved)
+
+    def with_fitted(
+        self, fitted: Fitted | None, *, finished: bool = False, moved: bool = False
+    ) -> "State":
+        """Take a model with its own θ, or forget the model."""
+        threshold = bayes_threshold(self.costs, self.given.classes)
+        if fitted is not None:
+            fitted = fitted.calibrated(self.calibration)
+            threshold = own_threshold(replace(fitted.rule, costs=self.costs))
+        if fitted is not None and threshold.kind == Kind.LEARNED:
+            threshold = replace(threshold, fold_thetas=fitted.fold_thetas)
+        return replace(self, fitted=fitted, finished=finished, moved=moved).renewed(threshold)
+
+    def with_prototype(self, index: int, position: np.ndarray) -> "State":
+        if self.dataset.folds and self.dataset.trains:
+            raise ValueError(
+                "Under cross-validation the figures come from the folds' models, so moving a "
+                "prototype would change none of them. Make a study without folds= to move one."
+            )
+        model = self.classifier.with_prototype(index, position)
+        fitted = self.trained.calibrated(None).with_classifier(model).calibrated(self.calibration)
+        # A θ that was chosen for the old model keeps its value, but not its claim.
+        unclaimed = self.threshold.kind in (Kind.BAYES, Kind.LEARNED)
+        threshold = Threshold(self.theta, self.threshold.kind if unclaimed else Kind.MANUAL)
+        return replace(self, fitted=fitted, finished=False, moved=True).renewed(threshold)
+
+    def renewed(self, fallback: Threshold) -> "State":
+        """Keep the constraint after a change of costs or model; until it can be met, fall back."""
+        constraint = self.threshold.constraint
+        state = replace(self, threshold=fallback)
+        if constraint is None:
+            return state
+        try:
+            return state.with_constraint(constraint)
+        except ValueError as error:
+            unmet = replace(fallback, constraint=constraint, unmet=str(error))
+            return replace(self, threshold=unmet)

@@ -1,0 +1,70 @@
+"""A study's θ: the model's own, or one chosen on the tuning rows and judged on others."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rejectwidgets.analysis.candidates import TooFewRowsError
+from rejectwidgets.analysis.choose import choose
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.policy import Policy
+from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.estimators.base import DecidesMixin
+from rejectwidgets.estimators.chow_classifier import ChowClassifier
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.start import costs_of
+
+
+def bayes_threshold(costs: Costs, classes: Any) -> Threshold:
+    return Threshold(costs.bayes_theta(classes), Kind.BAYES)
+
+
+def own_threshold(rule: DecisionRule) -> Threshold:
+    """Return the classifier's θ where it was made for these conditions, else the Bayes value."""
+    last, _ = final_step(rule.classifier)
+    plain = rule.priors is None and rule.stakes is None and rule.calibration is None
+    asked_for = isinstance(last, ChowClassifier) and last.theta is not None
+    if (plain or asked_for) and isinstance(last, DecidesMixin) and costs_of(last) == rule.costs:
+        return Threshold(last.theta_, Kind.LEARNED)
+    return bayes_threshold(rule.costs, rule.classes_)
+
+
+def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Threshold:
+    """Choose θ on the tuning rows, and say what cross-validation does to a guarantee."""
+    dataset = fitted.dataset
+    try:
+        threshold = choose(tuning, constraint)
+    except TooFewRowsError as error:
+        if dataset.folds or dataset.partition.split is not None:
+            raise
+        raise TooFewRowsError(
+            f"{error} With folds=5, all {len(dataset.frame):,} rows would take part."
+        ) from None
+    if fitted.out_of_fold is not None and constraint.is_guarantee:
+        caveat = "it was certified out of fold, and the model then refitted on all rows"
+        return replace(threshold, caveats=(*threshold.caveats, caveat))
+    return threshold
+
+
+def cross_fitted(
+    threshold: Threshold, policy: Policy, tuning: Decisions, dataset: Dataset
+) -> Threshold:
+    """Add a θ for each fold, chosen without its rows; where none can be, the Bayes value."""
+    constraint, thetas = threshold.constraint or Constraint(per_class=threshold.per_class), {}
+    for k, fold in enumerate(dataset.folds):
+        others = np.isin(dataset.parts["tuning"], fold.train)
+        if others.any():  # a backtest's first period has no earlier predictions
+            with suppress(ValueError):
+                thetas[k] = choose(policy.apply(tuning.predictions.take(others)), constraint).theta
+    every = range(len(dataset.folds))
+    return replace(
+        threshold,
+        fold_thetas=tuple(thetas.get(k, tuning.table.bayes_theta) for k in every),
+        fallback_folds=tuple(k for k in every if k not in thetas),
+    )
