@@ -31,6 +31,7 @@ from rejectwidgets.widgets.parts.text import message, number, percent, shortened
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.view import View
+from rejectwidgets.widgets.parts.warning_list import WarningList
 
 
 class Curves(View):
@@ -94,6 +95,7 @@ class Curves(View):
         ]
         super().__init__(
             study,
+            WarningList(study),
             row(self._part, self._positive, *self._theta.controls),
             row(column(*charts, basis=600, grow=4), column(self._figures, basis=265)),
         )
