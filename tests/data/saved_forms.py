@@ -1,6 +1,7 @@
 """One small table, and the ways in which people save it."""
 
 import csv
+import gzip
 import io
 import unicodedata
 
@@ -87,6 +88,9 @@ FORMS = {
     "spaces around quoted cells": "".join(
         " , ".join(f'"{cell}"' for cell in row) + " \n" for row in cells()
     ).encode(),
+    "single quotes": text(quotechar="'", quoting=csv.QUOTE_ALL),
+    "a null character": text().replace(b"good", b"good\0", 1),
+    "gzip": gzip.compress(text()),
     "separator line": b"sep=;\n" + text(delimiter=";"),
     "separator after each row": text([[*row, ""] for row in cells()]),
     "stray spaces": text([[f" {cell}\xa0 " for cell in row] for row in cells()], delimiter=";"),

@@ -2,13 +2,15 @@ import gzip
 import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
 import rejectwidgets as rw
 from rejectwidgets.data import limits
+from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.reading import source
-from tests.data.saved_forms import BODY, FORMS, LOANS, PARQUET, TYPED, cells, text, workbook
+from tests.data.saved_forms import BODY, FORMS, HEAD, LOANS, PARQUET, TYPED, cells, text, workbook
 
 
 def read(content, **options):
@@ -238,3 +240,132 @@ def test_the_limits(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     with pytest.raises(ValueError, match="the limit is"):
         read(FORMS["clean"])
+
+
+def test_a_saved_index_is_no_feature_though_a_row_was_dropped():
+    frame = read(LOANS.sort_values("outcome", ignore_index=True).drop(7).to_csv())
+    columns, notes = choose_columns(frame)
+    assert "Unnamed: 0" not in columns
+    assert "row number" in notes[0]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_a_repeated_header_is_no_case(encoding):
+    frame = read(text(cells()[:21], encoding) + text([HEAD, *BODY[20:]], encoding))
+    assert_is_loans(frame)
+    assert "repeated, as in row 22" in frame.attrs["notes"][0]
+
+
+def test_quotation_marks_are_read_as_pandas_does():
+    opens = 'n\tremark\n1\t"hi" there\n2\t5" wide\n3\t"two\nlines, ""hi"" , there"\n4\tx\n'
+    assert read(opens).equals(pd.read_csv(io.StringIO(opens), sep="\t"))
+
+
+def test_a_quotation_mark_that_joins_rows_is_warned_of_and_can_be_turned_off():
+    table = 'n\tremark\n1\ta\n2\t"big\n3\tb\n4\t5"\n5\tc\n'
+    with pytest.warns(UserWarning, match="Lines 3 to 5 .* quoting=False"):
+        assert len(read(table)) == 3
+    assert read(table, quoting=False)["remark"].tolist() == ["a", '"big', "b", '5"', "c"]
+
+
+@pytest.mark.parametrize("word", ["Average", "Total"])
+def test_a_last_case_may_begin_like_a_total(word):
+    assert len(read(f"grade,x,y\nGood,1,3\nPoor,3,5\n{word},2,4\n")) == 3
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["a,x\nA,1\nB,3\nTotal,4\n", "a,x\n1,1\n2,3\nMean,2\n", "a,x,y\nA,1,p\nB,3,q\nMean,2,\n"],
+)
+def test_a_short_tables_total_shows_by_its_sum_or_its_gaps(table):
+    with pytest.warns(UserWarning, match="totals"):
+        assert len(read(table)) == 2
+
+
+def test_an_empty_cell_of_a_single_column_is_a_case():
+    assert read('x\n1\n""\n3\n\n')["x"].isna().tolist() == [False, True, False]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [("cp1251", ["Казань", "Москва", "Самара"]), ("shift_jis", ["東京都", "大阪府", "さいたま"])],
+)
+def test_other_scripts(encoding, cities):
+    with pytest.warns(UserWarning, match="not UTF-8"):
+        frame = read(text([["n", "city"], *enumerate(cities * 5)], encoding))
+    assert frame["city"].tolist() == cities * 5
+
+
+def test_arff_is_named():
+    with pytest.raises(ValueError, match="ARFF"):
+        read("% iris\n@RELATION iris\n@ATTRIBUTE x NUMERIC\n@ATTRIBUTE y {a,b}\n@DATA\n1,a\n2,b\n")
+
+
+def test_a_folder_of_parquet_files_in_the_order_of_their_numbers(tmp_path):
+    for i in range(20):
+        LOANS[2 * i : 2 * i + 2].to_parquet(tmp_path / f"part.{i}.parquet", index=False)
+    (tmp_path / "_SUCCESS").touch()
+    assert_is_loans(rw.read_table(tmp_path))
+
+
+def test_a_subfolders_name_is_a_column_and_so_is_one_that_came_later(tmp_path):
+    for year, frame in {2024: {"x": [1]}, 2025: {"x": [2.5], "y": [3]}}.items():
+        (tmp_path / f"year={year}").mkdir()
+        pd.DataFrame(frame).to_parquet(tmp_path / f"year={year}" / "0.parquet")
+    found = rw.read_table(tmp_path).fillna(0).to_dict("list")
+    assert found == {"x": [1, 2.5], "y": [0, 3], "year": [2024, 2025]}
+
+
+def test_a_year_of_two_digits_lies_in_a_fixed_century():
+    frame = read("day,x\n1/31/55,1\n1/31/49,2\n2/29/00,3\n12/1/99,4\n")
+    assert frame["day"].dt.year.tolist() == [1955, 2049, 2000, 1999]
+    assert "1950 to 2049" in frame.attrs["notes"][0]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M:%S",
+        "%Y/%m/%d %H:%M",
+        "%d/%m/%Y %H:%M",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%d.%m.%y %H:%M",
+        "%d-%b-%y %H:%M",
+        "%B %d, %Y %I:%M %p",
+    ],
+)
+def test_dates_come_back_as_strftime_wrote_them(form):
+    moments = pd.date_range("2001-01-01 00:01", periods=150, freq="77773min", unit="us")
+    written = [["day", "x"], *([moment, 1] for moment in moments.strftime(form))]
+    assert read(text(written))["day"].tolist() == moments.tolist()
+
+
+def test_forms_of_date_may_be_mixed_but_never_the_order_of_day_and_month():
+    days = read("day,x\n2025-01-02,1\n13/01/2025,2\n02/01/2025 10:00,3\n")["day"]
+    assert days.dt.strftime("%m %d").tolist() == ["01 02", "01 13", "01 02"]
+    with pytest.raises(ValueError, match="day_first="):
+        read("day,x\n13/01/2025,1\n01/13/2025,2\n")
+
+
+def test_a_further_mark_keeps_the_usual_ones():
+    table = "x,y\n-999,a\nNA,?\n-999.0,b\n2,b\n"
+    assert read(table, extra_missing=[-999]).isna().sum().tolist() == [3, 1]
+
+
+def test_a_workbooks_own_number_is_not_taken_for_thousands():
+    with pytest.raises(ValueError, match="decimal="):
+        read(workbook(a=[["x", "y"], [1.234, "a"], ["80,5", "b"]]))
+
+
+def test_a_formula_with_no_result_is_refused():
+    with pytest.raises(ValueError, match="Cell B3 holds a formula whose result was never saved"):
+        read(workbook(a=[["x", "y"], [1, 2], [2, "=A3*2"]]))
+
+
+def test_merged_cells_fill_their_rows():
+    book = openpyxl.load_workbook(io.BytesIO(workbook(a=[["x", "site"], [1, "N"], [2], [3, "S"]])))
+    book.active.merge_cells("B2:B3")
+    book.save(file := io.BytesIO())
+    frame = rw.read_table(file)
+    assert frame["site"].tolist() == ["N", "N", "S"]
+    assert "B2:B3" in frame.attrs["notes"][0]

@@ -123,7 +123,7 @@ class Converter:
         fit = {mark: present & numbers.matches(texts, numbers.pattern(mark)) for mark in ".,"}
         if name not in self.units:
             bare = numbers.matches(texts, "|".join(numbers.pattern(mark, "") for mark in ".,"))
-            for text in texts.filter((fit["."] | fit[","]) & ~bare)[:1].to_pylist():
+            for text in texts.filter(pa.array((fit["."] | fit[","]) & ~bare))[:1].to_pylist():
                 self.units[name] = numbers.unit_of(text)
         unit = self.units.get(name, "")
         values = numbers.parse(texts, self.options.decimal or self._decimal(column, fit), unit)

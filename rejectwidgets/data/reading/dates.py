@@ -41,7 +41,7 @@ def need_an_order(texts: pa.Array) -> np.ndarray:
 
 def orders_shown(texts: pa.Array) -> set[bool]:
     """Return the values of `day_first` that some date leaves no doubt of."""
-    texts = texts.filter(_have_form(texts, _YEAR_LAST))
+    texts = texts.filter(pa.array(_have_form(texts, _YEAR_LAST)))
     month_first = _fit_only(texts, day_first=False)
     day_first = ~month_first & (_fit_only(texts, day_first=True) | matches(texts, r"\d+\..*"))
     return {order for order, shown in ((False, month_first), (True, day_first)) if shown.any()}

@@ -96,7 +96,7 @@ def _encoding(content: bytes, notes: Notes) -> str:
 
 def _dialect(lines: list[str], options: Options, notes: Notes) -> tuple[str, str | None]:
     """Return the separator and the quotation mark."""
-    text = "".join(lines)[:_DIALECT_CHARACTERS]
+    text = "".join(lines)[:_DIALECT_CHARACTERS].replace("\0", "")  # which clevercsv refuses
     if re.search(r"(?im)^@attribute\s", text):
         raise ValueError("The file is ARFF, Weka's format, which is not read. Save it as CSV.")
     spaces_pad = re.search(r'" +[,;|\t] *"', text)

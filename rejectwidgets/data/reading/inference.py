@@ -45,7 +45,7 @@ def _typed(column: TextColumn, converter: Converter) -> Any:
     elif (values := _measured(column, converter, present)) is None:
         converter.units.pop(column.name, None)
         return None
-    converter.note_marks(column.texts.filter(~present).to_pylist(), column.name)
+    converter.note_marks(column.texts.filter(pa.array(~present)).to_pylist(), column.name)
     return column.spread(values)
 
 
@@ -100,17 +100,17 @@ def _words(column: TextColumn, converter: Converter, used_by_numbers: set[str]) 
     if options.missing is None:
         # Beside other short codes, NA is likely to be one of them.
         codes = pc.and_(pc.utf8_is_upper(texts), numbers.matches(texts, ".{2,4}"))
-        has_codes = codes.filter(~converter.are_missing(texts)).true_count
+        has_codes = codes.filter(pa.array(~converter.are_missing(texts))).true_count
         lower = pc.utf8_lower(texts)
         missing |= _among(lower, {*_NEVER_WORDS, *(() if has_codes else used_by_numbers)})
         if (kept := _among(lower, {*_SOMETIMES_WORDS}) & ~missing).any():
             converter.notes.add(
                 ("kept", column.name),
                 f"{column.point_at(kept)}, which was kept as a value. If it stands for a missing "
-                f"one, give extra_missing=[{texts.filter(kept)[0].as_py()!r}].",
+                f"one, give extra_missing=[{texts.filter(pa.array(kept))[0].as_py()!r}].",
                 doubt=True,
             )
-    converter.note_marks(texts.filter(missing).to_pylist(), column.name)
+    converter.note_marks(texts.filter(pa.array(missing)).to_pylist(), column.name)
     return column.spread(np.where(missing, np.nan, texts.to_numpy(zero_copy_only=False)))
 
 

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -31,10 +32,10 @@ def _dataset(folder: Path) -> ds.Dataset:
             f"The folder {str(folder)!r} holds no Parquet files. Give the path of a file."
         )
     paths = sorted(map(str, shown), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path))
-    found = ds.dataset(paths, partitioning="hive", partition_base_dir=str(folder))
+    dataset = partial(ds.dataset, paths, partitioning="hive", partition_base_dir=str(folder))
     # The first file's schema alone would drop a column that later ones added.
-    schemas = [found.schema, *map(pq.read_schema, paths)]
-    return found.replace_schema(pa.unify_schemas(schemas, promote_options="permissive"))
+    schemas = [dataset().schema, *map(pq.read_schema, paths)]
+    return dataset(schema=pa.unify_schemas(schemas, promote_options="permissive"))
 
 
 class ParquetTable:
