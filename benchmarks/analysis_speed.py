@@ -14,7 +14,7 @@ from sklearn.metrics import roc_auc_score
 
 import rejectwidgets as rw
 
-MOST_RATIO, REPEATS = 3.0, 5
+MOST_RATIO, REPEATS = 1.5, 5
 MOST_GROWTH = 1.2  # of the bytes a row, from a tenth of the rows to all of them
 FIGURES = ("cost", "coverage", "risk", "confusion", "rejected", "aurc", "augrc", "auc")
 
@@ -36,9 +36,16 @@ def jobs(n_rows):
         "evaluate": lambda: evaluate(y, p),
         "evaluate, text labels": lambda: evaluate(named, p, labels=names),
         "evaluate, stakes and priors": lambda: evaluate(y, p, **conditions),
+        "evaluate, weights": lambda: evaluate(y, p, sample_weight=stakes),
         "choose_threshold, cheapest": lambda: rw.choose_threshold(y, p),
         "choose_threshold, capacity": lambda: rw.choose_threshold(y, p, max_reject_rate=0.1),
         "choose_threshold, risk": lambda: rw.choose_threshold(y, p, max_risk=0.08),
+        "choose_threshold, risk, weights": lambda: rw.choose_threshold(
+            y, p, max_risk=0.08, sample_weight=stakes
+        ),
+        "choose_threshold, risk by class": lambda: rw.choose_threshold(
+            y, p, max_risk=0.08, per_class=True
+        ),
         "choose_threshold, miss rate": lambda: rw.choose_threshold(
             y, p, max_miss_rate=0.05, positive=1
         ),
@@ -66,11 +73,11 @@ def main():
     large, small = jobs(n_rows), jobs(n_rows // 10)
     # In turns, so that a busy spell slows every job alike.
     times = np.min([[seconds(job) for job in large.values()] for _ in range(REPEATS)], axis=0)
-    print(f"{'':30}{'CPU s':>7}{'ratio':>7}  bytes a row, at {n_rows // 10:,} and {n_rows:,} rows")
+    print(f"{'':32}{'CPU s':>7}{'ratio':>7}  bytes a row, at {n_rows // 10:,} and {n_rows:,} rows")
     missed = []
     for name, taken in zip(large, times, strict=True):
         few, many = peak_bytes(small[name]) / (n_rows // 10), peak_bytes(large[name]) / n_rows
-        print(f"{name:30}{taken:7.3f}{taken / times[0]:7.2f}{few:7.0f}{many:7.0f}")
+        print(f"{name:32}{taken:7.3f}{taken / times[0]:7.2f}{few:7.0f}{many:7.0f}")
         if taken > MOST_RATIO * times[0] or many > MOST_GROWTH * few:
             missed.append(name)
     sys.exit(f"Over {MOST_RATIO:g} times the time, or not linear: {missed}" if missed else 0)

@@ -98,6 +98,12 @@ def read_truth(y: Any, scores: Predictions) -> np.ndarray:
 def _factorized(y: Any, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
+    if isinstance(y, np.ndarray) and y.dtype.kind == "U" and y.shape == (len(scores),):
+        # pandas would copy every text, which takes longer than all the figures.
+        common = np.unique(y[:1000])
+        codes = np.searchsorted(common, y).clip(max=len(common) - 1)
+        if np.array_equal(common[codes], y):
+            return codes, pd.Index(common)
     labels = read_column(y, "y", len(scores.proba), scores.index)
     codes, found = labels.factorize()
     if missing := np.count_nonzero(codes < 0):

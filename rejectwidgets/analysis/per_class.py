@@ -80,7 +80,8 @@ def _raised(decisions: Decisions, thetas: np.ndarray, capacity: float) -> np.nda
 
 def _by_label(decisions: Decisions) -> dict[int, Decisions]:
     labels, counted = decisions.cases.label, decisions.weights > 0
-    return {int(k): decisions.take(counted & (labels == k)) for k in np.unique(labels[counted])}
+    given = np.flatnonzero(np.bincount(labels, counted))
+    return {int(k): decisions.take(np.flatnonzero(counted & (labels == k))) for k in given}
 
 
 def _size(decisions: Decisions) -> float:

@@ -15,9 +15,9 @@ class Ranking:
     def __init__(self, keys: np.ndarray) -> None:
         self.order = np.argsort(keys)
         keys = keys[self.order]
-        self._ends = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
-        self.keys = np.append(-np.inf, keys[self._ends])  # the distinct ones
-        self.rows = np.append(0, self._ends + 1)  # the number of rows up to each
+        ends = np.flatnonzero(np.append(keys[1:] != keys[:-1], True))
+        self.keys = np.append(-np.inf, keys[ends])  # the distinct ones
+        self.rows = np.append(0, ends + 1)  # the number of rows up to each
 
     def totals(self, column: np.ndarray) -> np.ndarray:
         """Return the column's total over the rows up to each key."""
@@ -25,7 +25,9 @@ class Ranking:
 
     def accumulate(self, ordered: np.ndarray) -> np.ndarray:
         """The same, for a column that is in `order` already."""
-        return np.append(0, np.cumsum(ordered)[self._ends])
+        totals = np.zeros(len(ordered) + 1, np.result_type(ordered, int))
+        np.cumsum(ordered, out=totals[1:])
+        return totals if len(totals) == len(self.rows) else totals[self.rows]
 
     def below(self, column: np.ndarray) -> np.ndarray:
         """For each row, total the column over the rows of lower key, and half its ties."""

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import bdtr, betainc
 
-from rejectwidgets.core.curves import Ranking, share
+from rejectwidgets.core.curves import Ranking
 from rejectwidgets.core.sampling import (
     earlier_in_group,
     effective_count,
@@ -45,15 +45,17 @@ def risk_counts(
     if groups is None and np.ptp(weights) == 0:
         return Counts(ranking.totals(wrong), ranking.rows, ranking.rows)
     tried = weights[ranking.order]
-    failed, squares = tried * wrong[ranking.order], tried**2
-    # What each row adds to Σf², Σft and Σt², sums over the units of their failed and tried weight.
-    ff, ft, tt = failed**2, failed**2, squares
-    if groups is not None:
+    failed = tried * wrong[ranking.order]
+    total, lost, ff, squares = map(ranking.accumulate, (tried, failed, failed**2, tried**2))
+    # Σf², Σft and Σt² are sums over the units, of their failed and their tried weight so far.
+    ft, tt = ff, squares
+    if groups is not None:  # each row also pairs with the earlier ones of its group
         f, t = (earlier_in_group(column, groups[ranking.order]) for column in (failed, tried))
-        ff, ft, tt = ff + 2 * f * failed, ft + f * tried + t * failed, tt + 2 * t * tried
-    total, *sums = map(ranking.accumulate, (tried, failed, ff, ft, tt, squares))
+        ff = ff + ranking.accumulate(2 * f * failed)
+        ft = ft + ranking.accumulate(f * tried + t * failed)
+        tt = tt + ranking.accumulate(2 * t * tried)
     size = size_biased_mean(unit_totals(weights, groups))
-    return Counts(*_effective(total, *sums), total / (size or 1))
+    return Counts(*_effective(total, lost, ff, ft, tt, squares), total / (size or 1))
 
 
 def rate_counts(
@@ -76,11 +78,12 @@ def rate_counts(
 def _effective(total: np.ndarray, *sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Return the failures and trials of the binomial sample that is worth as much."""
     failed, ff, ft, tt, squares = sums
-    rate, size = share(failed, total), share(tt, total)
-    prior = PRIOR_UNITS * size
-    variance = ff - 2 * rate * ft + rate**2 * tt + prior * size
-    trials = np.minimum(total * (failed * (1 - rate) + prior) / variance, share(total**2, squares))
-    return np.nan_to_num(rate * trials), np.nan_to_num(trials)
+    with np.errstate(invalid="ignore", divide="ignore"):  # where no row has entered
+        rate, size = failed / total, tt / total
+        prior = PRIOR_UNITS * size
+        variance = ff - 2 * rate * ft + rate**2 * tt + prior * size
+        trials = np.minimum(total * (failed * (1 - rate) + prior) / variance, total**2 / squares)
+    return np.where(total > 0, rate * trials, 0), np.where(total > 0, trials, 0)
 
 
 def rows_needed(bound: float, delta: float) -> int:

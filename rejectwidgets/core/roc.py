@@ -53,6 +53,13 @@ class Roc:
 
 def area_under_roc(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> float:
     """Return the AUC alone; NaN where either side has no rows."""
+    if all(
+        side.any() and np.ptp(side) == 0 for side in (weights[is_positive], weights[~is_positive])
+    ):
+        # The weights cancel, and sorting values is much faster than sorting their positions.
+        on, off = np.sort(score[is_positive]), np.sort(score[~is_positive])
+        twice_beaten = sum(np.searchsorted(off, on, side).sum() for side in ("left", "right"))
+        return float(twice_beaten / (2 * len(on) * len(off)))
     _, alarms, hits = running_totals(-score, weights * ~is_positive, weights * is_positive)
     return float(share(np.trapezoid(hits, alarms), hits[-1] * alarms[-1]))
 
