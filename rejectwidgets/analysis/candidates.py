@@ -136,10 +136,15 @@ class Candidates:
         equal = np.flatnonzero(cost <= cost.min() + 1e-10 * self.decisions.table.scale)
         return int(equal[np.abs(equal - self._position(preferred)).argmin()])
 
-    def theta_near(self, position: int, preferred: float) -> float:
-        """Of all θ that accept a candidate's rows, return the preferred one, else a central one."""
-        if position == self._position(preferred):
-            return preferred
+    def nearest_theta(self, position: int, preferred: float) -> float:
+        """Of all θ that accept a candidate's rows, return the nearest to a preferred one."""
+        low, high = np.append(self.theta, np.inf)[position : position + 2]
+        return float(max(low, preferred if preferred < high else high - 1e-9))
+
+    def typical_theta(self, position: int) -> float:
+        """Of all θ that accept a candidate's rows, return the Bayes value, else a central one."""
+        if position == self._position(bayes := self.decisions.table.bayes_theta):
+            return bayes
         if position == 0:
             return float(self.theta[1] - 1e-6)
         low = float(self.theta[position])

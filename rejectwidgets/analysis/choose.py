@@ -117,7 +117,7 @@ def _common(decisions: Decisions, constraint: Constraint) -> Threshold:
         theta = float(candidates.theta[chosen])  # the very value that was tested
     else:
         chosen = candidates.cheapest(np.where(allowed, candidates.cost, np.inf), bayes)
-        theta = candidates.theta_near(chosen, bayes)
+        theta = candidates.typical_theta(chosen)
     return Threshold(
         theta,
         cost=float(candidates.cost[chosen]),

@@ -130,7 +130,7 @@ def unseen_notes(predictions: Predictions) -> tuple[str, ...]:
         return ()
     count = np.count_nonzero(predictions.truth >= len(predictions.known_classes))
     note = (
-        f"The model has never seen the label{'s' * (len(predictions.unseen) > 1)} "
+        f"The model has never seen the labels "
         f"{listed(predictions.unseen)}, in {count:,} of {len(predictions):,} rows. Each such row "
         "counts as an error where it is accepted, and otherwise as a rejection."
     )

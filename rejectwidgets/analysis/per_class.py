@@ -27,7 +27,7 @@ def cheapest_thetas(decisions: Decisions, common: float, capacity: float | None)
         excess = np.where(np.isfinite(rows.doubt), rows.doubt - common, 0)
         expected = rows.table.scale * rows.ranking.totals(rows.weights * excess) / len(excess)
         cost = (size * own.cost + PRIOR_ROWS * expected[: len(own.cost)]) / (size + PRIOR_ROWS)
-        thetas[k] = own.theta_near(own.cheapest(cost, common), common)
+        thetas[k] = own.nearest_theta(own.cheapest(cost, common), common)
     return thetas if capacity is None else _raised(decisions, thetas, capacity)
 
 

@@ -25,6 +25,8 @@ START_SPACING = math.sqrt(2)
 # The variance is shrunk toward that of units which fail as wholes, as if this many more had done
 # so. With no failures, a sample is then worth its units and not its rows.
 PRIOR_UNITS = 2.0
+# Student's t² is about z² · (1 + this / degrees of freedom), in the far tail.
+STUDENT_TERM = 6.0
 
 
 class Counts(NamedTuple):
@@ -54,8 +56,9 @@ def risk_counts(
         ff = ff + ranking.accumulate(2 * f * failed)
         ft = ft + ranking.accumulate(f * tried + t * failed)
         tt = tt + ranking.accumulate(2 * t * tried)
-    size = size_biased_mean(unit_totals(weights, groups))
-    return Counts(*_effective(total, lost, ff, ft, tt, squares), total / (size or 1))
+    sizes = unit_totals(weights, groups)
+    counts = _effective(total, lost, ff, ft, tt, squares)
+    return _discounted(Counts(*counts, total / size_biased_mean(sizes)), sizes)
 
 
 def rate_counts(
@@ -72,7 +75,8 @@ def rate_counts(
         ordered = groups[ranking.order]
         ff, ft = ff + 2 * earlier_in_group(lost, ordered) * lost, lost * sizes[ordered]
     sums = map(ranking.accumulate, (lost, ff, ft))
-    return Counts(*_effective(weights.sum(), *sums, sizes @ sizes, weights @ weights), units)
+    counts = _effective(weights.sum(), *sums, sizes @ sizes, weights @ weights)
+    return _discounted(Counts(*counts, units), sizes)
 
 
 def _effective(total: np.ndarray, *sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -84,6 +88,14 @@ def _effective(total: np.ndarray, *sums: np.ndarray) -> tuple[np.ndarray, np.nda
         variance = ff - 2 * rate * ft + rate**2 * tt + prior * size
         trials = np.minimum(total * (failed * (1 - rate) + prior) / variance, total**2 / squares)
     return np.where(total > 0, rate * trials, 0), np.where(total > 0, trials, 0)
+
+
+def _discounted(counts: Counts, sizes: np.ndarray) -> Counts:
+    """Allow for a variance that rests on few large units: Satterthwaite's degrees of freedom."""
+    if not sizes.any():
+        return counts
+    lost_freedom = 1 / effective_count(sizes**2) - 1 / np.count_nonzero(sizes)
+    return Counts(*(column / (1 + STUDENT_TERM * lost_freedom) for column in counts))
 
 
 def rows_needed(bound: float, delta: float) -> int:

@@ -1,0 +1,131 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+import rejectwidgets as rw
+from rejectwidgets.analysis.threshold import Threshold
+
+CLASSES = ["billing", "fraud", "legal", "login"]
+SHARES, OVERCONFIDENCE = [0.45, 0.15, 0.003, 0.397], np.array([1, 2.5, 1, 1])
+
+
+def tickets(rng, n_rows, overconfidence=OVERCONFIDENCE):
+    """Doubt is uniform up to 0.4, and a label is wrong `overconfidence` times as often as that."""
+    label, doubt = rng.choice(4, n_rows, p=SHARES), rng.uniform(0, 0.4, n_rows)
+    wrong = rng.random(n_rows) < doubt * overconfidence[label]
+    proba = np.where(np.arange(4) == label[:, None], 1 - doubt[:, None], doubt[:, None] / 3)
+    y = (label + wrong * rng.integers(1, 4, n_rows)) % 4
+    return np.array(CLASSES)[y], pd.DataFrame(proba, columns=CLASSES)
+
+
+def reach(theta):
+    return np.clip(list(theta.values()) if isinstance(theta, dict) else [theta] * 4, 0, 0.4)
+
+
+def true_cost(theta, overconfidence):
+    edge = reach(theta)
+    return SHARES @ (overconfidence * edge**2 / 2 + 0.2 * (0.4 - edge)) / 0.4
+
+
+def test_the_bound_holds_for_all_classes_at_once_where_the_common_one_fails_one():
+    rng, own, common = np.random.default_rng(0), [], []
+    for _ in range(400):
+        rows = tickets(rng, 6000)
+        own.append(reach(rw.choose_threshold(*rows, max_risk=0.15, per_class=True).theta))
+        common.append(reach(rw.choose_threshold(*rows, max_risk=0.15).theta))
+    broken = [np.mean((OVERCONFIDENCE * edges / 2 > 0.15).any(axis=1)) for edges in (own, common)]
+    assert broken[0] <= 0.05 and broken[1] > 0.9
+    assert np.mean(own, axis=0) @ SHARES / 0.4 > 0.5
+
+
+def test_a_class_with_too_few_rows_goes_to_review_whole_and_the_result_says_so():
+    y, proba = tickets(np.random.default_rng(0), 6000, np.array([1, 50, 1, 1]))
+    chosen = rw.choose_threshold(y, proba, max_risk=0.15, per_class=True)
+    assert (
+        chosen.too_few == ("legal",) and chosen.theta["fraud"] == chosen.theta["legal"] == -np.inf
+    )
+    assert "['legal'] goes to review (too few rows)" in chosen.description
+    assert "['fraud'] goes to review (no θ" in chosen.description
+    decisions = rw.decide(proba, theta=chosen.theta)
+    assert decisions["rejected"].equals(decisions["doubt"] > decisions["label"].map(chosen.theta))
+    report = rw.evaluate(y, proba, theta=chosen.theta)
+    assert (report.cost, report.coverage, report.risk) == approx(
+        (chosen.cost, chosen.coverage, chosen.risk)
+    )
+    accepted = report.cases.query("not rejected").groupby("label")["wrong"].mean()
+    assert report.by_class["risk"].dropna().to_dict() == approx(accepted.to_dict())
+    assert (
+        Threshold.from_document(json.loads(json.dumps(chosen.to_document(), allow_nan=False)))
+        == chosen
+    )
+
+
+@pytest.mark.parametrize(("overconfidence", "most"), [(OVERCONFIDENCE, 0.98), (np.ones(4), 1.01)])
+def test_the_cheapest_gain_where_a_class_differs_and_lose_little_where_none_does(
+    overconfidence, most
+):
+    rng, costs = np.random.default_rng(0), []
+    for _ in range(100):
+        rows = tickets(rng, 2000, overconfidence)
+        own, common = (rw.choose_threshold(*rows, per_class=each).theta for each in (True, False))
+        costs.append([true_cost(theta, overconfidence) for theta in (own, common)])
+        assert own["legal"] == approx(common, abs=0.06)  # its six rows have little say
+    own, common = np.mean(costs, axis=0)
+    assert own < most * common
+
+
+def test_a_class_whose_doubts_are_all_tiny_but_wrong_is_still_rejected():
+    y, p = [0] * 1000 + [0, 1] * 200, [0.05] * 1000 + [0.999] * 400
+    chosen = rw.choose_threshold(y, p, per_class=True)
+    assert rw.decide([0.05, 0.999], theta=chosen.theta)["rejected"].tolist() == [False, True]
+
+
+@pytest.mark.parametrize("capacity", [0, 0.1, 0.3])
+def test_a_capacity_is_for_the_whole_queue(capacity):
+    y, proba = tickets(np.random.default_rng(0), 3000)
+    chosen = rw.choose_threshold(y, proba, max_reject_rate=capacity, per_class=True)
+    assert 1 - rw.evaluate(y, proba, theta=chosen.theta).coverage == approx(capacity, abs=1e-9)
+    assert chosen.theta["fraud"] < chosen.theta["login"]
+
+
+def test_a_miss_rate_binds_the_other_labels_and_combines_with_the_risk():
+    y, proba = tickets(np.random.default_rng(0), 6000)
+    wish = {"max_miss_rate": 0.05, "positive": "fraud", "per_class": True}
+    alone, both = (rw.choose_threshold(y, proba, max_risk=risk, **wish) for risk in (None, 0.18))
+    assert alone.theta["fraud"] == np.inf and both.theta["login"] <= alone.theta["login"] < 0.4
+    report = rw.evaluate(y, proba, theta=both.theta, positive="fraud")
+    assert report.miss_rate < 0.05 and report.by_class["risk"].max() < 0.18
+
+
+def test_copies_of_a_row_add_nothing():
+    y, proba = tickets(np.random.default_rng(0), 2000)
+    rows = np.repeat(np.arange(2000), 5)
+    once = rw.choose_threshold(y, proba, max_risk=0.15, per_class=True)
+    often = rw.choose_threshold(
+        y[rows], proba.iloc[rows], max_risk=0.15, per_class=True, groups=rows
+    )
+    assert often.theta == once.theta
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"max_risk": 0.001}, "for any one class"),
+        ({"max_risk": 0.15, "max_reject_rate": 0.05}, "more than the capacity"),
+        ({"costs": rw.Costs(reject=None)}, "no reject option"),
+        ({"per_class": "yes"}, "True or False"),
+    ],
+)
+def test_a_refusal_names_the_cause(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        rw.choose_threshold(
+            *tickets(np.random.default_rng(0), 3000), **{"per_class": True} | options
+        )
+
+
+def test_given_thetas_must_name_every_class():
+    with pytest.raises(ValueError, match="for all of .0, 1"):
+        rw.decide([0.3], theta={0: 0.1})
