@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import warnings
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.frames import as_frame, is_dask, is_path
 from rejectwidgets.data.schema import Schema
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
 if TYPE_CHECKING:
     from rejectwidgets.estimators.decision_rule import DecisionRule
+
+
+def with_schema(rule: DecisionRule, train: pd.DataFrame) -> DecisionRule:
+    """Return the rule with the schema of its train rows: of its columns, and of its stakes."""
+    inputs = Schema.fit(select_columns(train, rule.columns), parse_text=rule.encoder is not None)
+    others = [name for name in {*(rule.stakes or {}).values()} if name not in rule.columns]
+    stakes = Schema.fit(select_columns(train, sorted(others, key=str)))
+    return replace(rule, schema=Schema(inputs.fields + stakes.fields))
 
 
 def schema_of(rule: DecisionRule, *, stakes: bool = True) -> Schema:

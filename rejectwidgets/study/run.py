@@ -22,6 +22,7 @@ from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
 from rejectwidgets.estimators.fitting import fit_classifier, unfitted_copy
 from rejectwidgets.estimators.frames import fitted_columns, names_categories
+from rejectwidgets.estimators.rule_rows import with_schema
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.start import cost_settings
@@ -136,6 +137,7 @@ class Run:
         train = select_columns(dataset.frame.iloc[rows], columns)
         encoder = None if raw else TableEncoder.fit(train)
         rule = replace(rule, encoder=encoder, columns=columns, train_rows=RowSketch.of(train))
+        rule = with_schema(rule, dataset.frame.iloc[rows])
         unfitted = Fitted(rule, dataset, self._estimator)
         X, y = unfitted.inputs.iloc[rows], dataset.classes[dataset.truth[rows]]
         which = f"fold {k + 1} of {n_folds}: " if k < n_folds else "all rows: " if n_folds else ""

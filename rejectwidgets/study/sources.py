@@ -1,6 +1,5 @@
 """Make a dataset of a table, or of labels and scores."""
 
-from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import pandas as pd
 from rejectwidgets.analysis.inputs import index_of, read_truth
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import label_array, listed, sort_labels
-from rejectwidgets.data.reading import read_table
+from rejectwidgets.data.frames import as_frame, in_pandas, is_path
 from rejectwidgets.data.target import check_target
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.partition import Partition
@@ -19,12 +18,13 @@ def dataset_of_table(
     data: Any, target: Any, known_classes: Any, partition: Partition, sample_weight: Any
 ) -> Dataset:
     """Take the rows of a table; `known_classes` are those of a fitted model, if there is one."""
-    frame, read_notes = _read(data) if isinstance(data, str | PathLike) else (data, [])
+    frame = as_frame(data)
     if not isinstance(frame, pd.DataFrame):
         raise TypeError(
-            f"The data are a {type(data).__name__}. Give a DataFrame or a file's path; for arrays, "
-            "pandas.DataFrame(X).assign(label=y) with target='label'."
+            f"The data are a {type(data).__name__}. Give a file's path, or a pandas, polars or "
+            "Arrow table; for arrays, pandas.DataFrame(X).assign(label=y) with target='label'."
         )
+    source, read_notes = (data, frame.attrs["notes"]) if is_path(data) else (frame, [])
     width = frame.shape[1]
     if isinstance(target, int) and target not in frame.columns and -width <= target < width:
         target = frame.columns[target]
@@ -49,18 +49,8 @@ def dataset_of_table(
         notes=(*read_notes, *notes),
         unlabelled=unlabelled,
         sample_weight=sample_weight,
-        source=data,
+        source=source,
     )
-
-
-def _read(path: Any) -> tuple[pd.DataFrame, list[str]]:
-    try:
-        frame = read_table(path)
-    except ValueError as error:
-        if "=" not in str(error):
-            raise
-        raise ValueError(f"{error} Do so in read_table, and pass on its result.") from None
-    return frame, frame.attrs["notes"]
 
 
 def dataset_of_scores(
@@ -73,7 +63,7 @@ def dataset_of_scores(
     sample_weight: Any,
 ) -> Dataset:
     """Take labels and checked probabilities, with further columns about the same cases."""
-    truth = read_truth(y, scores)
+    truth, extra = read_truth(y, scores), in_pandas(extra)
     indexes = [index for index in map(index_of, (proba, y, extra)) if index is not None]
     index = indexes[0] if indexes else pd.RangeIndex(len(truth))
     if extra is not None and not (len(extra) == len(truth) and extra.index.equals(index)):

@@ -21,6 +21,7 @@ from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.estimators.rule_rows import with_schema
 from rejectwidgets.study.dataset import Dataset
 
 
@@ -110,6 +111,8 @@ def with_conditions(
         read_priors(priors, dataset.classes)
         read_priors(learned, dataset.classes, "sample_priors")
         rule = replace(rule, priors=dict(priors), sample_priors=dict(learned))
+    if rule.classifier is not None and rule.schema is None and rule.encoder is None:
+        rule = with_schema(rule, dataset.frame)  # its own train rows are not known
     blank = Predictions(proba=np.empty((len(dataset.frame), len(classes))), classes=rule.classes_)
     read_stakes(stake_columns(rule, dataset.frame), blank)
     conditions, bayes = (

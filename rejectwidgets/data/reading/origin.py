@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.data.columns import loosely
-from rejectwidgets.data.values import text_of
+from rejectwidgets.data.values import ROW, text_of
 
 _KEY = "origin"
 _CHECKED_ROWS, _CHECKED_COLUMNS = 20, 20
@@ -48,15 +48,17 @@ class Origin:
     def unit(self, name: Any) -> str:
         return self.units.get(loosely(name), "") if self.units else ""
 
-    def row_numbers(self, frame: pd.DataFrame) -> np.ndarray | None:
-        """Return the rows' numbers in the file, unless the frame was changed or renumbered."""
+    def numbers_rows_of(self, frame: pd.DataFrame) -> bool:
+        """Tell whether a frame's index still counts the file's cases, as it was read."""
         if not (frame.index.is_unique and frame.index.dtype == np.int64):
-            return None
+            return False
         kept = [(label, value) for label, value in self.checksums if label in frame.index]
-        if not kept or any(_checksum(frame, label) != value for label, value in kept):
-            return None
-        labels, (starts, offsets) = frame.index.to_numpy(), np.array(self.row_offsets).T
-        return labels + offsets[np.searchsorted(starts, labels, side="right") - 1]
+        return bool(kept) and all(_checksum(frame, label) == value for label, value in kept)
+
+    def row_numbers(self, labels: pd.Index) -> pd.Index:
+        """Return the numbers that a spreadsheet gives to the rows with some labels."""
+        starts, offsets = np.array(self.row_offsets).T
+        return (labels + offsets[np.searchsorted(starts, labels, side="right") - 1]).rename(ROW)
 
 
 def _checksum(frame: pd.DataFrame, label: int) -> int:
