@@ -53,7 +53,7 @@ class ObservableState(traitlets.HasTraits):
     def __init__(self, state: State) -> None:
         if state.fitted is not None:
             state.fitted.predictions("test")  # a model that can't read the rows says so now
-        self._state, self._run_is_new = state, False
+        self._state = state
         self.history = History()
         self.training = Training(self._begin, self._publish)
         super().__init__()
@@ -95,7 +95,13 @@ class ObservableState(traitlets.HasTraits):
 
     def undo(self) -> None:
         """Take back the last change of costs, θ, settings or model; that ends a run."""
-        state = self.history.pop()
+        state = self.history.back(self._state)
+        self.training.abandon()
+        self._enter(state)
+
+    def redo(self) -> None:
+        """Make the change again that `undo` last took back."""
+        state = self.history.forward(self._state)
         self.training.abandon()
         self._enter(state)
 
@@ -108,15 +114,13 @@ class ObservableState(traitlets.HasTraits):
             self.training.restart("the settings changed")
 
     def _begin(self) -> Run:
-        self._run_is_new = True
-        return self._state.new_run()
+        run = self._state.new_run()
+        # Now, though it may have no model to show for a while: Undo is to stop this run.
+        self.history.push("the training run", self._state)
+        return run
 
     def _publish(self, fitted: Fitted, finished: bool) -> None:
-        state = self._state.with_fitted(fitted, finished=finished)
-        if self._run_is_new:
-            self.history.push("the training run", self._state)
-        self._run_is_new = False
-        self._enter(state)
+        self._enter(self._state.with_fitted(fitted, finished=finished))
 
     def _enter(self, state: State) -> None:
         before, self._state = self._state, state

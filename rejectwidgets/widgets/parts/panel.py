@@ -10,6 +10,7 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.widgets.parts.controls import show
+from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.still import still
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import STYLE
@@ -21,7 +22,7 @@ class Panel(w.VBox):
     """A widget whose actions run on the kernel's loop and report errors on a status line."""
 
     def __init__(self) -> None:
-        self._undo: list[Callable[[], Any]] = []
+        self._on_close: list[Callable[[], Any]] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._pending: dict[Any, Callable[[], Any]] = {}
         self._quiet = self._closed = False
@@ -50,6 +51,9 @@ class Panel(w.VBox):
             control.on_click(lambda _: self._act(action))
             return
 
+        if isinstance(control, NumberField):
+            control.on_refused = lambda error: self._act(lambda: self._say(str(error)))
+
         def changed(change: Any) -> None:
             if not (self._quiet and threading.get_ident() == self._thread):
                 self._act(lambda: action(change.new), key=control)
@@ -63,9 +67,9 @@ class Panel(w.VBox):
         self._closed = True
         for task in list(self._tasks):
             task.cancel()
-        for undo in self._undo:
-            undo()
-        self._undo.clear()
+        for release in self._on_close:
+            release()
+        self._on_close.clear()
         close_all([value for key, value in vars(self).items() if key != "_pending"])
         super().close()
 

@@ -55,7 +55,7 @@ class View(Panel):
         self.children = [self._style, self._advice, self.body, self.status]
         for owner, names in ((study, self.watches), (study.training, self.watches_training)):
             owner.observe(self._refresh, list(names))
-            self._undo.append(partial(owner.unobserve, self._refresh, list(names)))
+            self._on_close.append(partial(owner.unobserve, self._refresh, list(names)))
         self._redraw()
 
     def draw(self) -> None:
@@ -73,8 +73,13 @@ class View(Panel):
             "" if self.study.trained else "Nothing to show yet: press Train, or call study.train()."
         )
 
-    def _set_shown(self, shown: bool) -> None:
-        """A view in a hidden tab computes nothing, and catches up when it is shown."""
+    @property
+    def shown(self) -> bool:
+        """Assignable: a view in a hidden tab computes nothing, and catches up when it is shown."""
+        return self._shown
+
+    @shown.setter
+    def shown(self, shown: bool) -> None:
         self._shown = shown
         if shown and self._stale:
             self._refresh()

@@ -1,0 +1,61 @@
+"""A field for a number, which reads it as people write it."""
+
+import math
+import re
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as w
+import traitlets
+
+from rejectwidgets.data.reading import numbers
+
+
+def typed_number(typed: str, where: str) -> float:
+    """Read 0.5, 0,5 or €1,250.00. `where` names the field as the screen does."""
+    plain = numbers.with_plain_signs(typed).strip()
+    if not plain:
+        raise ValueError(f"{where} is empty. Type a number, such as 0.5.")
+    unit = numbers.unit_of(plain)
+    readings = [
+        numbers.parse_one(plain, decimal, unit)
+        for decimal in ".,"
+        if re.fullmatch(numbers.pattern(decimal, unit), plain)
+    ]
+    # A word or a per cent sign may scale the number, as in "5 k"; a currency does not.
+    if not readings or re.search(r"[\w%]", unit) or not math.isfinite(readings[0]):
+        raise ValueError(f"{where} is “{typed}”, which is not a number. Type one such as 0.5.")
+    if "," in plain and len(set(readings)) > 1:  # a point is the screen's own decimal mark
+        either = " or ".join(map(number_text, readings))
+        raise ValueError(f"{where} is “{typed}”, which can be read in two ways. Type {either}.")
+    return readings[0]
+
+
+def number_text(value: float) -> str:
+    return f"{value + 0.0:.12g}"
+
+
+class NumberField(w.Text):
+    """In place of a FloatText, whose browser control drops a typed comma and ignores a blank.
+
+    `value` is always a number. `Panel.on` reports a text that is none, and the field goes back.
+    """
+
+    value = traitlets.CFloat().tag(sync=True, to_json=lambda value, _: number_text(value))
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**{"continuous_update": False, **options})
+        self.on_refused: Callable[[ValueError], Any] = lambda error: None
+
+    def set_state(self, sync_data: dict[str, Any]) -> None:
+        """Take what the page sends, which is text."""
+        if "value" not in sync_data:
+            super().set_state(sync_data)
+            return
+        typed = str(sync_data["value"])
+        try:
+            bare = typed.rstrip("% ") if "%" in self.description else typed
+            self.value = typed_number(bare, f"“{self.description}”")
+        except ValueError as error:
+            self.on_refused(error)
+        self.send_state("value")
