@@ -58,7 +58,7 @@ def test_the_cases_are_paged_and_linked_to_the_explorer(notebook):
     view.get_by_label("Group by").select_option("x1")
     expect(view.locator(".rw-groups tr")).to_have_count(5)
 
-    view.get_by_role("tab", name="Overview").click()
+    view.get_by_role("tab", name="Model").click()
     expect(view.locator(".rw-probe")).to_contain_text(f"Row {row} ")
     notebook.execute("study.selection = study.decisions().doubt.nlargest(25).index[-1:]")
     view.get_by_role("tab", name="Cases").click()
@@ -93,7 +93,7 @@ def test_the_likelihood_ratio_test_needs_no_study(notebook):
 def test_the_tabs_fit_the_screen(notebook, width):
     notebook.look(width=width)
     view = notebook.run(f"{STUDY}rw.Workbench(study)")
-    for tab in ("Curves", "Threshold", "Cases", "Comparison", "Likelihood ratio"):
+    for tab in ("Curves", "Threshold", "Cases", "Comparison"):
         view.get_by_role("tab", name=tab).click()
         expect(view.locator(f".rw[class*='rw-{tab.split()[0]}'] .bqplot svg").first).to_be_visible()
         bench = view.locator(".rw-Workbench")

@@ -131,7 +131,7 @@ def test_fifty_workbenches_leave_nothing_behind(notebook):
     before = notebook.value(counts)
     for _ in range(50):
         press_train = (
-            "study.reset(); bench = rw.Workbench(study); bench._views[0][0]._train.click()"
+            "study.reset(); bench = rw.Workbench(study); bench._views['Model'][0]._train.click()"
         )
         during = json.loads(notebook.execute(press_train, counts))
         assert all(now > then for now, then in zip(during, before, strict=True)), (during, before)

@@ -15,7 +15,7 @@ def upload(view, name, content):
 
 
 def turn_to(bench, title):
-    tabs = next(part for part in visible(bench) if "Overview" in getattr(part, "titles", ()))
+    tabs = next(part for part in visible(bench) if "Model" in getattr(part, "titles", ()))
     tabs.selected_index = tabs.titles.index(title)
 
 

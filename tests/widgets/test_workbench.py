@@ -22,7 +22,7 @@ def study():
 def tour(bench):
     """Open each tab in turn."""
     [tabs] = [part for part in visible(bench) if isinstance(part, w.Tab)]
-    for index in reversed(range(len(tabs.children))):
+    for index in [*range(2, len(tabs.children)), 0, 1]:  # ending where it began
         tabs.selected_index = index
         yield
 

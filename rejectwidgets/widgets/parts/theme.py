@@ -75,7 +75,7 @@ STYLE = f"""<style>
 .rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; white-space: nowrap;
   text-align: right; }}
 .rw .rw-chosen {{ font-weight: 700; }}
-.rw-Workbench .rw .rw-WarningList {{ display: none; }}
+.rw-Workbench .rw :is(.rw-WarningList, .rw-Undo) {{ display: none; }}
 .rw .rw-adopt {{ padding: 0; }}
 .rw .rw-percent .widget-label {{ min-width: 120px; text-align: left; }}
 .rw .rw-ticks .widget-checkbox {{ height: 20px; margin: 0 2px; font-size: 12px; }}
@@ -85,7 +85,15 @@ STYLE = f"""<style>
 .rw .rw-cases tr {{ height: 22px; }}
 .rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
 .rw .rw-groups .rw-scroll {{ max-height: 230px; }}
-.rw .widget-tab > .lm-TabBar .lm-TabBar-tab {{ flex: 1 1 auto !important; max-width: 150px; }}
+.rw .widget-tab > .lm-TabBar .lm-TabBar-tab {{ flex: 1 0 auto !important; max-width: 130px;
+  min-width: 0; padding: 0 6px; }}
+.rw .widget-tab > .lm-TabBar .lm-TabBar-content {{ flex-wrap: wrap; }}
+.rw.rw-Undo {{ container-type: normal; flex: none; margin: 0; }}
+.rw-Workbench > * > .rw-Undo {{ align-self: flex-end; }}
+.rw-Workbench > * > .rw-Undo button {{ height: 24px; line-height: 24px; margin-block: 1px; }}
+@container (min-width: 620px) {{
+  .rw-Workbench > * > .rw.rw-Undo {{ margin-bottom: -26px; z-index: 3; }}
+  .rw-Workbench > * > .widget-tab > .lm-TabBar {{ margin-right: 130px; }} }}
 @container (min-width: 900px) {{ .rw .rw-regions {{ min-height: 420px; max-width: 860px; }} }}
 @container (max-width: 700px) {{ .rw th, .rw td {{ padding-inline: 4px; }} }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}

@@ -1,12 +1,15 @@
 """The controls that move a study's θ."""
 
 import math
+from contextlib import nullcontext
 
 import ipywidgets as w
 
 from rejectwidgets.core.regimes import doubt_range
+from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, control
+from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.panel import Panel
 
 # The slider counts whole steps. A FloatSlider sends each value back with rounding noise, which
@@ -17,8 +20,9 @@ STEPS_IN_ONE = 1000
 class ThetaSlider:
     def __init__(self, study: Study) -> None:
         self._study = study
+        self._slid_to: State | None = None
         tooltip = "Cases whose doubt exceeds θ are rejected"
-        self._field = control(w.FloatText, "θ", tooltip, 92, step=0.01)
+        self._field = control(NumberField, "θ", tooltip, 92)
         self._slider = control(w.IntSlider, "", tooltip, 110, readout=False)
         self._bayes = button("Use θ*", "Set θ to the Bayes value of the present costs")
         self.controls = self._field, self._slider, self._bayes
@@ -26,8 +30,15 @@ class ThetaSlider:
     def connect(self, panel: Panel) -> None:
         study = self._study
         panel.on(self._field, lambda theta: setattr(study, "theta", theta))
-        panel.on(self._slider, lambda steps: setattr(study, "theta", steps / STEPS_IN_ONE))
+        panel.on(self._slider, self._slide)
         panel.on(self._bayes, lambda: setattr(study, "theta", None))
+
+    def _slide(self, steps: int) -> None:
+        """Moves that follow each other are one step for Undo."""
+        study = self._study
+        with study.history.amending() if study.state is self._slid_to else nullcontext():
+            study.theta = steps / STEPS_IN_ONE
+        self._slid_to = study.state
 
     def draw(self, greatest_doubt: float = -math.inf) -> None:
         """Span all the doubt that the costs allow, and any more that stakes bring."""

@@ -12,6 +12,7 @@ from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import bill
 from rejectwidgets.widgets.parts.controls import column, control, part_picker, row, show
 from rejectwidgets.widgets.parts.cost_grid import CostGrid
+from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.text import message, number
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
@@ -44,11 +45,10 @@ class CostEditor(View):
             w.Checkbox, "may reject", "Whether a case can go to a person", 100, indent=False
         )
         self._reviewer = control(
-            w.FloatText, "reviewer errs %", "The share of reviews that end in a wrong label", 160
+            NumberField, "reviewer errs %", "The share of reviews that end in a wrong label", 160
         )
         self._fields = {
-            key: control(w.FloatText, key, tooltip, 122, step=0.05)
-            for key, tooltip in _SIMPLE.items()
+            key: control(NumberField, key, tooltip, 112) for key, tooltip in _SIMPLE.items()
         }
         self._simple = row(*self._fields.values())
         self._matrix = w.Box()
@@ -56,7 +56,7 @@ class CostEditor(View):
         self._explanation, self._heading = w.HTML(), w.HTML(layout={"flex": "1 1 160px"})
         self._confusion, self._totals = w.HTML(), w.HTML()
         options = row(self._mode, self._can_reject, self._reviewer)
-        basis = max(380, 40 * (len(study.classes) + 3))
+        self.least_width = basis = max(370, 40 * (len(study.classes) + 3))
         super().__init__(
             study,
             row(

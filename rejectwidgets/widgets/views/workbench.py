@@ -1,6 +1,7 @@
 """All the views of one study, in one widget."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
@@ -8,7 +9,8 @@ import ipywidgets as w
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import column, row
 from rejectwidgets.widgets.parts.panel import Panel, close_all
-from rejectwidgets.widgets.parts.text import MOST_ROOMY, message, shortened
+from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
 from rejectwidgets.widgets.views.cases import Cases
@@ -17,24 +19,23 @@ from rejectwidgets.widgets.views.cost_editor import CostEditor
 from rejectwidgets.widgets.views.curves import Curves
 from rejectwidgets.widgets.views.explorer import RegionExplorer
 from rejectwidgets.widgets.views.exports import Exports
-from rejectwidgets.widgets.views.likelihood_ratio import LikelihoodRatio
 from rejectwidgets.widgets.views.picker import Picker
 from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
 from rejectwidgets.widgets.views.trainer import Trainer
 
-# The tabs after the first. Each view is made when its tab is first opened.
+# The tabs after Data and Model. Each view is made when its tab is first opened.
 TABS: dict[str, Callable[[Study], Panel]] = {
+    "Comparison": Comparison,
     "Curves": Curves,
     "Threshold": ThresholdChooser,
     "Cases": Cases,
-    "Comparison": Comparison,
-    "Likelihood ratio": lambda _: LikelihoodRatio(),
     "Export": Exports,
 }
+MOST_STUDIES = 5  # that Undo can go back through; each holds a table
 
 
 class Workbench(Panel):
-    """The trainer, the explorer and the cost editor together, with the other views in tabs.
+    """The views of one study, in tabs that follow the work: data, model, threshold, cases, export.
 
     Parameters
     ----------
@@ -56,10 +57,9 @@ class Workbench(Panel):
         if not (data is None or target is None):
             data = Study(data, target, **options)
         super().__init__()
-        self._warnings = w.VBox()
-        self.children = [self._style, self._warnings, self.body, self.status]
         self.study: Study | None = None
-        self._views: dict[int, list[Panel]] = {}
+        self._studies: list[Study] = []  # in the order that they were opened
+        self._views: dict[str, list[Panel]] = {}
         self._picker: Picker | None = None  # it outlives each study, in the Data tab
         if isinstance(data, Study):
             self._open(data)
@@ -70,28 +70,35 @@ class Workbench(Panel):
             self._picker._take_data(data)
 
     def _open(self, study: Study) -> None:
-        """Show a study, in place of any before it."""
+        """Show a new study. Undo goes back to the one before."""
+        earlier = [] if self.study is None else self._studies[: self._studies.index(self.study) + 1]
+        self._studies = [*earlier, study][-MOST_STUDIES:]
+        self._show(study)
+
+    def _show(self, study: Study) -> None:
         old = [child for child in self.body.children if child is not self._picker]
-        old += self._warnings.children
         if self.study is not None:
-            self._tabs.children[-1].children = []
+            self._tabs.children[0].children = []  # the picker stays open
         self.study = study
         trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
-        self._views = {0: [trainer, explorer, editor]}
-        longest = max(len(shortened(label, 20)) for label in study.classes)
-        room = 410 if len(study.classes) <= MOST_ROOMY else 490 + 6 * longest
-        main = w.VBox(
-            [trainer, row(column(explorer, basis=470, grow=3), column(editor, basis=room))]
-        )
-        titles = ["Overview", *TABS, "Data"]
-        self._tabs: w.Tab = w.Tab([main, *(w.VBox() for _ in titles[1:])], titles=titles)
+        self._views = {"Model": [trainer, explorer, editor]}
+        beside = row(column(explorer, basis=430, grow=3), column(editor, basis=editor.least_width))
+        pages = {"Data": w.VBox(), "Model": w.VBox([trainer, beside])}
+        pages |= {title: w.VBox() for title in TABS}
+        self._tabs: w.Tab = w.Tab(list(pages.values()), titles=list(pages), selected_index=1)
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
         notes = w.HTML("".join(map(message, study.notes)))
-        self.body.children = [self._tabs, notes]
-        self._warnings.children = [WarningList(study)]
+        self.body.children = [WarningList(study), self._undo_buttons(study), self._tabs, notes]
         close_all(old)
         if self._picker is not None:
             self._picker._follow(study)
+
+    def _undo_buttons(self, study: Study) -> Undo:
+        steps = {
+            i - self._studies.index(study): ("Open in the Data tab", partial(self._show, other))
+            for i, other in enumerate(self._studies)
+        }
+        return Undo(study, back=steps.get(-1), forward=steps.get(1))
 
     def _data_tab(self, study: Study) -> Picker:
         if self._picker is None:
@@ -101,10 +108,13 @@ class Workbench(Panel):
 
     def _turn_tab(self) -> None:
         index = self._tabs.selected_index
-        if index not in self._views and index is not None and self.study is not None:
-            self._views[index] = [TABS.get(self._tabs.titles[index], self._data_tab)(self.study)]
-            self._tabs.children[index].children = self._views[index]
+        if index is None or self.study is None:
+            return
+        title = self._tabs.titles[index]
+        if title not in self._views:
+            self._views[title] = [TABS.get(title, self._data_tab)(self.study)]
+            self._tabs.children[index].children = self._views[title]
         for tab, views in self._views.items():
             for view in views:
                 if isinstance(view, View):
-                    view._set_shown(tab == index)
+                    view.shown = tab == title
