@@ -38,7 +38,8 @@ def test_from_an_upload_to_the_downloads(notebook, tmp_path):
     notebook.wait_until("bench.study.state.finished")
     view.get_by_role("tab", name="Export").click()
     queue = pd.read_excel(download(notebook, view, "queue", tmp_path))
-    assert queue["row"].tolist() == notebook.value("rw.review_queue(bench.study).index.tolist()")
+    places = notebook.value("rw.review_queue(bench.study).index.tolist()")
+    assert queue["row"].tolist() == [place + 2 for place in places]  # as a spreadsheet counts
     model = rw.load(download(notebook, view, "model", tmp_path))
     on_screen = notebook.value("bench.study.decisions('all')['rejected'].tolist()")
     assert model.decide(frame)["rejected"].tolist() == on_screen

@@ -1,8 +1,13 @@
+from io import BytesIO
+
 import numpy as np
 import pandas as pd
+import pytest
+from sklearn.naive_bayes import GaussianNB
 
 import rejectwidgets as rw
-from rejectwidgets.export.queue import with_row_names
+from rejectwidgets.export.queue import queue_file
+from tests.data.saved_forms import BODY, FORMS, HEAD, text
 
 
 def study_of(frame, **options):
@@ -30,9 +35,43 @@ def test_it_is_of_the_test_rows_and_may_be_empty():
     assert rw.review_queue(study).shape == (0, 6)
 
 
+def test_new_rows_in_place_of_a_part_are_told_what_to_call():
+    with pytest.raises(TypeError, match=r"study\.model\.decide\(rows\)"):
+        rw.review_queue(study_of(FRAME), FRAME)
+
+
 def test_a_repeated_index_and_clashing_names_lose_nothing():
-    frame = FRAME.set_axis([7] * 6).assign(decision_label="mine", row="mine too")
-    queue = with_row_names(rw.review_queue(study_of(frame), "all"))
+    frame = FRAME.set_axis([7] * 6).assign(decision_label="mine", index="mine too")
+    queue = pd.read_csv(BytesIO(queue_file(study_of(frame), "all", "csv")[0]))
     assert queue["p"].tolist() == [0.5, 0.6, 0.3, 0.75]
-    first = queue.iloc[0][["row (2)", "row", "decision_label", "decision_label (2)"]]
+    first = queue.iloc[0][["index (2)", "index", "decision_label", "decision_label (2)"]]
     assert first.tolist() == [7, "mine too", "mine", 0]
+
+
+def queue_of(table, kind="csv"):
+    study = rw.Study(table, "outcome", model=GaussianNB(), columns=["amount", "score"]).train()
+    study.theta = 0.01
+    return BytesIO(queue_file(study, "all", kind)[0])
+
+
+@pytest.mark.parametrize(("kind", "read"), [("csv", pd.read_csv), ("xlsx", pd.read_excel)])
+def test_a_row_is_the_one_that_a_spreadsheet_shows(kind, read):
+    unlabelled = [*BODY[0][:-1], ""]
+    rows = [["Loans"], [], HEAD, unlabelled, *BODY[1:20], [], *BODY[20:]]
+    queue = read(queue_of(rw.read_table(BytesIO(text(rows))), kind))
+    assert len(queue) > 20
+    assert [rows[number - 1][0] for number in queue["row"]] == queue["case"].tolist()
+
+
+def test_rows_that_were_renumbered_since_are_not_called_rows():
+    table = rw.read_table(BytesIO(FORMS["clean"])).sort_values("age", ignore_index=True)
+    queue = pd.read_csv(queue_of(table))
+    assert "row" not in queue
+    assert table["case"][queue["index"]].tolist() == queue["case"].tolist()
+
+
+def test_the_queue_is_written_in_the_tables_own_dialect():
+    plain, german = (rw.read_table(BytesIO(FORMS[f])) for f in ("clean", "decimal commas"))
+    pd.testing.assert_frame_equal(
+        pd.read_csv(queue_of(german), sep=";", decimal=","), pd.read_csv(queue_of(plain))
+    )

@@ -35,7 +35,7 @@ def test_the_queue_of_the_chosen_rows(study):
     queue = rw.review_queue(study)
     assert f"{len(queue)} of the {len(study.rows())} test rows" in words(view)
     sheet = pd.read_excel(download(view, "queue", "review-queue-test.xlsx"))
-    assert sheet["row"].tolist() == queue.index.tolist()
+    assert sheet["index"].tolist() == queue.index.tolist()
     assert set(sheet["<b>y</b>"]) == {"good", "=1+1"}
     find(view, "Rows").value, find(view, "as").value = "all", "csv"
     assert not links(view)

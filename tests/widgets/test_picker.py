@@ -5,7 +5,7 @@ import pytest
 from ipywidgets.widgets.widget import _instances
 
 import rejectwidgets as rw
-from tests.data.saved_forms import FORMS, LOANS, cells, loans, text
+from tests.data.saved_forms import FORMS, LOANS, TYPED, cells, loans, text, workbook
 from tests.widgets.page import find, markup, visible, words
 
 
@@ -76,6 +76,37 @@ def test_typed_options(picker):
     assert markup(picker).count(">missing<") == 1
     find(picker, "skip_rows").value = "one"
     assert "Give a number of rows" in words(picker)
+
+
+def test_a_reading_option_keeps_the_choices_and_the_usual_marks(picker, opened):
+    upload(picker, "week.csv", text(cells("?", age=lambda age: "-999" if age > 70 else str(age))))
+    find(picker, "Target").label = "insured"
+    find(picker, "Learn from").label = ("case", "age", "score")
+    find(picker, "Test by").label = "10 folds"
+    find(picker, "encoding").value = "a typo"
+    assert "There is no encoding" in words(picker)
+    find(picker, "encoding").value = ""
+    find(picker, "missing").value = "-999"
+    open_picked(picker)
+    [study] = opened
+    assert (study.target, study.dataset.columns) == ("insured", ("case", "age", "score"))
+    assert study.dataset.options["folds"] == 10
+    gaps = study.rows("all").isna().sum()
+    assert (gaps["age"], gaps["score"]) == ((LOANS["age"] > 70).sum(), 2)
+    upload(picker, "another.csv", FORMS["clean"])
+    assert find(picker, "Target").label == "outcome"
+
+
+def test_a_workbooks_sheets_are_a_list_to_pick_from(picker, opened):
+    upload(picker, "loans.xlsx", workbook(**{"2024": TYPED[:31], "it's 2025": TYPED}))
+    assert "each hold a table" in words(picker)
+    assert [label for label, _ in find(picker, "sheet").options] == ["auto", "2024", "it's 2025"]
+    for sheet, n_rows in (("2024", 30), ("it's 2025", 40)):
+        find(picker, "sheet").label = sheet
+        assert f"{n_rows} rows and 8 columns" in words(picker)
+    upload(picker, "loans.csv", FORMS["clean"])
+    assert "40 rows" in words(picker)
+    assert "sheet" not in [getattr(part, "description", "") for part in visible(picker)]
 
 
 def test_a_file_that_cannot_be_read_leaves_no_older_table_to_open(picker, tmp_path):

@@ -4,16 +4,14 @@ import base64
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from io import BytesIO
 from itertools import count
 from pathlib import Path
 
 import ipywidgets as w
 
 from rejectwidgets.data.atomic import replacing
-from rejectwidgets.data.writing import CsvWriter, write_workbook
 from rejectwidgets.export.code import MODEL_FILE, reproducing_code
-from rejectwidgets.export.queue import review_queue, with_row_names
+from rejectwidgets.export.queue import queue_file
 from rejectwidgets.export.report import report_page
 from rejectwidgets.storage.models import can_save, to_bytes
 from rejectwidgets.study.study import Study
@@ -115,14 +113,10 @@ class Exports(View):
             self._links[key].value = link
 
     def _queue(self) -> File:
-        queue, file = with_row_names(review_queue(self.study, self._part.value)), BytesIO()
-        if self._kind.value == "xlsx":
-            write_workbook(queue, file)
-        else:
-            writer = CsvWriter(file, byte_order_mark=True)
-            writer.write(queue)
-            self._say(writer.note, "warning")
-        return f"review-queue-{self._part.value}.{self._kind.value}", file.getvalue()
+        part, kind = self._part.value, self._kind.value
+        content, note = queue_file(self.study, part, kind)
+        self._say(note, "warning")
+        return f"review-queue-{part}.{kind}", content
 
     def _model(self) -> File:
         rule = self.study.model

@@ -11,8 +11,6 @@ import pandas as pd
 
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.examples import EXAMPLES, example
-from rejectwidgets.data.reading.options import Options
-from rejectwidgets.data.reading.table import read_quietly
 from rejectwidgets.data.target import check_target, likeliest_target
 from rejectwidgets.data.values import text_of
 from rejectwidgets.export.literals import Writer
@@ -33,6 +31,16 @@ class _Table:
     title: str
     origin: str | None  # Python source that gives the frame
     notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Choices:
+    """What the user chose for a file, by name, so that it outlasts another reading of it."""
+
+    target: Any
+    added: set[Any]
+    removed: set[Any]
+    folds: int | None
 
 
 class Picker(Panel):
@@ -56,6 +64,7 @@ class Picker(Panel):
         self._table: _Table | None = None
         self._usual: list[Any] = []  # the columns that a Study would choose by itself
         self._file: tuple[str, bytes | None] | None = None  # a path, or an upload's name and bytes
+        self._kept: _Choices | None = None
         self._present: tuple[Study, _Table] | None = None
         examples = [_NO_EXAMPLE, *EXAMPLES]
         self._example = control(w.Dropdown, "Example", "A table to try", 200, options=examples)
@@ -146,6 +155,7 @@ class Picker(Panel):
         with self._quietly():
             if file != self._file:
                 self._reading.clear()
+                self._table = self._kept = None
             self._example.value, self._path.value, self._file = example, path, file
             self._upload.value = ()
         show(self._details, file is not None)
@@ -154,17 +164,31 @@ class Picker(Panel):
         if self._file is None:
             return
         (path, content), given = self._file, self._reading.given()
+        if self._table is not None:
+            self._kept = self._present_choices()
         self._table, self._preview.value = None, ""  # Open must never take the table before it
         show(self._choices, False)
         try:
-            frame, notes = read_quietly(
-                path if content is None else BytesIO(content), Options(**given)
-            )
+            frame, notes = self._reading.read(path if content is None else BytesIO(content))
         except ValueError:
             self._details.selected_index = 0
             raise
         origin = Writer().call("rw.read_table", path, **given)
         self._show(_Table(frame, path, origin, tuple(notes.all)))
+        if self._kept is not None and self._kept.target in frame.columns:
+            self._restore(self._kept)
+
+    def _present_choices(self) -> _Choices:
+        chosen, target = self._chosen()
+        columns, usual = {chosen.frame.columns[j] for j in self._columns.value}, set(self._usual)
+        return _Choices(target, columns - usual, usual - columns, self._folds.value)
+
+    def _restore(self, kept: _Choices) -> None:
+        with self._quietly():
+            self._target.value = self._chosen()[0].frame.columns.tolist().index(kept.target)
+        self._offer_columns()
+        self._select({*self._usual, *kept.added} - kept.removed)
+        self._folds.index = [folds for _, folds in self._folds.options].index(kept.folds)
 
     def _show(self, chosen: _Table) -> None:
         self._table, names = chosen, list(chosen.frame.columns)
