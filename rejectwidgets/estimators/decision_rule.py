@@ -21,6 +21,7 @@ from rejectwidgets.data.frames import is_dask
 from rejectwidgets.data.schema import Schema
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.base import far_rows
+from rejectwidgets.estimators.explanation import log_odds_parts, reason_table
 from rejectwidgets.estimators.frames import as_fitted, reads_tables
 from rejectwidgets.estimators.rule_rows import checked_rows, decide_partitions, read_rows
 from rejectwidgets.estimators.score_calibration import ScoreCalibration, from_logits
@@ -63,6 +64,8 @@ class DecisionRule:
     schema : Schema or None
         Each raw column's kind, unit, marks for missing and categories, and a profile of the train
         rows. None in a rule for scores, and in one of format 1.
+    background : DataFrame or None
+        A few of the train rows, which `explain` measures against. They are saved with the rule.
     id, saved_at : str or None
         In a loaded rule, its file's id and when that was written, in UTC as ISO 8601.
     """
@@ -84,6 +87,7 @@ class DecisionRule:
     train_rows: RowSketch | None = None
     shortlist_calibration: ShortlistCalibration | None = None
     schema: Schema | None = None
+    background: pd.DataFrame | None = None
     # Not arguments, so that a changed copy doesn't pass for the rule in the file.
     id: str | None = field(default=None, init=False)
     saved_at: str | None = field(default=None, init=False)
@@ -174,6 +178,43 @@ class DecisionRule:
             )
         decisions = self.policy.apply(self.predictions(rows))
         return self.shortlist_calibration.shortlists(decisions, confidence)
+
+    def explain(self, rows: Any) -> pd.DataFrame:
+        """Give each raw column's part in each row's decision, as a Shapley value.
+
+        Parameters
+        ----------
+        rows : path, table or array-like
+            As in `decide`.
+
+        Returns
+        -------
+        DataFrame
+            On the index of `rows`, for each of `columns`: what it adds to the log-odds of the
+            decided label against the runner-up, which is the most probable other label. A row's
+            parts sum to its log-odds less their mean over `background`.
+        """
+        rows = checked_rows(self, rows)
+        return log_odds_parts(self, rows, self.policy.apply(self.predictions(rows)))
+
+    def reasons(self, rows: Any) -> pd.DataFrame:
+        """Say in words why each row is decided as it is.
+
+        Parameters
+        ----------
+        rows : path, table or array-like
+            As in `decide`.
+
+        Returns
+        -------
+        DataFrame
+            On the index of `rows`. ``kind`` is ``"torn"`` between two labels, too ``"costly"`` to
+            risk at these stakes, or ``"unlike"`` the training rows; empty for an accepted row.
+            ``why`` is a sentence. Where the rule can `explain`, ``reason_1`` to ``reason_3`` name
+            the largest parts.
+        """
+        rows = checked_rows(self, rows)
+        return reason_table(self, rows, self.policy.apply(self.predictions(rows)))
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """Return the class probabilities, under the priors in use.

@@ -9,6 +9,7 @@ from rejectwidgets.analysis.policy import given_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.labels import label_array
+from rejectwidgets.data.background import background_document, read_background
 from rejectwidgets.data.schema import Schema
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.decision_rule import DecisionRule
@@ -40,6 +41,7 @@ FIELDS = {
     "logits": Field(bool, bool, about_inputs=True),
     "encoder": Field(write_encoder, read_encoder, about_inputs=True),
     "schema": Field(Schema.to_document, Schema.from_document, about_inputs=True),
+    "background": Field(background_document, read_background, about_inputs=True),
     "train_rows": Field(asdict, lambda saved: RowSketch(**saved), about_inputs=True),
 }
 
@@ -82,6 +84,8 @@ def _check_parts_fit(rule: DecisionRule) -> None:
     scored = rule.score_labels if rule.classifier is None else rule.classifier.classes_
     if scored is None or set(scored) != set(rule.classes_):
         raise ValueError("its parts are for different classes")
+    if rule.background is not None and rule.background.shape[1] != len(rule.columns):
+        raise ValueError("its background is of other columns")
     width = len(rule.columns if rule.encoder is None else rule.encoder.names)
     if getattr(rule.classifier, "n_features_in_", width) not in (0, width):  # CatBoost forgets
         raise ValueError("its parts are for different columns")

@@ -20,6 +20,7 @@ from rejectwidgets.data.encoding import TableEncoder
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.estimators.explanation import with_background
 from rejectwidgets.estimators.fitting import fit_classifier, unfitted_copy
 from rejectwidgets.estimators.frames import fitted_columns, names_categories
 from rejectwidgets.estimators.rule_rows import with_schema
@@ -138,6 +139,7 @@ class Run:
         encoder = None if raw else TableEncoder.fit(train)
         rule = replace(rule, encoder=encoder, columns=columns, train_rows=RowSketch.of(train))
         rule = with_schema(rule, dataset.frame.iloc[rows])
+        rule = with_background(rule, dataset.frame.iloc[rows])
         unfitted = Fitted(rule, dataset, self._estimator)
         X, y = unfitted.inputs.iloc[rows], dataset.classes[dataset.truth[rows]]
         which = f"fold {k + 1} of {n_folds}: " if k < n_folds else "all rows: " if n_folds else ""

@@ -19,6 +19,7 @@ from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.estimators.explanation import with_background
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step
 from rejectwidgets.estimators.rule_rows import with_schema
@@ -113,6 +114,8 @@ def with_conditions(
         rule = replace(rule, priors=dict(priors), sample_priors=dict(learned))
     if rule.classifier is not None and rule.schema is None and rule.encoder is None:
         rule = with_schema(rule, dataset.frame)  # its own train rows are not known
+    if rule.classifier is not None and rule.background is None:
+        rule = with_background(rule, dataset.frame)
     blank = Predictions(proba=np.empty((len(dataset.frame), len(classes))), classes=rule.classes_)
     read_stakes(stake_columns(rule, dataset.frame), blank)
     conditions, bayes = (

@@ -1,0 +1,73 @@
+"""The kind of each rejection, and each decision in a sentence. None of this runs the model."""
+
+import numpy as np
+
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.core.labels import plain
+from rejectwidgets.core.rule import DECIMALS
+
+KINDS = {
+    "torn": "torn between two labels",
+    "costly": "too costly to risk at these stakes",
+    "unlike": "unlike the training rows",
+}
+# The default costs accept a label this probable. Where it is rejected, the stakes are the reason.
+CLEAR_FAVOURITE = 0.8
+
+
+def runner_up(decisions: Decisions) -> np.ndarray:
+    """Return the position of the most probable label other than the decided one."""
+    others = decisions.posterior.copy()
+    others[np.arange(len(others)), decisions.cases.label] = -1
+    return others.argmax(axis=1)
+
+
+def rejection_kinds(decisions: Decisions) -> np.ndarray:
+    """Return each row's key in `KINDS`; an empty text for an accepted row."""
+    clear = np.round(decisions.posterior.max(axis=1), DECIMALS) >= CLEAR_FAVOURITE
+    kinds = np.where(clear, "costly", "torn")
+    if decisions.predictions.far is not None:
+        kinds = np.where(decisions.predictions.far, "unlike", kinds)
+    return np.where(decisions.rejected, kinds, "").astype(object)
+
+
+def sentences(decisions: Decisions) -> list[str]:
+    """Say of each row why it was rejected or, if it was not, what it was decided against."""
+    cases, found = decisions.cases, []
+    pairs = zip(cases.label, runner_up(decisions), strict=True)
+    for i, (kind, pair) in enumerate(zip(rejection_kinds(decisions), pairs, strict=True)):
+        label, rival = (
+            f"{plain(decisions.classes[k])!r} ({_percent(decisions.posterior[i, k])})" for k in pair
+        )
+        if kind == "unlike":
+            found.append(f"Unlike the training rows, so {label} can't be trusted.")
+        elif kind == "torn":
+            found.append(f"Torn between {label} and {rival}.")
+        elif kind == "costly":
+            stakes = _stakes(decisions, i)
+            found.append(f"Too costly to risk at these stakes: {label} against {rival}{stakes}.")
+        else:
+            cheaper = decisions.posterior[i, pair[0]] < decisions.posterior[i, pair[1]]
+            why = ", as it is the cheaper one to be wrong about" if cheaper else ""
+            found.append(f"Decided as {label} against {rival}{why}.")
+    return found
+
+
+def _stakes(decisions: Decisions, i: int) -> str:
+    cases = decisions.cases
+    assert cases.reject_cost is not None
+    deciding, review = cases.label_costs[i].min(), cases.reject_cost[i]
+    if deciding <= review:
+        return " leaves more doubt than θ allows"
+    return f". Deciding is expected to cost {written(deciding)}, and a review {written(review)}"
+
+
+def written(value: float, digits: int = 3) -> str:
+    """Write a figure with a few significant digits, and whole where it is large."""
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0:.{digits}g}"
+
+
+def _percent(share: float) -> str:
+    if not 0.001 <= share <= 0.999:
+        return "under 0.1%" if share < 0.5 else "over 99.9%"
+    return f"{share:.0%}" if 0.05 <= share <= 0.95 else f"{share:.1%}"

@@ -1,0 +1,85 @@
+"""Why one case was decided as it was: a sentence, and a bar for each column that mattered most."""
+
+import ipywidgets as w
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.reasons import runner_up, sentences, written
+from rejectwidgets.estimators import explanation
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.text import message, name, table, text
+from rejectwidgets.widgets.parts.theme import GREY, class_colour
+
+MOST_BARS = 5
+FROM_THE_FINAL_MODEL = "The sentence is from the case's fold, and the bars from the final model."
+
+
+class ReasonCard(w.HTML):
+    """Shows one case's reasons. It is plain HTML, so a screen reader gets every figure."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_class("rw-reasons")
+        self._shown: object = None
+
+    def show(self, rule: DecisionRule, row: pd.DataFrame) -> None:
+        """Explain a table of one raw row."""
+        self.clear()
+        self.value = _card(rule, row, rule.policy.apply(rule.predictions(row)))
+
+    def show_case(self, study: Study, position: int, part: str = "all") -> None:
+        """Explain a row of ``study.dataset.frame``, as it is decided in a part that holds it."""
+        if (study.state, position, part) == self._shown:
+            return
+        self.clear()
+        dataset = study.dataset
+        decisions = study.state.decisions(part).take(dataset.positions(part) == position)
+        card = _card(study.model, dataset.frame.iloc[[position]], decisions)
+        out_of_fold = dataset.folds and dataset.trains and part in ("tuning", "test")
+        self.value = card + message(FROM_THE_FINAL_MODEL if out_of_fold else "")
+        self._shown = study.state, position, part
+
+    def clear(self) -> None:
+        self.value, self._shown = "", None
+
+
+def _card(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions) -> str:
+    sentence = f'<div role="status">{text(sentences(decisions)[0])}</div>'
+    if explanation.why_unexplained(rule):
+        return sentence
+    parts = explanation.log_odds_parts(rule, row, decisions).to_numpy()[0]
+    shown = explanation.largest(parts, MOST_BARS)
+    if not len(shown):
+        return sentence + message("No column sets this case apart from a typical row.")
+    pair = decisions.cases.label[0], runner_up(decisions)[0]
+    label, rival = (name(decisions.classes[k]) for k in pair)
+    cells, units = (
+        explanation.features(rule, row).astype(object).iloc[0],
+        explanation.units_of(rule),
+    )
+    rest = np.delete(parts, shown)
+    longest = max(np.abs(parts).max(), abs(rest.sum()))
+
+    def drawn(part: float) -> list[str]:
+        figure = f"{'−' if part < 0 else '+'}{written(abs(part), 2)}"
+        return [_bar(part / longest, class_colour(pair[int(part < 0)])), figure]
+
+    heads = ["column", "this case", f"◂ {rival} | {label} ▸", "log-odds"]
+    lines = []
+    for j in shown:
+        cell = explanation.cell_text(cells.iloc[j], units[j])
+        lines.append([name(rule.columns[j]), name(cell), *drawn(parts[j])])
+    if rest.any():
+        lines.append([f"<i>{len(rest):,} more</i>", "", *drawn(rest.sum())])
+    return sentence + table(heads, lines)
+
+
+def _bar(length: float, colour: str) -> str:
+    """Draw a bar from the middle, of a length from −1 to 1."""
+    return (
+        '<svg width="130" height="12" aria-hidden="true" style="vertical-align:middle">'
+        f'<rect x="{65 + 65 * min(length, 0):.1f}" width="{65 * abs(length):.1f}" y="1" '
+        f'height="10" fill="{colour}"/><path d="M65 0V12" stroke="{GREY}"/></svg>'
+    )
