@@ -21,9 +21,9 @@ def interval_caveats(decisions: Decisions) -> tuple[str, ...]:
         if worth < FEWEST_GROUPS:
             unequal = f", worth {worth} of equal size" if worth < count else ""
             caveats.append(
-                f"The rows come from only {count:,} group{'' if count == 1 else 's'}{unequal}, so the "
-                "intervals can miss how much groups differ. Bring more groups, or judge on all of "
-                "them with folds= in a Study."
+                f"The rows come from only {count:,} group{'' if count == 1 else 's'}{unequal}, so "
+                "the intervals can miss how much groups differ. Bring more groups, or judge on all "
+                "of them with folds= in a Study."
             )
     if predictions.weights is not None and (worth := _top_heavy(predictions.weights)):
         caveats.append(

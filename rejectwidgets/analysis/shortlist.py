@@ -31,8 +31,8 @@ class ShortlistCalibration:
     @classmethod
     def fit(cls, decisions: Decisions) -> "ShortlistCalibration":
         """Calibrate on the rejected ones of some labelled rows that the model never saw."""
-        rows = np.flatnonzero(decisions.rejected & (decisions.weights > 0))
-        if not len(rows):
+        rows = np.flatnonzero(decisions.rejected)
+        if not len(rows) or not decisions.weights[rows].any():
             return cls((), ())
         weights, groups = decisions.weights[rows], decisions.predictions.groups
         ranking = Ranking(-decisions.posterior[rows, decisions.truth[rows]])

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.report import Report
+from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
 from rejectwidgets.export.plots import plots
@@ -70,9 +71,11 @@ def report_page(study: Study) -> str:
         _table(_figures(report)),
         _tag("h2", "Costs"),
         *(_tag("p", sentence) for sentence in _about_costs(study)),
-        _table(_cost_grid(study, report).map(_figure)),
+        _table(_cost_grid(report).map(_figure)),
         _tag("h2", f"Decisions on {rows}"),
         _table(counts.map("{:,}".format)),
+        _tag("h2", f"By decided class, on {rows}"),
+        _table(_by_class(report)),
         _tag("h2", f"Curves on {rows}"),
         "<div>"
         + "".join(_picture(caption, png) for caption, png in plots(report, periods))
@@ -93,7 +96,8 @@ def _about_rule(study: Study) -> list[str]:
         sentences[0] += " There is no reject option."
     else:
         bayes = _figure(study.costs.bayes_theta(study.classes))
-        sentences[0] += f" It goes to a person where its doubt exceeds θ = {_figure(study.theta)}."
+        theta = theta_text(study.theta, ".4g")
+        sentences[0] += f" It goes to a person where its doubt exceeds θ = {theta}."
         sentences.append(
             f"Source of θ: {study.theta_source.rstrip('.')}. Bayes value: θ* = {bayes}."
         )
@@ -131,8 +135,8 @@ def _about_data(study: Study) -> list[str]:
     return [f"Rows: {sizes}.", f"Columns read: {', '.join(map(str, study.model.columns))}."]
 
 
-def _cost_grid(study: Study, report: Report) -> pd.DataFrame:
-    table = study.costs.table(study.classes)
+def _cost_grid(report: Report) -> pd.DataFrame:
+    table = report.decisions.table
     cells = table.matrix if table.reject is None else np.column_stack([table.matrix, table.reject])
     return pd.DataFrame(cells, report.bill.index, report.bill.columns[: cells.shape[1]])
 
@@ -151,6 +155,20 @@ def _figures(report: Report) -> pd.DataFrame:
     }
     columns = ["value", f"{_CONFIDENCE:.0%} interval"]
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+
+
+def _by_class(report: Report) -> pd.DataFrame:
+    rows = [
+        (
+            "all to review" if row.theta == -math.inf else _figure(row.theta),
+            f"{row.rows:,}",
+            _percent(row.coverage),
+            *_with_interval(_percent, row.risk, (row.low, row.high)),
+        )
+        for row in report.by_class.itertuples()
+    ]
+    columns = ["θ", "rows", "coverage", "risk", f"{_CONFIDENCE:.0%} interval"]
+    return pd.DataFrame(rows, report.by_class.index, columns)
 
 
 def _with_interval(write: Any, value: float, ends: tuple[float, float]) -> tuple[str, str]:

@@ -14,9 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
+from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.report import Report, cost_difference
-from rejectwidgets.analysis.threshold import Kind, percent
+from rejectwidgets.analysis.threshold import Constraint, Kind, percent
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.roc import area_under_roc
 from rejectwidgets.data.columns import select_columns
@@ -90,15 +91,35 @@ def _refuted_guarantee(state: State) -> Iterator[str]:
         if not kept.any():
             return
         test = state.policy.apply(test.predictions.take(kept))
-    report = Report(test, positive=constraint.positive)
-    for figure, bound in (("risk", constraint.max_risk), ("miss_rate", constraint.max_miss_rate)):
-        if bound is not None and (ends := report.interval(figure))[0] > bound:
+    for what, value, (low, high), bound in _bounded_figures(test, constraint, state.dataset):
+        if low > bound:
             yield (
-                f"The test rows refute the guarantee: their {figure.replace('_', ' ')} is "
-                f"{getattr(report, figure):.1%} (95% interval {ends[0]:.1%} to {ends[1]:.1%}), "
-                f"above the bound of {percent(bound)}. They are unlike the tuning rows. Choose θ "
-                "on rows like those to come, or train on recent ones."
+                f"The test rows refute the guarantee: {what} is {value:.1%} (95% interval "
+                f"{low:.1%} to {high:.1%}), above the bound of {percent(bound)}. They are unlike "
+                "the tuning rows. Choose θ on rows like those to come, or train on recent ones."
             )
+            return
+
+
+def _bounded_figures(
+    test: Decisions, constraint: Constraint, dataset: Dataset
+) -> Iterator[tuple[str, float, tuple[float, float], float]]:
+    """Yield the name, value, interval and bound of each figure that a guarantee speaks of."""
+    samples, folds = {"their": test}, test.predictions.folds
+    if dataset.is_backtest and folds is not None:  # the latest is most like the cases to come
+        samples["the latest period's"] = test.take(folds == folds.max())
+    bounds = {"risk": constraint.max_risk, "miss_rate": constraint.max_miss_rate}
+    for whose, decisions in samples.items():
+        report = Report(decisions, positive=constraint.positive)
+        for figure, bound in bounds.items():
+            if bound is not None:
+                what = f"{whose} {figure.replace('_', ' ')}"
+                yield what, getattr(report, figure), report.interval(figure), bound
+    if constraint.per_class and constraint.max_risk is not None:
+        at_once = Report(test, confidence=1 - 0.05 / len(test.classes))  # Bonferroni
+        for row in at_once.by_class.itertuples():
+            what = f"the risk among those labelled {plain(row.Index)!r}"
+            yield what, row.risk, (row.low, row.high), constraint.max_risk
 
 
 def _costlier_than_review(state: State, test: Report) -> Iterator[str]:
@@ -182,10 +203,10 @@ def _miscalibrated(fitted: Fitted) -> Iterator[str]:
 def _moved_shares(dataset: Dataset) -> Iterator[str]:
     if dataset.partition.is_random:  # it is stratified
         return
-    parts = {f"{name} rows": rows for name, rows in dataset.parts.items() if len(rows)}
+    parts = {f"the {name} rows": rows for name, rows in dataset.parts.items() if len(rows)}
     if dataset.folds:
         periods = [dataset.folds[0].train, *(fold.held_out for fold in dataset.folds)]
-        parts = {f"rows of period {k}": rows for k, rows in enumerate(periods)}
+        parts = {f"period {k}": rows for k, rows in enumerate(periods)}
     counts = np.array(
         [
             np.bincount(dataset.truth[rows], minlength=len(dataset.classes))
@@ -202,7 +223,7 @@ def _moved_shares(dataset: Dataset) -> Iterator[str]:
     moved &= odds.max(axis=0) / odds.min(axis=0) > LEAST_ODDS_RATIO
     if moved.any():
         k = max(np.flatnonzero(moved), key=lambda k: (round(statistic[k], 6), -overall[k]))
-        course = ", ".join(f"{s:.1%} of the {n}" for n, s in zip(parts, shares[:, k], strict=True))
+        course = ", ".join(f"{s:.1%} of {n}" for n, s in zip(parts, shares[:, k], strict=True))
         yield (
             f"The class shares move: {plain(dataset.classes[k])!r} is {course}. A θ or guarantee "
             "from one part may not hold on the next. Give the shares that you expect as priors=, "

@@ -9,6 +9,7 @@ import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.estimators.decision_rule import DecisionRule
@@ -68,7 +69,9 @@ class State:
 
     @cached_property
     def rule(self) -> DecisionRule:
-        return replace(self.trained.rule, costs=self.costs).with_threshold(self.threshold)
+        rule = replace(self.trained.rule, costs=self.costs).with_threshold(self.threshold)
+        shortlists = ShortlistCalibration.fit(self.decisions("tuning"))
+        return replace(rule, shortlist_calibration=shortlists)
 
     def decisions(self, part: str) -> Decisions:
         if part not in self._decisions:
@@ -90,7 +93,8 @@ class State:
 
     def with_theta(self, theta: Any) -> "State":
         """Set θ by hand, which ends a constraint; None stands for the Bayes value."""
-        bayes, given = bayes_threshold(self.costs, self.given.classes), given_threshold(theta)
+        classes = self.given.classes
+        bayes, given = bayes_threshold(self.costs, classes), given_threshold(theta, classes)
         if given is not None and given.theta == self.theta:
             return self
         threshold = bayes if given is None or given.theta == bayes.theta else given

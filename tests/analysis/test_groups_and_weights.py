@@ -180,7 +180,7 @@ def test_every_rate_has_an_interval_near_wilsons():
         wilson = binomtest(int(k), int(n)).proportion_ci(0.9, "wilson")
         assert report.intervals.loc[name].tolist() == approx([k / n, *wilson], abs=5e-4)
     assert np.isnan(rw.evaluate(y, p, theta=-1).intervals.loc["risk"]).all()
-    with pytest.raises(ValueError, match="Choose from .'cost'"):
+    with pytest.raises(ValueError, match=r"Choose from \['cost'"):
         report.interval("recall")
 
 

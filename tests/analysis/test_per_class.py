@@ -127,5 +127,5 @@ def test_a_refusal_names_the_cause(options, cause):
 
 
 def test_given_thetas_must_name_every_class():
-    with pytest.raises(ValueError, match="for all of .0, 1"):
+    with pytest.raises(ValueError, match=r"for all of \[0, 1"):
         rw.decide([0.3], theta={0: 0.1})

@@ -22,7 +22,7 @@ def test_the_marks_lie_on_their_curves_and_follow_theta():
     assert np.interp(report.coverage, view._risk_line.x, view._risk_line.y) == pytest.approx(
         report.risk
     )
-    assert view._interval.y.tolist() == list(report.cost_interval)
+    assert view._interval.y[:2].tolist() == list(report.cost_interval)
     for theta, cost in zip(view._cost_line.x[::60], view._cost_line.y[::60], strict=True):
         assert study.evaluate(theta=theta).cost == pytest.approx(cost)
     curve = set(zip(view._roc_line.x.round(9), view._roc_line.y.round(9), strict=True))

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.inputs import read_positive
+from rejectwidgets.analysis.threshold import Theta
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.controls import Plot, column, control, show, trace, update
 from rejectwidgets.widgets.parts.text import shortened, text
@@ -105,6 +106,12 @@ def from_zero(*values: Any) -> tuple[float, float]:
     every = every[np.isfinite(every)]
     low, high = 1.1 * every.min(initial=0), 1.1 * every.max(initial=0)
     return (low, high) if high > low else (0, 1)
+
+
+def finite_thetas(theta: Theta) -> np.ndarray:
+    """Return what an axis can show of one θ, or of one for each class."""
+    values = np.array([*theta.values()] if isinstance(theta, dict) else [theta], dtype=float)
+    return values[np.isfinite(values)]
 
 
 def risk_curve(chart: Chart, line: bq.Lines, curve: pd.DataFrame) -> None:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 from typing import Any
 
+from rejectwidgets.analysis.threshold import Theta, theta_text
+
 MOST_ROOMY = 4  # classes; with more, tables and grids are set tight
 
 
@@ -38,6 +40,11 @@ def number(value: float) -> str:
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
     return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value + 0.0:.3g}"
+
+
+def theta_number(theta: Theta) -> str:
+    """Write θ; of a θ for each class, the range."""
+    return theta_text(theta) if isinstance(theta, dict) else number(theta)
 
 
 def percent(share: float) -> str:

@@ -8,9 +8,10 @@ import ipywidgets as w
 from rejectwidgets.core.regimes import doubt_range
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, control
+from rejectwidgets.widgets.parts.controls import button, control, show
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.text import theta_number
 
 # The slider counts whole steps. A FloatSlider sends each value back with rounding noise, which
 # would pass for the user's doing and overwrite a learned or guaranteed θ.
@@ -25,7 +26,8 @@ class ThetaSlider:
         self._field = control(NumberField, "θ", tooltip, 92)
         self._slider = control(w.IntSlider, "", tooltip, 110, readout=False)
         self._bayes = button("Use θ*", "Set θ to the Bayes value of the present costs")
-        self.controls = self._field, self._slider, self._bayes
+        self._by_class = w.Label()
+        self.controls = self._field, self._slider, self._by_class, self._bayes
 
     def connect(self, panel: Panel) -> None:
         study = self._study
@@ -44,9 +46,14 @@ class ThetaSlider:
         """Span all the doubt that the costs allow, and any more that stakes bring."""
         study, slider = self._study, self._slider
         table = study.costs.table(study.classes)
-        for widget in self.controls:
+        for widget in (self._field, slider, self._bayes):
             widget.disabled = table.reject is None
-        if table.reject is None:
+        per_class = study.threshold.per_class  # which no one slider can show
+        self._by_class.value = f"θ = {theta_number(study.theta)}" if per_class else ""
+        show(self._by_class, per_class)
+        for widget in (self._field, slider):
+            show(widget, not per_class)
+        if table.reject is None or per_class:
             return
         ends = [*doubt_range(table), table.bayes_theta, study.theta, greatest_doubt]
         ends = [end for end in ends if math.isfinite(end)]

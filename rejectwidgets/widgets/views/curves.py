@@ -13,6 +13,7 @@ from rejectwidgets.widgets.parts.chart import (
     Chart,
     class_picker,
     cost_curve,
+    finite_thetas,
     from_zero,
     place,
     risk_curve,
@@ -60,7 +61,7 @@ class Curves(View):
         self._bayes = self._cost.line(GREY, labels=["Bayes θ*"], **GUIDE)
         self._cost_line = self._cost.line(BLUE)
         self._interval = self._cost.line(ORANGE)
-        self._cost_now = self._cost.points(ORANGE, labels=["present θ, 95% interval"])
+        self._cost_now = self._cost.points(ORANGE)
 
         self._calibration = Chart("probability", "observed share", height=185)
         self._calibration.line(GREY, x=[0, 1], y=[0, 1], labels=["calibrated"], **GUIDE)
@@ -76,7 +77,7 @@ class Curves(View):
         self._period_intervals = self._periods.line(BLUE, stroke_width=1)
         self._period_costs = self._periods.points(BLUE, labels=["this rule, 95% interval"])
         self._period_names = w.HTML()
-        self._backtest = column(self._periods.box, self._period_names)
+        self._backtest = column(row(self._periods.box), self._period_names)
 
         self._roc = Chart("false-alarm rate", "sensitivity", height=185)
         self._roc_line = self._roc.line(BLUE)
@@ -91,7 +92,8 @@ class Curves(View):
         charts = [
             self._backtest,
             row(self._risk.box, self._cost.box),
-            row(column(self._calibration.box, self._calibrate, basis=290), self._roc.box),
+            row(self._calibration.box, self._roc.box),
+            self._calibrate,
         ]
         super().__init__(
             study,
@@ -125,11 +127,13 @@ class Curves(View):
 
     def _draw_cost(self, report: Report) -> None:
         bayes = self.study.costs.bayes_theta(self.study.classes)
-        thetas, costs = (bayes, report.theta), report.cost_interval
-        cost_curve(self._cost, self._cost_line, report.curve, thetas=thetas, costs=costs)
+        thetas, costs = finite_thetas(report.theta), report.cost_interval
+        cost_curve(self._cost, self._cost_line, report.curve, thetas=[bayes, *thetas], costs=costs)
         place(self._bayes, [bayes] * 2, [self._cost.y.min, self._cost.y.max])
-        place(self._interval, [report.theta] * 2, report.cost_interval)
-        place(self._cost_now, report.theta, report.cost)
+        strokes(self._interval, (thetas, thetas), costs)
+        place(self._cost_now, thetas, np.full(len(thetas), report.cost))
+        which = "each class's θ" if self.study.threshold.per_class else "present θ"
+        self._cost_now.labels = [f"{which}, 95% interval"]
 
     def _draw_calibration(self, report: Report) -> None:
         many = len(self.study.classes) > 2

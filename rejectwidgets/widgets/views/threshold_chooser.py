@@ -5,8 +5,10 @@ from functools import partial
 from typing import Any
 
 import ipywidgets as w
+import numpy as np
 
 from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import (
@@ -14,12 +16,16 @@ from rejectwidgets.widgets.parts.chart import (
     Chart,
     class_picker,
     cost_curve,
+    finite_thetas,
     key_of,
     place,
     risk_curve,
+    strokes,
 )
+from rejectwidgets.widgets.parts.class_risks import ClassRisks
 from rejectwidgets.widgets.parts.controls import button, control, row
-from rejectwidgets.widgets.parts.text import message, number, percent, text
+from rejectwidgets.widgets.parts.number_field import NumberField
+from rejectwidgets.widgets.parts.text import message, number, percent, text, theta_number
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
@@ -57,7 +63,7 @@ class ThresholdChooser(View):
     Parameters
     ----------
     study : Study
-    max_reject_rate, max_risk, max_miss_rate, positive, confidence
+    max_reject_rate, max_risk, max_miss_rate, positive, confidence, per_class
         Where the fields start; as in `choose_threshold`. An adopted constraint comes first.
     """
 
@@ -70,6 +76,7 @@ class ThresholdChooser(View):
         max_miss_rate: float = 0.1,
         positive: Any = None,
         confidence: float = 0.95,
+        per_class: bool = False,
     ) -> None:
         self._positive = class_picker(study, "of", "The class whose misses are bounded", positive)
         self._capacity = _percent("at most % reviewed", "The capacity of the review queue")
@@ -85,7 +92,11 @@ class ThresholdChooser(View):
         shares = (max_reject_rate, max_risk, max_miss_rate, confidence)
         for (name, field), share in zip(self._fields.items(), shares, strict=True):
             field.value = round(100 * read_share(share, name, ends=True), 10)
-        self._shown_constraint: Constraint | None = None
+        tooltip = "Choose a θ for each decided class; a risk bound then holds in every one"
+        self._per_class = control(
+            w.Checkbox, "a θ for each class", tooltip, 190, value=per_class, indent=False
+        )
+        self._shown_as_adopted: Any = None
 
         self._cost = Chart("θ", "cost per case", height=215)
         self._risk = Chart("coverage", "risk", height=215)
@@ -94,7 +105,7 @@ class ThresholdChooser(View):
             self._lines.append(chart.line(GREY))
             self._now.append(chart.line(GREY, labels=["in use"], **GUIDE))
         self._answers = {name: self._answer(name) for name in LOOKS}
-        self._in_use = w.HTML()
+        self._in_use, self._by_class = w.HTML(), ClassRisks()
         super().__init__(
             study,
             WarningList(study),
@@ -102,10 +113,10 @@ class ThresholdChooser(View):
             self._grid(),
             row(self._cost.box, self._risk.box),
             w.HTML(message(_caveat(study))),
+            self._by_class.box,
         )
-        for field in (self._capacity, self._max_risk, self._max_miss, self._confidence):
+        for field in (*self._fields.values(), self._positive, self._per_class):
             self.on(field, lambda _: None)
-        self.on(self._positive, lambda _: None)
         for name, answer in self._answers.items():
             adopt = partial(self._adopt, name)
             self.on(answer.adopt, adopt)
@@ -126,7 +137,7 @@ class ThresholdChooser(View):
     def draw(self) -> None:
         """Work out the answers that are out of date, and mark them all."""
         study, tuning = self.study, self.study.evaluate("tuning")
-        thetas = [study.theta]
+        thetas = [*finite_thetas(study.theta)]
         self._show_constraint()
         for name, answer in self._answers.items():
             choice = self._choice(name)
@@ -141,17 +152,21 @@ class ThresholdChooser(View):
                 place(answer.on_cost)
                 place(answer.on_risk)
                 continue
-            answer.figures.value = _cells(number(choice.theta), *_figures(choice))
-            place(answer.on_cost, choice.theta, choice.cost)
+            own = finite_thetas(choice.theta)
+            theta = "by class" if choice.per_class else number(choice.theta)
+            answer.figures.value = _cells(theta, *_figures(choice))
+            place(answer.on_cost, own, np.full(len(own), choice.cost))
             place(answer.on_risk, choice.coverage, choice.risk)
-            thetas.append(choice.theta)
+            thetas.extend(own)
         cost_curve(self._cost, self._lines[0], tuning.curve, thetas=thetas)
         risk_curve(self._risk, self._lines[1], tuning.curve)
-        charts, marked = (self._cost, self._risk), (study.theta, tuning.coverage)
+        charts, marked = (self._cost, self._risk), (finite_thetas(study.theta), tuning.coverage)
         for chart, line, x in zip(charts, self._now, marked, strict=True):
-            place(line, [x, x], [chart.y.min, chart.y.max])
+            strokes(line, (x, x), (chart.y.min, chart.y.max))
             chart.caption("tuning")
-        self._in_use.value = self._described()
+        test = study.evaluate("test")
+        self._in_use.value = _described(study.threshold, test)
+        self._by_class.draw(test, study.threshold)
 
     def _answer(self, name: str) -> _Answer:
         colour, shape, size = LOOKS[name]
@@ -170,7 +185,8 @@ class ThresholdChooser(View):
             "miss bound": row(self._max_miss, self._positive),
         }
         heads = _cells("θ", "cost", "coverage", "risk")
-        cells = [w.HTML(), w.HTML(), w.HTML(), w.HTML("<b>On the tuning rows</b>"), w.HTML(heads)]
+        title = row(w.HTML("<b>On the tuning rows</b>"), self._per_class)
+        cells = [w.HTML(), w.HTML(), w.HTML(), title, w.HTML(heads)]
         for name, answer in self._answers.items():
             key = w.HTML(key_of(answer.on_cost))
             cells += [answer.adopt, answer.drop, key, questions[name], answer.figures]
@@ -179,21 +195,29 @@ class ThresholdChooser(View):
 
     def _show_constraint(self) -> None:
         """Put a newly adopted constraint in the fields, wherever it was adopted."""
-        constraint = self.study.threshold.constraint
-        if constraint is not None and constraint != self._shown_constraint:
-            for name, field in self._fields.items():
-                is_asked = constraint.is_guarantee or name != "confidence"
-                if is_asked and (share := getattr(constraint, name)) is not None:
-                    field.value = round(100 * share, 10)
-            if constraint.max_miss_rate is not None:
-                self._positive.index = list(self.study.classes).index(constraint.positive)
-        self._shown_constraint = constraint
+        threshold, constraint = self.study.threshold, self.study.threshold.constraint
+        adopted = constraint, threshold.per_class
+        if adopted == self._shown_as_adopted:
+            return
+        self._shown_as_adopted = adopted
+        if constraint is None:
+            self._per_class.value |= threshold.per_class
+            return
+        self._per_class.value = constraint.per_class
+        for name, field in self._fields.items():
+            is_asked = constraint.is_guarantee or name != "confidence"
+            if is_asked and (share := getattr(constraint, name)) is not None:
+                field.value = round(100 * share, 10)
+        if constraint.max_miss_rate is not None:
+            self._positive.index = list(self.study.classes).index(constraint.positive)
 
     def _constraints(self, name: str) -> dict[str, Any]:
         """Return what a row asks for, together with the other limits that are adopted."""
+        each = {"per_class": self._per_class.value}
         if name not in LIMITS:
-            return {}
-        return (self.study.threshold.constraint or Constraint()).arguments() | self._asked(name)
+            return each
+        adopted = self.study.threshold.constraint or Constraint()
+        return adopted.arguments() | self._asked(name) | each
 
     def _asked(self, name: str) -> dict[str, Any]:
         if name == "capacity":
@@ -232,9 +256,11 @@ class ThresholdChooser(View):
 
     def _is_adopted(self, name: str) -> bool:
         threshold, constraint = self.study.threshold, self.study.threshold.constraint
-        if name not in LIMITS:
-            kind = Kind.BAYES if name == "Bayes" else Kind.CHOSEN
-            return constraint is None and threshold.kind == kind
+        if name == "Bayes":
+            return constraint is None and threshold.kind == Kind.BAYES
+        if name == "cheapest":
+            as_asked = threshold.per_class == self._per_class.value
+            return constraint is None and threshold.kind == Kind.CHOSEN and as_asked
         try:
             return constraint == Constraint(**self._constraints(name))
         except ValueError:
@@ -250,20 +276,20 @@ class ThresholdChooser(View):
         else:
             self.study.adopt_threshold(**self._constraints(name))
 
-    def _described(self) -> str:
-        study, test = self.study, self.study.evaluate("test")
-        source = replace(study.threshold, unmet="").description  # the warning above says the rest
-        cost, coverage, risk = _figures(test)
-        low, high = map(number, test.cost_interval)
-        said = f"In use: θ = {number(study.theta)} ({source})."
-        return (
-            f"<b>{text(said)}</b><div>On the test rows: cost {cost} "
-            f"(95% interval {low} to {high}), coverage {coverage}, risk {risk}.</div>"
-        )
+
+def _described(threshold: Threshold, test: Report) -> str:
+    source = replace(threshold, unmet="").description  # the warning above says the rest
+    cost, coverage, risk = _figures(test)
+    low, high = map(number, test.cost_interval)
+    said = f"In use: θ = {theta_number(threshold.theta)}. {source[0].upper()}{source[1:]}"
+    return (
+        f"<b>{text(said.rstrip('.'))}.</b><div>On the test rows: cost {cost} "
+        f"(95% interval {low} to {high}), coverage {coverage}, risk {risk}.</div>"
+    )
 
 
-def _percent(words: str, tooltip: str) -> w.FloatText:
-    return control(w.FloatText, words, tooltip, 190).add_class("rw-percent")
+def _percent(words: str, tooltip: str) -> NumberField:
+    return control(NumberField, words, tooltip, 190).add_class("rw-percent")
 
 
 def _caveat(study: Study) -> str:
@@ -278,7 +304,7 @@ def _caveat(study: Study) -> str:
     return " ".join(sentences)
 
 
-def _share(field: w.FloatText, *, ends: bool = False) -> float:
+def _share(field: NumberField, *, ends: bool = False) -> float:
     if not (0 < field.value < 100 or (ends and field.value in (0, 100))):
         raise ValueError(f"Give '{field.description}' as a number between 0 and 100.")
     return round(field.value / 100, 12)

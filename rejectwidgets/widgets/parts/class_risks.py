@@ -1,0 +1,49 @@
+"""The risk among the accepted cases of each decided class, as a table and a plot."""
+
+import math
+
+import ipywidgets as w
+
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.analysis.threshold import Threshold
+from rejectwidgets.widgets.parts.chart import GUIDE, NamedRows, from_zero, place, strokes
+from rejectwidgets.widgets.parts.controls import column, row
+from rejectwidgets.widgets.parts.text import message, name, number, percent, table
+from rejectwidgets.widgets.parts.theme import BLUE, GREY
+
+MOST_CLASSES = 30  # that are shown; with more, those of the highest risk
+
+
+class ClassRisks:
+    def __init__(self) -> None:
+        self._table, self._chart = w.HTML(), NamedRows("risk")
+        self._bound = self._chart.line(GREY, **GUIDE)
+        self._intervals = self._chart.line(BLUE, stroke_width=1)
+        self._risks = self._chart.points(BLUE, size=40, labels=["risk, 95% interval"])
+        self.box = row(column(self._table, basis=400), self._chart.box)
+
+    def draw(self, test: Report, threshold: Threshold) -> None:
+        every, chart = test.by_class, self._chart
+        shown = every.nlargest(MOST_CLASSES, "low") if len(every) > MOST_CLASSES else every
+        heights = chart.name_rows(list(shown.index))
+        place(self._risks, shown["risk"], heights)
+        strokes(self._intervals, (shown["low"], shown["high"]), (heights, heights))
+        constraint = threshold.constraint if threshold.met else None
+        bound = math.nan if constraint is None else constraint.max_risk or math.nan
+        place(self._bound, [bound] * 2, [chart.y.min, chart.y.max])
+        self._bound.labels = ["bound on each" if threshold.per_class else "bound on all together"]
+        chart.span(from_zero(shown["high"], bound))
+        chart.caption("test")
+        lines = [
+            [
+                name(label),
+                "all to review" if figures["theta"] == -math.inf else number(figures["theta"]),
+                f"{figures['rows']:,.0f}",
+                *map(percent, figures[["coverage", "risk"]]),
+            ]
+            for label, figures in shown.iterrows()
+        ]
+        left_out = f"The {len(shown)} of {len(every)} classes whose risk is most surely high."
+        self._table.value = table(
+            ["decided class", "θ", "test rows", "coverage", "risk"], lines
+        ) + message(left_out if len(shown) < len(every) else "")
