@@ -58,7 +58,7 @@ def _rounded(theta: float) -> float:
 
 def assess(proba: np.ndarray, table: CostTable, stakes: np.ndarray | None = None) -> Assessment:
     """Find the cheapest label and the doubt for posteriors of shape (n, K)."""
-    proba = np.asarray(proba, dtype=float)
+    proba = np.ascontiguousarray(proba, dtype=float)  # BLAS rounds by the memory layout
     excess = None if stakes is None else proba * (stakes - 1)
     # Working above each class's best cost keeps a large common constant out of the sums.
     regret = proba @ (table.matrix - table.best[:, None])
