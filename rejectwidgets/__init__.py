@@ -9,6 +9,7 @@ from rejectwidgets.analysis.evaluate import evaluate
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.examples import example, true_posteriors
 from rejectwidgets.data.reading import read_table
+from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.estimators.base import cost_scorer
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule
@@ -59,6 +60,7 @@ __all__ = [
     "Costs",
     "Curves",
     "DecisionRule",
+    "Deployment",
     "Exports",
     "LikelihoodRatio",
     "Picker",

@@ -9,7 +9,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import betaincinv, logsumexp, ndtri
 from scipy.stats import binom, hypergeom
 
 ODDS_RATIOS = np.array([1.25, 1.5, 2, 3, 5, 10])  # of the higher risks to the bound
@@ -58,6 +58,30 @@ def rise_p_value(count: int, n_cases: int, reference_count: int, n_reference: in
     """Test that a batch's share is no higher than a reference sample's: Fisher's exact test."""
     total = min(count + reference_count, n_cases + n_reference)
     return float(hypergeom.sf(count - 1, n_cases + n_reference, total, n_cases))
+
+
+def upper_limit(count: int, n_cases: int, alpha: float) -> float:
+    """Return Clopper and Pearson's upper confidence limit for a share."""
+    return float(betaincinv(count + 1, n_cases - count, 1 - alpha)) if count < n_cases else 1.0
+
+
+def sample_interval(
+    n_known: int, total: float, squares: float, n_unknown: int, ends: tuple[float, float]
+) -> np.ndarray:
+    """Return a sample's mean and its 95% interval, from the sum of its values and of their squares.
+
+    It is Agresti and Coull's, with z²/2 pseudo-observations at each of the `ends` that a value can
+    have. The hard cases may be the ones that are left unanswered, so the low end takes the unknown
+    values at their least, and the high end at their most (Manski's bounds).
+    """
+    if not n_known:
+        return np.full(3, math.nan)
+    z, extremes = ndtri(0.975), np.array(ends, dtype=float)
+    size = n_known + n_unknown + z**2
+    mean = (total + n_unknown * extremes + z**2 * extremes.mean()) / size
+    mean_square = (squares + n_unknown * extremes**2 + z**2 * (extremes**2).mean()) / size
+    margin = z * np.sqrt(np.maximum(mean_square - mean**2, 0) / size)
+    return np.array([total / n_known, *np.clip(mean + margin * [-1, 1], *ends)])
 
 
 def total_variation(counts: np.ndarray, reference: np.ndarray) -> float:

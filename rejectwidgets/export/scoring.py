@@ -85,10 +85,7 @@ class Scorer:
         """Decide each chunk, and add it to the tally."""
         rule, schema = self.rule, schema_of(self.rule)
         for chunk in chunks:
-            if knows_kinds(rule):
-                rows = schema.read_chunk(self._named(chunk), converter)
-            else:
-                rows = select_columns(_typed(self._named(chunk), converter), schema.columns)
+            rows = self.read(chunk, converter)
             added = self._decide(rows)
             tally.add(Tally(len(rows), int(added["rejected"].sum()), schema.count(rows)))
             added = pd.concat([added, *(extra(rule, rows, added) for extra in self.extras)], axis=1)
@@ -98,6 +95,13 @@ class Scorer:
                     f"The table already has the columns {listed(taken)}. Give another --prefix."
                 )
             yield chunk, added
+
+    def read(self, chunk: Chunk, converter: Converter) -> pd.DataFrame:
+        """Read the rule's columns of a chunk."""
+        schema = schema_of(self.rule)
+        if knows_kinds(self.rule):
+            return schema.read_chunk(self._named(chunk), converter)
+        return select_columns(_typed(self._named(chunk), converter), schema.columns)
 
     def warnings(self, tally: Tally) -> list[str]:
         """Name the columns of all the tallied rows that are unlike the train rows."""

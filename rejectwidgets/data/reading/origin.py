@@ -2,7 +2,7 @@
 
 import json
 import zlib
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -39,11 +39,14 @@ class Origin:
         offsets = rows.to_numpy() - np.arange(len(rows))
         changes = np.flatnonzero(np.diff(offsets, prepend=-1))
         checked = np.linspace(0, len(frame) - 1, min(len(frame), _CHECKED_ROWS), dtype=int).tolist()
-        document = asdict(self) | {
-            "row_offsets": np.c_[changes, offsets[changes]].tolist(),
-            "checksums": [(label, _checksum(frame, label)) for label in checked],
-        }
-        frame.attrs[_KEY] = json.dumps(document)  # as text: pandas copies attrs at every step
+        replace(
+            self,
+            row_offsets=np.c_[changes, offsets[changes]].tolist(),
+            checksums=[(label, _checksum(frame, label)) for label in checked],
+        ).keep_with(frame)
+
+    def keep_with(self, frame: pd.DataFrame) -> None:
+        frame.attrs[_KEY] = json.dumps(asdict(self))  # as text: pandas copies attrs at every step
 
     def unit(self, name: Any) -> str:
         return self.units.get(loosely(name), "") if self.units else ""

@@ -1,0 +1,225 @@
+"""The alarms: on the risk, from the audits, and on the reject rate and the columns, with no labels.
+
+They are worked out from the stored counts at each look, so a corrected answer corrects them too.
+"""
+
+import json
+import math
+import sqlite3
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import pandas as pd
+from scipy.stats import binom
+
+from rejectwidgets.core.alarms import (
+    HORIZON,
+    audits_to_notice,
+    first_risk_alarm,
+    rise_p_value,
+    upper_limit,
+)
+from rejectwidgets.deployment.database import one
+from rejectwidgets.deployment.rules import in_use
+from rejectwidgets.deployment.summary import WITH_SAMPLED
+
+ALPHA = 0.05  # the chance of a false alarm on the risk, ever; and of any other, in HORIZON batches
+# A rule's first batches are the reference for its later ones, until they hold this many:
+REFERENCE_CASES = 2000
+REFERENCE_AUDITS = 200
+# A large batch makes any shift significant. It takes one of this size too:
+LEAST_RISE = 0.01
+LEAST_RATIO = 1.25
+
+_RULES = "SELECT number, max_risk, watched_labels, max_reject_rate FROM rules"
+_ORDERS = ("arrival, batch", "batch")
+_COLUMN_WORDS = {
+    "missing": "has no value",
+    "unseen": "has a category that training never saw",
+    "range": "is far out of the range of training",
+}
+
+
+class Alarm(NamedTuple):
+    number: int  # of the batch
+    batch: Any
+    kind: str
+    column: str | None
+    message: str
+    active: bool
+
+
+class Bound(NamedTuple):
+    """The risk that a rule is held to."""
+
+    risk: float
+    alpha: float  # what is left for the alarm
+    first_batch: int  # the position of the first that is tested
+    words: str
+
+
+def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
+    present = in_use(connection)["number"]
+    latest = one(connection, "SELECT max(number) FROM batches WHERE cases")
+    alarms: list[Alarm] = []
+    for rule in connection.execute(_RULES).fetchall():
+        batches = _batches_of(connection, rule)
+        for batch, message in _risk_alarms(connection, rule, batches):
+            is_active = rule["number"] == present
+            alarms.append(Alarm(batch["number"], batch["name"], "risk", None, message, is_active))
+        on_columns = list(_column_alarms(connection, batches))
+        broken = {batch["number"] for batch, *_ in on_columns}
+        for batch, kind, column, message in (*_rate_alarms(rule, batches, broken), *on_columns):
+            is_active = rule["number"] == present and batch["number"] == latest
+            alarms.append(Alarm(batch["number"], batch["name"], kind, column, message, is_active))
+    alarms.sort(key=lambda alarm: alarm.number)
+    return (
+        pd.DataFrame(alarms, columns=Alarm._fields).drop(columns="number").astype({"active": bool})
+    )
+
+
+def bound_in_use(connection: sqlite3.Connection) -> Bound | None:
+    rule = in_use(connection)
+    return _bound(connection, rule, _batches_of(connection, rule))
+
+
+def audits_needed(
+    connection: sqlite3.Connection, risk: float, n_batches: int, power: float, fee: float
+) -> pd.Series:
+    rule, bound = in_use(connection), bound_in_use(connection)
+    if bound is None:
+        raise ValueError(
+            "There is no bound on the risk yet. Adopt the rule with max_risk, or answer "
+            f"{REFERENCE_AUDITS} audits."
+        )
+    tested = len(_batches_of(connection, rule)) - bound.first_batch
+    alpha = bound.alpha / (2 if json.loads(rule["watched_labels"]) else 1)
+    needed = audits_to_notice(risk, bound.risk, alpha, power, tested) if risk > bound.risk else None
+    if needed is None:
+        raise ValueError(
+            f"A risk of {risk:.1%} is not far enough above {bound.words} to be noticed. Give a "
+            "higher one."
+        )
+    each = math.ceil(needed / n_batches)
+    recent = "SELECT cases - rejected AS accepted FROM batches ORDER BY number DESC LIMIT 10"
+    accepted = one(connection, f"SELECT avg(accepted) FROM ({recent})")
+    figures = {
+        "audits": each * n_batches,
+        "audits_per_batch": each,
+        "audit": each / (accepted or math.nan),
+        "cost": each * n_batches * fee,
+        "cost_per_batch": each * fee,
+    }
+    return pd.Series(figures)
+
+
+def _batches_of(connection: sqlite3.Connection, rule: sqlite3.Row) -> list[sqlite3.Row]:
+    query = "SELECT number, name, cases, rejected, forced FROM batches WHERE rule = ? AND cases"
+    return connection.execute(f"{query} ORDER BY number", (rule["number"],)).fetchall()
+
+
+def _audit_counts(
+    connection: sqlite3.Connection, batches: list[sqlite3.Row], order: str, label: str | None = None
+) -> Iterator[tuple[int, int, int]]:
+    """Yield a batch's position, and a count of audits and of their errors, for each group."""
+    position = {batch["number"]: i for i, batch in enumerate(batches)}
+    counts = connection.execute(
+        f"""{WITH_SAMPLED} SELECT batch, count(*), sum(label != truth) FROM sampled
+        WHERE NOT rejected AND label = coalesce(?, label) GROUP BY {order} ORDER BY {order}""",
+        (label,),
+    )
+    return ((position[b], audits, errors) for b, audits, errors in counts if b in position)
+
+
+def _bound(
+    connection: sqlite3.Connection, rule: sqlite3.Row, batches: list[sqlite3.Row]
+) -> Bound | None:
+    """Return the stated bound or, for a rule with none, the most that its first audits allow."""
+    if rule["max_risk"] is not None:
+        return Bound(rule["max_risk"], ALPHA, 0, f"the bound of {100 * rule['max_risk']:.6g}%")
+    audits = errors = 0
+    for position, n_audits, n_errors in _audit_counts(connection, batches, "batch"):
+        audits, errors = audits + n_audits, errors + n_errors
+        if audits >= REFERENCE_AUDITS:
+            risk = upper_limit(errors, audits, ALPHA / 2)
+            words = f"{risk:.1%}, the most that the rule's first {audits:,} audits allow"
+            return Bound(risk, ALPHA / 2, position + 1, words)
+    return None
+
+
+def _risk_alarms(
+    connection: sqlite3.Connection, rule: sqlite3.Row, batches: list[sqlite3.Row]
+) -> Iterator[tuple[sqlite3.Row, str]]:
+    bound = _bound(connection, rule, batches)
+    if bound is None:
+        return
+    batches = batches[bound.first_batch :]
+    tests: dict[str | None, float] = {None: bound.alpha}
+    if labels := json.loads(rule["watched_labels"]):
+        tests = {None: bound.alpha / 2} | dict.fromkeys(labels, bound.alpha / 2 / len(labels))
+    for label, alpha in tests.items():
+        # The test is valid in the order of arrival. It must hold in the order of the batches too,
+        # so an alarm that came of the errors being answered first ends when the rest are in.
+        orders = (_audit_counts(connection, batches, by, label) for by in _ORDERS)
+        arrived, found = (first_risk_alarm(o, len(batches), bound.risk, alpha) for o in orders)
+        if arrived is None or found is None:
+            continue
+        fired, began = found
+        since = batches[began : fired + 1]
+        counts = list(_audit_counts(connection, since, "batch", label))
+        audits, errors = sum(count[1] for count in counts), sum(count[2] for count in counts)
+        among = "" if label is None else f" among the cases decided as {label!r}"
+        forced = sum(batch["forced"] for batch in since)
+        remedy = f"; lack of capacity forced {forced:,} doubtful cases through" if forced else ""
+        message = (
+            f"The risk{among} is above {bound.words}: {errors:,} of {audits:,} audits "
+            f"({errors / audits:.1%}) were wrong since batch {since[0]['name']}{remedy}. "
+            f"{'Raise the capacity, or retrain' if forced else 'Retrain the rule'}."
+        )
+        yield batches[fired], message
+
+
+def _rate_alarms(
+    rule: sqlite3.Row, batches: list[sqlite3.Row], broken: set[int]
+) -> Iterator[tuple[sqlite3.Row, str, None, str]]:
+    """Test the share of doubtful cases, whether or not they fitted the capacity."""
+    level = ALPHA / 2 / HORIZON / 3  # a rise, a fall, and the rule's own limit
+    doubtful = cases = 0
+    for batch in batches:
+        k, n, limit = batch["rejected"] + batch["forced"], batch["cases"], rule["max_reject_rate"]
+        words = f"The rule found {k / n:.1%} of {n:,} cases doubtful"
+        if limit and _is_large(k / n, limit) and binom.sf(k - 1, n, limit) <= level:
+            yield batch, "reject rate", None, f"{words}, and was chosen for at most {limit:.1%}."
+        elif cases and _has_changed(k, n, doubtful, cases, level):
+            usual = f"against {doubtful / cases:.1%} of its first {cases:,}"
+            yield batch, "reject rate", None, f"{words}, {usual}. The cases have changed."
+        elif cases < REFERENCE_CASES and batch["number"] not in broken:
+            doubtful, cases = doubtful + k, cases + n
+
+
+def _has_changed(k: int, n: int, k0: int, n0: int, level: float) -> bool:
+    if k / n < k0 / n0:
+        k, n, k0, n0 = k0, n0, k, n
+    return _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level
+
+
+def _column_alarms(
+    connection: sqlite3.Connection, batches: list[sqlite3.Row]
+) -> Iterator[tuple[sqlite3.Row, str, str, str]]:
+    query = "SELECT name, kind, count, train_count, train_rows FROM column_checks WHERE batch = ?"
+    for batch in batches:
+        checks, n = connection.execute(query, (batch["number"],)).fetchall(), batch["cases"]
+        for name, kind, k, k0, n0 in checks:
+            level = ALPHA / 2 / HORIZON / len(checks)
+            if _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level:
+                message = (
+                    f"Column {name!r} {_COLUMN_WORDS[kind]} in {k:,} of {n:,} cases ({k / n:.1%}), "
+                    f"where about {k0 / n0:.1%} is usual. Check where the column comes from."
+                )
+                yield batch, kind, name, message
+
+
+def _is_large(share: float, usual: float) -> bool:
+    """Compare odds, so that a share near 1 can still rise."""
+    odds_rose = share * (1 - usual) >= LEAST_RATIO * usual * (1 - share)
+    return share - usual >= LEAST_RISE and odds_rose

@@ -1,0 +1,210 @@
+"""Decide a batch, and record it whole."""
+
+import hashlib
+import sqlite3
+from dataclasses import dataclass
+from datetime import date
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.capacity import limited, read_capacity
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.core.capacity import draw_audits, queue_priority, share_capacity
+from rejectwidgets.core.rule import outcome_costs
+from rejectwidgets.data.columns import made_unique
+from rejectwidgets.data.writing import DECISION_PREFIX
+from rejectwidgets.deployment import cases, drift
+from rejectwidgets.deployment.database import insert, now
+from rejectwidgets.deployment.rules import Rules
+from rejectwidgets.estimators.decision_rule import DecisionRule
+
+SHOWN = ["label", "rejected", "confidence", "doubt", "expected_cost", "audit"]
+STAKE = "stake_"  # and a class's position, among the stored decisions
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The arguments of `Deployment.decide`, checked."""
+
+    name: str | int | None
+    capacity: int | None
+    audit: float
+    random_state: int
+
+    @classmethod
+    def read(cls, batch: Any, capacity: Any, audit: Any, random_state: Any) -> "Request":
+        if not isinstance(random_state, Integral) or int(random_state) < 0:
+            raise ValueError(f"random_state is {random_state!r}. Give a whole number, such as 0.")
+        return cls(
+            name=None if batch is None else read_name(batch),
+            capacity=read_capacity(capacity),
+            audit=read_share(audit, "audit", ends=True),
+            random_state=int(random_state),
+        )
+
+    def fingerprint(self, rows: pd.DataFrame, ids: list[str]) -> str:
+        digest = hashlib.sha256(repr((self.capacity, self.audit, self.random_state)).encode())
+        digest.update("\0".join([*map(str, rows.columns), *ids]).encode())
+        for _, column in rows.items():
+            values = column.astype(str) if column.dtype == object else column
+            digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
+        return digest.hexdigest()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Batch:
+    """All that is to be written. It is made first, so that the file is locked only briefly."""
+
+    ids: list[str]
+    totals: dict[str, Any]  # its row of the table of batches
+    stored: pd.DataFrame  # its decisions
+    chunks: list[cases.Chunk]
+    queue: list[tuple[int, float, int]]  # position, priority and tie-break
+    columns: drift.ColumnFigures
+
+
+def read_name(batch: Any) -> str | int:
+    if isinstance(batch, Integral):
+        return int(batch)
+    if isinstance(batch, date | pd.Period | np.datetime64):
+        return str(batch).removesuffix(" 00:00:00")
+    if not isinstance(batch, str) or not batch.strip():
+        raise ValueError(f"batch is {batch!r}. Give a name, such as the day: '2026-03-02'.")
+    return batch.strip()
+
+
+def find(connection: sqlite3.Connection, name: str | int) -> sqlite3.Row | None:
+    query = "SELECT * FROM batches WHERE CAST(name AS TEXT) = ?"
+    return connection.execute(query, (str(name),)).fetchone()
+
+
+def earlier_copy(connection: sqlite3.Connection, batch: Batch) -> sqlite3.Row | None:
+    """Find this very batch, if it is recorded already; refuse another of its name."""
+    earlier = find(connection, batch.totals["name"])
+    if earlier is not None and earlier["fingerprint"] != batch.totals["fingerprint"]:
+        raise ValueError(
+            f"The batch {earlier['name']!r} is already recorded, with other rows or options. "
+            "Nothing was changed. Give new cases a batch name of their own."
+        )
+    return earlier
+
+
+def prepare(rule: DecisionRule, rows: pd.DataFrame, request: Request) -> Batch:
+    ids = cases.check_ids(rows.index)
+    fingerprint = request.fingerprint(rows, ids)
+    name = fingerprint[:8] if request.name is None else request.name
+    # Seeded by its first id too, or every batch would be audited at the same rows.
+    rng = np.random.default_rng([request.random_state, *"".join(ids[:1]).encode()])
+    wanted = rule.policy.apply(rule.predictions(rows))
+    n_doubtful = int(wanted.rejected.sum())
+    n_rejected, chance = share_capacity(len(rows), n_doubtful, request.audit, request.capacity)
+    decisions = limited(wanted, n_rejected)
+    rejected = decisions.rejected
+    audited = draw_audits(~rejected, chance, rng)
+
+    stored = decisions.frame().reset_index(drop=True)
+    stored = stored.assign(
+        label=decisions.cases.label, audit=audited, chance=np.where(rejected, 1.0, chance)
+    )
+    if (stakes := decisions.predictions.stakes) is not None:
+        stored = stored.join(pd.DataFrame(stakes).add_prefix(STAKE))
+
+    sent = np.flatnonzero(rejected | audited)
+    priority = queue_priority(_saving(decisions), rejected, audited, rng)[sent]
+    tie_breaks = rng.integers(2**31, size=len(sent))
+    totals = {
+        "name": name,
+        "fingerprint": fingerprint,
+        "id_name": "case" if rows.index.name is None else str(rows.index.name),
+        "column_names": cases.encode_names(rows.columns),
+        "cases": len(rows),
+        "rejected": n_rejected,
+        "forced": n_doubtful - n_rejected,
+        "audited": len(sent) - n_rejected,
+        "audit_chance": chance,
+    }
+    return Batch(
+        ids=ids,
+        totals=totals | _expectations(decisions, audited) | _cost_ranges(decisions),
+        stored=stored,
+        chunks=cases.encode(stored, rows),
+        queue=list(zip(sent.tolist(), priority.tolist(), tie_breaks.tolist(), strict=True)),
+        columns=drift.measure(rule, rows),
+    )
+
+
+def write(connection: sqlite3.Connection, batch: Batch, rule: int) -> None:
+    number = insert(connection, "batches", rule=rule, decided=now(), **batch.totals)
+    first = cases.add(connection, number, batch.ids, batch.chunks)
+    connection.executemany(
+        "INSERT INTO queue (case_number, priority, tie_break) VALUES (?, ?, ?)",
+        ((first + position, *order) for position, *order in batch.queue),
+    )
+    drift.write(connection, number, batch.columns)
+
+
+def read_stored(connection: sqlite3.Connection, batch: int) -> pd.DataFrame:
+    if numbers := cases.numbers_in(connection, batch):
+        return cases.read_decisions(connection, numbers)
+    kinds = dict.fromkeys([*SHOWN, "chance"], "float64")
+    kinds |= {"label": "int64", "rejected": "bool", "audit": "bool"}
+    return pd.DataFrame(columns=list(kinds)).astype(kinds)
+
+
+def read_whole(connection: sqlite3.Connection, rules: Rules, name: Any) -> pd.DataFrame:
+    """Return a batch's rows beside their decisions."""
+    if (batch := find(connection, read_name(name))) is None:
+        raise ValueError(f"There is no batch {name!r}. Give a name from the summary.")
+    rows = cases.read_rows(connection, cases.numbers_in(connection, batch["number"]))
+    stored = read_stored(connection, batch["number"])
+    decisions = shown(stored, rules.load(connection, batch["rule"]), rows.index)
+    decisions = decisions.assign(chance=stored["chance"].to_numpy()).add_prefix(DECISION_PREFIX)
+    rows.columns = made_unique([*decisions.columns, *rows.columns])[decisions.shape[1] :]
+    return pd.concat([rows, decisions], axis=1)
+
+
+def shown(stored: pd.DataFrame, rule: DecisionRule, index: pd.Index) -> pd.DataFrame:
+    """Turn stored decisions into the caller's: labels in place of positions, on their ids."""
+    return stored[SHOWN].assign(label=rule.classes_[stored["label"]]).set_axis(index)
+
+
+def _saving(decisions: Decisions) -> np.ndarray:
+    """What each review is expected to save, in the costs' unit; a far case comes before all."""
+    if decisions.table.reject is None:
+        return np.zeros(len(decisions.rejected))
+    return (decisions.doubt - decisions.table.bayes_theta) * decisions.table.scale
+
+
+def _expectations(decisions: Decisions, audited: np.ndarray) -> dict[str, float]:
+    rejected, review = decisions.rejected, decisions.cases.reject_cost
+    review = np.zeros(len(rejected)) if review is None else review
+    return {
+        "expected_errors": (1 - decisions.confidence[~rejected]).sum(),
+        "expected_accepted_cost": decisions.cases.label_cost[~rejected].sum(),
+        "expected_rejected_cost": review[rejected].sum(),
+        "expected_audit_cost": review[audited].sum(),
+    }
+
+
+def _cost_ranges(decisions: Decisions) -> dict[str, float]:
+    """Find the least and the most that a case can have cost, whatever its true class."""
+    label, rejected = decisions.cases.label, decisions.rejected
+    stakes = decisions.predictions.stakes
+    ends: dict[str, list[float]] = {"accepted": [], "rejected": []}
+    for truth in range(len(decisions.classes)):
+        if_accepted, if_rejected = outcome_costs(
+            np.full(len(label), truth), label, decisions.table, stakes
+        )
+        if not rejected.all():
+            ends["accepted"] += [if_accepted[~rejected].min(), if_accepted[~rejected].max()]
+        if if_rejected is not None and rejected.any():
+            ends["rejected"] += [if_rejected[rejected].min(), if_rejected[rejected].max()]
+    return {
+        f"{word}_{side}_cost": end(values, default=0.0)
+        for side, values in ends.items()
+        for word, end in (("least", min), ("most", max))
+    }

@@ -1,0 +1,153 @@
+"""The stored cases. Each has the caller's id, and a number that counts up through the batches.
+
+Rows and decisions are kept as Parquet, a chunk at a time: that keeps their types, writes a million
+rows in a second or two, and lets a reviewer's screen read one case without the rest.
+"""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from rejectwidgets.core.labels import listed, plain
+from rejectwidgets.data.values import text_of
+from rejectwidgets.deployment.database import one
+
+CHUNK_CELLS = 250_000
+_ID = "id"
+
+Chunk = tuple[int, bytes, bytes]  # the position of its first case; its decisions; its rows
+
+
+def id_texts(index: pd.Index) -> list[str]:
+    """Write ids so that 17, 17.0 and a spreadsheet's "17" are one case."""
+    if isinstance(index, pd.MultiIndex):
+        raise ValueError("The index has several levels. Join them into one id for each case.")
+    if index.hasnans:
+        raise ValueError("Some cases have no id in the index. Give each an id of its own.")
+    return list(map(str if index.dtype.kind in "iu" else text_of, index.tolist()))
+
+
+def check_ids(index: pd.Index) -> list[str]:
+    ids = id_texts(index)
+    distinct = set(ids)
+    if "" in distinct:
+        raise ValueError("Some cases have a blank id. Give each an id of its own.")
+    if len(distinct) < len(ids):
+        repeated = index[pd.Index(ids).duplicated()].unique()
+        raise ValueError(
+            f"The case ids {listed(repeated, 5)} repeat in this batch. Give each case an id of its "
+            "own; they are taken from the index of the rows."
+        )
+    return ids
+
+
+def encode(decisions: pd.DataFrame, rows: pd.DataFrame) -> list[Chunk]:
+    """Cut a batch into chunks. An empty batch has none."""
+    columns = {str(j): column for j, (_, column) in enumerate(rows.items())}
+    columns[_ID] = rows.index.to_series()
+    plain_rows = pd.DataFrame({key: _storable(column) for key, column in columns.items()})
+    tables = [pa.Table.from_pandas(f, preserve_index=False) for f in (decisions, plain_rows)]
+    size = max(100, CHUNK_CELLS // (rows.shape[1] + decisions.shape[1]))
+    return [
+        (start, _parquet(tables[0].slice(start, size)), _parquet(tables[1].slice(start, size)))
+        for start in range(0, len(rows), size)
+    ]
+
+
+def encode_names(names: Iterable[Any]) -> str:
+    return json.dumps([plain(name) for name in names], default=str)
+
+
+def add(connection: sqlite3.Connection, batch: int, ids: list[str], chunks: list[Chunk]) -> int:
+    """Store a batch's cases, and return the number of the first."""
+    first = one(connection, "SELECT total(cases) FROM batches WHERE number < ?", batch)
+    first = int(first) + 1
+    numbered = zip(ids, range(first, first + len(ids)), strict=True)
+    added = connection.executemany("INSERT OR IGNORE INTO cases VALUES (?, ?)", numbered).rowcount
+    if added < len(ids):
+        known = [case for case in ids if number_of(connection, case) < first]
+        raise ValueError(
+            f"Earlier batches already hold {len(known):,} of these case ids: {listed(known, 5)}. "
+            "Nothing was recorded. Leave those cases out or, if they are new ones, give them ids "
+            "of their own, as with rows.set_index('ticket')."
+        )
+    connection.executemany(
+        "INSERT INTO chunks VALUES (?, ?, ?, ?)",
+        ((first + start, batch, decisions, rows) for start, decisions, rows in chunks),
+    )
+    return first
+
+
+def number_of(connection: sqlite3.Connection, case_id: str) -> Any:
+    """Return a case's number, or None where no case has this id."""
+    return one(connection, "SELECT number FROM cases WHERE id = ?", case_id)
+
+
+def read_decisions(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.DataFrame:
+    """Return the stored decisions of some cases, on their numbers, with a column of batches."""
+    numbers = np.fromiter(numbers, int)
+    parts = [part.assign(batch=batch) for batch, part in _parts(connection, "decisions", numbers)]
+    return pd.concat(parts).loc[numbers]
+
+
+def read_rows(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.DataFrame:
+    """Return the raw rows of some cases, on their ids."""
+    numbers = np.fromiter(numbers, int)
+    parts, order = [], []
+    for batch, part in _parts(connection, "rows", numbers):
+        about = "SELECT id_name, column_names FROM batches WHERE number = ?"
+        id_name, names = connection.execute(about, (batch,)).fetchone()
+        order.append(part.index.to_numpy())
+        named = part.set_index(_ID).rename_axis(id_name)
+        parts.append(named.set_axis(pd.Index(json.loads(names), tupleize_cols=False), axis=1))
+    if not parts:
+        return pd.DataFrame()
+    rows = pd.concat(parts).rename_axis(parts[-1].index.name)
+    return rows.iloc[pd.Index(np.concatenate(order)).get_indexer(numbers)]
+
+
+def numbers_in(connection: sqlite3.Connection, batch: int) -> range:
+    first = one(connection, "SELECT min(first_case) FROM chunks WHERE batch = ?", batch) or 0
+    return range(
+        first, first + one(connection, "SELECT cases FROM batches WHERE number = ?", batch)
+    )
+
+
+def _parts(
+    connection: sqlite3.Connection, kind: str, numbers: np.ndarray
+) -> Iterator[tuple[int, pd.DataFrame]]:
+    """Read each chunk that holds some of the cases, once; yield its batch and those cases."""
+    query = (
+        f"SELECT first_case, batch, {kind} FROM chunks WHERE first_case <= ? "
+        "ORDER BY first_case DESC LIMIT 1"
+    )
+    left = np.unique(numbers)
+    while len(left):
+        first, batch, content = connection.execute(query, (int(left[0]),)).fetchone()
+        table = pq.ParquetFile(BytesIO(content)).read()
+        here, left = np.split(left, [np.searchsorted(left, first + len(table))])
+        yield batch, table.take(here - first).to_pandas().set_axis(here)
+
+
+def _storable(column: pd.Series) -> pd.Series:
+    """Parquet gives a column one type, so a column of several is kept as text."""
+    column = column.reset_index(drop=True)
+    if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
+        try:
+            pa.array(column, from_pandas=True)
+        except (pa.ArrowException, OverflowError):
+            return column.astype(object).map(text_of, na_action="ignore")
+    return column
+
+
+def _parquet(table: pa.Table) -> bytes:
+    file = BytesIO()
+    pq.write_table(table, file, write_statistics=False)
+    return file.getvalue()

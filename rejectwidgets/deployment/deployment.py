@@ -1,0 +1,425 @@
+"""A rule in use, and everything that it has decided."""
+
+import os
+from collections.abc import Iterable, Mapping
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rejectwidgets.analysis.capacity import with_forced
+from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.data.frames import in_pandas, is_path
+from rejectwidgets.data.reading.options import Notes, Options, in_read_table
+from rejectwidgets.deployment import (
+    alarms,
+    batches,
+    drift,
+    queue,
+    retraining,
+    rules,
+    spreadsheets,
+    summary,
+)
+from rejectwidgets.deployment.answers import Receipt, history, record
+from rejectwidgets.deployment.blind_spots import blind_spots
+from rejectwidgets.deployment.database import Database
+from rejectwidgets.deployment.intake import batch_of_file, batch_of_frame
+from rejectwidgets.deployment.review import ReviewSession
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.rule_rows import checked_rows
+from rejectwidgets.study.study import Study
+
+
+class Deployment:
+    """A rule in use, with its decisions and people's answers, in one SQLite file.
+
+    Nothing is kept in memory and nothing needs closing. Any number of programs may use the file
+    at once, and each change is on disk, whole, when its call returns.
+
+    Parameters
+    ----------
+    path : str or path
+    rule : DecisionRule, optional
+        Starts a new deployment. For an existing one, leave it out or give the rule in use.
+    max_risk : float, optional
+        With `rule`, the risk above which the alarm fires. Left out: the rule's guarantee or, with
+        none, the most that its first 200 audits allow.
+    trusted : list of str, optional
+        As in `rejectwidgets.load`.
+
+    Attributes
+    ----------
+    path : Path
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str],
+        rule: DecisionRule | None = None,
+        *,
+        max_risk: float | None = None,
+        trusted: Iterable[str] = (),
+    ) -> None:
+        self.path = Path(path).expanduser().absolute()
+        self._database, self._rules = Database(self.path), rules.Rules(trusted)
+        if rule is not None:
+            self._start(self._rules.entry(rule, max_risk))
+        elif max_risk is not None:
+            raise ValueError("max_risk belongs to a rule. Give both, or call adopt with them.")
+        elif not self.path.exists():
+            raise FileNotFoundError(
+                f"There is no deployment {str(path)!r}. Start one with Deployment(path, rule=...) "
+                "or `rejectwidgets deploy`."
+            )
+        else:
+            with self._database.reading():  # which refuses any other file
+                pass
+
+    def _start(self, entry: dict[str, Any]) -> None:
+        with self._database.creating() as connection:
+            present = rules.in_use(connection)
+            if present is None:
+                rules.adopt(connection, entry)
+            elif not rules.is_in_use(connection, entry):
+                raise ValueError(
+                    f"{self.path.name!r} already has another rule or bound in use. Open it without "
+                    "rule=; to change the rule and keep the history, then call adopt(rule)."
+                )
+
+    def __repr__(self) -> str:
+        return f"Deployment({self.path.name!r})"
+
+    @property
+    def rule(self) -> DecisionRule:
+        """The rule in use."""
+        with self._database.reading() as connection:
+            return self._rules.in_use(connection)
+
+    def decide(
+        self,
+        rows: Any,
+        batch: Any = None,
+        *,
+        capacity: int | None = None,
+        audit: float = 0.0,
+        id_column: Any = None,
+        random_state: int = 0,
+    ) -> pd.DataFrame:
+        """Decide a batch, record it, and queue the cases that a person should see.
+
+        The same call again changes nothing, and returns the same decisions.
+
+        Parameters
+        ----------
+        rows : table or path
+            Raw rows, whose index names the cases. Every column is kept, for the reviewer.
+        batch : str, int or date, optional
+            The batch's name. Left out: a file's name, or a hash of the rows.
+        capacity : int, optional
+            The most cases to send to a person, rejections and audits together. Where it is short,
+            audits take at most half, and a warning counts the doubtful cases forced through.
+        audit : float, default 0.0
+            The share of the accepted cases that a person sees too, drawn at random.
+        id_column : column name, optional
+            Names the cases, in place of the index. A file's are otherwise named by their batch
+            and row.
+        random_state : int, default 0
+            Seeds the audits, which still fall on other rows in each batch.
+
+        Returns
+        -------
+        DataFrame
+            As from `DecisionRule.decide`, and ``audit``.
+
+        Raises
+        ------
+        ValueError
+            If the name is another batch's, or a case id has been seen before.
+        """
+        if batch is None and is_path(rows):
+            batch = Path(rows).stem
+        request = batches.Request.read(batch, capacity, audit, random_state)
+        with self._database.reading() as connection:
+            number = rules.in_use(connection)["number"]
+            rule = self._rules.load(connection, number)
+        if is_path(rows):
+            with in_read_table():
+                rows = batch_of_file(
+                    rule, rows, request.name, id_column, Options(), notes := Notes()
+                )
+            notes.warn()
+        else:
+            rows = batch_of_frame(rule, rows, id_column)
+        checked_rows(rule, rows)
+        prepared = batches.prepare(rule, rows, request)
+        stored, n_forced = prepared.stored, prepared.totals["forced"]
+        with self._database.writing() as connection:
+            if (earlier := batches.earlier_copy(connection, prepared)) is None:
+                batches.write(connection, prepared, number)
+            else:
+                rule, n_forced = self._rules.load(connection, earlier["rule"]), earlier["forced"]
+                stored = batches.read_stored(connection, earlier["number"])
+        return with_forced(batches.shown(stored, rule, rows.index), n_forced, rule.threshold)
+
+    def decisions(self, batch: Any) -> pd.DataFrame:
+        """Return a recorded batch.
+
+        Parameters
+        ----------
+        batch : str, int or date
+
+        Returns
+        -------
+        DataFrame
+            Its rows, then what `decide` returned and each case's ``chance`` of being seen by a
+            person, with names that begin ``decision_``.
+        """
+        with self._database.reading() as connection:
+            return batches.read_whole(connection, self._rules, batch)
+
+    def queue(self, *, limit: int | None = None, blind: bool = False) -> pd.DataFrame:
+        """Return the cases that wait for a person, the most valuable first.
+
+        Audits stand among the rejections at random, and no column tells them apart.
+
+        Parameters
+        ----------
+        limit : int, optional
+            The most cases to return.
+        blind : bool, default False
+            Leave out what the model says, so that it doesn't lead the reviewer.
+
+        Returns
+        -------
+        DataFrame
+            On the cases' ids: an empty ``answer``, the batch, the model's label and shortlist,
+            and the case's columns.
+        """
+        if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
+            raise ValueError(f"limit is {limit!r}. Give a number of cases, such as 50.")
+        with self._database.reading() as connection:
+            return queue.waiting(connection, self._rules, limit=limit, blind=blind)
+
+    def write_queue(self, path: str | os.PathLike[str], **options: Any) -> int:
+        """Write the queue as a spreadsheet, for people to fill in and `record` to read.
+
+        Parameters
+        ----------
+        path : str or path
+            A new .xlsx or .csv file.
+        **options
+            As in `queue`.
+
+        Returns
+        -------
+        int
+            The number of cases.
+        """
+        waiting = self.queue(**options)
+        spreadsheets.write_queue(waiting, Path(path).expanduser())
+        return len(waiting)
+
+    def record(self, answers: Any, *, reviewer: str | None = None) -> Receipt:
+        """Record true labels, late and in any order: all of them or, on an error, none.
+
+        A second answer corrects the first, which stays in `answers`. A blank one is passed over.
+
+        Parameters
+        ----------
+        answers : Series, dict, DataFrame or path
+            True labels by case id, or a filled-in queue.
+        reviewer : str, optional
+            Kept beside each answer.
+
+        Returns
+        -------
+        Receipt
+            With the counts `new`, `corrected`, `unchanged` and `blank`.
+        """
+        if is_path(answers):
+            with in_read_table():
+                answers = spreadsheets.read_sheet(answers, Options(), notes := Notes())
+            notes.warn()
+        answers = pd.Series(answers, dtype=object) if isinstance(answers, Mapping) else answers
+        answers = in_pandas(answers)
+        if not isinstance(answers, pd.Series | pd.DataFrame):
+            raise TypeError(
+                f"The answers are a {type(answers).__name__}. Give a Series or a dict of true "
+                "labels by case id, or a filled-in queue."
+            )
+        with self._database.writing() as connection:
+            if isinstance(answers, pd.DataFrame):
+                answers = spreadsheets.answers_in(answers, queue.id_names(connection))
+            return record(connection, self._rules, answers, reviewer)
+
+    def answers(self) -> pd.DataFrame:
+        """Return every answer that was ever given, in order.
+
+        Returns
+        -------
+        DataFrame
+            On the cases' ids: ``batch``, ``label`` (missing where one was undone), ``reviewer``,
+            ``recorded``, and whether it is the case's ``latest``.
+        """
+        with self._database.reading() as connection:
+            return history(connection, self._rules)
+
+    def review(self, reviewer: str | None = None) -> ReviewSession:
+        """Open a way through the queue, one case at a time, as `Review` uses.
+
+        Parameters
+        ----------
+        reviewer : str, optional
+
+        Returns
+        -------
+        ReviewSession
+            With `start`, `case`, `answer`, `skip`, `undo` and `close`.
+        """
+        return ReviewSession(self._database, self._rules, reviewer)
+
+    def summary(self) -> pd.DataFrame:
+        """Return the figures of each batch.
+
+        Returns
+        -------
+        DataFrame
+            A row a batch. Counts: ``cases``, ``rejected``, ``forced`` (doubtful, and accepted for
+            lack of capacity), ``audited``, ``answered``, ``waiting``, ``unanswered_audits``. With
+            no labels: ``reject_rate``, ``expected_cost``, ``expected_risk``, ``audit_cost``. From
+            the answers: ``cost`` and ``risk``, each with a 95% interval from ``_low`` to
+            ``_high``, or NaN where no audit is answered. Costs are per case.
+        """
+        with self._database.reading() as connection:
+            return summary.summarise(connection)
+
+    def drift(self) -> pd.DataFrame:
+        """Return how far each column is from the rows that the rule was trained on.
+
+        Returns
+        -------
+        DataFrame
+            A row a batch, and the columns that have moved most first: the total variation
+            distance over deciles or categories, from 0 to 1.
+        """
+        with self._database.reading() as connection:
+            return drift.shifts(connection)
+
+    def alarms(self) -> pd.DataFrame:
+        """Return the alarms, the earliest first.
+
+        Returns
+        -------
+        DataFrame
+            ``batch``, ``kind`` (``"risk"``, ``"reject rate"``, ``"missing"``, ``"unseen"`` or
+            ``"range"``), ``column``, ``message`` and ``active``. One on the risk is active while
+            its rule is in use, and any other until the next batch or rule.
+        """
+        with self._database.reading() as connection:
+            return alarms.find_alarms(connection)
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """What the figures and the alarms can't show at present."""
+        with self._database.reading() as connection:
+            rule = self._rules.in_use(connection)
+            return tuple(blind_spots(connection, rule))
+
+    def audits_needed(self, risk: float, *, batches: int = 4, power: float = 0.8) -> pd.Series:
+        """Say how many audits it takes to notice a rise in the risk, and what they cost.
+
+        Parameters
+        ----------
+        risk : float
+            The risk after the rise.
+        batches : int, default 4
+            Within how many batches the alarm should fire.
+        power : float, default 0.8
+            The least chance that it does.
+
+        Returns
+        -------
+        Series
+            ``audits`` and their ``cost``, both also ``_per_batch``, and the ``audit`` share that
+            gives them in batches like the latest.
+        """
+        if not (isinstance(batches, Integral) and batches > 0):
+            raise ValueError(f"batches is {batches!r}. Give a whole number from 1 up, such as 4.")
+        risk, power = read_share(risk, "risk"), read_share(power, "power")
+        rule = self.rule
+        fees = rule.costs.table(rule.classes_).reject
+        fee = float("nan") if fees is None else float(fees.mean())
+        with self._database.reading() as connection:
+            return alarms.audits_needed(connection, risk, batches, power, fee)
+
+    def study(
+        self, table: Any = None, target: Any = None, *, since: Any = None, **options: Any
+    ) -> Study:
+        """Make a study of the answers so far, to train the next rule.
+
+        Each answer is weighted by the number of cases that it stands for. The model's settings,
+        the columns, costs, stakes and constraint are those of the rule in use, which is the
+        baseline in `compare` and `Comparison`. Only that rule's own cases tune and test.
+
+        Parameters
+        ----------
+        table : DataFrame or path, optional
+            More rows to train on, such as the first table.
+        target : column name, optional
+            That table's column of true classes.
+        since : batch name, optional
+            Leave out the batches before this one.
+        **options
+            Further arguments of `Study`, such as ``model``.
+
+        Returns
+        -------
+        Study
+            Not yet trained.
+        """
+        with self._database.reading() as connection:
+            rule = self._rules.in_use(connection)
+            rows, about = retraining.answered_cases(connection, self._rules, since)
+        return retraining.study_of(rule, rows, about, table, target, options)
+
+    def adopt(self, rule: DecisionRule, *, max_risk: float | None = None) -> None:
+        """Decide the next batches by another rule. The history stays, and the alarms start afresh.
+
+        Parameters
+        ----------
+        rule : DecisionRule
+        max_risk : float, optional
+            The risk above which the alarm fires. Left out: the rule's guarantee, else the bound
+            of the rule that it replaces.
+        """
+        entry = self._rules.entry(rule, max_risk)
+        with self._database.writing() as connection:
+            rules.adopt(connection, entry)
+
+    def take_back(self) -> None:
+        """Return to the rule before the one in use. What that one decided stays on record."""
+        with self._database.writing() as connection:
+            rules.take_back(connection)
+
+    def rules(self) -> pd.DataFrame:
+        """Return the rules that have been in use, the first first.
+
+        Returns
+        -------
+        DataFrame
+            Each ``rule``'s id, when it was ``adopted`` and ``taken_back``, its ``max_risk``, its
+            number of ``batches``, and whether it is ``in_use``.
+        """
+        with self._database.reading() as connection:
+            return rules.history(connection)
+
+
+def check_deployment(deployment: Any) -> Deployment:
+    if not isinstance(deployment, Deployment):
+        raise TypeError(
+            f"This view shows a Deployment, not a {type(deployment).__name__}. Open one with "
+            "Deployment(path)."
+        )
+    return deployment

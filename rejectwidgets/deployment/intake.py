@@ -1,0 +1,75 @@
+"""A batch as it is kept: every column on the cases' ids, and the rule's as the rule reads them."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.data.columns import loosely, select_columns
+from rejectwidgets.data.frames import in_pandas, is_dask
+from rejectwidgets.data.reading.cells import Chunk, tidy
+from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.rule_rows import read_rows, schema_of
+
+
+def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Any) -> pd.DataFrame:
+    """Read an array, or any library's table."""
+    if is_dask(rows):
+        raise TypeError("A batch is recorded whole. Call .compute() on the Dask DataFrame first.")
+    rows = in_pandas(rows)
+    if not isinstance(rows, pd.DataFrame):
+        rows = select_columns(rows, schema_of(rule).columns)
+    if rows.columns.has_duplicates:
+        repeated = rows.columns[rows.columns.duplicated()].unique()
+        raise ValueError(f"The column names {listed(repeated)} repeat. Give each its own name.")
+    typed = select_columns(read_rows(rule, rows), schema_of(rule).columns)
+    return _joined(rows, typed, id_column)
+
+
+def batch_of_file(
+    rule: DecisionRule, path: Any, batch: Any, id_column: Any, options: Options, notes: Notes
+) -> pd.DataFrame:
+    """Read a file. The columns that the rule doesn't use stay as they were written."""
+    from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
+    from rejectwidgets.export.scoring import Scorer
+
+    with open_table(path, options, notes) as table:
+        cells = table.whole()
+        typed = Scorer(rule).read(cells, table.converter)
+    rows = _joined(frame_of_cells(cells), typed, id_column)
+    if id_column is None:
+        return rows.set_axis(pd.Index([f"{batch} row {row}" for row in cells.rows], name="case"))
+    if rows.index.hasnans or not pd.api.types.is_string_dtype(rows.index):
+        return rows
+    ids = rows.index.map(tidy)
+    # Only where nothing is lost by it: 007 stays text.
+    is_number = ids.astype("string").str.fullmatch(r"(?:[1-9][0-9]{0,17}|0)")
+    return rows.set_axis(ids.astype(np.int64) if is_number.all() else ids)
+
+
+def frame_of_cells(cells: Chunk) -> pd.DataFrame:
+    columns = {j: column.to_pandas() for j, column in enumerate(cells.columns)}
+    return pd.DataFrame(columns).set_axis(cells.names, axis=1)
+
+
+def _joined(rows: pd.DataFrame, typed: pd.DataFrame, id_column: Any) -> pd.DataFrame:
+    columns = list(rows.items())
+    places = pd.DataFrame([np.arange(len(columns))], columns=rows.columns)
+    chosen = select_columns(places, list(typed.columns)).to_numpy()[0]
+    for place, named in zip(chosen, typed.items(), strict=True):
+        columns[place] = named
+    index = rows.index
+    if id_column is not None:
+        found = [j for j, name in enumerate(rows.columns) if loosely(name) == loosely(id_column)]
+        if found:
+            index = pd.Index(rows.iloc[:, found[0]])
+            columns = [pair for j, pair in enumerate(columns) if j != found[0] or j in chosen]
+        elif index.name != id_column:
+            raise ValueError(
+                f"There is no column {id_column!r} to name the cases. Choose from "
+                f"{listed(rows.columns, 20)}."
+            )
+    joined = pd.DataFrame({j: column.array for j, (_, column) in enumerate(columns)}, index)
+    return joined.set_axis(pd.Index([name for name, _ in columns], tupleize_cols=False), axis=1)

@@ -1,0 +1,169 @@
+"""A study of the answers so far, each weighted by the number of cases that it stands for."""
+
+import sqlite3
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.core.splits import Splitter
+from rejectwidgets.data.columns import loosely, made_unique
+from rejectwidgets.data.frames import as_frame
+from rejectwidgets.data.reading.origin import Origin
+from rejectwidgets.data.schema import Schema
+from rejectwidgets.deployment import batches, cases
+from rejectwidgets.deployment.answers import labels_of
+from rejectwidgets.deployment.database import frame_of, one
+from rejectwidgets.deployment.intake import batch_of_frame
+from rejectwidgets.deployment.queue import ANSWER
+from rejectwidgets.deployment.rules import Rules, in_use
+from rejectwidgets.deployment.summary import WITH_SAMPLED
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.fitting import Adapter, unfitted_copy
+from rejectwidgets.estimators.rule_rows import schema_of
+from rejectwidgets.study.partition import CUTS_TO_TRAIN, CUTS_WHEN_FITTED, PARTS
+from rejectwidgets.study.study import Study
+
+_OWN_DIVISION = ("split", "folds", "time", "group")
+
+
+def answered_cases(
+    connection: sqlite3.Connection, rules: Rules, since: Any
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return the rows that stand for their batches; and the truth, weight and batch of each.
+
+    `fresh` marks the cases of the rule in use, which it can't have been trained on.
+    """
+    first = 0
+    if since is not None:
+        if (found := batches.find(connection, batches.read_name(since))) is None:
+            raise ValueError(f"There is no batch {since!r}. Give since= a name from the summary.")
+        first = found["number"]
+    about = frame_of(
+        connection,
+        f"""{WITH_SAMPLED} SELECT case_number, batch, name, truth, weight, rule >= ? AS fresh
+        FROM sampled JOIN batches ON batches.number = batch
+        WHERE batch >= ? ORDER BY case_number""",
+        in_use(connection)["number"],
+        first,
+    )
+    if about.empty:
+        raise ValueError("There are no answers to learn from. Answer some of the queue first.")
+    _warn_of_gaps(connection, first, len(about), about["weight"].sum())
+    about["truth"] = labels_of(connection, rules, about["batch"], about["truth"])
+    return cases.read_rows(connection, about["case_number"]), about
+
+
+def study_of(
+    rule: DecisionRule,
+    rows: pd.DataFrame,
+    about: pd.DataFrame,
+    table: Any,
+    target: Any,
+    options: dict[str, Any],
+) -> Study:
+    """Make the study. It is judged on fresh answers, so the rule in use is a fair baseline."""
+    if not about["fresh"].any():
+        warnings.warn(
+            "No case of the rule in use has an answer yet. It is compared on earlier ones, which "
+            "it may have been trained on.",
+            stacklevel=3,
+        )
+        about = about.assign(fresh=True)
+    trains = rule.classifier is not None or "model" in options
+    fresh, part = about["fresh"].to_numpy(bool), np.zeros(len(about), dtype=int)
+    # Stratified by weight too, so that each part gets its share of the few, heavy audits.
+    strata = about[fresh].assign(heavy=about["weight"] > about["weight"].median())
+    splitter = Splitter(strata.groupby(["truth", "heavy"], sort=False).ngroup().to_numpy())
+    cuts = CUTS_TO_TRAIN if trains else CUTS_WHEN_FITTED
+    part[fresh] = splitter.parts(cuts, options.get("random_state", 0))
+    known = about[["truth", "weight", "name"]].assign(part=np.array(PARTS)[part])
+    known = known.astype({"name": str}).set_axis(rows.index)
+    if table is not None:
+        first_rows, first_known = _first_table(rule, table, target)
+        rows, known = pd.concat([first_rows, rows]), pd.concat([first_known, known])
+
+    label = ANSWER if target is None else target
+    rows = rows.loc[:, [name != label for name in rows.columns]]
+    weight, batch, split = made_unique([label, *rows.columns, "weight", "batch", "part"])[-3:]
+    frame = pd.concat([rows, known.set_axis([label, weight, batch, split], axis=1)], axis=1)
+    frame = _as_in_training(frame, schema_of(rule))
+    if not trains:  # the rule's own columns are scores, so only its θ can be learned again
+        frame = frame[frame[split] != PARTS[0]]
+    defaults = {
+        "costs": rule.costs,
+        "stakes": rule.stakes,
+        "sample_weight": weight,
+        "baseline": rule,
+    }
+    if not any(options.get(name) is not None for name in _OWN_DIVISION):
+        defaults["split"] = split
+    if "model" not in options:
+        defaults["model"] = _untrained(rule.classifier) if trains else rule
+    state = Study(frame, label, **{"columns": rule.columns, **defaults, **options}).state
+    if trains and rule.calibration is not None:
+        state = state.with_calibration(rule.calibration.method)
+    if rule.threshold.constraint is not None:
+        state = state.with_standing_constraint(rule.threshold.constraint)
+    return Study.from_state(state)
+
+
+def _warn_of_gaps(connection: sqlite3.Connection, first: int, n_used: int, covered: float) -> None:
+    n_answers = one(connection, "SELECT count(*) FROM outcomes WHERE batch >= ?", first)
+    if n_answers > n_used:
+        warnings.warn(
+            f"{n_answers - n_used:,} answers are left out: their cases were neither rejected nor "
+            "audited, so they are no random sample.",
+            stacklevel=4,
+        )
+    n_cases = one(
+        connection,
+        "SELECT total(cases) FROM batches WHERE number >= ? AND number IN "
+        "(SELECT batch FROM outcomes)",
+        first,
+    )
+    if covered < 0.9 * n_cases:
+        warnings.warn(
+            f"The answers stand for only {covered / n_cases:.0%} of their batches' cases: in some, "
+            "no audit or no rejection has an answer. So the study's figures don't describe the "
+            "stream. Decide with audit=, and answer the whole queue.",
+            stacklevel=4,
+        )
+
+
+def _first_table(rule: DecisionRule, table: Any, target: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Its rows only train, and each counts as one case, under the priors in use."""
+    table = as_frame(table)
+    if not isinstance(table, pd.DataFrame):
+        raise TypeError(f"The table is a {type(table).__name__}. Give a DataFrame or a path.")
+    if target not in list(table.columns):
+        raise ValueError(
+            f"target is {target!r}. Name the table's column of true classes, from "
+            f"{listed(table.columns, 20)}."
+        )
+    rows = batch_of_frame(rule, table, None)
+    rows.index = pd.Index([f"table {name}" for name in table.index], name="case")
+    truth, weight = rows[target], 1.0
+    if rule.priors is not None and rule.sample_priors is not None:
+        ratios = {label: rule.priors[label] / rule.sample_priors[label] for label in rule.priors}
+        weight = truth.astype(object).map(ratios).fillna(1.0)
+    return rows, pd.DataFrame({"truth": truth, "weight": weight, "name": "table", "part": PARTS[0]})
+
+
+def _as_in_training(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """Restore what storing lost, so that the new rule reads files as the old one does."""
+    fields = {field.name: field for field in schema.fields}
+    for place, (name, column) in enumerate(frame.items()):
+        if name in fields and fields[name].kind == "category":
+            as_category = fields[name].dtype.endswith("category") or column.dtype.kind in "if"
+            frame.isetitem(place, column.astype("category" if as_category else object))
+    marks = sorted({mark for field in schema.fields for mark in field.marks})
+    units = {loosely(field.name): field.unit for field in schema.fields if field.unit}
+    Origin(missing=marks, units=units).keep_with(frame)
+    return frame
+
+
+def _untrained(classifier: Any) -> Any:
+    return unfitted_copy(classifier.estimator if isinstance(classifier, Adapter) else classifier)

@@ -1,0 +1,96 @@
+"""The rules that a deployment has used, and the bounds that its alarms hold them to."""
+
+import json
+import sqlite3
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.analysis.threshold import Constraint
+from rejectwidgets.deployment.database import frame_of, insert, now, one
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.storage import from_bytes, to_bytes
+
+
+class Rules:
+    """Loads each of a file's rules once: they never change."""
+
+    def __init__(self, trusted: Iterable[str]) -> None:
+        self._trusted = [trusted] if isinstance(trusted, str) else list(trusted)
+        self._loaded: dict[int, DecisionRule] = {}
+
+    def load(self, connection: sqlite3.Connection, number: int) -> DecisionRule:
+        if number not in self._loaded:
+            file = one(connection, "SELECT file FROM rules WHERE number = ?", number)
+            self._loaded[number] = from_bytes(file, trusted=self._trusted)
+        return self._loaded[number]
+
+    def in_use(self, connection: sqlite3.Connection) -> DecisionRule:
+        return self.load(connection, in_use(connection)["number"])
+
+    def of_batch(self, connection: sqlite3.Connection, batch: int) -> DecisionRule:
+        number = one(connection, "SELECT rule FROM batches WHERE number = ?", batch)
+        return self.load(connection, number)
+
+    def entry(self, rule: Any, max_risk: float | None) -> dict[str, Any]:
+        """Check a rule, and return its row of the table. Loading it shows that it can be."""
+        if not isinstance(rule, DecisionRule):
+            raise TypeError(
+                f"The rule is a {type(rule).__name__}. Give a study's `model`; for a fitted "
+                "classifier, Study(table, target, model=classifier).model."
+            )
+        file = to_bytes(rule)
+        asked = rule.threshold.constraint or Constraint()
+        labels = [str(label) for label in rule.classes_]
+        return {
+            "id": from_bytes(file, trusted=self._trusted).id,
+            "max_risk": asked.max_risk if max_risk is None else read_share(max_risk, "max_risk"),
+            "watched_labels": json.dumps(labels if asked.per_class and asked.max_risk else []),
+            "max_reject_rate": asked.max_reject_rate,
+            "file": file,
+        }
+
+
+def in_use(connection: sqlite3.Connection) -> Any:
+    """Return the row of the rule in use; None only while the file is being made."""
+    return connection.execute(
+        "SELECT number, id, max_risk, watched_labels FROM rules WHERE taken_back IS NULL "
+        "ORDER BY number DESC"
+    ).fetchone()
+
+
+def is_in_use(connection: sqlite3.Connection, entry: dict[str, Any]) -> bool:
+    present = in_use(connection)
+    same_bound = present is not None and entry["max_risk"] in (None, present["max_risk"])
+    return present is not None and present["id"] == entry["id"] and same_bound
+
+
+def adopt(connection: sqlite3.Connection, entry: dict[str, Any]) -> None:
+    """Put a rule in use. One that states no bound is held to its predecessor's."""
+    if is_in_use(connection, entry):
+        return
+    present = in_use(connection)
+    if entry["max_risk"] is None and present is not None:
+        entry = entry | {"max_risk": present["max_risk"]}
+    insert(connection, "rules", adopted=now(), **entry)
+
+
+def take_back(connection: sqlite3.Connection) -> None:
+    standing = connection.execute("SELECT number FROM rules WHERE taken_back IS NULL").fetchall()
+    if len(standing) < 2:
+        raise ValueError("There is no earlier rule to go back to. Adopt another rule instead.")
+    latest = max(rule["number"] for rule in standing)
+    connection.execute("UPDATE rules SET taken_back = ? WHERE number = ?", (now(), latest))
+
+
+def history(connection: sqlite3.Connection) -> pd.DataFrame:
+    rules = frame_of(
+        connection,
+        """SELECT id AS rule, adopted, taken_back, max_risk,
+            (SELECT count(*) FROM batches WHERE rule = rules.number) AS batches,
+            number = (SELECT max(number) FROM rules WHERE taken_back IS NULL) AS in_use
+        FROM rules ORDER BY number""",
+    )
+    return rules.astype({"in_use": bool, "max_risk": float})

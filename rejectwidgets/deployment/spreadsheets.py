@@ -1,0 +1,61 @@
+"""The queue as a file for people to fill in, and their answers read back from it."""
+
+import warnings
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import pandas as pd
+
+from rejectwidgets.core.labels import listed
+from rejectwidgets.data.atomic import replacing
+from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.writing import CsvWriter, write_workbook
+from rejectwidgets.deployment.intake import frame_of_cells
+from rejectwidgets.deployment.queue import ANSWER
+
+
+def write_queue(queue: pd.DataFrame, path: Path) -> None:
+    kind = path.suffix.lower()
+    if kind not in (".xlsx", ".csv"):
+        raise ValueError(f"The queue's file is {path.name!r}. End its name in .xlsx or .csv.")
+    if path.exists():
+        raise FileExistsError(
+            f"{path.name!r} exists, and may hold answers. Record and remove it, or give another "
+            "name."
+        )
+    with replacing(path) as file:
+        if kind == ".xlsx":
+            write_workbook(queue.reset_index(), file)
+        else:
+            writer = CsvWriter(file, byte_order_mark=True)
+            writer.write(queue.reset_index())
+            if writer.note:
+                warnings.warn(writer.note, stacklevel=3)
+
+
+def read_sheet(source: str | Path | BinaryIO, options: Options, notes: Notes) -> pd.DataFrame:
+    """Read cells as they were written: the id 007 is no number, and the label NA is no gap."""
+    from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
+
+    with open_table(source, options, notes) as table:
+        return frame_of_cells(table.whole())
+
+
+def answers_in(table: pd.DataFrame, id_names: list[Any]) -> pd.Series:
+    """Take the answers out of a filled-in queue, whose ids are a column or still its index."""
+    by_name = {loosely(name): column for name, column in reversed(list(table.items()))}
+    if ANSWER not in by_name:
+        raise ValueError(
+            f"The table has no column {ANSWER!r}, only {listed(table.columns)}. Put the true "
+            "labels in a column of that name."
+        )
+    if table.index.name in id_names:
+        return by_name[ANSWER]
+    for name in map(loosely, id_names):
+        if name in by_name:
+            return by_name[ANSWER].set_axis(by_name[name])
+    raise ValueError(
+        f"The table has no column of case ids named {listed(id_names or ['case'])}, only "
+        f"{listed(table.columns)}. Keep the first column of the queue, with its name."
+    )

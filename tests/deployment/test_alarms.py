@@ -1,0 +1,79 @@
+import numpy as np
+import pytest
+
+import rejectwidgets as rw
+from tests.deployment.streams import cases, rule, table, work
+
+pytestmark = pytest.mark.filterwarnings("ignore:Column")
+
+
+def test_a_rise_in_risk_fires_and_stays_until_the_rule_changes(deployment):
+    for i in range(8):
+        work(deployment, 600, 1000 * i, audit=0.25, flip=0.3 * (i in (4, 5)))
+        assert len(deployment.alarms()) == (i >= 4)
+    [alarm] = deployment.alarms().itertuples()
+    assert (alarm.batch, alarm.kind, alarm.active) == (4000, "risk", True)
+    assert "bound of 10%" in alarm.message and "since batch 4000" in alarm.message
+    deployment.adopt(rule(0.08))
+    assert not deployment.alarms()["active"].any()
+    deployment.take_back()
+    assert deployment.alarms()["active"].all()
+
+
+def test_an_alarm_from_errors_that_were_answered_first_ends_with_the_other_answers(deployment):
+    rows, truth = cases(1000)
+    decided = deployment.decide(rows, audit=0.3)
+    deployment.record(truth[decided["label"] != truth])
+    assert deployment.alarms()["kind"].tolist() == ["risk"]
+    deployment.record(truth)
+    assert deployment.alarms().empty
+
+
+def test_a_rule_with_no_bound_is_held_to_its_first_audits(tmp_path):
+    deployment = rw.Deployment(tmp_path / "d.db", rule=rule())
+    assert "states no bound" in deployment.warnings[0]
+    work(deployment, 1000, 0, audit=0.4)
+    assert deployment.alarms().empty and not deployment.warnings
+    work(deployment, 1000, 1000, audit=0.4, flip=0.2)
+    assert "first" in deployment.alarms()["message"].item()
+
+
+def test_a_guarantee_for_each_class_is_watched_in_each(tmp_path):
+    study = rw.Study(table(6000), "outcome", model=rule())
+    study.adopt_threshold(max_risk=0.1, per_class=True)
+    deployment, rows = rw.Deployment(tmp_path / "d.db", rule=study.model), cases(2000)[0]
+    answers = deployment.decide(rows, audit=1)["label"]
+    answers[answers.index[answers == "bad"][::6]] = "good"  # 17% of one class, and 8% of all
+    deployment.record(answers)
+    assert "decided as 'bad'" in deployment.alarms()["message"].item()
+
+
+@pytest.mark.parametrize(
+    ("change", "kind", "column"),
+    [
+        ({"size": np.nan}, "missing", "size"),
+        ({"shop": "N"}, "unseen", "shop"),
+        ({"size": lambda rows: rows["size"] * 100}, "range", "size"),
+        ({"x": lambda rows: rows["x"] / 2}, "reject rate", None),
+        ({"x": lambda rows: rows["x"] * 2}, "reject rate", None),
+    ],
+)
+def test_alarms_that_need_no_labels(deployment, change, kind, column):
+    deployment.decide(cases(500)[0], "fine")
+    deployment.decide(cases(500, 500)[0].assign(**change), "broken")
+    alarms = deployment.alarms()
+    assert set(alarms["batch"]) == {"broken"} and alarms["active"].all()
+    assert alarms.set_index("kind")["column"].fillna("")[kind] == (column or "")
+    assert deployment.drift().columns[0] == next(iter(change))
+    deployment.decide(cases(500, 1000)[0], "mended")
+    assert not deployment.alarms()["active"].any()
+
+
+def test_the_audits_needed_and_their_cost(deployment):
+    decided = deployment.decide(cases(1000)[0])
+    plan = deployment.audits_needed(0.2, batches=2)
+    assert plan["cost"] == pytest.approx(0.2 * plan["audits"])
+    assert plan["audit"] * (~decided["rejected"]).sum() == pytest.approx(plan["audits"] / 2)
+    assert deployment.audits_needed(0.15)["audits"] > 2 * plan["audits"]
+    with pytest.raises(ValueError, match="not far enough above the bound of 10%"):
+        deployment.audits_needed(0.09)

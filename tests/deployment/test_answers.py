@@ -1,0 +1,135 @@
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.linear_model import LogisticRegression
+
+import rejectwidgets as rw
+from tests.deployment.streams import cases, rule, table
+
+
+def test_late_answers_in_any_order_give_the_same_figures(tmp_path):
+    rows, truth = cases(600)
+    summaries = []
+    for n_calls in (1, 7):
+        deployment = rw.Deployment(tmp_path / f"{n_calls}.db", rule=rule())
+        for start in (0, 300):
+            deployment.decide(rows.iloc[start : start + 300], start, audit=0.2)
+        answers = truth[deployment.queue().index].sample(frac=1, random_state=n_calls)
+        for i in range(n_calls):
+            deployment.record(answers.iloc[i::n_calls])
+        assert deployment.queue().empty
+        summaries.append(deployment.summary())
+    assert_frame_equal(*summaries)
+
+
+def test_a_correction_keeps_the_earlier_answer_and_counts_once(deployment):
+    deployment.decide(cases(50)[0], "a")
+    case = deployment.queue().index[0]
+    assert deployment.record({case: "good"}, reviewer="first").new == 1
+    assert deployment.record({case: " Good"}).unchanged == 1
+    assert deployment.record({str(case): "bad"}, reviewer="second").corrected == 1
+    history = deployment.answers()
+    assert history.index.tolist() == [case, case]
+    assert history[["label", "reviewer", "latest"]].to_numpy().tolist() == [
+        ["good", "first", False],
+        ["bad", "second", True],
+    ]
+    assert deployment.summary()["answered"].item() == 1
+
+
+@pytest.mark.parametrize(
+    ("answers", "words"),
+    [
+        ({1: "good", 2: "godo"}, "case 2 is 'godo'"),
+        ({1: "good", 999: "bad"}, "No case has the id .*999"),
+        (pd.Series(["good", "bad"], [1, 1]), "two different answers"),
+        (pd.DataFrame({"ticket": [1], "truth": ["good"]}), "no column 'answer'"),
+        (pd.DataFrame({"answer": ["good"]}), "no column of case ids"),
+        (["good"], "Series or a dict"),
+    ],
+)
+def test_one_bad_answer_records_none(deployment, answers, words):
+    deployment.decide(cases(50)[0], "a")
+    with pytest.raises((ValueError, TypeError), match=words):
+        deployment.record(answers)
+    assert deployment.answers().empty
+
+
+def test_a_filled_in_workbook_comes_back_with_awkward_ids(deployment, tmp_path):
+    ids = ["007", "7", "=1+1", "1e5", "NA", "12345678901234567890"]
+    rows = cases(6)[0].assign(x=0.0, answer="a column of the user's").set_axis(ids)
+    deployment.decide(rows, "a")
+    assert deployment.write_queue(tmp_path / "q.xlsx") == 6
+    book = openpyxl.load_workbook(tmp_path / "q.xlsx")
+    for case, answer, *_ in list(book.active.rows)[1:]:
+        answer.value = {"007": "bad", "7": None}.get(case.value, "good")
+    book.save(tmp_path / "q.xlsx")
+    receipt = deployment.record(tmp_path / "q.xlsx")
+    assert (receipt.new, receipt.blank) == (5, 1)
+    assert deployment.answers()["label"].to_dict() == {"007": "bad"} | dict.fromkeys(
+        ids[2:], "good"
+    )
+    with pytest.raises(FileExistsError, match="may hold answers"):
+        deployment.write_queue(tmp_path / "q.xlsx")
+
+
+@pytest.mark.filterwarnings("ignore:An apostrophe")
+def test_a_filled_in_csv_comes_back_sorted_and_with_semicolons(deployment, tmp_path):
+    deployment.decide(cases(3)[0].assign(x=0.0).set_axis(["=A1", "007", "b"]), "a")
+    deployment.write_queue(tmp_path / "q.csv")
+    sheet = pd.read_csv(tmp_path / "q.csv", dtype=str).sort_values("case").assign(answer="BAD ")
+    sheet.iloc[:, ::-1].to_csv(tmp_path / "q.csv", sep=";", index=False)
+    assert deployment.record(tmp_path / "q.csv").new == 3
+
+
+@pytest.mark.parametrize("labels", [(0, 1), (False, True), ("NA", "None"), (-1, 1)])
+def test_labels_come_back_as_they_are(tmp_path, labels):
+    frame = table(300)
+    frame["outcome"] = frame["outcome"].map(dict(zip(("good", "bad"), labels, strict=True)))
+    model = rw.Study(frame, "outcome", model=LogisticRegression()).train().model
+    deployment = rw.Deployment(tmp_path / "d.db", rule=model)
+    deployment.decide(cases(2)[0], audit=1)
+    deployment.queue().assign(answer=labels).to_csv(tmp_path / "q.csv")
+    deployment.record(tmp_path / "q.csv")
+    assert repr(deployment.answers()["label"].tolist()) == repr(list(labels))
+
+
+def test_with_every_answer_the_figures_are_those_of_evaluate(tmp_path):
+    costs = rw.Costs.from_matrix([[0, 5], [1, 0]], reject=[0.3, 0.5])
+    model, (rows, truth) = rule(costs=costs, stakes="size"), cases(800)
+    deployment = rw.Deployment(tmp_path / "d.db", rule=model)
+    decided = deployment.decide(rows, audit=0.1)
+    deployment.record(truth)
+    proba = pd.DataFrame(model.predict_proba(rows), rows.index, model.classes_)
+    report = rw.evaluate(truth, proba, costs, theta=model.theta_, stakes=rows["size"])
+    figures = deployment.summary().iloc[0]
+    assert (figures["cost"], figures["risk"]) == pytest.approx((report.cost, report.risk))
+    assert figures["expected_cost"] == pytest.approx(decided["expected_cost"].mean())
+    accepted = decided[~decided["rejected"]]
+    assert figures["expected_risk"] == pytest.approx(1 - accepted["confidence"].mean())
+
+
+def test_audits_are_weighted_by_their_chance_and_complaints_are_not_a_sample(deployment):
+    rows, truth = cases(2000)
+    decided = deployment.decide(rows, audit=0.1)
+    wrong, seen = decided["label"] != truth, decided["rejected"] | decided["audit"]
+    deployment.record(truth[seen | wrong])
+    figures, risk = deployment.summary().iloc[0], wrong[decided["audit"]].mean()
+    assert figures["risk"] == pytest.approx(risk)
+    assert figures["cost"] == pytest.approx(np.where(decided["rejected"], 0.2, risk).mean())
+    assert figures["audit_cost"] == pytest.approx(0.2 * decided["audit"].mean())
+
+
+def test_unanswered_audits_are_not_taken_as_right(deployment):
+    rows, truth = cases(3000, flip=0.2)
+    decided = deployment.decide(rows, audit=0.2)
+    deployment.record(truth[decided["rejected"]])
+    figures, audits = deployment.summary().iloc[0], decided[decided["audit"]]
+    assert figures[["cost", "risk", "risk_high"]].isna().all()
+    assert figures["unanswered_audits"] == figures["waiting"] == len(audits)
+    right = audits["label"] == truth[audits.index]
+    deployment.record(truth[right.index[right]])  # the reviewers leave every hard one
+    assert deployment.summary()["risk_high"].item() > 1 - right.mean()
+    assert f"no answer: {(~right).sum()} of {len(audits)}" in deployment.warnings[0]
