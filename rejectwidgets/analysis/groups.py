@@ -7,6 +7,8 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 MOST_GROUPS = 12
+MOST_LARGE_GROUPS = 60
+MIN_GROUP_SIZE = 30  # with fewer rows, a group is small
 N_RANGES = 4
 
 
@@ -16,9 +18,10 @@ def as_groups(column: pd.Series) -> pd.Series:
         return column if column.nunique() <= MOST_GROUPS else _ranges(column)
     texts = column.astype(object).map(str, na_action="ignore")
     counts = texts.value_counts()
-    if len(counts) <= MOST_GROUPS:
+    n_large = int((counts >= MIN_GROUP_SIZE).sum())
+    kept = counts.index[: np.clip(n_large, MOST_GROUPS - 1, MOST_LARGE_GROUPS)]
+    if len(counts) <= len(kept) + 1:
         return texts
-    kept = counts.index[: MOST_GROUPS - 1]
     return texts.where(texts.isin(kept) | texts.isna(), f"({len(counts) - len(kept):,} others)")
 
 

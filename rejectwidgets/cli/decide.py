@@ -9,6 +9,8 @@ from rejectwidgets.cli.reading_options import add_reading_options, reading_optio
 from rejectwidgets.cli.scoring import score_file, score_folder
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.writing import DECISION_PREFIX
+from rejectwidgets.estimators.explanation import why_unexplained
+from rejectwidgets.export.queue import reason_columns
 from rejectwidgets.export.scoring import KINDS, Scorer, rule_columns
 from rejectwidgets.storage import load_rule
 
@@ -22,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     kinds = "a .csv, .tsv, .txt, .xlsx or .parquet file to write; for a folder, also a new folder"
     add("-o", "--output", metavar="OUT", type=Path, required=True, help=kinds)
     add("--prefix", default=DECISION_PREFIX, help="of the new columns (default: %(default)s)")
+    add("--reasons", action="store_true", help="add each row's top three reasons (far slower)")
     add("--with-rule", action="store_true", help="add the rule's id and θ to each row")
     add("--strict", action="store_true", help="fail if a column is unlike the train rows")
     add("--verbatim", action="store_true", help="put no ' before text that looks like a formula")
@@ -39,7 +42,10 @@ def run(given: argparse.Namespace) -> None:
     to_folder = _writes_a_folder(table, out, given.scheduler)
     rule = load_rule(given.model, trusted=given.trust)
     _refuse_to_replace(out, given.model.expanduser(), table)
-    scorer = Scorer(rule, given.prefix, [rule_columns] if given.with_rule else [])
+    if given.reasons and (cause := why_unexplained(rule)):
+        tell(f"Warning: the reasons will name no columns. {cause}")
+    extras = [(reason_columns, given.reasons), (rule_columns, given.with_rule)]
+    scorer = Scorer(rule, given.prefix, [extra for extra, wanted in extras if wanted])
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the draft is removed
     try:
         if to_folder:

@@ -1,43 +1,86 @@
 """The cases that a person should see."""
 
 from io import BytesIO
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.data.columns import made_unique
+from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.estimators.explanation import reason_table
+from rejectwidgets.estimators.rule_rows import checked_rows
 from rejectwidgets.study.study import Study, check_study
 
 
-def review_queue(study: Study, part: str = "test") -> pd.DataFrame:
+def review_queue(
+    study: Study, part: Any = "test", *, reasons: bool = True, confidence: float = 0.9
+) -> pd.DataFrame:
     """Return the rejected rows, first those whose review is expected to save most.
 
     Parameters
     ----------
     study : Study
-    part : {"train", "tuning", "test", "all"}, default "test"
+    part : {"train", "tuning", "test", "all"} or table, default "test"
+        The study's own rows, or new ones for `Study.model` to decide.
+    reasons : bool, default True
+        Whether to explain each row, which runs the model on some hundreds of variants of it.
+    confidence : float, default 0.9
+        Of the shortlists.
 
     Returns
     -------
     DataFrame
-        On the caller's index: every column of the table, then ``decision_label``,
-        ``decision_confidence``, ``decision_doubt`` and ``decision_saving``.
+        On the caller's index: every column of the table, then these, each after ``decision_``:
+        ``label``, ``confidence``, ``doubt``, ``saving``, the columns of `DecisionRule.reasons`,
+        and ``shortlist``, as text.
     """
-    if not isinstance(part, str):
-        raise TypeError(
-            "A queue is of a study's own rows: give a part, such as 'test'. For new rows, call "
-            "study.model.decide(rows) and keep those that are rejected."
-        )
-    rows = check_study(study).rows(part)
-    cases = study.evaluate(part).cases.reset_index(drop=True)  # the caller's index may repeat
-    cases = cases[cases["rejected"]].sort_values("saving", ascending=False, kind="stable")
-    added = cases[["label", "confidence", "doubt", "saving"]].add_prefix(DECISION_PREFIX)
-    queue = rows.iloc[cases.index].copy()
-    names = made_unique([*queue.columns, *added.columns])[queue.shape[1] :]
-    for name, (_, column) in zip(names, added.items(), strict=True):
+    rule = check_study(study).model
+    if isinstance(part, str):
+        rows = read = study.rows(part)
+        predictions = study.predictions(part)
+    else:
+        rows, read = pd.DataFrame(as_frame(part)), pd.DataFrame(checked_rows(rule, part))
+        predictions = rule.predictions(read)
+    decisions = study.policy.apply(predictions)
+    order = np.argsort(-_saving(decisions), kind="stable")
+    order = order[decisions.rejected[order]]  # by position: the caller's index may repeat
+    decisions = study.policy.apply(predictions.take(order))
+    added = decisions.frame()[["label", "confidence", "doubt"]].assign(saving=_saving(decisions))
+    columns = list(added.items())
+    if reasons:
+        columns += reason_table(rule, read.iloc[order], decisions).items()
+    columns += _shortlists(rule, decisions, confidence).items()
+    queue = rows.iloc[order].copy()
+    names = made_unique([*queue.columns, *(DECISION_PREFIX + name for name, _ in columns)])
+    for name, (_, column) in zip(names[queue.shape[1] :], columns, strict=True):
         queue[name] = column.array
     return queue
+
+
+def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
+    """Each row's reasons, and the shortlist of a rejected one: an `Extra` of a `Scorer`."""
+    decisions = rule.policy.apply(rule.predictions(rows))
+    return reason_table(rule, rows, decisions).assign(**_shortlists(rule, decisions))
+
+
+def _saving(decisions: Decisions) -> np.ndarray:
+    cases = decisions.cases
+    return cases.label_cost - (np.nan if cases.reject_cost is None else cases.reject_cost)
+
+
+def _shortlists(
+    rule: DecisionRule, decisions: Decisions, confidence: float = 0.9
+) -> dict[str, pd.Series]:
+    if rule.shortlist_calibration is None:
+        return {}
+    lists = rule.shortlist_calibration.shortlists(decisions, confidence)
+    texts = lists.map(lambda labels: " | ".join(map(str, labels)))
+    return {"shortlist": texts.where(decisions.rejected, "")}
 
 
 def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:

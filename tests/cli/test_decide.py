@@ -220,3 +220,14 @@ loaded("ipywidgets", "bqplot", "matplotlib", "jupyterlab", "IPython")
 sys.exit(status)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n[]\n"
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_reasons_are_the_rules_own(decide, model, out):
+    assert decide(FORMS["clean"], "--reasons", out=out)[0] == 0
+    found = rw.read_table(out, missing=[])
+    for name, column in model.reasons("in.csv").items():
+        assert found[f"decision_{name}"].astype(object).fillna("").tolist() == column.tolist()
+    assert found["decision_reason_3"].str.contains(" toward ").all()
+    listed = found["decision_shortlist"].astype(object).fillna("") != ""
+    assert listed.any() and (listed == found["decision_rejected"]).all()

@@ -32,12 +32,26 @@ def test_it_is_of_the_test_rows_and_may_be_empty():
     decisions = study.decisions("test")
     assert set(rw.review_queue(study).index) == set(decisions.index[decisions["rejected"]])
     study.costs = rw.Costs(reject=None)
-    assert rw.review_queue(study).shape == (0, 6)
+    empty = rw.review_queue(study)
+    assert len(empty) == 0 and {"p", "decision_saving", "decision_why"} <= set(empty)
 
 
-def test_new_rows_in_place_of_a_part_are_told_what_to_call():
-    with pytest.raises(TypeError, match=r"study\.model\.decide\(rows\)"):
-        rw.review_queue(study_of(FRAME), FRAME)
+def test_new_rows_get_the_queue_that_they_would_as_the_studys_own():
+    study = study_of(FRAME, stakes="sum")
+    new = rw.review_queue(study, FRAME[["sum", "p"]])
+    pd.testing.assert_frame_equal(new, rw.review_queue(study, "all"))
+
+
+def test_each_case_has_its_own_reasons_and_shortlist():
+    frame = rw.example("blobs").pipe(lambda rows: rows.set_axis(rows.index % 7))
+    study = rw.Study(frame, "label", model=GaussianNB(), costs=rw.Costs(reject=0.05)).train()
+    queue, rule = rw.review_queue(study, confidence=0.8), study.model
+    assert len(queue) > 5 and queue["decision_reason_2"].all()
+    for name, column in rule.reasons(queue).items():
+        assert queue[f"decision_{name}"].tolist() == column.tolist()
+    lists = [" | ".join(map(str, labels)) for labels in rule.shortlist(queue, confidence=0.8)]
+    assert queue["decision_shortlist"].tolist() == lists
+    assert "decision_why" not in rw.review_queue(study, reasons=False)
 
 
 def test_a_repeated_index_and_clashing_names_lose_nothing():
