@@ -14,7 +14,7 @@ from jupyter_client.kernelspec import KernelSpecManager
 from traitlets.config import Config
 from voila.app import Voila
 
-from rejectwidgets.data.opening import opened
+from rejectwidgets.storage.models import is_saved, load_study_or_rule
 
 _LOOPBACK = "127.0.0.1"
 # The page asks nothing of any other host, where Voilà's own would fetch icons from one.
@@ -39,8 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(given: argparse.Namespace) -> None:
     if given.file is not None:
-        with opened(given.file):  # so that a wrong name is refused here, and not on the page
-            pass
+        _check(given.file.expanduser(), given.trust)
     with tempfile.TemporaryDirectory(prefix="rejectwidgets-") as private:
         # Voilà serves the files beside its notebook, so that has a folder to itself.
         notebook = Path(private, "rejectwidgets.ipynb")
@@ -62,6 +61,14 @@ def run(given: argparse.Namespace) -> None:
         server.opens_browser = not given.no_browser
         server.initialize([])
         server.start()
+
+
+def _check(file: Path, trusted: list[str]) -> None:
+    """Refuse here what would leave the page blank. It shows a table's faults itself."""
+    if not file.exists():
+        raise FileNotFoundError(f"There is no file {str(file)!r}. Give the path of one, or none.")
+    if is_saved(file):
+        load_study_or_rule(file, trusted=trusted)
 
 
 class _Server(Voila):

@@ -9,22 +9,22 @@ from sklearn.base import clone
 
 from rejectwidgets.analysis.threshold import Kind
 from rejectwidgets.data.columns import choose_columns
-from rejectwidgets.estimators.base import final_step
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.export.literals import NoLiteralError, Source, Writer
-from rejectwidgets.storage.models import can_save
+from rejectwidgets.storage.models import id_of
 from rejectwidgets.study import start
 from rejectwidgets.study.partition import PARTS
 from rejectwidgets.study.study import Study, check_study
 
-MODEL_FILE = "model.rw"
+MODEL_FILE, STUDY_FILE = "model.rw", "workbench.study"
 
 
 def reproducing_code(study: Study) -> str:
     """Return Python source that makes a ``study`` with the same rows, model, costs and θ.
 
-    Comments at its top name what it needs and can't spell out: a DataFrame, scores, a model that
-    came fitted, or the saved model where training again would not give the same one.
+    It ends by opening a `Workbench`. Comments at its top name what it needs and can't spell out:
+    a DataFrame, scores, a model that came fitted, or a saved file where training again would not
+    give the same model.
 
     Parameters
     ----------
@@ -45,6 +45,18 @@ class _Script(Writer):
         self._lines: list[str] = []
 
     def text(self) -> str:
+        if _needs_saved_study(self._study):
+            self._needs.append(f"{STUDY_FILE}: the saved study, as training would not repeat it.")
+            self._assign("study", "rw.load", STUDY_FILE)
+        else:
+            self._rebuild()
+        head = [f"# {need}" for need in self._needs]
+        imports = sorted(
+            {"import rejectwidgets as rw", *self.imports}, key=lambda s: (s[0] == "f", s)
+        )
+        return "\n".join([*head, *imports, "", *self._lines, "rw.Workbench(study)"]) + "\n"
+
+    def _rebuild(self) -> None:
         study = self._study
         made_with = study.costs
         if study.dataset.source is None:
@@ -52,10 +64,10 @@ class _Script(Writer):
         elif not study.trained:
             self._of_table(self._model(study.estimator), study.costs)
         elif _can_be_trained_again(study):
-            made_with = getattr(final_step(study.classifier)[0], "costs", None) or study.costs
-            self._of_table(self._model(clone(study.classifier)), made_with)
+            estimator, made_with = study.fitted.estimator, study.fitted.rule.costs
+            self._of_table(self._model(estimator), made_with)
             self._lines.append("study.train()")
-            if _unseeded(study.classifier):
+            if _unseeded(estimator):
                 self._needs.append(
                     "If the model draws at random, it needs a random_state to repeat."
                 )
@@ -68,11 +80,6 @@ class _Script(Writer):
         self._set_theta(is_bayes_already=made_with != study.costs or study.classifier is None)
         if self._dataset.partition.is_random and self._dataset.partition.random_state is None:
             self._needs.append("The rows were split with random_state=None, so these parts differ.")
-        head = [f"# {need}" for need in self._needs]
-        imports = sorted(
-            {"import rejectwidgets as rw", *self.imports}, key=lambda s: (s[0] == "f", s)
-        )
-        return "\n".join([*head, *imports, "", *self._lines]) + "\n"
 
     def _of_scores(self) -> None:
         self._needs.append("y and proba: the true classes and the probabilities that you gave.")
@@ -96,12 +103,13 @@ class _Script(Writer):
     def _of_fitted_model(self) -> None:
         """Take the model as it is, and keep its train rows out of the other parts."""
         study, dataset = self._study, self._dataset
-        if can_save(study.model):
+        if _is_ours(study):
             self._needs.append(f"{MODEL_FILE}: the saved model, as training would not repeat it.")
-            model = self.call("rw.load", MODEL_FILE)
+            self._assign("model", "rw.load", MODEL_FILE)
+            stale = f"{MODEL_FILE} holds another model. Save it again."
+            self._lines.append(f"assert model.id == {id_of(study.model)!r}, {stale!r}")
         else:
-            self._needs.append("model: the fitted model that you gave.")
-            model = Source("model")
+            self._needs.append("model: the fitted model that you gave, or rw.load of its file.")
         table, splitting = self._table(), self._splitting()
         if len(dataset.parts["train"]) and "split" not in splitting:
             self.imports.add("import pandas as pd")
@@ -112,7 +120,10 @@ class _Script(Writer):
             marked = f"parts.rows(p).assign({name}=p) for p in {PARTS}"
             self._lines.append(f"rows = pd.concat({marked})")
             table, splitting = Source("rows"), {"split": name}
-        options = {"costs": study.costs, "model": model, **self._conditions(), **splitting}
+            if dataset.sample_weight is not None:
+                splitting["sample_weight"] = dataset.sample_weight
+        options = {"costs": study.costs, "model": Source("model"), **self._conditions()}
+        options |= splitting
         if study.estimator is None and dataset.columns != dataset.candidates:
             options["columns"] = list(dataset.columns)
         self._assign("study", "rw.Study", table, dataset.target, **options)
@@ -173,11 +184,23 @@ class _Script(Writer):
 
 def _can_be_trained_again(study: Study) -> bool:
     """Tell whether the model is the end of one seeded run on the study's own train rows."""
-    if study.estimator is None or not study.state.finished:
+    if study.fitted.estimator is None or not study.state.finished:
         return False
-    if not can_save(study.model):
-        return True  # there is no file to load instead
-    return not (_unseeded(study.classifier) or study.classifier.warm_start)
+    # Other libraries' models often have a random_state that they never use.
+    return not (_is_ours(study) and (_unseeded(study.classifier) or study.classifier.warm_start))
+
+
+def _needs_saved_study(study: Study) -> bool:
+    """A model's file lacks the folds' predictions, and a column of parts loses the groups."""
+    dataset = study.dataset
+    if not (study.trained and dataset.trains) or _can_be_trained_again(study):
+        return False
+    chosen_by_groups = dataset.partition.group is not None and study.threshold.kind == Kind.CHOSEN
+    return bool(dataset.folds) or chosen_by_groups or study.calibration is not None
+
+
+def _is_ours(study: Study) -> bool:
+    return isinstance(study.classifier, RejectClassifier)
 
 
 def _unseeded(estimator: Any) -> bool:

@@ -11,7 +11,7 @@ from importlib import metadata
 from io import BytesIO
 from typing import Any
 
-from rejectwidgets.core.labels import label_array
+from rejectwidgets.core.labels import label_array, plain
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.estimators.state import classifier_from_state, classifier_state
 from rejectwidgets.storage.archive import Document, as_damage
@@ -33,7 +33,7 @@ class Placeholder:
 def write_classifier(model: Any) -> Document:
     """Write an estimator, fitted or not."""
     if not _is_fitted_and_ours(model):
-        return _write_with_skops(model)
+        return _write_settings(model) or _write_with_skops(model)
     state, arrays = classifier_state(model)
     return {
         "kind": "RejectClassifier",
@@ -51,6 +51,8 @@ def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
         return _read_with_skops(saved, trusted)
     with as_damage():
         costs = saved["costs"] and read_costs(saved["costs"])
+        if kind == "settings":
+            return RejectClassifier(costs, **saved["settings"])
         state, arrays, classes = saved["state"], saved["arrays"], label_array(saved["classes"])
     return classifier_from_state(state, arrays, classes=classes, costs=costs)
 
@@ -80,6 +82,17 @@ def installed_versions(libraries: Collection[str]) -> dict[str, str]:
 
 def _is_fitted_and_ours(model: Any) -> bool:
     return type(model) is RejectClassifier and hasattr(model, "classes_")
+
+
+def _write_settings(model: Any) -> Document | None:
+    """Write an unfitted RejectClassifier, if JSON can hold its settings."""
+    if type(model) is not RejectClassifier:
+        return None
+    settings = {key: plain(value) for key, value in model.get_params(deep=False).items()}
+    costs = settings.pop("costs")
+    if not all(isinstance(value, str | int | float | None) for value in settings.values()):
+        return None
+    return {"kind": "settings", "costs": costs and write_costs(costs), "settings": settings}
 
 
 def _write_with_skops(model: Any) -> Document:

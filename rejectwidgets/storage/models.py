@@ -1,10 +1,11 @@
-"""Save a model, and load it again."""
+"""Save a model or a study, and load it again."""
 
 import hashlib
 import os
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from io import BytesIO
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from sklearn.utils.validation import check_is_fitted
@@ -27,21 +28,24 @@ from rejectwidgets.storage.classifiers import (
     write_classifier,
 )
 from rejectwidgets.storage.format_1 import ID_LENGTH
+from rejectwidgets.storage.studies import read_study, write_study
+from rejectwidgets.study.study import Study
 
 Source = str | os.PathLike[str] | BinaryIO
 _LIBRARIES = ("numpy", "pandas", "rejectwidgets", "scikit-learn", "scipy")
 
 
 def save(model: Any, path: str | os.PathLike[str], *, classifier: bool = True) -> None:
-    """Write a model to one file, whole or not at all. No pickle is used.
+    """Write a model or a study to one file, whole or not at all. No pickle is used.
 
     Parameters
     ----------
-    model : DecisionRule, RejectClassifier or ChowClassifier
+    model : DecisionRule, Study, RejectClassifier or ChowClassifier
         ``study.model``, with its classifier of any library, preprocessing, costs, stakes, priors
-        and θ; or a fitted classifier of ours, which may end a pipeline.
+        and θ; or a fitted classifier of ours, which may end a pipeline. A study's file also
+        holds its whole table, parts, settings and constraint.
     path : str or path
-        By custom it ends in ``.rw``. A file that is already there is replaced.
+        By custom it ends in ``.rw`` or ``.study``. A file that is already there is replaced.
     classifier : bool, default True
         False saves the rule alone, θ included, for columns of the classifier's probabilities.
 
@@ -70,7 +74,7 @@ def load(path: Source, *, trusted: Iterable[str] = (), classifier: bool = True) 
 
     Returns
     -------
-    DecisionRule or classifier
+    DecisionRule, Study or classifier
         Whichever was saved. It gives the same decisions.
 
     Raises
@@ -78,23 +82,64 @@ def load(path: Source, *, trusted: Iterable[str] = (), classifier: bool = True) 
     ValueError
         If the file is damaged, foreign or of a newer format, or its classifier can't be rebuilt.
     """
-    document = _unpacked(path)
+    document, trusted = _unpacked(path), _names(trusted)
     if not classifier:
         return _read_rule(document, None)
     with as_damage():
         holds = document["holds"]
     model = _read_classifier(document, trusted)
+    if holds == "study":
+        return read_study(document, model, trusted, _table_origin(path, trusted))
     return model if holds == "classifier" else _read_rule(document, model)
 
 
 def load_rule(path: Source, *, trusted: Iterable[str] = ()) -> DecisionRule:
     """Read any saved file as the rule that decides as it does, with the file's id and date."""
     document = _unpacked(path)
-    return _read_rule(document, _read_classifier(document, trusted))
+    return _read_rule(document, _read_classifier(document, _names(trusted)))
+
+
+def load_study_or_rule(path: Source, *, trusted: Iterable[str] = ()) -> Study | DecisionRule:
+    """Read a saved study as a study, and any other saved file as its rule."""
+    document, trusted = _unpacked(path), _names(trusted)
+    classifier = _read_classifier(document, trusted)
+    if document.get("holds") != "study":
+        return _read_rule(document, classifier)
+    return read_study(document, classifier, trusted, _table_origin(path, trusted))
+
+
+def is_saved(path: Source) -> bool:
+    """Tell a file that `save` wrote, even one that was cut short, from a table."""
+    if isinstance(path, str | os.PathLike) and not Path(path).expanduser().is_file():
+        return False
+    with opened(path) as file:
+        return archive.is_ours(file)
 
 
 def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
     """Return the file that `save` writes."""
+    if not isinstance(model, Study):
+        return archive.pack(_document(model, classifier))
+    if not classifier:
+        return archive.pack(_document(model.model, classifier))
+    study = {"holds": "study", "study": write_study(model)}
+    if model.trained:  # the file then serves as its rule too, under that rule's id
+        return archive.pack(_document(model.model) | study)
+    untrained = {"rule": None, "classifier": None, **study}
+    return archive.pack(_stamped(untrained))
+
+
+def id_of(rule: DecisionRule) -> str:
+    """Return the id that a rule's file would have."""
+    return _document(rule)["id"]
+
+
+def from_bytes(content: bytes, *, trusted: Iterable[str] = ()) -> Any:
+    """Undo `to_bytes`."""
+    return load(BytesIO(content), trusted=trusted)
+
+
+def _document(model: Any, classifier: bool = True) -> Document:
     rule = model if isinstance(model, DecisionRule) else _rule_of(model)
     saved_rule, fitted = rules.write_rule(rule), rule.classifier if classifier else None
     unchanged = fitted is rule.classifier
@@ -103,23 +148,33 @@ def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
         "rule": saved_rule if unchanged else rules.for_probabilities(saved_rule),
         "classifier": None if fitted is None else write_classifier(fitted),
     }
-    stamp = {
-        "id": (unchanged and rule.id) or _id_of(document),
-        "saved_at": (unchanged and rule.saved_at) or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
+    return _stamped(document, rule.id, rule.saved_at) if unchanged else _stamped(document)
+
+
+def _stamped(document: Document, id: str | None = None, saved_at: str | None = None) -> Document:
+    return {
+        "id": id or _hash_of(document),
+        "saved_at": saved_at or f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}",
         "versions": installed_versions(_LIBRARIES),
+        **document,
     }
-    return archive.pack(stamp | document)
 
 
-def from_bytes(content: bytes, *, trusted: Iterable[str] = ()) -> Any:
-    """Undo `to_bytes`."""
-    return load(BytesIO(content), trusted=trusted)
-
-
-def _id_of(document: Document) -> str:
+def _hash_of(document: Document) -> str:
     """A hash of the content, so that the same rule saved twice has one id."""
     steady = document | {"classifier": without_addresses(document["classifier"])}
     return hashlib.sha256(archive.pack(steady)).hexdigest()[:ID_LENGTH]
+
+
+def _names(trusted: Iterable[str]) -> list[str]:
+    return [trusted] if isinstance(trusted, str) else list(trusted)
+
+
+def _table_origin(path: Source, trusted: list[str]) -> str | None:
+    if not isinstance(path, str | os.PathLike):
+        return None
+    options = f", trusted={trusted!r}" if trusted else ""
+    return f"rw.load({os.fspath(path)!r}{options}).dataset.source"
 
 
 def _unpacked(path: Source) -> Document:
@@ -146,15 +201,11 @@ def _rule_of(model: Any) -> DecisionRule:
     )
 
 
-def _read_classifier(document: Document, trusted: Iterable[str]) -> Any:
+def _read_classifier(document: Document, trusted: list[str]) -> Any:
     with as_damage():
         saved = document["classifier"]
-        if saved is None and document["rule"] is None:
-            raise ValueError("it holds neither a classifier nor a rule")
     try:
-        return saved and read_classifier(
-            saved, {trusted} if isinstance(trusted, str) else {*trusted}
-        )
+        return saved and read_classifier(saved, trusted)
     except NotRebuiltError as error:
         rule = _read_rule(document, None)
         raise NotRebuiltError(
@@ -165,8 +216,15 @@ def _read_classifier(document: Document, trusted: Iterable[str]) -> Any:
 
 def _read_rule(document: Document, classifier: Any) -> DecisionRule:
     """Without its classifier, a file's rule is for that classifier's probabilities."""
+    if document.get("holds") == "study" and document.get("rule") is None:
+        raise ValueError(
+            "The file holds a study that is not trained yet, so it has no rule. Open it, train it "
+            "and save it again."
+        )
     with as_damage():
         saved, whole = document["rule"], classifier is not None or document["classifier"] is None
+        if saved is None and document["classifier"] is None:
+            raise ValueError("it holds neither a classifier nor a rule")
         if saved is None:  # format 1 kept a classifier with no rule beside it
             saved = rules.write_rule(_rule_of(read_classifier(document["classifier"], ())))
         rule = rules.read_rule(saved if whole else rules.for_probabilities(saved), classifier)
@@ -174,8 +232,3 @@ def _read_rule(document: Document, classifier: Any) -> DecisionRule:
             object.__setattr__(rule, "id", document["id"])
             object.__setattr__(rule, "saved_at", document["saved_at"])
     return rule
-
-
-def can_save(rule: DecisionRule) -> bool:
-    """Tell whether a rule holds no estimator of another library's."""
-    return rule.classifier is None or type(rule.classifier).__name__ == "RejectClassifier"

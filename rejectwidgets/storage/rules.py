@@ -53,20 +53,25 @@ def write_rule(rule: DecisionRule) -> Document:
 
 
 def read_rule(saved: Document, classifier: Any) -> DecisionRule:
+    rule = read_incomplete_rule(saved, classifier)
+    _check_parts_fit(rule)
+    return rule
+
+
+def read_incomplete_rule(saved: Document, classifier: Any) -> DecisionRule:
+    """Read a rule that may still wait for its classifier, as a study's does before training."""
     fields = {
         name: field.read(saved[name])
         for name, field in FIELDS.items()
         if saved.get(name) is not None
     }
-    rule = DecisionRule(
+    return DecisionRule(
         classes_=label_array(saved["classes"]),
         costs=fields.pop("costs"),
         theta_=fields["threshold"].theta,
         classifier=classifier,
         **fields,
     )
-    _check_parts_fit(rule)
-    return rule
 
 
 def for_probabilities(saved: Document) -> Document:

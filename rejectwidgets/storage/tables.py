@@ -37,6 +37,7 @@ def write_table(frame: pd.DataFrame) -> Document:
         "columns": write_names(frame.columns),
         "as_json": as_json,
         "categorical": categorical,
+        "attrs": {key: frame.attrs[key] for key in ("notes", "origin") if key in frame.attrs},
         "cells": cells,
     }
 
@@ -51,7 +52,8 @@ def read_table(saved: Document) -> pd.DataFrame:
         frame.isetitem(place, pd.Categorical.from_codes(codes, values, ordered))
     frame = frame.set_index(list(frame.columns[: len(saved["index"])]))
     frame.index.names = saved["index"]
-    return frame.set_axis(pd.Index(saved["columns"]), axis=1)
+    frame.columns, frame.attrs = pd.Index(saved["columns"]), saved["attrs"]
+    return frame
 
 
 def _holds_plain_objects(column: pd.Series) -> bool:

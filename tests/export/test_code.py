@@ -8,6 +8,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import rejectwidgets as rw
 from tests.data.saved_forms import loans
+from tests.estimators.test_any_model import booster
 
 FRAME = loans(200).assign(stake=np.linspace(0.5, 2, 200), branch=np.arange(200) % 25)
 COSTS = rw.Costs.from_matrix([[0, 1], [5, 0]], [0.3, 0.4], labels=["good", "bad"])
@@ -31,8 +32,11 @@ def assert_reproduced(study, **given):
     code = rw.reproducing_code(study)
     if "# model.rw:" in code:
         rw.save(study.model, "model.rw")
+    if "# workbench.study:" in code:
+        rw.save(study, "workbench.study")
     names = ({"frame": FRAME} if "# frame:" in code else {}) | given
-    exec(code, names)
+    assert code.endswith("\nrw.Workbench(study)\n")
+    exec(code.removesuffix("rw.Workbench(study)\n"), names)  # the browser tests open it
     copy = names["study"]
     assert (copy.costs, copy.theta, copy.trained) == (study.costs, study.theta, study.trained)
     for part in ("train", "tuning", "test"):
@@ -51,7 +55,10 @@ def assert_reproduced(study, **given):
         {"costs": rw.Costs(reject=None)},
         {"costs": rw.Costs(reviewer_error=0.05), "group": "branch"},
         {"stakes": {"bad": "stake"}, "priors": {"good": 0.9, "bad": 0.1}, "time": "opened"},
+        {"folds": 3, "sample_weight": "stake"},
         {"model": RandomForestClassifier(5, random_state=0)},
+        {"model": booster("xgboost")},
+        {"model": booster("lightgbm")},
         {"model": make_pipeline(StandardScaler(), LogisticRegression(C=np.inf))},
         {"model": rw.ChowClassifier(RandomForestClassifier(5, random_state=0), theta=0.1)},
         {"model": rw.lecture_classifiers(random_state=0)["QDA"]},
@@ -88,7 +95,9 @@ def test_settings_that_were_changed_but_not_trained_do_not_change_the_model():
     assert_reproduced(study)
 
 
-@pytest.mark.parametrize("options", [{}, {"group": "branch", "stakes": "stake"}])
+@pytest.mark.parametrize(
+    "options", [{"sample_weight": "stake"}, {"group": "branch", "stakes": "stake"}]
+)
 def test_a_moved_prototype_needs_the_saved_model_and_keeps_the_parts(options):
     study = loan_study(**options).train()
     study.move_prototype(0, study.classifier.prototypes_[0] * 1.001)
@@ -102,6 +111,27 @@ def test_a_paused_or_unseeded_run_needs_the_saved_model():
     study.training.step()
     assert "rw.load" in assert_reproduced(study)
     assert "rw.load" in assert_reproduced(loan_study(model=small(random_state=None)).train())
+
+
+def test_another_model_of_the_same_file_name_is_not_taken_for_it():
+    first, second = (loan_study(model=small(random_state=None), costs=c) for c in (None, COSTS))
+    rw.save(first.train().model, "model.rw")
+    with pytest.raises(AssertionError, match="holds another model"):
+        exec(rw.reproducing_code(second.train()), {"frame": FRAME})
+
+
+@pytest.mark.parametrize("options", [{"folds": 3}, {"group": "branch"}])
+def test_what_a_model_file_cannot_repeat_needs_the_saved_study(options):
+    study = loan_study(model=small(random_state=None), **options).train()
+    study.adopt_threshold(max_reject_rate=0.1)
+    assert "rw.load('workbench.study')" in assert_reproduced(study)
+
+
+def test_a_reopened_study_takes_its_table_from_its_file():
+    rw.save(loan_study().train(), "loans.study")
+    study = rw.load("loans.study")
+    study.costs = COSTS
+    assert not assert_reproduced(study).startswith("#")
 
 
 def test_a_model_that_came_fitted():

@@ -1,15 +1,13 @@
-import base64
 import io
-import re
 
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
 
 import rejectwidgets as rw
-from rejectwidgets.widgets.views import exports
-from tests.data.saved_forms import loans
-from tests.widgets.page import find, markup, words
+from rejectwidgets.widgets.parts.transfer import Download
+from tests.data.saved_forms import FORMS, loans
+from tests.widgets.page import find, markup, visible, words
 
 FRAME = loans(200).replace({"bad": "=1+1"}).rename(columns={"outcome": "<b>y</b>"})
 
@@ -21,8 +19,8 @@ def study():
 
 
 def links(view):
-    found = re.findall(r'download="(.*?)" href="data:.*?,(.*?)"', markup(view))
-    return {name: io.BytesIO(base64.b64decode(content)) for name, content in found}
+    offered = (part for part in visible(view) if isinstance(part, Download) and part.name)
+    return {link.name: io.BytesIO(link.content) for link in offered}
 
 
 def download(view, what, name):
@@ -63,22 +61,48 @@ def test_names_stay_text_in_the_code(study):
     assert "<b>y" not in markup(view)
 
 
-def test_another_librarys_model_gives_its_rule_alone():
+def test_another_librarys_model_is_saved_whole():
     study = rw.Study(FRAME, "<b>y</b>", model=RandomForestClassifier(5, random_state=0))
     view = rw.Exports(study)
     assert "Train" in words(view)
     study.train()
-    assert "RandomForestClassifier is not stored" in words(view)
-    rule = rw.load(download(view, "model", "rule.rw"))
-    pd.testing.assert_frame_equal(rule.decide(study.proba()), study.decisions())
+    rule = rw.load(download(view, "model", "model.rw"))
+    pd.testing.assert_frame_equal(rule.decide(study.rows()), study.decisions())
 
 
-def test_a_large_file_goes_to_the_folder_and_replaces_nothing(study, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(exports, "MOST_LINK_BYTES", 100)
-    (tmp_path / "model.rw").write_text("mine")
+def test_the_study_is_saved_trained_or_not(study):
     view = rw.Exports(study)
-    find(view, "Prepare the model").click()
-    assert "model-2.rw" in words(view)
-    assert rw.load("model-2.rw").theta_ == study.theta
-    assert (tmp_path / "model.rw").read_text() == "mine"
+    assert rw.load(download(view, "study", "workbench.study")).decisions().equals(study.decisions())
+    study.estimator = rw.RejectClassifier(n_prototypes=2)
+    assert not links(view)
+    study.reset()
+    copy = rw.load(download(view, "study", "workbench.study"))
+    assert (copy.trained, copy.estimator.n_prototypes) == (False, 2)
+
+
+def decide(view, name, content):
+    find(view, "Decide a file").value = ({"name": name, "content": content},)
+
+
+def test_a_new_file_is_decided_as_the_rule_does_until_the_rule_changes(study):
+    view, week = rw.Exports(study), FRAME.drop(columns="<b>y</b>").iloc[::2, ::-1]
+    decide(view, "week.csv", week.to_csv(index=False, sep=";", decimal=",").encode())
+    for theta in (study.theta, 0.4):
+        if theta != study.theta:
+            study.theta = theta
+            assert not links(view) and "The rule has changed" in words(view)
+            find(view, "Decide it again").click()
+        decided = pd.read_csv(links(view)["week-decided.csv"], sep=";", decimal=",")
+        expected = study.decisions("all")["rejected"].iloc[::2]
+        assert decided["decision_rejected"].tolist() == expected.tolist()
+        assert f"100 rows, {expected.sum()} of them for review" in words(view)
+
+
+def test_a_new_file_with_a_fault_says_so_and_the_next_is_decided(study):
+    view = rw.Exports(study)
+    decide(view, "blank.csv", FRAME.assign(age=None).to_csv(index=False).encode())
+    assert "'age' has no value in 200" in words(view)
+    decide(view, "short.csv", FRAME.drop(columns="age").to_csv(index=False).encode())
+    assert "'age'" in words(view) and not links(view)
+    decide(view, "loans.xlsx", FORMS["xlsx"])
+    assert len(pd.read_excel(links(view)["loans-decided.xlsx"])) == 40

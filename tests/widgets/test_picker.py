@@ -1,17 +1,16 @@
-from datetime import datetime
-
 import pandas as pd
 import pytest
 from ipywidgets.widgets.widget import _instances
 
 import rejectwidgets as rw
+from rejectwidgets.storage import to_bytes
 from tests.data.saved_forms import FORMS, LOANS, TYPED, cells, loans, text, workbook
+from tests.storage.test_models import small
 from tests.widgets.page import find, markup, visible, words
 
 
 def upload(view, name, content):
-    about = {"type": "", "size": len(content), "last_modified": datetime(2025, 1, 1)}
-    find(view, "Upload").value = ({"name": name, "content": memoryview(content), **about},)
+    find(view, "Upload").value = ({"name": name, "content": content},)
 
 
 def turn_to(bench, title):
@@ -21,6 +20,11 @@ def turn_to(bench, title):
 
 def open_picked(view):
     find(view, "Study this table").click()
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
 
 
 @pytest.fixture
@@ -64,7 +68,7 @@ def test_an_ambiguous_upload_is_settled_on_the_page(picker, opened):
     find(picker, "day_first").value = "True"
     open_picked(picker)
     assert opened[0].rows()["opened"].iloc[0] == pd.Timestamp("2025-02-01")
-    assert "rw.read_table('week.csv', day_first=True)" in rw.reproducing_code(opened[0])
+    assert "/week.csv', day_first=True)" in rw.reproducing_code(opened[0])
     upload(picker, "next.csv", FORMS["month first"])
     assert find(picker, "day_first").value == "auto"
 
@@ -179,6 +183,80 @@ def test_another_target_brings_back_the_rows_that_lacked_the_first():
     find(bench, "Target").label = "insured"
     open_picked(bench)
     assert len(bench.study.rows("all")) == len(LOANS)
+
+
+def test_the_code_of_an_upload_reads_that_upload_and_no_other_of_its_name(picker, opened, tmp_path):
+    (tmp_path / "loans.csv").write_text("mine")
+    for n_rows in (60, 80):
+        upload(picker, "loans.csv", loans(n_rows).to_csv(index=False).encode())
+        open_picked(picker)
+    for study, n_rows in zip(opened, (60, 80), strict=True):
+        names = {}
+        exec(rw.reproducing_code(study), names)
+        assert len(names["study"].rows("all")) == n_rows
+    assert (tmp_path / "loans.csv").read_text() == "mine"
+
+
+def test_where_an_upload_cannot_be_kept_the_code_asks_for_the_table(picker, opened, tmp_path):
+    (tmp_path / "rejectwidgets-uploads").write_text("no folder")
+    upload(picker, "loans.csv", FORMS["clean"])
+    open_picked(picker)
+    assert rw.reproducing_code(opened[0]).startswith("# frame:")
+
+
+@pytest.mark.parametrize(("n_rows", "proposed"), [(999, "5 folds"), (1000, "one split")])
+def test_folds_are_proposed_for_a_small_table(picker, opened, n_rows, proposed):
+    upload(picker, "loans.csv", loans(n_rows).to_csv(index=False).encode())
+    assert find(picker, "Test by").label == proposed
+    open_picked(picker)
+    assert len(opened[0].dataset.folds) == (5 if proposed == "5 folds" else 0)
+
+
+@pytest.fixture(scope="module")
+def trained():
+    study = rw.Study(loans(200), "outcome", model=small(), folds=3, columns=["age", "amount"])
+    study.train().adopt_threshold(max_reject_rate=0.1)
+    return study
+
+
+def test_a_saved_study_opens_where_it_was_and_brings_its_table(trained):
+    bench = rw.Workbench()
+    find(bench, "Example").value = "moons"
+    open_picked(bench)
+    turn_to(bench, "Data")
+    upload(bench, "loans.study", to_bytes(trained))
+    assert bench.study.decisions().equals(trained.decisions())
+    names = {}
+    exec(rw.reproducing_code(bench.study), names)
+    assert names["study"].decisions().equals(trained.decisions())
+    turn_to(bench, "Data")
+    assert (find(bench, "Test by").value, find(bench, "Learn from").label) == (3, ("amount", "age"))
+    find(bench, "Undo").click()
+    turn_to(bench, "Data")
+    assert (bench.study.target, find(bench, "Target").label) == ("label", "label")
+    rw.save(trained, "loans.study")
+    assert rw.Workbench("loans.study").study.threshold == trained.threshold
+
+
+def test_a_saved_model_decides_a_file_and_is_judged_on_a_table(trained, picker, opened):
+    upload(picker, "model.rw", to_bytes(trained.model))
+    assert "model.rw is a saved model" in words(picker) and not opened
+    find(picker, "Decide a file").value = ({"name": "week.csv", "content": FORMS["clean"]},)
+    assert f"40 rows, {trained.model.decide(LOANS).rejected.sum()} of them" in words(picker)
+    upload(picker, "loans.csv", FORMS["clean"])
+    open_picked(picker)
+    assert opened[0].decisions("all").equals(trained.model.decide(LOANS))
+    find(picker, "Untick to train a new model on the table").value = False
+    open_picked(picker)
+    assert not opened[1].trained
+
+
+def test_a_saved_file_that_was_cut_short_loses_nothing(trained, picker, opened):
+    find(picker, "Example").value = "moons"
+    upload(picker, "loans.study", to_bytes(trained)[:2000])
+    assert "cut short" in words(picker)
+    open_picked(picker)
+    assert opened[0].target == "label"
 
 
 def test_closing_frees_every_comm():

@@ -57,6 +57,11 @@ def message(words: str, kind: str = "note") -> str:
     return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
 
 
+def heading(title: str, about: str) -> str:
+    """Begin a section with a title and a note, both plain text."""
+    return f'<div class="rw-heading">{text(title)}</div>{message(about)}'
+
+
 def legend(entries: Iterable[tuple[str, str, Any]]) -> str:
     """Write a key of (symbol, colour, name), to stand beside a figure and not over its data."""
     return "".join(

@@ -1,14 +1,32 @@
 """Files to and from the user's computer, of any size."""
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
 import anywidget
 import traitlets
 
+from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.limits import MAX_FILE_BYTES
 
+UPLOADS = "rejectwidgets-uploads"
 _HERE = Path(__file__).parent
+
+
+def keep_upload(name: str, content: bytes) -> str | None:
+    """Write an upload where code can read it, and return the path; None in a read-only folder.
+
+    A hash is in the path, so that it never names another file that was sent under the same name.
+    """
+    path = Path(UPLOADS, hashlib.sha256(content).hexdigest()[:12], Path(name).name)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(content)
+    except OSError:
+        return None
+    return path.as_posix()
 
 
 class Upload(anywidget.AnyWidget):

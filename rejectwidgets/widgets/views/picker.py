@@ -1,7 +1,8 @@
-"""Choose a table, its target and its columns."""
+"""Choose a table, its target and its columns; or a saved study or model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from io import BytesIO
 from os import fspath
 from typing import Any
@@ -12,15 +13,18 @@ import pandas as pd
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.examples import EXAMPLES, example
 from rejectwidgets.data.target import check_target, likeliest_target
-from rejectwidgets.data.values import text_of
+from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.export.literals import Writer
+from rejectwidgets.storage.models import is_saved, load_study_or_rule
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, column, control, row, show
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions
-from rejectwidgets.widgets.parts.text import message, name, table
+from rejectwidgets.widgets.parts.saved_model import SavedModel
+from rejectwidgets.widgets.parts.table_preview import class_counts, preview
+from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.transfer import UPLOADS, Upload, keep_upload
 
-_PREVIEW_ROWS, _PREVIEW_COLUMNS, _SHOWN_CLASSES = 5, 40, 12
 _NO_EXAMPLE = "choose…"
 _FEW_ROWS, _PROPOSED_FOLDS = 1000, 5
 
@@ -29,7 +33,7 @@ _FEW_ROWS, _PROPOSED_FOLDS = 1000, 5
 class _Table:
     frame: pd.DataFrame
     title: str
-    origin: str | None  # Python source that gives the frame
+    origin: Callable[[], str | None]  # gives Python source for the frame, once it is opened
     notes: tuple[str, ...] = ()
 
 
@@ -45,6 +49,8 @@ class _Choices:
 
 class Picker(Panel):
     """Choose an example, a path or an upload; see a preview; choose the target and the columns.
+
+    A saved study opens at once. A saved model can decide new files, or be studied on a table.
 
     Parameters
     ----------
@@ -69,13 +75,12 @@ class Picker(Panel):
         examples = [_NO_EXAMPLE, *EXAMPLES]
         self._example = control(w.Dropdown, "Example", "A table to try", 200, options=examples)
         self._path = control(
-            w.Text, "or path", "CSV, TSV, spaced text, xlsx or Parquet; press Enter", 330,
+            w.Text, "or path", "A table, or a saved study or model; press Enter", 330,
             placeholder="cases.csv", continuous_update=False,
         )  # fmt: skip
         read = button("Read", "Read the file at this path")
-        self._upload = w.FileUpload(
-            description="Upload", icon="", tooltip="Send a file from this computer"
-        )
+        self._upload = Upload("Upload", "Send a table, a saved study or a saved model")
+        self._saved_model = SavedModel()
         self._reading = ReadingOptions()
         self._details = w.Accordion([self._reading.box], titles=["How to read the file"])
         self._preview = w.HTML(message("Choose an example, give a path or upload a file.", "empty"))
@@ -95,9 +100,11 @@ class Picker(Panel):
         self._choices = w.VBox(
             [choices, row(self._folds, self._about_folds), row(self._open, self._about_open)]
         )
-        limit = w.HTML(message("Up to 10 MB; for a larger file, give its path."))
-        sources = row(self._example, self._path, read, self._upload, limit)
-        self.body.children = [sources, self._details, self._preview, self._choices]
+        sources = row(self._example, self._path, read, self._upload)
+        saved = self._saved_model.box
+        self.body.children = [sources, saved, self._details, self._preview, self._choices]
+        if isinstance(options.get("model"), DecisionRule):
+            self._saved_model.use(self._options.pop("model"), "This")
         show(self._details, False)
         show(self._choices, False)
         self.on(self._example, self._take_example)
@@ -108,46 +115,67 @@ class Picker(Panel):
             self.on(field, lambda _: self._read())
         self.on(self._target, lambda _: self._offer_columns())
         self.on(self._columns, lambda _: self._describe_columns())
+        self.on(self._saved_model.to_study, lambda _: self._describe_columns())
         self.on(self._open, self._make_study)
 
-    def _start_from(self, study: Study) -> None:
-        """Show a study's own table, so that its target and columns can be changed."""
-        self._wanted_target = study.target
-        if study.dataset.source is not None:
-            self._take_data(study.dataset.source, study.dataset.origin)
-        self._follow(study)
-        if self._present is not None:
-            self._offer_columns()
-            self._select(study.dataset.columns)
-
     def _follow(self, study: Study) -> None:
-        """Keep this study's settings for as long as its table and target stay."""
-        self._options = {}
-        self._present = None if self._table is None else (study, self._table)
-        self._describe_columns()
+        """Show a study's own table, and keep its settings while that and its target stay."""
+        self._options, self._present, dataset = {}, None, study.dataset
+        is_shown = self._table is not None and self._table.frame is dataset.source
+        if not is_shown:
+            self._wanted_target = study.target
+            self._set_source()
+            self._clear()
+            if dataset.source is not None:
+                self._take_data(dataset.source, dataset.origin)
+        if self._table is not None:
+            self._present = study, self._table
+            self._set_target(study.target)
+            self._select(dataset.columns)
+
+    _start_from = _follow
 
     def _take_data(self, data: Any, origin: str | None = None) -> None:
         with self._reporting():
             if isinstance(data, pd.DataFrame):
-                self._show(_Table(data, "Your table", origin))
+                self._show(_Table(data, "Your table", lambda: origin))
             else:
                 self._take_path(fspath(data))
 
     def _take_example(self, chosen: str) -> None:
         if chosen != _NO_EXAMPLE:
             self._set_source(example=chosen)
-            self._show(_Table(example(chosen), chosen, Writer().call("rw.example", chosen)))
+            origin = partial(Writer().call, "rw.example", chosen)
+            self._show(_Table(example(chosen), chosen, origin))
 
     def _take_path(self, typed: str) -> None:
         path = typed.strip().strip('"')  # Windows copies a path with quotation marks
-        if path:
+        if not path:
+            return
+        if is_saved(path):
+            self._take_saved(path, path)
+        else:
             self._set_source(file=(path, None), path=typed)
             self._read()
 
     def _take_upload(self, files: tuple[Any, ...]) -> None:
-        if files:
-            self._set_source(file=(files[0]["name"], bytes(files[0]["content"])))
+        if not files:
+            return
+        name, content = files[0]["name"], bytes(files[0]["content"])
+        with self._quietly():
+            self._upload.value = ()
+        if is_saved(BytesIO(content)):
+            self._take_saved(name, keep_upload(name, content) or BytesIO(content))
+        else:
+            self._set_source(file=(name, content))
             self._read()
+
+    def _take_saved(self, name: str, source: str | BytesIO) -> None:
+        saved = load_study_or_rule(source)
+        if isinstance(saved, Study):
+            self._on_study(saved)
+        else:
+            self._saved_model.use(saved, name)
 
     def _set_source(
         self, example: str = _NO_EXAMPLE, path: str = "", file: tuple[str, Any] | None = None
@@ -157,7 +185,6 @@ class Picker(Panel):
                 self._reading.clear()
                 self._table = self._kept = None
             self._example.value, self._path.value, self._file = example, path, file
-            self._upload.value = ()
         show(self._details, file is not None)
 
     def _read(self) -> None:
@@ -166,33 +193,40 @@ class Picker(Panel):
         (path, content), given = self._file, self._reading.given()
         if self._table is not None:
             self._kept = self._present_choices()
-        self._table, self._preview.value = None, ""  # Open must never take the table before it
-        show(self._choices, False)
+        self._clear()  # Open must never take the table before it
         try:
             frame, notes = self._reading.read(path if content is None else BytesIO(content))
         except ValueError:
             self._details.selected_index = 0
             raise
-        origin = Writer().call("rw.read_table", path, **given)
-        self._show(_Table(frame, path, origin, tuple(notes.all)))
+        self._show(_Table(frame, path, partial(_origin, path, content, given), tuple(notes.all)))
+        if content is not None:
+            self._preview.value += message(f"Open keeps a copy in {UPLOADS}, for exported code.")
         if self._kept is not None and self._kept.target in frame.columns:
             self._restore(self._kept)
+
+    def _clear(self) -> None:
+        self._table, self._preview.value = None, ""
+        show(self._choices, False)
 
     def _present_choices(self) -> _Choices:
         chosen, target = self._chosen()
         columns, usual = {chosen.frame.columns[j] for j in self._columns.value}, set(self._usual)
         return _Choices(target, columns - usual, usual - columns, self._folds.value)
 
-    def _restore(self, kept: _Choices) -> None:
+    def _set_target(self, target: Any) -> None:
         with self._quietly():
-            self._target.value = self._chosen()[0].frame.columns.tolist().index(kept.target)
+            self._target.value = self._chosen()[0].frame.columns.tolist().index(target)
         self._offer_columns()
+
+    def _restore(self, kept: _Choices) -> None:
+        self._set_target(kept.target)
         self._select({*self._usual, *kept.added} - kept.removed)
         self._folds.index = [folds for _, folds in self._folds.options].index(kept.folds)
 
     def _show(self, chosen: _Table) -> None:
         self._table, names = chosen, list(chosen.frame.columns)
-        self._preview.value = _preview(chosen)
+        self._preview.value = preview(chosen.frame, chosen.title, chosen.notes)
         wanted = self._wanted_target
         target = wanted if wanted in names else likeliest_target(chosen.frame)
         with self._quietly():
@@ -223,7 +257,7 @@ class Picker(Panel):
         except ValueError as error:
             self._about_target.value, self._open.disabled = message(str(error), "warning"), True
         else:
-            counts = _class_counts(frame[target][has_target])
+            counts = class_counts(frame[target][has_target])
             self._about_target.value = "".join(map(message, [counts, *notes]))
             self._open.disabled = False
 
@@ -256,7 +290,13 @@ class Picker(Panel):
         if left:
             words += f" Left out: {', '.join(left[:10])}{'…' if len(left) > 10 else '.'}"
         self._about_columns.value = message(words)
-        if self._present is not None:
+        is_saved_model = self._saved_model.chosen is not None
+        show(self._columns, not is_saved_model)
+        self._about_open.value = ""
+        if is_saved_model:
+            self._about_columns.value = ""
+            self._about_open.value = message("Open judges the saved model on this table.")
+        elif self._present is not None:
             kept = "and settings" if self._present[0].estimator is not None else "and our own model"
             costs = f"the same costs {kept}" if self._keeps_settings() else "the default costs"
             words = f"Open replaces the present study with an untrained one, with {costs}."
@@ -289,45 +329,21 @@ class Picker(Panel):
         chosen, target = self._chosen()
         names = chosen.frame.columns.tolist()
         columns = [names[j] for j in sorted(self._columns.value)]
-        if not columns:
+        options = self._study_options() | {"folds": self._folds.value}
+        if (rule := self._saved_model.chosen) is not None:
+            dividing = ("group", "time", "split", "folds", "sample_weight", "random_state")
+            kept = {key: value for key, value in options.items() if key in dividing}
+            options = self._options | kept | {"model": rule}
+        elif columns:
+            options["columns"] = None if columns == self._usual else columns
+        else:
             raise ValueError("No column is chosen to learn from. Choose at least one.")
-        options = self._study_options().copy()
-        options["folds"] = self._folds.value
-        options["columns"] = None if columns == self._usual else columns
         state = Study(chosen.frame, target, **options).state
         notes = (*chosen.notes, *state.given.notes)
-        dataset = replace(state.given, origin=chosen.origin, notes=notes)
+        dataset = replace(state.given, origin=chosen.origin(), notes=notes)
         self._on_study(Study.from_state(replace(state, given=dataset)))
 
 
-def _preview(chosen: _Table) -> str:
-    (n_rows, n_columns), head = (
-        chosen.frame.shape,
-        chosen.frame.iloc[:_PREVIEW_ROWS, :_PREVIEW_COLUMNS],
-    )
-    shown = f"the first {len(head)} rows"
-    if n_columns > _PREVIEW_COLUMNS:
-        shown += f" of the first {_PREVIEW_COLUMNS} columns"
-    rows = [[name(index), *map(_cell, cells)] for index, *cells in head.itertuples(name=None)]
-    return (
-        message(f"{chosen.title}: {n_rows:,} rows and {n_columns:,} columns. Here are {shown}.")
-        + table(["", *map(name, head.columns)], rows)
-        + "".join(message(note, "warning") for note in chosen.notes)
-    )
-
-
-def _cell(value: Any) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return '<span class="rw-note">missing</span>'
-    if isinstance(value, pd.Timestamp):
-        return name(str(value).removesuffix(" 00:00:00"))
-    return name(f"{value:.7g}" if isinstance(value, float) else value)
-
-
-def _class_counts(labels: pd.Series) -> str:
-    counts = labels.value_counts()
-    counts = counts[counts > 0]
-    shown = ", ".join(
-        f"{text_of(label)} ({n:,})" for label, n in counts.head(_SHOWN_CLASSES).items()
-    )
-    return f"{len(counts)} classes: {shown}{'…' if len(counts) > _SHOWN_CLASSES else '.'}"
+def _origin(path: str, upload: bytes | None, options: dict[str, Any]) -> str | None:
+    kept = path if upload is None else keep_upload(path, upload)
+    return kept and Writer().call("rw.read_table", kept, **options)

@@ -1,0 +1,148 @@
+"""A study's state as a document, and back. Its model is beside it, as the file's rule."""
+
+from collections.abc import Collection
+from dataclasses import asdict, replace
+from typing import Any
+
+import pandas as pd
+
+from rejectwidgets.analysis.inputs import with_arguments
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.threshold import Threshold
+from rejectwidgets.core.labels import label_array
+from rejectwidgets.core.splits import Fold
+from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.estimators.score_calibration import check_method
+from rejectwidgets.storage.archive import Document, as_damage
+from rejectwidgets.storage.classifiers import read_classifier, write_classifier
+from rejectwidgets.storage.rules import read_incomplete_rule, read_rule, write_rule
+from rejectwidgets.storage.tables import read_table, write_table
+from rejectwidgets.storage.values import read_costs, write_costs, write_names
+from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.partition import Partition
+from rejectwidgets.study.state import State
+from rejectwidgets.study.study import Study
+
+
+def write_study(study: Study) -> Document:
+    state, fitted, baseline = study.state, study.fitted, study.state.baseline
+    models = [state.classifier]  # the file holds the first already
+
+    def place(model: Any) -> int | None:
+        """List each model once, so that what was one object is one object again."""
+        if model is not None and not any(model is known for known in models):
+            models.append(model)
+        return None if model is None else [model is known for known in models].index(True)
+
+    def with_classifier(rule: DecisionRule) -> Document:
+        return write_rule(rule) | {"classifier": place(rule.classifier)}
+
+    return {
+        "dataset": _write_dataset(state.given),
+        "conditions": with_classifier(state.conditions),
+        "costs": write_costs(state.costs),
+        "threshold": state.threshold.to_document(),
+        "estimator": place(state.estimator),
+        "calibration": state.calibration,
+        "fitted": fitted and _write_fitted(fitted) | {"estimator": place(fitted.estimator)},
+        "finished": state.finished,
+        "moved": state.moved,
+        "baseline": baseline and with_classifier(baseline),
+        "selection": state.given.positions_of(study.selection),
+        "models": list(map(write_classifier, models[1:])),
+    }
+
+
+def read_study(
+    document: Document, classifier: Any, trusted: Collection[str], origin: str | None
+) -> Study:
+    """`origin` is Python source for the study's table, where the file has a path."""
+    with as_damage():
+        saved = document["study"]
+        others = list(saved["models"])
+    models = {None: None, 0: classifier}
+    models |= {n: read_classifier(model, trusted) for n, model in enumerate(others, 1)}
+    with as_damage():
+        dataset, fitted = _read_dataset(saved["dataset"], origin), None
+        if saved["fitted"] is not None:
+            fitted = _read_fitted(saved["fitted"], classifier, dataset)
+            fitted = replace(fitted, estimator=models[saved["fitted"]["estimator"]])
+        conditions, baseline = saved["conditions"], saved["baseline"]
+        state = State(
+            given=dataset,
+            conditions=read_incomplete_rule(conditions, models[conditions["classifier"]]),
+            costs=read_costs(saved["costs"]),
+            threshold=Threshold.from_document(saved["threshold"]),
+            estimator=models[saved["estimator"]],
+            calibration=check_method(saved["calibration"]),
+            fitted=fitted and fitted.calibrated(saved["calibration"]),
+            finished=bool(saved["finished"]),
+            moved=bool(saved["moved"]),
+            baseline=baseline and read_rule(baseline, models[baseline["classifier"]]),
+        )
+        study = Study.from_state(state)
+        study.selection = dataset.frame.index[saved["selection"]].unique()
+    return study
+
+
+def _write_dataset(dataset: Dataset) -> Document:
+    names = {"target": dataset.target, "sample_weight": dataset.sample_weight}
+    return {
+        "rows": write_table(dataset.frame),
+        "unlabelled": write_table(dataset.unlabelled),
+        "of_scores": dataset.source is None,
+        **{key: name if name is None else write_names([name])[0] for key, name in names.items()},
+        "classes": write_names(dataset.classes),
+        "truth": dataset.truth,
+        "columns": write_names(dataset.columns),
+        "notes": dataset.notes,
+        "partition": asdict(dataset.partition),
+        "parts": dataset.parts,
+        "folds": list(map(asdict, dataset.folds)),
+    }
+
+
+def _read_dataset(saved: Document, origin: str | None) -> Dataset:
+    frame, unlabelled = read_table(saved["rows"]), read_table(saved["unlabelled"])
+    partition, truth = Partition(**saved["partition"]), saved["truth"]
+    whole = pd.concat([frame, unlabelled]) if len(unlabelled) else frame
+    return Dataset(
+        frame=frame,
+        target=saved["target"],
+        classes=label_array(saved["classes"]),
+        truth=truth,
+        columns=tuple(saved["columns"]),
+        notes=tuple(saved["notes"]),
+        partition=partition,
+        splitter=partition.splitter(frame, truth),
+        parts=saved["parts"],
+        folds=[Fold(**fold) for fold in saved["folds"]],
+        unlabelled=unlabelled,
+        sample_weight=saved["sample_weight"],
+        source=None if saved["of_scores"] else whole,
+        origin=origin,
+    )
+
+
+def _write_fitted(fitted: Fitted) -> Document:
+    fitted = fitted.calibrated(None)  # calibration is quick, and is fitted again on reading
+    held_out = fitted.out_of_fold
+    return {
+        "rule": write_rule(fitted.rule),
+        "out_of_fold": held_out and {"proba": held_out.proba, "far": held_out.far},
+        "fold_thetas": [repr(float(theta)) for theta in fitted.fold_thetas],
+    }
+
+
+def _read_fitted(saved: Document, classifier: Any, dataset: Dataset) -> Fitted:
+    rule, out_of_fold = read_rule(saved["rule"], classifier), None
+    if saved["out_of_fold"] is not None:
+        rows = dataset.frame.iloc[dataset.parts["tuning"]]
+        out_of_fold = with_arguments(
+            Predictions(classes=dataset.classes, index=rows.index, **saved["out_of_fold"]),
+            stakes=stake_columns(rule, rows),
+            sample_priors=rule.sample_priors,
+        )
+    thetas = tuple(map(float, saved["fold_thetas"]))
+    return Fitted(rule, dataset, out_of_fold=out_of_fold, fold_thetas=thetas)

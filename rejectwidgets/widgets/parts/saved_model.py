@@ -1,0 +1,43 @@
+"""A saved model in the Data tab: what it is, and the two things to do with it."""
+
+import ipywidgets as w
+
+from rejectwidgets.analysis.threshold import theta_text
+from rejectwidgets.core.labels import listed
+from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.widgets.parts.controls import show
+from rejectwidgets.widgets.parts.new_cases import NewCases
+from rejectwidgets.widgets.parts.text import heading
+
+
+class SavedModel:
+    """Hidden until it is given a rule."""
+
+    def __init__(self) -> None:
+        self._rule: DecisionRule | None = None
+        self._about, self._new_cases = w.HTML(), NewCases()
+        self.to_study = w.Checkbox(
+            description="Study this model on the table that I open",
+            tooltip="Untick to train a new model on the table",
+            indent=False,
+            layout={"width": "auto"},
+        )
+        self.box = w.VBox([self._about, self._new_cases, self.to_study])
+        show(self.box, False)
+
+    @property
+    def chosen(self) -> DecisionRule | None:
+        """The rule, if the next study is to be of it."""
+        return self._rule if self.to_study.value else None
+
+    def use(self, rule: DecisionRule, title: str) -> None:
+        self._rule, self.to_study.value = rule, True
+        self._new_cases.use(rule)
+        facts = [
+            f"It decides among {listed(rule.classes_)} from {listed(rule.columns)}.",
+            f"θ is {theta_text(rule.theta_)} ({rule.theta_source}).",
+            f"Its id is {rule.id}." if rule.id else "",
+            f"It was saved on {rule.saved_at[:10]}." if rule.saved_at else "",
+        ]
+        self._about.value = heading(f"{title} is a saved model", " ".join(filter(None, facts)))
+        show(self.box, True)
