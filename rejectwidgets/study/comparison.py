@@ -159,6 +159,9 @@ class Rivals:
         """Tell whether a model was trained here, and so can become the study's."""
         return name in self._fitted and self._fitted[name].estimator is not None
 
+    def is_in_use(self, name: str) -> bool:
+        return self._fitted[name].rule.classifier is self._study.classifier
+
     def hand_over(self, name: str) -> None:
         """Make a trained model the study's, with its settings and with no second fit."""
         state = self._study.state.with_estimator(self._models[name])

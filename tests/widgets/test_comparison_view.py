@@ -4,6 +4,7 @@ import threading
 import pytest
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 
 import rejectwidgets as rw
 from tests.widgets.page import find, markup, words
@@ -27,6 +28,28 @@ def test_it_shows_what_compare_returns_at_the_present_costs(study):
     assert f"<b>+{lda.difference:.3g} (+{lda.low:.3g} to +{lda.high:.3g})</b>" in markup(view)
     assert [len(lines[0].x) > 0 for lines in view._lines.values()] == [True, True, False, True]
     assert find(view, "Compare").disabled
+
+
+def test_one_press_hands_the_winner_to_the_study_with_no_second_fit(study):
+    fits = []
+
+    class Counted(KNeighborsClassifier):
+        def fit(self, X, y):
+            fits.append(self)
+            return super().fit(X, y)
+
+    before = study.classifier
+    view = rw.Comparison(study, {"Bayes": GaussianNB(), "kNN": Counted(25)}).train()
+    shown = view._rivals.results(["kNN"], "test")["kNN"].report.cost
+    assert "Cheapest on these rows: kNN" in words(view)
+    find(view, "Use in the study").click()
+    assert fits == [study.classifier] and study.evaluate().cost == shown
+    assert study.estimator.n_neighbors == 25 and find(view, "Use in the study").disabled
+    find(view, "Undo").click()
+    assert study.classifier is before
+    find(view, "Model").value = "Bayes"
+    find(view, "Use in the study").click()
+    assert isinstance(study.classifier, GaussianNB)
 
 
 def test_a_failure_is_shown_beside_the_results(study):

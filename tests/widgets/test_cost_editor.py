@@ -3,7 +3,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from tests.widgets.page import find, markup, words
+from tests.widgets.page import costs_shown, enter_costs, find, markup, type_into, words
 
 
 def trained(frame, **options):
@@ -30,10 +30,8 @@ def test_the_grid_follows_the_classes_whatever_the_order_of_the_costs(study):
     labels = ["positive", "negative"]
     study.costs = rw.Costs.from_matrix([[0, 5], [1, 0]], reject=[0.4, 0.3], labels=labels)
     editor = rw.CostEditor(study)
-    miss = find(editor, "The cost of deciding negative when the truth is positive")
-    assert miss.value == 5
-    assert find(editor, "The cost of rejecting when the truth is positive").value == 0.4
-    miss.value = 7
+    assert costs_shown(editor) == [["0", "1", "0.3"], ["5", "0", "0.4"]]
+    enter_costs(editor, [[0, 1, 0.3], [7, 0, 0.4]])
     table = study.costs.table(labels)
     assert table.matrix.tolist() == [[0, 7], [1, 0]] and table.reject.tolist() == [0.4, 0.3]
 
@@ -75,7 +73,104 @@ def test_two_editors_stay_in_step(study):
 
 
 def test_labels_stay_text():
-    frame = rw.example("two_gaussians").replace({"negative": "<img src=x>", "positive": "reject"})
-    editor = rw.CostEditor(trained(frame))
+    label = '"><img src=x>'
+    editor = rw.CostEditor(trained(rw.example("two_gaussians").replace({"negative": label})))
     find(editor, "Costs").value = "matrix"
-    assert "<img" not in markup(editor) and "<img src=x>" in words(editor)
+    assert "<img" not in markup(editor) + editor._grid.markup and label in words(editor)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cost"),
+    [("0,5", 0.5), (" 0,125 ", 0.125), ("1.250", 1.25), ("€1.250,50", 1250.5), ("1e3", 1000)],
+)
+def test_a_cost_is_read_as_people_write_it(study, typed, cost):
+    type_into(rw.CostEditor(study), "error", typed)
+    assert study.costs.error == cost
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "said"),
+    [
+        ("error", "", "“error” is empty"),
+        ("reject", "abc", "“reject” is “abc”, which is not a number"),
+        ("error", "inf", "not a number"),
+        ("error", "5 k", "not a number"),
+        ("error", "1,250", "Type 1250 or 1.25"),
+        ("reviewer errs %", "150", "“reviewer errs %” is 150. Type a number from 0 to 100"),
+    ],
+)
+def test_a_slip_is_refused_in_the_words_on_screen(study, field, typed, said):
+    editor = rw.CostEditor(study)
+    type_into(editor, field, typed)
+    assert said in words(editor) and study.costs == rw.Costs()
+
+
+def as_matrix(study):
+    editor = rw.CostEditor(study)
+    find(editor, "Costs").value = "matrix"
+    return editor
+
+
+def test_a_bad_cell_is_named_and_no_other_is_applied(study):
+    editor = as_matrix(study)
+    enter_costs(editor, [[0, 3, 0.2], ["", 0, 0.2]])
+    assert "deciding negative when the truth is positive is empty" in words(editor)
+    assert study.costs == rw.Costs()
+
+
+@pytest.mark.parametrize(("example", "taken"), [("two_gaussians", False), ("blobs", True)])
+def test_a_costly_right_answer_is_pointed_out(example, taken):
+    study = trained(rw.example(example))
+    editor = as_matrix(study)
+    (_, *rest), *others = costs_shown(editor)
+    enter_costs(editor, [[9, *rest], *others])
+    assert f"truth is {study.classes[0]}, the right label costs 9" in words(editor)
+    assert (study.costs != rw.Costs()) == taken
+
+
+@pytest.mark.parametrize(
+    ("clipboard", "at"),
+    [
+        ("0\t2\t0,5\r\n10\t0\t0,7\r\n", (0, 0)),
+        ("$0.00\t$2.00\t$0.50\n$10.00\t$0.00\t$0.70", (0, 0)),
+        ("\tpositive\tnegative\treview\npositive\t0\t10\t.7\nnegative\t2\t0\t.5\n", (1, 1)),
+        ('"truth\n↓"\tnegative\tpositive\t\nnegative\t0\t2\t.5\npositive\t10\t0\t.7', (0, 0)),
+        ("positive\tnegative\treject\n2\t0\t.5\n0\t10\t.7", (0, 0)),
+    ],
+)
+def test_a_matrix_is_pasted_from_a_spreadsheet_in_one_step(study, clipboard, at):
+    editor = as_matrix(study)
+    enter_costs(editor, costs_shown(editor), pasted=clipboard, at=at)
+    assert (study.costs.matrix, study.costs.reject) == (((0, 2), (10, 0)), (0.5, 0.7))
+    find(editor, "Undo").click()
+    assert study.costs == rw.Costs()
+
+
+def test_a_column_is_pasted_where_the_cursor_is(study):
+    editor = as_matrix(study)
+    enter_costs(editor, costs_shown(editor), pasted="0.1\n0.3\n", at=(0, 2))
+    assert study.costs == rw.Costs(reject=[0.1, 0.3])
+
+
+@pytest.mark.parametrize("clipboard", ["0\t3\n1\t0", "\t1\t0\n1\t0\t1\n0\t3\t0"])
+def test_classes_that_are_numbers_are_not_taken_for_costs(clipboard):
+    study = rw.Study.from_scores([0, 1] * 5, [0.2, 0.7] * 5)
+    editor = as_matrix(study)
+    enter_costs(editor, costs_shown(editor), pasted=clipboard, at=(0, 0))
+    assert study.costs.matrix == ((0, 3), (1, 0))
+
+
+@pytest.mark.parametrize(
+    ("clipboard", "at", "said"),
+    [
+        ("0\t2\n10\t0", (1, 0), "2 × 2 cells doesn't fit"),
+        ("\tno\tyes\nno\t0\t2\nyes\t10\t0", (0, 0), "named ['no', 'yes']"),
+        ("0\t2\n10", (0, 0), "deciding positive when the truth is positive is empty"),
+        ("0\t2\t1\n10\t0\t1\n3\t3\t1", (0, 0), "3 × 3 cells doesn't fit"),
+        ("negative\tpositive\n0\t2\t1\n10\t0\t3", (0, 0), "no name above it"),
+    ],
+)
+def test_a_paste_that_does_not_fit_changes_nothing(study, clipboard, at, said):
+    editor = as_matrix(study)
+    enter_costs(editor, costs_shown(editor), pasted=clipboard, at=at)
+    assert said in words(editor) and study.costs == rw.Costs()

@@ -5,9 +5,7 @@ import pytest
 from scipy.stats import norm
 
 import rejectwidgets as rw
-from tests.widgets.page import find, words
-
-MISS = "The cost of deciding negative when the truth is positive"
+from tests.widgets.page import costs_shown, enter_costs, find, words
 
 
 def area(mark):
@@ -34,12 +32,12 @@ def test_unequal_variances_shade_both_tails():
 def test_the_prior_and_the_costs_move_eta_and_a_bad_cost_is_refused():
     view = rw.LikelihoodRatio(costs=rw.Costs(reject=None))
     find(view, "P(positive)").value = 0.2
-    find(view, MISS).value = 8
+    enter_costs(view, [[0, 1], [8, 0]])
     assert "Bayes 4 0.693" in words(view)
     assert "cost 0.5 -0.347" in words(view)
-    find(view, MISS).value = -1
+    enter_costs(view, [[0, 1], [-1, 0]])
     assert "never worse" in view.status.value
-    assert find(view, MISS).value == 8
+    assert costs_shown(view) == [["0", "1"], ["8", "0"]]
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")

@@ -1,4 +1,5 @@
 import asyncio
+import re
 
 import numpy as np
 import pandas as pd
@@ -80,9 +81,12 @@ def test_settings_reach_the_model_and_bad_ones_do_not():
     trainer = rw.Trainer(study)
     find(trainer, "Settings").value = True
     find(trainer, "Prototypes").value = "3"
-    for bad in ("0", "many"):
+    for bad in ("0", "many", "2,5"):
         find(trainer, "Prototypes").value = bad
-        assert bad in trainer.status.value and find(trainer, "Prototypes").value == "3"
+        assert f"“Prototypes” can't be “{bad}”" in words(trainer)
+        assert find(trainer, "Prototypes").value == "3"
+    find(trainer, "Learning rate").value = "0,02"
+    assert study.estimator.learning_rate == 0.02
     assert len(study.train().classifier.prototypes_) == 6
 
 
@@ -113,6 +117,46 @@ def test_a_failed_run_is_reported_and_the_last_model_stays():
     find(trainer, "Train").click()
     assert "'tol' parameter" in words(trainer)
     assert study.classifier is before and not find(trainer, "Train").disabled
+
+
+def test_the_line_of_rejecting_everything_weighs_the_classes():
+    costs = rw.Costs(reject=[0.1, 0.3], reviewer_error=0.05)
+    study = rw.Study(rw.example("unequal_priors", n_rows=300), "label", costs=costs)
+    expected = study.truth("train").map({"negative": 0.15, "positive": 0.35}).mean()
+    assert rw.Trainer(study)._traces.reject_all.y == pytest.approx([expected] * 2)
+
+
+def test_the_previous_run_stays_as_a_faint_trace():
+    study = small_study().train()
+    trainer, first = rw.Trainer(study), study.classifier.history_["theta"].tolist()
+    faint = trainer._traces.previous["theta"]
+    assert not len(faint.y)
+    study.estimator = rw.RejectClassifier(n_prototypes=1, theta_init=0.4, random_state=0)
+    study.reset()
+    assert faint.y.tolist() == first
+    study.train()
+    assert faint.y.tolist() == first != trainer._traces.lines["theta"].y.tolist()
+
+
+def test_new_costs_leave_the_old_traces_their_own_lines_and_say_so():
+    study = small_study().train()
+    trainer = rw.Trainer(study)
+    assert "costs" not in words(trainer)
+    study.costs = rw.Costs(reject=0.1)
+    assert "for the old ones" in words(trainer) and trainer._traces.bayes.y[0] == 0.2
+    study.train()
+    assert "for the old ones" not in words(trainer) and trainer._traces.bayes.y[0] == 0.1
+    assert "previous run, drawn faint, was made with other costs" in words(trainer)
+
+
+def test_each_fold_has_its_share_of_the_bar():
+    study = rw.Study(rw.example("blobs", n_rows=90), "label", model=LogisticRegression(), folds=3)
+    trainer = rw.Trainer(study)
+    for _ in range(2):
+        find(trainer, "Step").click()
+    assert "fold 2 of 3" in words(trainer)
+    shares = ["fold 1: 100%", "fold 2: 100%", "fold 3: 0%", "all rows: 0%"]
+    assert re.findall('title="([^"]*)"', trainer._bar.value) == shares
 
 
 def test_scores_leave_nothing_to_train():

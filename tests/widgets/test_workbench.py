@@ -71,6 +71,26 @@ def test_a_hidden_tab_computes_nothing_and_catches_up(study, monkeypatch):
     assert draws and "θ* = 0.125" in words(bench)
 
 
+def test_undo_and_redo_walk_through_every_kind_of_change(study):
+    bench = rw.Workbench(study)
+    undo, redo = find(bench.body.children[1], "Undo"), find(bench.body.children[1], "Redo")
+    states = [study.state]
+    find(bench, "reject").value = 0.1
+    states.append(study.state)
+    [slider] = [part for part in visible(bench) if isinstance(part, w.IntSlider)]
+    for steps in (120, 130, 140):  # one drag
+        slider.value = steps
+    states.append(study.state)
+    for press in ("Step", "Reset"):
+        find(bench, press).click()
+        states.append(study.state)
+    assert undo.tooltip == "Undo Reset" and redo.disabled
+    for press, expected in ((undo, states[-2::-1]), (redo, states[1:])):
+        for state in expected:
+            press.click()
+            assert study.state is state
+
+
 def test_a_reader_with_no_kernel_gets_a_picture(study):
     bundle = rw.Workbench(study)._repr_mimebundle_()
     picture = Image.open(BytesIO(base64.b64decode(bundle["image/png"])))

@@ -1,7 +1,6 @@
 """The confusion counts, what each cell adds to the bill, and the totals, as HTML."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,8 @@ from rejectwidgets.widgets.parts.theme import BLUE, GREY, ORANGE
 MOST_CLASSES = 30  # beyond these a grid is no use on a screen
 
 
-def confusion(report: Report, classes: Any) -> str:
+def confusion(report: Report) -> str:
+    classes = report.confusion.index.tolist()
     if len(classes) > MOST_CLASSES:
         return ""
     counts = np.column_stack([report.confusion, report.rejected])
@@ -35,8 +35,9 @@ def confusion(report: Report, classes: Any) -> str:
         for i, label in enumerate(classes)
     )
     return (
-        f'<div class="rw-scroll rw-confusion{" rw-dense" * dense}"><table>'
-        f'<tr><td></td><th colspan="{size + 1}" class="rw-axis">decision →</th></tr>'
+        f'<div class="rw-scroll rw-confusion{" rw-dense" * dense}" tabindex="0"><table>'
+        f'<tr><td></td><th colspan="{size + 1}" class="rw-axis">decision → '
+        '<span class="rw-note">cases, and what they add</span></th></tr>'
         f"<tr><th>truth ↓</th>{heads}</tr>{rows}</table></div>"
     )
 
@@ -57,7 +58,7 @@ def totals(report: Report) -> str:
     )
     low, high = report.cost_interval
     return (
-        f'<table class="rw-totals">{rows}</table><div class="rw-note">Cost per case; 95% interval '
+        f'<table class="rw-totals">{rows}</table><div class="rw-note">95% interval '
         f"{number(low)} to {number(high)}. It decides {percent(report.coverage)} of cases, and "
         f"errs on {percent(report.risk)} of those.</div>"
     )

@@ -1,54 +1,70 @@
 """The editable K × (K + 1) grid of costs."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from pathlib import Path
 from typing import Any
 
-import ipywidgets as w
+import anywidget
 import numpy as np
+import traitlets
 
+from rejectwidgets.widgets.parts.cost_cells import cell_names, pasted, read_cells
+from rejectwidgets.widgets.parts.number_field import number_text
 from rejectwidgets.widgets.parts.panel import Panel
-from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name, text
+
+Use = Callable[[np.ndarray, np.ndarray | None], None]  # takes the matrix and the reject costs
 
 
-class CostGrid:
-    """Rows are the truth; columns are the decision, and the last is rejection."""
+class CostGrid(anywidget.AnyWidget):
+    """Rows are the truth; columns are the decision, and the last is rejection.
 
-    def __init__(
-        self, panel: Panel, classes: Sequence[Any], edit: Callable[[int, int, float], None]
-    ) -> None:
-        size = len(classes)
-        width = 72 if size <= MOST_ROOMY else 38
-        # Shared by all cells: 26 classes would otherwise open two thousand comms.
-        look = {
-            "layout": w.Layout(width="auto", margin="0"),
-            "style": w.widgets.widget_description.DescriptionStyle(),
-        }
-        decisions = [f"deciding {label}" for label in classes] + ["rejecting"]
-        self.cells = [
-            [
-                w.FloatText(tooltip=f"The cost of {action} when the truth is {truth}", **look)
-                for action in decisions
-            ]
-            for truth in classes
-        ]
-        children = [w.HTML(head) for head in ("<b>truth</b> ↓", *column_names(classes))]
-        for i, (truth, cells) in enumerate(zip(classes, self.cells, strict=True)):
-            children += [w.HTML(name(truth)).add_class("rw-row-name"), *cells]
-            for j, cell in enumerate(cells):
-                panel.on(cell, partial(edit, i, j))
-        heading = w.HTML("<b>decision</b> →", layout={"grid_area": "1 / 2 / 2 / -1"})
-        columns = f"max-content repeat({size + 1}, {width}px)"
-        self.box = w.GridBox(
-            [w.HTML(), heading, *children],
-            layout={"grid_template_columns": columns, "grid_gap": "2px", "align_items": "flex-end"},
-        )
-        self.box.add_class("rw-scroll").add_class("rw-grid")
+    The page sends all cells at once, on Enter, on a paste and when the grid is left. Where `use`
+    refuses them it keeps them as typed, since the next edit may make the matrix whole.
+    """
+
+    _esm = (Path(__file__).parent / "cost_grid.js").read_text("utf-8")
+    markup = traitlets.Unicode().tag(sync=True)
+    cells = traitlets.List().tag(sync=True)  # the costs in use
+
+    def __init__(self, panel: Panel, classes: Sequence[Any], use: Use) -> None:
+        self._classes, self._use = [str(label) for label in classes], use
+        super().__init__(markup=_markup(self._classes))
+        self.on_msg(lambda _, sent, __: panel._act(lambda: self._take(sent)))
 
     def draw(self, matrix: np.ndarray, fees: np.ndarray | None) -> None:
-        for i, cells in enumerate(self.cells):
-            for cell, cost in zip(cells, matrix[i], strict=False):
-                cell.value = cost
-            cells[-1].disabled = fees is None
-            if fees is not None:
-                cells[-1].value = fees[i]
+        self.cells = _texts(matrix, fees)
+
+    def _take(self, sent: dict[str, Any]) -> None:
+        cells = sent["cells"]
+        try:
+            if "pasted" in sent:
+                cells = pasted(cells, sent["pasted"], sent["at"], self._classes)
+            costs = read_cells(cells, self._classes)
+            self._use(*costs)
+            self.cells = cells = _texts(*costs)
+        finally:
+            self.send({"sent": sent["cells"], "cells": cells})
+
+
+def _texts(matrix: np.ndarray, fees: np.ndarray | None) -> list[list[str]]:
+    values = matrix if fees is None else np.column_stack([matrix, fees])
+    return [list(map(number_text, line)) for line in values]
+
+
+def _markup(classes: list[str]) -> str:
+    heads = "".join(f'<th scope="col">{head}</th>' for head in column_names(classes))
+    lines = "".join(
+        f'<tr><th scope="row">{name(truth)}</th>'
+        + "".join(
+            f'<td><input title="{text(cell)}" aria-label="{text(cell)}"></td>' for cell in row
+        )
+        + "</tr>"
+        for truth, row in zip(classes, cell_names(classes), strict=True)
+    )
+    return (
+        f'<div class="rw-scroll rw-grid{" rw-dense" * (len(classes) > MOST_ROOMY)}"><table>'
+        f'<tr><td></td><th colspan="{len(classes) + 1}" class="rw-axis">decision →</th></tr>'
+        f"<tr><th>truth ↓</th>{heads}</tr>{lines}</table></div>"
+        '<div class="rw-note rw-pending" role="status"></div>'
+    )

@@ -5,8 +5,10 @@ import logging
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
+import anywidget
 import ipywidgets as w
 
 from rejectwidgets.widgets.parts.controls import show
@@ -16,6 +18,10 @@ from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import STYLE
 
 log = logging.getLogger("rejectwidgets")
+
+
+class _Accessibility(anywidget.AnyWidget):
+    _esm = (Path(__file__).parent / "accessibility.js").read_text("utf-8")
 
 
 class Panel(w.VBox):
@@ -32,7 +38,7 @@ class Panel(w.VBox):
             self._loop = asyncio.get_running_loop()
         self.body = w.VBox()
         self.status = w.HTML(layout={"display": "none"})
-        self._style = w.HTML(STYLE, layout={"display": "none"})
+        self._style = w.Box([w.HTML(STYLE), _Accessibility()], layout={"display": "none"})
         super().__init__([self._style, self.body, self.status])
         self.add_class("rw")
         self.add_class(f"rw-{type(self).__name__}")

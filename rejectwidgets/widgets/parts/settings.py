@@ -10,6 +10,7 @@ from rejectwidgets.estimators.lecture import offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.controls import control, row, show
+from rejectwidgets.widgets.parts.number_field import typed_number
 from rejectwidgets.widgets.parts.panel import Panel
 
 MIXTURE, OWN = "prototype mixture", "your model"
@@ -22,7 +23,7 @@ _SETTINGS: dict[str, tuple[str, str, int, dict[str, Any]]] = {
         160,
         {"mended": "mended", "paper": "paper"},
     ),
-    "n_prototypes": ("Prototypes", "How many for each class: a whole number, or auto", 135, {}),
+    "n_prototypes": ("Prototypes", "How many for each class: 1, 2, 3 … or auto", 135, {}),
     "covariance": (
         "Shape",
         "The components' covariance; isotropic is the paper's one shared σ",
@@ -35,10 +36,15 @@ _SETTINGS: dict[str, tuple[str, str, int, dict[str, Any]]] = {
         135,
         {"auto": "auto", "Gaussian": "gaussian", "Student-t": "student"},
     ),
-    "temperature": ("Temperature", "Above 1 softens the posteriors: a number, or auto", 145, {}),
-    "learning_rate": ("Learning rate", "The size of each update", 155, {}),
-    "alpha": ("α", "How sharply the soft maximum picks a label", 80, {}),
-    "zeta": ("ζ", "The width of the soft reject step: a number, or auto", 80, {}),
+    "temperature": (
+        "Temperature",
+        "Above 1 softens the posteriors: a positive number, or auto",
+        145,
+        {},
+    ),
+    "learning_rate": ("Learning rate", "The size of each update: a positive number", 155, {}),
+    "alpha": ("α", "How sharply the soft maximum picks a label: a positive number", 80, {}),
+    "zeta": ("ζ", "The width of the soft reject step: a positive number, or auto", 80, {}),
     "theta_init": ("First θ", "Where θ starts: a number, or none for the Bayes value", 110, {}),
     "batch_size": ("Batch", "Rows for each update: 1 is online, none is all, or auto", 105, {}),
     "max_epochs": ("Epochs", "The most passes over the rows: a whole number, or auto", 115, {}),
@@ -99,17 +105,21 @@ class Settings:
         self._study.estimator = self._models[key]
 
     def _set(self, key: str, value: Any) -> None:
-        value = _parsed(value) if isinstance(self.controls[key], w.Text) else value
+        if isinstance(self.controls[key], w.Text):
+            value = _parsed(key, value)
         changed = clone(self._study.estimator).set_params(**{key: value})
         changed._validate_params()
         self._study.estimator = changed
 
 
-def _parsed(typed: str) -> Any:
-    typed = typed.strip().lower()
-    if typed in ("auto", "none", ""):
-        return "auto" if typed == "auto" else None
+def _parsed(key: str, typed: str) -> Any:
+    """Read a typed setting; a refusal names it as the screen does, and not as `fit` would."""
+    label, tooltip, *_ = _SETTINGS[key]
+    words, typed = {"auto": "auto", "none": None, "": None}, typed.strip().lower()
     try:
-        return int(typed) if typed.isdigit() else float(typed)
-    except ValueError:
-        raise ValueError(f"{typed!r} is not a number. Type one such as 0.05 or 3.") from None
+        value = words[typed] if typed in words else typed_number(typed, label)
+        value = int(typed) if typed.isdecimal() else value
+        RejectClassifier().set_params(**{key: value})._validate_params()
+    except ValueError as error:
+        raise ValueError(f"“{label}” can't be “{typed}”. {tooltip}.") from error
+    return value

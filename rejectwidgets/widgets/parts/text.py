@@ -72,9 +72,9 @@ def legend(entries: Iterable[tuple[str, str, Any]]) -> str:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     """Lay out cells that are already HTML; each row's first cell heads it."""
-    head = "".join(f'<th scope="col">{cell}</th>' for cell in header)
+    head = "".join(f'<th scope="col">{cell}</th>' if cell else "<td></td>" for cell in header)
     body = "".join(
         f'<tr><th scope="row">{first}</th>{"".join(f"<td>{cell}</td>" for cell in rest)}</tr>'
         for first, *rest in rows
     )
-    return f'<div class="rw-scroll"><table><tr>{head}</tr>{body}</table></div>'
+    return f'<div class="rw-scroll" tabindex="0"><table><tr>{head}</tr>{body}</table></div>'

@@ -1,9 +1,10 @@
 """One palette and one style sheet for every view, in the light and the dark theme."""
 
-# Okabe and Ito's colours, then Paul Tol's: told apart with the common kinds of colour blindness.
+# Six of Okabe and Ito's colours. Each of the rest was picked to lie far from all others, also in
+# simulations of the three kinds of colour blindness.
 PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#C9B800",
-    "#7B68C8", "#AA3355", "#44AA99", "#8C6D31", "#EE99AA", "#6699CC",
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#993333",
+    "#9977FF", "#BBCC99", "#884477", "#AACCDD", "#BB2200", "#5533FF",
 )  # fmt: skip
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 GREY = "#888888"  # rejections and guide lines; it shows on white and on black
@@ -48,15 +49,29 @@ STYLE = f"""<style>
 .rw .bqplot svg rect.plotarea_background {{ fill: transparent; }}
 .rw .bqplot svg .object_grp text {{ fill: var(--rw-text) !important; pointer-events: none;
   stroke: var(--rw-paper); stroke-width: 3px; paint-order: stroke; }}
-.rw .rw-trace-key {{ margin: 0 0 0 20px; white-space: nowrap; }}
-.rw .rw-grid .widget-html {{ font-size: 12px; margin: 0 2px; white-space: nowrap; }}
-.rw .rw-grid .rw-row-name {{ height: 28px; padding-top: 6px; }}
-.rw .rw-row-name, .rw .rw-confusion th[scope=row] {{ position: sticky; left: 0; z-index: 1;
+.rw :is(select, input, button, [tabindex]):focus-visible {{ outline-offset: -2px;
+  outline: 2px solid var(--rw-text) !important; }}
+.rw [role=slider] {{ animation: rw-slider-shown 1ms; }}
+@keyframes rw-slider-shown {{ }}
+.rw .rw-row.rw-tight {{ column-gap: 0; }}
+.rw .rw-tight .widget-checkbox {{ margin-left: 8px; }}
+.rw .rw-traces .rw-chart-key {{ margin: -16px 42px 4px 0; position: relative; }}
+.rw .rw-traces .rw-key {{ margin-right: 7px; }}
+.rw .rw-progress {{ display: flex; gap: 3px; }}
+.rw .rw-progress div {{ flex: 1; height: 5px; }}
+.rw :is(.rw-grid, .rw-confusion) th[scope=row] {{ position: sticky; left: 0; z-index: 1;
   background: var(--rw-paper); }}
 .rw .rw-upright {{ writing-mode: vertical-rl; transform: rotate(180deg); white-space: nowrap; }}
-.rw .rw-confusion th[scope=col] {{ vertical-align: bottom; }}
-.rw .rw-grid input {{ padding: 2px 4px; appearance: textfield; }}
-.rw .rw-grid input::-webkit-inner-spin-button {{ display: none; }}
+.rw :is(.rw-grid, .rw-confusion) th[scope=col] {{ vertical-align: bottom; }}
+.rw .rw-grid :is(th, td) {{ border: none; padding: 0 4px; }}
+.rw th .rw-note {{ font-weight: 400; }}
+.rw .rw-grid td:has(input) {{ padding: 1px; }}
+.rw .rw-grid input {{ box-sizing: border-box; min-width: 100%; padding: 3px; text-align: right;
+  width: max(64px, var(--rw-length) * 1ch + 10px); font: inherit; color: inherit;
+  background: var(--rw-paper); border: 1px solid {GREY}; }}
+.rw .rw-grid.rw-dense input {{ width: max(24px, var(--rw-length) * 1ch + 10px); padding: 1px 3px; }}
+.rw .rw-grid input:disabled {{ background: {GREY}33; }}
+.rw .rw-grid input.rw-edited {{ border: 1px dashed {RED}; background: {ORANGE}33; }}
 .rw .rw-grid, .rw .rw-confusion {{ max-height: 540px; }}
 .rw th.rw-axis {{ text-align: left; }}
 .rw .rw-dense th, .rw .rw-dense td {{ padding: 1px 4px; }}

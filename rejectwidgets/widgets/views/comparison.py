@@ -28,8 +28,10 @@ from rejectwidgets.widgets.parts.controls import (
     show,
     trace,
 )
+from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.text import message, name, number, percent, shortened, table
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, class_colour
+from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
 
 
@@ -37,6 +39,7 @@ class Comparison(View):
     """Models trained on the same rows, with overlaid curves and a paired interval for each.
 
     Compare trains them beside the notebook's other cells. A change of costs trains nothing again.
+    One press makes the cheapest, or another, the study's model.
 
     Parameters
     ----------
@@ -54,7 +57,7 @@ class Comparison(View):
         self._task: asyncio.Task[None] | None = None
         self._go = button("Compare", "Train the ticked models", button_style="primary")
         self._halt = button("Stop", "Stop training; the finished models stay")
-        self._bar = w.FloatProgress(max=1, tooltip="The models done", layout={"width": "120px"})
+        self._bar = w.HTML(layout={"width": "120px"})
         self._baseline = control(w.Dropdown, "Against", "The model that differences are from", 210)
         self._ticks = {
             model: w.Checkbox(
@@ -66,6 +69,11 @@ class Comparison(View):
         self._stage, self._table, self._notes = w.HTML(), w.HTML(), w.HTML()
 
         self._table.add_class("rw-models")
+        self._winner: str | None = None
+        self._take = button("Use in the study", "Make it the study's model, with no second fit")
+        self._taken = control(w.Dropdown, "Model", "The model to use in the study", 210)
+        self._verdict = w.HTML(layout={"flex": "1 1 260px"})
+        self._hand_over = row(self._taken, self._take, Undo(study), self._verdict)
 
         self._gaps = NamedRows("difference in cost", basis=300)
         self._zero = self._gaps.line(GREY, **GUIDE)
@@ -85,6 +93,7 @@ class Comparison(View):
         self._results = w.VBox(
             [
                 row(column(self._table, basis=600), self._gaps.box),
+                self._hand_over,
                 row(self._risk.box, self._cost.box),
             ]
         )
@@ -97,7 +106,8 @@ class Comparison(View):
         )
         self.on(self._go, self._begin)
         self.on(self._halt, self._stop)
-        for picker in (self._part, self._baseline, *self._ticks.values()):
+        self.on(self._take, lambda: self._rivals.hand_over(self._taken.value))
+        for picker in (self._part, self._baseline, self._taken, *self._ticks.values()):
             self.on(picker, lambda _: None)
 
     def train(self) -> Self:
@@ -141,6 +151,7 @@ class Comparison(View):
         show(self._results, bool(self._baseline.options))
         if self._baseline.options:
             self._draw_table(figures, part)
+            self._offer_winner(figures["cost"].dropna(), part)
             self._draw_gaps(figures, part)
             self._draw_curves(results, part)
 
@@ -150,6 +161,23 @@ class Comparison(View):
         if list(picker.options) != ready:
             picker.options = ready
             picker.value = chosen if chosen in ready else first_baseline(ready) or None
+
+    def _offer_winner(self, costs: pd.Series, part: str) -> None:
+        """Start on the cheapest model that can be handed over, and keep another that was picked."""
+        ranked = costs.round(12).sort_values(kind="stable").index.tolist()  # a tie goes to OWN
+        offered = [model for model in ranked if self._rivals.can_hand_over(model)]
+        show(self._hand_over, bool(offered))
+        if not offered:
+            return
+        picked = self._taken.value if self._taken.value != self._winner else None
+        self._taken.options, self._winner = offered, offered[0]
+        self._taken.value = picked if picked in offered else self._winner
+        self._take.disabled = in_use = self._rivals.is_in_use(self._taken.value)
+        words = f"The study uses {self._taken.value}. " * in_use
+        words += f"Cheapest on these rows: {ranked[0]}."
+        if part != "tuning":
+            words += " Pick on the tuning rows to keep the test figures unbiased."
+        self._verdict.value = message(words)
 
     def _draw_table(self, figures: pd.DataFrame, part: str) -> None:
         lines = []
@@ -209,7 +237,7 @@ class Comparison(View):
             self._stage.value = message(f"Training {waiting[0]}: {done + 1} of {total}")
             # In a thread, so that the kernel answers however long one fit takes.
             while (share := await asyncio.to_thread(next, steps, None)) is not None:
-                self._bar.value = (done + share) / total
+                self._bar.value = progress_bar((done + share) / total, ["comparing"])
             done += 1
             self._refresh()
         self._task = None

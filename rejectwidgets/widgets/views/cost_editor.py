@@ -13,7 +13,8 @@ from rejectwidgets.widgets.parts import bill
 from rejectwidgets.widgets.parts.controls import column, control, part_picker, row, show
 from rejectwidgets.widgets.parts.cost_grid import CostGrid
 from rejectwidgets.widgets.parts.number_field import NumberField
-from rejectwidgets.widgets.parts.text import message, number
+from rejectwidgets.widgets.parts.text import message, number, shortened
+from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
 _SIMPLE = {
@@ -26,7 +27,8 @@ _SIMPLE = {
 class CostEditor(View):
     """The costs, editable, beside the confusion counts and what each adds to the bill.
 
-    An edit takes effect at once, without retraining, and sets θ to the new Bayes value.
+    An edit takes effect at once, without retraining, and sets θ to the new Bayes value. A matrix
+    is checked as a whole, on Enter or on leaving it, and can be pasted from a spreadsheet.
 
     Parameters
     ----------
@@ -40,34 +42,35 @@ class CostEditor(View):
         self._costs_drawn: Costs | None = None
         self._last_fees: np.ndarray | None = None
         modes = ["simple", "matrix"]
-        self._mode = control(w.Dropdown, "Costs", "Three costs, or every cell", 130, options=modes)
+        self._mode = control(w.Dropdown, "Costs", "Three costs, or every cell", 118, options=modes)
         self._can_reject = control(
-            w.Checkbox, "may reject", "Whether a case can go to a person", 100, indent=False
+            w.Checkbox, "may reject", "Whether a case can go to a person", 96, indent=False
         )
         self._reviewer = control(
-            NumberField, "reviewer errs %", "The share of reviews that end in a wrong label", 160
+            NumberField, "reviewer errs %", "The share of reviews that end in a wrong label", 150
         )
         self._fields = {
             key: control(NumberField, key, tooltip, 112) for key, tooltip in _SIMPLE.items()
         }
         self._simple = row(*self._fields.values())
-        self._matrix = w.Box()
+        self._matrix = w.VBox()
         self._part = part_picker(study, "test")
         self._explanation, self._heading = w.HTML(), w.HTML(layout={"flex": "1 1 160px"})
         self._confusion, self._totals = w.HTML(), w.HTML()
-        options = row(self._mode, self._can_reject, self._reviewer)
-        self.least_width = basis = max(370, 40 * (len(study.classes) + 3))
+        options = row(self._mode, self._can_reject, self._reviewer, Undo(study))
+        options.add_class("rw-tight")
+        basis = least_width(study)
         super().__init__(
             study,
             row(
                 column(options, self._simple, self._matrix, self._explanation, basis=basis),
-                column(row(self._part, self._heading), self._confusion, self._totals, basis=basis),
+                column(row(self._part, self._heading), self._totals, self._confusion, basis=basis),
             ),
         )
         self.on(self._mode, lambda _: None)
         self.on(self._part, lambda _: None)
         self.on(self._can_reject, self._allow_rejection)
-        self.on(self._reviewer, lambda percent: self._change(reviewer_error=percent / 100))
+        self.on(self._reviewer, self._edit_reviewer)
         for key, field in self._fields.items():
             self.on(field, partial(self._edit_simple, key))
 
@@ -85,8 +88,8 @@ class CostEditor(View):
             self._confusion.value = self._totals.value = ""
             return
         report, size = study.evaluate(part), len(study.dataset.positions(part))
-        self._heading.value = message(f"{size:,} cases, and what each cell adds per case")
-        self._confusion.value = bill.confusion(report, study.classes)
+        self._heading.value = message(f"Cost per case, on {size:,} cases")
+        self._confusion.value = bill.confusion(report)
         self._totals.value = bill.totals(report)
 
     def _draw_costs(self) -> None:
@@ -105,14 +108,15 @@ class CostEditor(View):
         show(self._matrix, as_matrix)
         if as_matrix:
             if self._grid is None:
-                self._grid = CostGrid(self, classes.tolist(), self._edit_cell)
-                self._matrix.children = [self._grid.box]
+                self._grid = CostGrid(self, classes.tolist(), self._edit_matrix)
+                self._matrix.children = [self._grid]
             self._grid.draw(matrix, fees)
         else:
             for key, value in self._simplified().items():
                 if value is not None:
                     self._fields[key].value = value
-        self._explanation.value = self._explained(as_matrix)
+        slip = message(_costly_right_answer(matrix, classes), "warning")
+        self._explanation.value = slip + self._explained(as_matrix)
 
     def _explained(self, as_matrix: bool) -> str:
         study = self.study
@@ -134,7 +138,7 @@ class CostEditor(View):
             )
         else:
             theta = number(table.bayes_theta)
-            return message(f"A review pays where doubt exceeds the Bayes value θ* = {theta}.")
+            return message(f"A review pays above the Bayes value of doubt, θ* = {theta}.")
         return message(words, "warning")
 
     def _arrays(self) -> tuple[np.ndarray, np.ndarray | None]:
@@ -156,14 +160,18 @@ class CostEditor(View):
         settings = self._simplified() | {key: value}
         self.study.costs = Costs(**settings, reviewer_error=self.study.costs.reviewer_error)
 
-    def _edit_cell(self, truth: int, decision: int, value: float) -> None:
-        matrix, fees = self._arrays()
-        if decision < len(matrix):
-            matrix[truth, decision] = value
-            self._change(matrix=matrix)
-        elif fees is not None:
-            fees[truth] = value
-            self._change(fees=fees)
+    def _edit_reviewer(self, percent: float) -> None:
+        if not 0 <= percent <= 100:
+            raise ValueError(f"“reviewer errs %” is {percent:g}. Type a number from 0 to 100.")
+        self._change(reviewer_error=percent / 100)
+
+    def _edit_matrix(self, matrix: np.ndarray, fees: np.ndarray | None) -> None:
+        changed = {} if np.array_equal(matrix, self._arrays()[0]) else {"matrix": matrix}
+        try:
+            self._change(fees=fees, **changed)
+        except ValueError as error:
+            slip = _costly_right_answer(matrix, self.study.classes)
+            raise ValueError(f"{slip} {error}".strip()) from error
 
     def _allow_rejection(self, allowed: bool) -> None:
         fees = self._last_fees
@@ -183,6 +191,25 @@ class CostEditor(View):
         else:
             matrix, labels = changes.get("matrix", matrix), self.study.classes
             self.study.costs = Costs.from_matrix(matrix, reject, labels=labels, **reviewer)
+
+
+def least_width(study: Study) -> int:
+    """Return the pixels that the editor needs for a study's grid."""
+    longest = max(len(shortened(label, 20)) for label in study.classes)
+    return max(385, 7 * longest + 26 * min(len(study.classes), bill.MOST_CLASSES) + 90)
+
+
+def _costly_right_answer(matrix: np.ndarray, classes: np.ndarray) -> str:
+    """Point out a diagonal that is not the cheapest of its row: allowed, but mostly a slip."""
+    rows = np.flatnonzero(np.diag(matrix) > matrix.min(axis=1))
+    if not len(rows):
+        return ""
+    i, j = rows[0], matrix[rows[0]].argmin()
+    return (
+        f"When the truth is {classes[i]}, the right label costs {matrix[i, i]:g}, more than "
+        f"deciding {classes[j]} ({matrix[i, j]:g}). The diagonal holds the right labels: type a "
+        "gain there as a negative cost."
+    )
 
 
 def _is_simple(costs: Costs) -> bool:

@@ -66,11 +66,12 @@ class LikelihoodRatio(Panel):
         shapes = (row(mean, sigma) for mean, sigma in zip(self._means, self._sigmas, strict=True))
         self.body.children = [
             row(
-                column(*shapes, row(self._prior, self._rule), basis=570, grow=0),
-                column(self._grid.box, basis=320),
+                column(*shapes, row(self._prior, self._rule), basis=570),
+                column(self._grid, basis=320),
             ),
             row(self._densities.box, self._ratio.box, self._roc.box),
-            row(column(self._table, basis=690, grow=0), column(self._words, basis=200)),
+            self._table,
+            self._words,
         ]
         for setting in (*self._means, *self._sigmas, self._prior, self._rule):
             self.on(setting, lambda _: None)
@@ -113,13 +114,8 @@ class LikelihoodRatio(Panel):
         self._point = self._roc.points(GREEN, "diamond", 100)
         self._roc.span((-0.03, 1.03), (-0.03, 1.03))
 
-    def _edit_cost(self, truth: int, decision: int, value: float) -> None:
-        now = self._costs.table(CLASSES)
-        cells = now.matrix.copy() if now.reject is None else np.c_[now.matrix, now.reject]
-        cells[truth, decision] = value
-        costs = Costs.from_matrix(
-            cells[:, :2], None if now.reject is None else cells[:, 2], labels=CLASSES
-        )
+    def _edit_cost(self, matrix: np.ndarray, fees: np.ndarray | None) -> None:
+        costs = Costs.from_matrix(matrix, fees, labels=CLASSES)
         self._problem().rules(costs.table(CLASSES))  # refuses costs that turn the test round
         self._costs = costs
 

@@ -1,14 +1,19 @@
 """The trainer: runs a study's training live, beside the notebook's other cells."""
 
 import math
+from typing import Any
 
 import ipywidgets as w
 
+from rejectwidgets.core.costs import Costs
+from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, column, control, row, show
+from rejectwidgets.widgets.parts.controls import button, control, row, show
+from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.settings import Settings
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.traces import Traces
+from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 from rejectwidgets.widgets.parts.warning_list import WarningList
 
@@ -45,20 +50,21 @@ class Trainer(View):
         self._unfold = w.ToggleButton(
             description="Settings", tooltip="The model and its settings", layout={"width": "auto"}
         )
-        self._bar = w.FloatProgress(
-            max=1, tooltip="How far the run has come", layout={"width": "auto", "height": "10px"}
+        self._bar, self._stage, self._error, self._choice, self._outdated = (
+            w.HTML() for _ in range(5)
         )
-        self._stage, self._error, self._choice = w.HTML(), w.HTML(), w.HTML()
         self._untraced = w.HTML(message("This model is fitted in one step, so it has no traces."))
         self._traces, self._settings = Traces(), Settings(study)
         buttons = row(self._train, self._pause, self._step, self._reset, grid_gap="0")
-        controls = [buttons, row(self._speed, self._unfold), self._bar, self._stage]
-        traces = column(self._traces.box, self._untraced, basis=600)
+        progress = w.VBox([self._stage, self._bar], layout={"flex": "1 1 240px"})
         super().__init__(
             study,
-            row(column(*controls, basis=250, grow=0), traces),
+            row(buttons, self._speed, self._unfold, Undo(study), progress),
             self._settings.box,
             self._choice,
+            self._traces.box,
+            self._untraced,
+            self._outdated,
             self._error,
             WarningList(study),
         )
@@ -83,15 +89,9 @@ class Trainer(View):
         self._started &= training.running
         self._pause.disabled = not training.running
         self._train.disabled = self._step.disabled = training.running
-        self._bar.value = training.progress.share
+        self._bar.value = progress_bar(training.progress.share, self._models_of_a_run())
         self._stage.value = message(self._stage_in_words())
-        model = training.progress.classifier  # a fold's, before the study has one
-        model = study.classifier if model is None else model
-        history = getattr(model, "history_", None)
-        stepped = hasattr(study.estimator if model is None else model, "fit_steps")
-        self._traces.draw(history if stepped else None, study.costs.bayes_theta(study.classes))
-        show(self._traces.box, stepped)
-        show(self._untraced, not stepped)
+        self._draw_traces()
         self._settings.draw()
         show(self._settings.box, self._unfold.value)
         choice = getattr(study.classifier, "choice_", "") if self._unfold.value else ""
@@ -103,6 +103,25 @@ class Trainer(View):
         if getattr(self, "_started", False):
             self.study.training.pause()
         super().close()
+
+    def _models_of_a_run(self) -> list[str]:
+        folds = [f"fold {k + 1}" for k in range(len(self.study.state.given.folds))]
+        return [*folds, "all rows"] if folds else ["training"]
+
+    def _draw_traces(self) -> None:
+        study, model = self.study, self.study.training.progress.classifier
+        model = study.classifier if model is None else model  # a fold's comes before the study's
+        stepped = hasattr(study.estimator if model is None else model, "fit_steps")
+        is_own = model is not None and model is study.classifier
+        costs = study.state.trained.rule.costs if is_own else study.costs
+        finished = (state for state in (study.state, *study.history.states) if state.finished)
+        previous = next((state for state in finished if state.classifier is not model), None)
+        if stepped:
+            earlier = None if previous is None else _history(previous.classifier)
+            self._traces.draw(_history(model), earlier, costs, study.state.given.shares())
+        show(self._traces.box, stepped)
+        show(self._untraced, not stepped)
+        self._outdated.value = message(_outdated(study, costs, previous) * stepped)
 
     def _stage_in_words(self) -> str:
         state, training = self.study.state, self.study.training
@@ -126,3 +145,22 @@ class Trainer(View):
     def _pause_run(self) -> None:
         self.study.training.pause()
         self._stage.value = message(self._stage_in_words())  # ahead of every view's redraw
+
+
+def _history(model: Any) -> Any:
+    return getattr(model, "history_", None)
+
+
+def _outdated(study: Study, traced: Costs, previous: State | None) -> str:
+    """Say which traces were made with other costs than those on screen."""
+    if traced != study.costs:
+        return (
+            "The costs changed: these traces and dashed lines are for the old ones until you Train."
+        )
+    if (
+        previous
+        and _history(previous.classifier) is not None
+        and previous.trained.rule.costs != traced
+    ):
+        return "The previous run, drawn faint, was made with other costs."
+    return ""

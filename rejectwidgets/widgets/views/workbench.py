@@ -15,7 +15,7 @@ from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
 from rejectwidgets.widgets.views.cases import Cases
 from rejectwidgets.widgets.views.comparison import Comparison
-from rejectwidgets.widgets.views.cost_editor import CostEditor
+from rejectwidgets.widgets.views.cost_editor import CostEditor, least_width
 from rejectwidgets.widgets.views.curves import Curves
 from rejectwidgets.widgets.views.explorer import RegionExplorer
 from rejectwidgets.widgets.views.exports import Exports
@@ -82,7 +82,7 @@ class Workbench(Panel):
         self.study = study
         trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
         self._views = {"Model": [trainer, explorer, editor]}
-        beside = row(column(explorer, basis=430, grow=3), column(editor, basis=editor.least_width))
+        beside = row(column(explorer, basis=430, grow=3), column(editor, basis=least_width(study)))
         pages = {"Data": w.VBox(), "Model": w.VBox([trainer, beside])}
         pages |= {title: w.VBox() for title in TABS}
         self._tabs: w.Tab = w.Tab(list(pages.values()), titles=list(pages), selected_index=1)
