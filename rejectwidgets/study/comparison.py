@@ -24,7 +24,7 @@ from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study, check_study
 
 OWN, IN_USE = "This study", "Rule in use"
-FIGURES = ["theta", "cost", "coverage", "risk", "aurc", "auc"]
+FIGURES = ["cost", "coverage", "risk", "aurc", "auc"]
 
 
 def compare(
@@ -91,7 +91,7 @@ def _cross_validated(study: Study, folds: int) -> Study:
     if state.threshold.kind in (Kind.MANUAL, Kind.GIVEN):
         other.theta = state.theta
     elif state.threshold.kind == Kind.CHOSEN and state.threshold.constraint is None:
-        other.adopt_threshold()
+        other.adopt_threshold(per_class=state.threshold.per_class)
     return other
 
 
@@ -189,6 +189,8 @@ def tabulate(results: Mapping[str, Result], baseline: str | None = None) -> pd.D
     base, notes = reports.get(baseline), {name: r.note for name, r in results.items()}
     columns = [*FIGURES, "difference", "low", "high"]
     table = pd.DataFrame(np.nan, pd.Index(list(results), name="model"), columns)
+    thetas = [np.nan if r.report is None else r.report.theta for r in results.values()]
+    table.insert(0, "theta", thetas)  # apart, as a θ for each class is no number
     for name, report in reports.items():
         table.loc[name, FIGURES] = [getattr(report, figure) for figure in FIGURES]
         if base is not None:

@@ -29,7 +29,15 @@ from rejectwidgets.widgets.parts.controls import (
     trace,
 )
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
-from rejectwidgets.widgets.parts.text import message, name, number, percent, shortened, table
+from rejectwidgets.widgets.parts.text import (
+    message,
+    name,
+    number,
+    percent,
+    shortened,
+    table,
+    theta_number,
+)
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, class_colour
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
@@ -186,7 +194,7 @@ class Comparison(View):
             gap = f"<b>{gap}</b>" if model.low > 0 or model.high < 0 else gap
             key = key_of(self._lines[model.Index][0], name(model.Index))
             shares = map(percent, (model.coverage, model.risk))
-            cells = [number(model.theta), number(model.cost), *shares, number(model.aurc)]
+            cells = [theta_number(model.theta), number(model.cost), *shares, number(model.aurc)]
             lines.append([key, *cells, "–" if math.isnan(model.low) else gap])
         heads = ["θ", "cost", "coverage", "risk", "AURC", "difference (95% interval)"]
         rows = f"{len(self.study.dataset.positions(part)):,} rows ({part})"
