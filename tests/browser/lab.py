@@ -103,6 +103,27 @@ def until(condition, what):
         time.sleep(0.1)
 
 
+def button(view, words):
+    return view.get_by_role("button", name=words, exact=True)
+
+
+def enter(view, label, typed):
+    """Type into a labelled field, key by key, and press Enter."""
+    field = view.get_by_label(label, exact=True)
+    field.clear()
+    field.press_sequentially(typed)
+    field.press("Enter")
+
+
+def open_tab(bench, title):
+    """Turn to a Workbench's tab, and return its page once the view is there."""
+    bench.get_by_role("tab", name=title).click()
+    index = bench.get_by_role("tab").all_inner_texts().index(title)
+    page = bench.locator(".widget-tab-contents > *").nth(index)
+    expect(page.locator(".rw").first).to_be_visible()
+    return page
+
+
 class Notebook:
     """The notebook on show: act on its `page`, and ask its kernel."""
 

@@ -1,14 +1,12 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab import button
+
 TOY = """
 model = rw.RejectClassifier(n_prototypes=1, random_state=0)
 study = rw.Study(rw.example("two_gaussians", n_rows=400), "label", model=model)
 """
-
-
-def button(view, words):
-    return view.get_by_role("button", name=words, exact=True)
 
 
 def regions(view):

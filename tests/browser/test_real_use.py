@@ -5,12 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab import button
+
 STUDY = 'rw.Study(rw.example("blobs", n_rows=300), "label")'
 TASKS = "len(__import__('asyncio').all_tasks())"
-
-
-def button(view, words):
-    return view.get_by_role("button", name=words, exact=True)
 
 
 def start(view):
