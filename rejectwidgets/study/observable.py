@@ -4,10 +4,10 @@ from typing import Any, Self
 
 import traitlets
 
-from rejectwidgets.core.labels import listed
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.history import History
 from rejectwidgets.study.run import Run
+from rejectwidgets.study.selection import Selection
 from rejectwidgets.study.state import State
 from rejectwidgets.study.training import Training
 
@@ -27,14 +27,16 @@ class _OfState(traitlets.Any):
             owner.change(getattr(owner.state, f"with_{self.name}")(value), self._change)
 
 
-class _Selection(traitlets.Any):
-    allow_none = False  # or traitlets would let None past `validate`
+class _OfSelection(traitlets.Any):
+    """The same for the selection, which is no part of the state: `undo` leaves it alone."""
 
-    def validate(self, owner: Any, value: Any) -> tuple[Any, ...]:
-        selection = () if value is None else tuple(value)
-        if unknown := [label for label in selection if label not in owner.dataset.frame.index]:
-            raise ValueError(f"No rows are named {listed(unknown)}. Select by the table's index.")
-        return selection
+    def get(self, owner: Any, cls: Any = None) -> Any:
+        return getattr(owner._selected, str(self.name))
+
+    def set(self, owner: Any, value: Any) -> None:
+        before = owner._selected
+        owner._selected = getattr(before, f"with_{self.name}")(value)
+        owner._announce(_OfSelection, before, owner._selected)
 
 
 class ObservableState(traitlets.HasTraits):
@@ -48,12 +50,15 @@ class ObservableState(traitlets.HasTraits):
     theta_source = _OfState()
     classifier = _OfState()
     fitted = _OfState()
-    selection = _Selection(())
+    selection = _OfSelection()
+    selected_rows = _OfSelection()
+    selected_case = _OfSelection()
 
     def __init__(self, state: State) -> None:
         if state.fitted is not None:
             state.fitted.predictions("test")  # a model that can't read the rows says so now
         self._state = state
+        self._selected = Selection(state.dataset.frame.index)
         self.history = History()
         self.training = Training(self._begin, self._publish)
         super().__init__()
@@ -124,9 +129,12 @@ class ObservableState(traitlets.HasTraits):
 
     def _enter(self, state: State) -> None:
         before, self._state = self._state, state
+        self._announce(_OfState, before, state)
+
+    def _announce(self, kind: type, before: Any, after: Any) -> None:
         for name, trait in self.traits().items():
-            if isinstance(trait, _OfState):
-                old, new = getattr(before, name), getattr(state, name)
+            if isinstance(trait, kind):
+                old, new = getattr(before, name), getattr(after, name)
                 if old is not new and old != new:
                     change = {"name": name, "old": old, "new": new, "owner": self}
                     self.notify_change(traitlets.Bunch(change, type="change"))

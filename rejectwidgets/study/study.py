@@ -78,6 +78,11 @@ class Study(ObservableState):
         the part ``"calibration"``; under `folds`, each fold is calibrated on the others.
     selection : tuple
         Assignable: index labels of the rows that the views highlight.
+    selected_rows : tuple of int
+        Assignable: the same rows as positions in ``rows("all")``, for labels that repeat.
+    selected_case : int or None
+        Assignable: the position of the one among them that the views describe. Any other
+        position becomes the whole selection, and None clears it.
     classifier : classifier or None
         The fitted classifier inside `model`.
     threshold : Threshold
