@@ -30,8 +30,10 @@ if TYPE_CHECKING:
     from rejectwidgets.widgets.views.curves import Curves
     from rejectwidgets.widgets.views.explorer import RegionExplorer
     from rejectwidgets.widgets.views.exports import Exports
+    from rejectwidgets.widgets.views.groups import Groups
     from rejectwidgets.widgets.views.likelihood_ratio import LikelihoodRatio
     from rejectwidgets.widgets.views.picker import Picker
+    from rejectwidgets.widgets.views.reasons import Reasons
     from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
     from rejectwidgets.widgets.views.trainer import Trainer
     from rejectwidgets.widgets.views.workbench import Workbench
@@ -43,8 +45,10 @@ _WIDGET_MODULES = {
     "CostEditor": "views.cost_editor",
     "Curves": "views.curves",
     "Exports": "views.exports",
+    "Groups": "views.groups",
     "LikelihoodRatio": "views.likelihood_ratio",
     "Picker": "views.picker",
+    "Reasons": "views.reasons",
     "RegionExplorer": "views.explorer",
     "ThresholdChooser": "views.threshold_chooser",
     "Trainer": "views.trainer",
@@ -62,8 +66,10 @@ __all__ = [
     "DecisionRule",
     "Deployment",
     "Exports",
+    "Groups",
     "LikelihoodRatio",
     "Picker",
+    "Reasons",
     "RegionExplorer",
     "RejectClassifier",
     "Study",

@@ -6,10 +6,23 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
+from rejectwidgets.analysis.inputs import read_column
+from rejectwidgets.analysis.predictions import Predictions
+
 MOST_GROUPS = 12
 MOST_LARGE_GROUPS = 60
 MIN_GROUP_SIZE = 30  # with fewer rows, a group is small
 N_RANGES = 4
+
+
+def read_groups(groups: Any, predictions: Predictions) -> pd.DataFrame:
+    """Check a column or a table against some predictions, and cut each column into groups."""
+    given = [c for _, c in groups.items()] if isinstance(groups, pd.DataFrame) else [groups]
+    if not given:
+        raise ValueError("groups has no column. Give one, or two to cross.")
+    columns = [read_column(c, "groups", len(predictions), predictions.index) for c in given]
+    names = ["group" if column.name is None else column.name for column in columns]
+    return pd.DataFrame(dict(enumerate(map(as_groups, columns)))).set_axis(names, axis=1)
 
 
 def as_groups(column: pd.Series) -> pd.Series:

@@ -9,6 +9,8 @@ import pandas as pd
 
 from rejectwidgets.analysis.caveats import interval_caveats
 from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.group_gaps import compare_groups
+from rejectwidgets.analysis.groups import read_groups
 from rejectwidgets.analysis.inputs import read_column, read_positive, read_share, unseen_notes
 from rejectwidgets.analysis.threshold import theta_by_class, theta_text
 from rejectwidgets.core.curves import probability_bins, share
@@ -404,6 +406,28 @@ class Report:
             coverage=totals["accepted"] / totals["weight"],
             risk=totals["errors"] / totals["accepted"],
         )
+
+    def compare_groups(self, groups: Any) -> pd.DataFrame:
+        """Give each group's figures with intervals, and mark the gaps that are beyond chance.
+
+        Parameters
+        ----------
+        groups : array-like of shape (n,), or DataFrame
+            Each row's group; a table's columns are crossed. Many numbers or dates are cut at
+            their quartiles, many rare texts are pooled, and missing values form a group.
+
+        Returns
+        -------
+        DataFrame
+            A row for each group and figure. The figures are ``given <label>``, the share that gets
+            that label with no review, then ``review_rate``, ``miss_rate``, ``false_alarm_rate``,
+            ``risk`` and ``cost``. Each has the ``rows`` that it is from, its ``value`` with an
+            interval from ``low`` to ``high``, and its value among all the ``others``.
+            ``beyond_chance`` marks a gap between the two, at a `confidence` that holds for the
+            whole table. ``small`` marks a figure from fewer than 30 independent rows.
+        """
+        groups = read_groups(groups, self.decisions.predictions)
+        return compare_groups(self.decisions, groups, self._positive, self._confidence)
 
 
 def cost_difference(report: Report, baseline: Report) -> tuple[float, float]:

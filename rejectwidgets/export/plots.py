@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.report import Report
+from rejectwidgets.export.group_table import TITLES, figure_names, of_figure
 
 _LINE, _MARK, _GUIDE = "#0072B2", "#D55E00", "#888888"
 _MOST_POINTS = 2000
+_MOST_PANELS, _MOST_GROUPS = 8, 40
 
 
 def plots(report: Report, periods: pd.DataFrame | None = None) -> list[tuple[str, bytes]]:
@@ -35,6 +37,38 @@ def plots(report: Report, periods: pd.DataFrame | None = None) -> list[tuple[str
     about = "the top label" if many else repr(positive)
     drawn.append((f"Calibration of the probability of {about}, in ten bins.", axes))
     return [(caption, _png(axes)) for caption, axes in drawn]
+
+
+def groups_plot(figures: pd.DataFrame) -> tuple[str, bytes]:
+    """Return the caption and PNG of a panel for each figure, with the groups by their numbers."""
+    from matplotlib.figure import Figure  # slow to load, and most scripts never need it
+    from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+    names, sizes = figure_names(figures)[:_MOST_PANELS], of_figure(figures, "cost")["rows"]
+    shown = np.sort(np.argsort(-sizes.to_numpy(), kind="stable")[:_MOST_GROUPS])
+    page = Figure(figsize=(8.8, 0.8 + 0.2 * len(shown)), layout="constrained")
+    y, labels = np.arange(len(shown)), []
+    for name, axes in zip(names, page.subplots(1, len(names), sharey=True), strict=True):
+        lines = of_figure(figures, name).iloc[shown]
+        colours = np.select([lines["beyond_chance"], lines["small"]], [_MARK, _GUIDE], _LINE)
+        axes.hlines(y, lines["low"], lines["high"], colours)
+        for marker, rows in (("D", lines["beyond_chance"]), ("o", ~lines["beyond_chance"])):
+            axes.scatter(lines["value"][rows], y[rows], 18, colours[rows], marker=marker)
+        if name not in TITLES:
+            labels.append(f"{'ABCDEFGH'[len(labels)]} is “{name}”")
+        axes.set_title(TITLES.get(name) or f"label {labels[-1][0]}", size=9)
+        axes.set(yticks=y, yticklabels=shown + 1, ylim=(len(y) - 0.5, -0.5))
+        axes.xaxis.set_major_locator(MaxNLocator(3))
+        if name != "cost":
+            axes.xaxis.set_major_formatter(PercentFormatter(1))
+        axes.tick_params(labelsize=8)
+        axes.spines[["top", "right"]].set_visible(False)
+    which = "groups" if len(shown) == len(sizes) else f"{len(shown)} largest groups"
+    caption = (
+        f"The {which}, numbered as in the table, with their intervals. A red diamond is a gap "
+        f"beyond chance, and grey a small group. Label {', '.join(labels)}."
+    )
+    return caption, _png(axes)
 
 
 def _by_period(periods: pd.DataFrame) -> tuple[str, Any]:

@@ -13,10 +13,13 @@ from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
-from rejectwidgets.export.plots import plots
+from rejectwidgets.export.group_table import groups_key, groups_table
+from rejectwidgets.export.plots import groups_plot, plots
+from rejectwidgets.study.grouping import likely_groupings, read_grouping
 from rejectwidgets.study.study import Study, check_study
 
 _CONFIDENCE = 0.95
+_MOST_GROUPINGS = 3  # that are shown unasked
 _HEAD = """<!DOCTYPE html>
 <html lang="en">
 <meta charset="utf-8">
@@ -32,29 +35,35 @@ tr > :first-child { text-align: left; white-space: nowrap; }
 figure { display: inline-block; vertical-align: top; width: 420px; max-width: 100%;
   margin: 0 10px 1em 0; break-inside: avoid; }
 .warnings { border-left: 4px solid #D55E00; padding-left: 1em; }
+.groups figure { width: 100%; }
+.groups td { padding: 3px 6px; white-space: nowrap; }
 img { width: 100%; }
 figcaption { color: #555; font-size: 13px; }
 pre { background: #f4f4f4; padding: 10px; font-size: 13px; }
 </style>"""
 
 
-def write_report(study: Study, path: str | os.PathLike[str]) -> None:
+def write_report(study: Study, path: str | os.PathLike[str], *, by: Any = None) -> None:
     """Write a self-contained HTML page: the costs, θ, the test figures with intervals, and plots.
 
-    It names the classes and columns, and shows no single row.
+    It names the classes, columns and groups, and shows no single row.
 
     Parameters
     ----------
     study : Study
     path : str or path
         A file that is already there is replaced.
+    by : column name or list, optional
+        The columns whose groups to compare; a tuple of two is crossed, as in
+        ``["sex", ("sex", "age")]``. Left out: up to three columns of few values, first those that
+        the model doesn't read.
     """
-    page = report_page(study)
+    page = report_page(study, by)
     with replacing(path) as file:
         file.write(page.encode())
 
 
-def report_page(study: Study) -> str:
+def report_page(study: Study, by: Any = None) -> str:
     report = check_study(study).evaluate("test", confidence=_CONFIDENCE)
     rows = f"the {len(report.cases):,} test rows"
     title = "Decision rule" + ("" if study.target is None else f" for {study.target}")
@@ -80,6 +89,8 @@ def report_page(study: Study) -> str:
         "<div>"
         + "".join(_picture(caption, png) for caption, png in plots(report, periods))
         + "</div>",
+        _tag("h2", f"Groups among {rows}"),
+        *_groups(study, report, by),
         _tag("h2", "Data"),
         *(_tag("p", sentence) for sentence in (*_about_data(study), *study.notes)),
         _tag("h2", "Code"),
@@ -111,6 +122,26 @@ def _warnings(study: Study) -> list[str]:
         return []
     items = "".join(_tag("li", warning) for warning in study.warnings)
     return [f'<section class="warnings">{_tag("h2", "Warnings")}<ul>{items}</ul></section>']
+
+
+def _groups(study: Study, report: Report, by: Any) -> list[str]:
+    if by is None:
+        groupings = likely_groupings(study.dataset)[:_MOST_GROUPINGS]
+    else:
+        groupings = [
+            read_grouping(study.dataset, b) for b in (by if isinstance(by, list) else [by])
+        ]
+    if not groupings:
+        return [_tag("p", "None is compared. Name a column with write_report(..., by=).")]
+    parts = [_tag("p", f"{groups_key(report, _CONFIDENCE)} No threshold is adjusted by group.")]
+    for names in groupings:
+        figures = report.compare_groups(study.rows("test")[list(names)])
+        parts += [
+            _tag("h3", f"By {' and '.join(map(str, names))}"),
+            f'<div class="wide groups">{groups_table(figures, numbered=True)}</div>',
+            f'<div class="groups">{_picture(*groups_plot(figures))}</div>',
+        ]
+    return parts
 
 
 def _about_costs(study: Study) -> list[str]:

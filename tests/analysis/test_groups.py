@@ -39,3 +39,8 @@ def test_dates_are_cut_too(zone):
 def test_the_rarer_texts_are_pooled():
     pooled = sizes(["common"] * 50 + [f"rare {i}" for i in range(30)])
     assert (len(pooled), pooled["common"], pooled["(20 others)"]) == (12, 50, 20)
+
+
+def test_a_value_with_enough_rows_is_never_pooled():
+    pooled = sizes([f"queue {i}" for i in range(25)] * 30 + ["rare", "rarer"])
+    assert (len(pooled), pooled["(2 others)"]) == (26, 2)

@@ -52,9 +52,10 @@ class Chart(Plot):
 class NamedRows(Chart):
     """A chart with a named row for each of a few things, the first at the top."""
 
-    def __init__(self, x_label: str, *, basis: int = 290) -> None:
+    def __init__(self, x_label: str, *, basis: int = 290, name_letters: int = 19) -> None:
         super().__init__(x_label, "", height=100, basis=basis)
-        self.figure.fig_margin = {**self.figure.fig_margin, "left": 128}
+        self._letters = name_letters
+        self.figure.fig_margin = {**self.figure.fig_margin, "left": 14 + 6 * name_letters}
 
     def name_rows(self, names: list[Any]) -> np.ndarray:
         """Return the height of each row."""
@@ -64,7 +65,7 @@ class NamedRows(Chart):
             self.y.min, self.y.max, self.y.allow_padding = 0.4 - len(names), 0.6, False
         with self.y_axis.hold_sync():
             update(self.y_axis, tick_values=heights)
-            self.y_axis.tick_labels = {-i: shortened(n, 19) for i, n in enumerate(names)}
+            self.y_axis.tick_labels = {-i: shortened(n, self._letters) for i, n in enumerate(names)}
         return heights
 
 

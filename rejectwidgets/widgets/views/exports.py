@@ -11,6 +11,7 @@ from rejectwidgets.export.report import report_page
 from rejectwidgets.storage.models import to_bytes
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, control, part_picker, row, show
+from rejectwidgets.widgets.parts.group_picker import GroupPicker
 from rejectwidgets.widgets.parts.new_cases import NewCases
 from rejectwidgets.widgets.parts.text import heading, message, text
 from rejectwidgets.widgets.parts.transfer import Download
@@ -35,10 +36,11 @@ class Exports(View):
     def __init__(self, study: Study) -> None:
         self._part = part_picker(study, "test")
         self._kind = control(w.Dropdown, "as", "The kind of file", 90, options=["xlsx", "csv"])
+        self._by = GroupPicker(study, None, "automatic")
         makers: dict[str, Callable[[], File]] = {
             "queue": self._queue,
             "model": lambda: (MODEL_FILE, to_bytes(study.model)),
-            "report": lambda: ("report.html", report_page(study).encode()),
+            "report": self._report,
             "study": lambda: (STUDY_FILE, to_bytes(study)),
         }
         self._links = {key: Download() for key in makers}
@@ -57,7 +59,7 @@ class Exports(View):
                 w.HTML(heading("Saved model", _about_model(study))),
                 self._controls("model"),
                 w.HTML(heading("Report", _ABOUT_REPORT)),
-                self._controls("report"),
+                self._controls("report", *self._by.controls),
             ]
         )
         of_study = [w.HTML(heading("Saved study", _ABOUT_STUDY)), self._controls("study")]
@@ -66,6 +68,8 @@ class Exports(View):
             self.on(self._make[key], partial(self._offer, key, maker))
         for choice in (self._part, self._kind):
             self.on(choice, lambda _: self._links["queue"].withdraw())
+        for choice in self._by.controls:
+            self.on(choice, lambda _: self._links["report"].withdraw())
 
     def missing(self) -> str:
         """Say nothing: a study can be saved before it is trained.
@@ -114,6 +118,11 @@ class Exports(View):
         finally:
             self._make[key].disabled = False
 
+    def _report(self) -> File:
+        names = self._by.columns
+        by = [*names, tuple(names)] if len(names) == 2 else names or None
+        return "report.html", report_page(self.study, by).encode()
+
     def _queue(self) -> File:
         part, kind = self._part.value, self._kind.value
         content, note = queue_file(self.study, part, kind)
@@ -121,7 +130,9 @@ class Exports(View):
         return f"review-queue-{part}.{kind}", content
 
 
-_ABOUT_REPORT = "One HTML page: the costs, θ, the test rows' figures with intervals, and plots."
+_ABOUT_REPORT = (
+    "One HTML page: the costs, θ, the test rows' figures with intervals, plots and groups."
+)
 _ABOUT_STUDY = (
     "The whole table, its parts, the costs, settings, model and θ. Upload it in the Data tab, or "
     "give it to rw.load, to go on from here."

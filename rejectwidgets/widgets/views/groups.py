@@ -1,0 +1,105 @@
+"""Who bears the decisions: each group's rates and cost, as a table and a plot."""
+
+from typing import Any
+
+import ipywidgets as w
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.core.labels import listed
+from rejectwidgets.export.group_table import (
+    TITLES,
+    figure_names,
+    groups_key,
+    groups_table,
+    of_figure,
+)
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.chart import (
+    GUIDE,
+    NamedRows,
+    class_picker,
+    from_zero,
+    place,
+    strokes,
+)
+from rejectwidgets.widgets.parts.controls import control, part_picker, row
+from rejectwidgets.widgets.parts.group_picker import GroupPicker
+from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.theme import BLUE, GREY, RED
+from rejectwidgets.widgets.parts.view import View
+
+MOST_PLOTTED = 12
+
+
+class Groups(View):
+    """Each group's share of each label, review rate, error rates and cost, with intervals.
+
+    Gaps beyond chance and small groups are marked. It only reports: θ is the same for every group.
+
+    Parameters
+    ----------
+    study : Study
+    by : column name or pair of them, optional
+        Any column of the table, feature or not; two are crossed. Left out: the true class.
+    positive : class, optional
+        The one that misses and false alarms are counted for. Left out: the last.
+    """
+
+    def __init__(self, study: Study, *, by: Any = None, positive: Any = None) -> None:
+        self._part, self._by = part_picker(study, "test"), GroupPicker(study, by, "true class")
+        about = "The class that misses and false alarms are counted for"
+        self._positive = class_picker(study, "Positive", about, positive)
+        self._figure = control(w.Dropdown, "Plot", "The figure to plot", 200)
+        self._table, self._key = w.HTML().add_class("rw-groups"), w.HTML()
+        self._chart = chart = NamedRows("", name_letters=30)
+        self._overall = chart.line(GREY, labels=["all rows"], **GUIDE)
+        self._intervals = chart.line(GREY, labels=["95% interval"])
+        self._within = chart.points(BLUE, labels=["a group"])
+        self._small = chart.points(GREY, "square", 45, labels=["a small group"])
+        self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
+        pickers = (self._part, *self._by.controls, self._positive)
+        super().__init__(study, row(*pickers), self._table, self._key, self._figure, chart.box)
+        for picker in (*pickers, self._figure):
+            self.on(picker, lambda _: None)
+
+    def draw(self) -> None:
+        """Compare the groups of the chosen rows."""
+        study, part = self.study, self._part.value
+        groups = study.rows(part)[self._by.columns]
+        if self._by.is_unset:
+            groups.insert(0, "true class", study.truth(part).array, allow_duplicates=True)
+        report = study.evaluate(part, positive=study.classes[self._positive.value])
+        figures = report.compare_groups(groups)
+        self._table.value = f'<div class="rw-scroll" tabindex="0">{groups_table(figures)}</div>'
+        self._key.value = message(groups_key(report) + self._absent_classes(report))
+        if not self._figure.options:
+            self._figure.options = [(TITLES.get(n, n), n) for n in figure_names(figures)]
+            self._figure.value = "review_rate"
+        self._plot(of_figure(figures, self._figure.value), report)
+
+    def _absent_classes(self, report: Report) -> str:
+        counts = report.confusion.sum(axis=1) + report.rejected
+        absent = counts.index[counts == 0]
+        return f" No row here is of {listed(absent)}." if len(absent) else ""
+
+    def _plot(self, lines: pd.DataFrame, report: Report) -> None:
+        figure, chart = self._figure.value, self._chart
+        first = np.lexsort((-lines["rows"], ~lines["beyond_chance"]))[:MOST_PLOTTED]
+        shown, scale = lines.iloc[np.sort(first)], 1 if figure == "cost" else 100
+        value, low, high = scale * shown[["value", "low", "high"]].to_numpy().T
+        beyond, small = shown[["beyond_chance", "small"]].to_numpy().T
+        heights = chart.name_rows(list(shown.index))
+        strokes(self._intervals, (low, high), (heights, heights))
+        marks = (self._within, ~(beyond | small)), (self._small, small & ~beyond)
+        for mark, which in (*marks, (self._beyond, beyond)):
+            place(mark, value[which], heights[which])
+        everyone = of_figure(report.compare_groups(np.zeros(len(report.cases))), figure)
+        overall = scale * everyone["value"].item()
+        place(self._overall, [overall] * 2, [chart.y.min, chart.y.max])
+        chart.span(from_zero(low, high, overall))
+        chart.caption()
+        some = f", {len(shown)} of {len(lines)} groups" if len(shown) < len(lines) else ""
+        unit = "" if figure == "cost" else " in %"
+        chart.x_axis.label = f"{self._figure.label}{unit} ({self._part.value} rows{some})"

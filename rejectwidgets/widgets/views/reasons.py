@@ -1,0 +1,106 @@
+"""Why cases are rejected, over all of them: of which kinds, and by which columns."""
+
+from collections import Counter
+
+import ipywidgets as w
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.reasons import KINDS, rejection_kinds, runner_up
+from rejectwidgets.estimators.explanation import rejection_parts, why_unexplained
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.chart import NamedRows, from_zero, strokes
+from rejectwidgets.widgets.parts.controls import column, part_picker, row, show
+from rejectwidgets.widgets.parts.text import message, name, percent, table
+from rejectwidgets.widgets.parts.theme import BLUE
+from rejectwidgets.widgets.parts.view import View
+
+MOST_BARS, MOST_PAIRS = 10, 5
+MOST_EXPLAINED = 100  # rejected rows; fewer of a wide table, as the work grows with its square
+WIDEST_IN_FULL, FEWEST_EXPLAINED = 30, 5
+
+
+class Reasons(View):
+    """The kinds of the rejections, the labels most often torn between, and the columns behind them.
+
+    A column's share is its mean Shapley value in the rejection itself, against accepted rows, so
+    the shares sum to 100%. A column of stakes has one too.
+
+    Parameters
+    ----------
+    study : Study
+    """
+
+    watches_training = ("state",)
+
+    def __init__(self, study: Study) -> None:
+        self._part = part_picker(study, "test")
+        self._count, self._kinds, self._note = w.HTML(), w.HTML(), w.HTML()
+        self._chart = NamedRows("% of the rejections", basis=380, name_letters=24)
+        self._bars = self._chart.line(BLUE, stroke_width=11, labels=["due to the column"])
+        super().__init__(
+            study,
+            row(self._part, self._count),
+            row(column(self._kinds, basis=300, grow=0), self._chart.box),
+            self._note,
+        )
+        self.on(self._part, lambda _: None)
+
+    def draw(self) -> None:
+        """Count the kinds, and share the rejections out among the columns."""
+        part = self._part.value
+        decisions = self.study.state.decisions(part)
+        n_rejected, n_rows = int(decisions.rejected.sum()), len(decisions.rejected)
+        self._count.value = f"{n_rejected:,} of these {n_rows:,} rows are rejected."
+        self._kinds.value = _kinds_table(decisions) if n_rejected else ""
+        show(self._chart.box, False)
+        self._note.value = message(self._draw_columns(self.study.rows(part)))
+
+    def _draw_columns(self, rows: pd.DataFrame) -> str:
+        """Return a note on the chart, or on why there is none."""
+        study, rule = self.study, self.study.model
+        if cause := why_unexplained(rule):
+            return cause
+        if study.training.state == "running":
+            return "The columns' shares are worked out when training stops."
+        by_folds = bool(study.dataset.folds) and study.dataset.trains
+        predictions = rule.predictions(rows) if by_folds else study.predictions(self._part.value)
+        rejected = rule.policy.apply(predictions).rejected
+        whose = "The final model, which was trained on these rows," if by_folds else "The model"
+        if not rejected.any():
+            return f"{whose} rejects none. Lower θ or the reject cost to send cases to review."
+        if rejected.all():
+            return f"{whose} rejects all, so no column sets them apart. Raise θ or the reject cost."
+        most = MOST_EXPLAINED * min(WIDEST_IN_FULL / len(rule.columns), 1) ** 2
+        size = min(max(int(most), FEWEST_EXPLAINED), rejected.sum())
+        sample = rows[rejected].sample(size, random_state=0)
+        shares = 100 * rejection_parts(rule, sample, rows[~rejected]).mean()
+        shown, chart = shares.sort_values(ascending=False, kind="stable")[:MOST_BARS], self._chart
+        heights = chart.name_rows(list(shown.index))
+        strokes(self._bars, (0, shown.to_numpy()), (heights, heights))
+        chart.span(from_zero(shown))
+        chart.caption(self._part.value)
+        show(chart.box, True)
+        rest = f" The {len(shares) - len(shown):,} other columns have {100 - shown.sum():.0f}%."
+        return (
+            f"{whose} rejects {rejected.sum():,}. The bars share out what sets "
+            f"{'them' if size == rejected.sum() else f'a random {size} of them'} apart from "
+            f"accepted rows.{rest if len(shares) > len(shown) else ''}"
+        )
+
+
+def _kinds_table(decisions: Decisions) -> str:
+    kinds, n_rejected = rejection_kinds(decisions), decisions.rejected.sum()
+
+    def counted(head: str, counts: list[tuple[str, int]]) -> str:
+        lines = [[words, f"{n:,}", percent(n / n_rejected)] for words, n in counts]
+        return table([head, "cases", "share"], lines)
+
+    html = counted("kind", [(words, (kinds == kind).sum()) for kind, words in KINDS.items()])
+    pairs = np.sort(np.c_[decisions.cases.label, runner_up(decisions)][kinds == "torn"])
+    if len(decisions.predictions.known_classes) == 2 or not len(pairs):
+        return html
+    commonest = Counter(map(tuple, pairs.tolist())).most_common(MOST_PAIRS)
+    named = [(" and ".join(map(name, decisions.classes[list(p)])), n) for p, n in commonest]
+    return f"{html}<br>{counted('most often torn between', named)}"
