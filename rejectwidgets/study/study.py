@@ -69,7 +69,7 @@ class Study(ObservableState):
     costs : Costs
         Assignable. New costs restart an unfinished run, and set θ to their Bayes value unless a
         constraint is adopted.
-    theta : float
+    theta : float or {class: float}
         Assignable, which ends an adopted constraint; None stands for the Bayes value.
     estimator : classifier or None
         Assignable: the unfitted model that the next run trains.
@@ -417,7 +417,7 @@ class Study(ObservableState):
         if (labels := rest.pop("labels", None)) is not None and list(labels) != list(self.classes):
             raise ValueError(f"The study's classes are {listed(self.classes)}. Leave out labels=.")
         if "theta" in rest:
-            policy = replace(policy, threshold=given_threshold(rest.pop("theta")))
+            policy = replace(policy, threshold=given_threshold(rest.pop("theta"), self.classes))
         if "priors" in rest:
             policy = replace(policy, priors=rest.pop("priors"))
         about_rows = {name: rest.pop(name) for name in ARGUMENTS if name in rest}
