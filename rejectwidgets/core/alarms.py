@@ -66,29 +66,42 @@ def upper_limit(count: int, n_cases: int, alpha: float) -> float:
 
 
 def sample_interval(
-    n_known: int, total: float, squares: float, n_unknown: int, ends: tuple[float, float]
+    n_known: np.ndarray,
+    total: np.ndarray,
+    squares: np.ndarray,
+    n_unknown: np.ndarray,
+    least: np.ndarray,
+    most: np.ndarray,
 ) -> np.ndarray:
-    """Return a sample's mean and its 95% interval, from the sum of its values and of their squares.
+    """Return the means of samples and their 95% intervals, from sums of values and of squares.
 
-    It is Agresti and Coull's, with z²/2 pseudo-observations at each of the `ends` that a value can
-    have. The hard cases may be the ones that are left unanswered, so the low end takes the unknown
-    values at their least, and the high end at their most (Manski's bounds).
+    The interval is Agresti and Coull's, with z²/2 pseudo-observations at the least and the most
+    that a value can be. The hard cases may be the ones that are left unanswered, so the low end
+    takes the unknown values at their least, and the high end at their most (Manski's bounds).
     """
-    if not n_known:
-        return np.full(3, math.nan)
-    z, extremes = ndtri(0.975), np.array(ends, dtype=float)
-    size = n_known + n_unknown + z**2
-    mean = (total + n_unknown * extremes + z**2 * extremes.mean()) / size
-    mean_square = (squares + n_unknown * extremes**2 + z**2 * (extremes**2).mean()) / size
-    margin = z * np.sqrt(np.maximum(mean_square - mean**2, 0) / size)
-    return np.array([total / n_known, *np.clip(mean + margin * [-1, 1], *ends)])
+    z, least, most = ndtri(0.975), least.astype(float), most.astype(float)
+    size, limits = n_known + n_unknown + z**2, []
+    for side, end in ((-1, least), (1, most)):
+        mean = (total + n_unknown * end + z**2 * (least + most) / 2) / size
+        mean_square = (squares + n_unknown * end**2 + z**2 * (least**2 + most**2) / 2) / size
+        margin = z * np.sqrt(np.maximum(mean_square - mean**2, 0) / size)
+        limits.append(np.clip(mean + side * margin, least, most))
+    return np.array([total / n_known, *limits])
 
 
 def total_variation(counts: np.ndarray, reference: np.ndarray) -> float:
-    """Return the share of a batch that would have to change its bin to match the reference."""
-    if not (counts.sum() and reference.sum()):
+    """Return the share of a batch that would have to change its bin to match the reference.
+
+    What sampling alone would give is taken off, or columns of many bins would always lead.
+    """
+    n, m = counts.sum(), reference.sum()
+    if not (n and m):
         return math.nan
-    return float(np.abs(counts / counts.sum() - reference / reference.sum()).sum() / 2)
+    pooled = (counts + reference) / (n + m)
+    by_chance = np.sqrt(2 / np.pi * pooled * (1 - pooled) * (1 / n + 1 / m))
+    by_chance = np.minimum(by_chance, 2 * pooled)  # the normal law overstates it in rare bins
+    distance, noise = np.abs(counts / n - reference / m).sum() / 2, by_chance.sum() / 2
+    return float(max(distance - noise, 0) / (1 - noise))
 
 
 def _log_prior(start: np.ndarray) -> np.ndarray:

@@ -195,8 +195,8 @@ def frame_of(connection: sqlite3.Connection, query: str, *values: object) -> pd.
 def insert(connection: sqlite3.Connection, table: str, **values: object) -> int:
     """Add one row, and return its number."""
     marks = ", ".join("?" * len(values))
-    query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks}) RETURNING number"
-    return one(connection, query, *map(plain, values.values()))
+    query = f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})"
+    return connection.execute(query, [*map(plain, values.values())]).lastrowid or 0
 
 
 def now() -> str:

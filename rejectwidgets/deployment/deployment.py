@@ -280,8 +280,13 @@ class Deployment:
         """
         return ReviewSession(self._database, self._rules, reviewer)
 
-    def summary(self) -> pd.DataFrame:
+    def summary(self, *, pool: int = 1) -> pd.DataFrame:
         """Return the figures of each batch.
+
+        Parameters
+        ----------
+        pool : int, default 1
+            Take up to this many batches of one rule together, under the last one's name.
 
         Returns
         -------
@@ -292,8 +297,9 @@ class Deployment:
             the answers: ``cost`` and ``risk``, each with a 95% interval from ``_low`` to
             ``_high``, or NaN where no audit is answered. Costs are per case.
         """
+        pool = _read_count(pool, "pool")
         with self._database.reading() as connection:
-            return summary.summarise(connection)
+            return summary.summarise(connection, pool)
 
     def drift(self) -> pd.DataFrame:
         """Return how far each column is from the rows that the rule was trained on.
@@ -302,7 +308,7 @@ class Deployment:
         -------
         DataFrame
             A row a batch, and the columns that have moved most first: the total variation
-            distance over deciles or categories, from 0 to 1.
+            distance over deciles or categories, less what sampling alone gives, from 0 to 1.
         """
         with self._database.reading() as connection:
             return drift.shifts(connection)
@@ -345,8 +351,7 @@ class Deployment:
             ``audits`` and their ``cost``, both also ``_per_batch``, and the ``audit`` share that
             gives them in batches like the latest.
         """
-        if not (isinstance(batches, Integral) and batches > 0):
-            raise ValueError(f"batches is {batches!r}. Give a whole number from 1 up, such as 4.")
+        batches = _read_count(batches, "batches")
         risk, power = read_share(risk, "risk"), read_share(power, "power")
         rule = self.rule
         fees = rule.costs.table(rule.classes_).reject
@@ -414,6 +419,12 @@ class Deployment:
         """
         with self._database.reading() as connection:
             return rules.history(connection)
+
+
+def _read_count(value: Any, name: str) -> int:
+    if not (isinstance(value, Integral) and int(value) > 0):
+        raise ValueError(f"{name} is {value!r}. Give a whole number from 1 up, such as 4.")
+    return int(value)
 
 
 def check_deployment(deployment: Any) -> Deployment:

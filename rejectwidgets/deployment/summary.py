@@ -5,92 +5,117 @@ sample of the accepted ones. An answer that nobody asked for, such as a complain
 chance, so it counts only where every accepted case of its batch has one.
 """
 
-import math
 import sqlite3
 
 import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.alarms import sample_interval
+from rejectwidgets.deployment.database import frame_of
 
-# Gives `sampled`: the outcomes that stand for their batch, with each one's weight.
+# Gives `sampled`: the outcomes that stand for their batch, and the cases that each stands for. The
+# audits of a batch too small to be sure of one stand for the batches that drew none, too.
 WITH_SAMPLED = """
-WITH strata AS MATERIALIZED (
+WITH strata AS (
     SELECT batch, rejected, count(*) AS answered, sum(audit) AS audits
     FROM outcomes GROUP BY batch, rejected
-), shares AS MATERIALIZED (
-    SELECT batch, strata.rejected, answered, audits,
-        iif(strata.rejected, batches.rejected, cases - batches.rejected) AS size
+), sized AS (
+    SELECT strata.*, audit_chance,
+        CASE WHEN strata.rejected THEN batches.rejected ELSE cases - batches.rejected END AS size
     FROM strata JOIN batches ON batches.number = batch
 ), sampled AS (
-    SELECT outcomes.*, 1.0 * size / iif(rejected OR answered = size, answered, audits) AS weight
-    FROM shares CROSS JOIN outcomes USING (batch, rejected)
+    SELECT outcomes.*, answered = size AS whole,
+        CASE WHEN rejected OR answered = size THEN 1.0 * size / answered
+        ELSE max(1.0 * size, 1 / audit_chance) / audits END AS weight
+    FROM sized JOIN outcomes USING (batch, rejected)
     WHERE rejected OR audit OR answered = size
 )
 """
 
-COLUMNS = [
-    "rule", "cases", "rejected", "reject_rate", "forced", "audited", "audit_chance", "answered",
-    "waiting", "unanswered_audits", "expected_cost", "cost", "cost_low", "cost_high", "audit_cost",
-    "expected_risk", "risk", "risk_low", "risk_high", "max_risk",
-]  # fmt: skip
+_TOTALS = f"""{WITH_SAMPLED}
+SELECT batches.*, id, max_risk, answered, audits, reviews, review_cost, foreseen,
+    known, whole, weight, errors, cost, squares
+FROM batches JOIN rules ON rules.number = rule
+LEFT JOIN (
+    SELECT batch AS a, count(*) AS answered, total(audit) AS audits, total(rejected) AS reviews,
+        total(rejected * cost) AS review_cost, total(rejected * expected_cost) AS foreseen
+    FROM outcomes GROUP BY batch
+) ON a = batches.number
+LEFT JOIN (
+    SELECT batch AS b, count(*) AS known, max(whole) AS whole, total(weight) AS weight,
+        avg(label != truth) AS errors, avg(cost) AS cost, avg(cost * cost) AS squares
+    FROM sampled WHERE NOT rejected GROUP BY batch
+) ON b = batches.number
+ORDER BY batches.number
+"""
 
 
-def summarise(connection: sqlite3.Connection) -> pd.DataFrame:
-    batches = connection.execute(
-        "SELECT batches.*, id, max_risk FROM batches JOIN rules ON rules.number = rule "
-        "ORDER BY batches.number"
-    ).fetchall()
-    index = pd.Index([batch["name"] for batch in batches], name="batch")
-    figures = [_figures(connection, batch) for batch in batches]
-    return pd.DataFrame(figures, index, COLUMNS).astype({"max_risk": float})
+def summarise(connection: sqlite3.Connection, pool: int) -> pd.DataFrame:
+    """Return a row for each run of up to `pool` batches under one rule."""
+    batches = frame_of(connection, _TOTALS)
+    stretch = batches["rule"].ne(batches["rule"].shift()).cumsum()
+    row = (batches.groupby(stretch).cumcount() % pool == 0).cumsum()
+    about, sums = batches.groupby(row), _addends(batches).groupby(row).sum()
+    counts = sums[["batches", "cases", "rejected", "forced", "audited", "answered"]].astype(int)
+    accepted = sums["cases"] - sums["rejected"]
+    ends = about["least_accepted_cost"].min(), about["most_accepted_cost"].max()
+    cost = _estimate(sums, "cost", "squares", ends) * accepted.to_numpy()
+    cost[:, accepted == 0] = 0
+    cost = (cost + sums[["reviews", "reviews_low", "reviews_high"]].to_numpy().T) / _cases(sums)
+    risk = _estimate(sums, "errors", "errors", (0, 1))
+    figures = {
+        "rule": about["id"].last(),
+        **counts,
+        "waiting": sums["waiting"].astype(int),
+        "unanswered_audits": sums["unanswered_audits"].astype(int),
+        "reject_rate": sums["rejected"] / _cases(sums),
+        "expected_cost": sums["expected_cost"] / _cases(sums),
+        **dict(zip(("cost", "cost_low", "cost_high"), cost, strict=True)),
+        "audit_cost": sums["audit_cost"] / _cases(sums),
+        "expected_risk": sums["expected_errors"] / accepted.where(accepted > 0),
+        **dict(zip(("risk", "risk_low", "risk_high"), risk, strict=True)),
+        "max_risk": about["max_risk"].last().astype(float),
+    }
+    return pd.DataFrame(figures).set_axis(pd.Index(about["name"].last().tolist(), name="batch"))
 
 
-def _figures(connection: sqlite3.Connection, batch: sqlite3.Row) -> dict[str, object]:
-    n_cases, n_rejected = batch["cases"], batch["rejected"]
-    n_accepted = n_cases - n_rejected
-    reviews, review_cost, foreseen = connection.execute(
-        "SELECT count(*), total(cost), total(expected_cost) FROM outcomes "
-        "WHERE batch = ? AND rejected = 1",
-        (batch["number"],),
-    ).fetchone()
-    volunteered, audits = connection.execute(
-        "SELECT total(NOT audit), total(audit) FROM outcomes WHERE batch = ? AND rejected = 0",
-        (batch["number"],),
-    ).fetchone()
-    answered, unanswered = int(volunteered + audits), batch["audited"] - int(audits)
-    n_sampled, errors, costs, squares = connection.execute(
-        "SELECT count(*), total(label != truth), total(cost), total(cost * cost) FROM outcomes "
-        "WHERE batch = ? AND rejected = 0 AND (audit OR ?)",
-        (batch["number"], answered == n_accepted),
-    ).fetchone()
-
-    # A review that has no answer yet costs what the model expects, within what it can cost.
-    open_reviews = n_rejected - reviews
-    total = review_cost + np.array(
-        [
-            batch["expected_rejected_cost"] - foreseen,
-            open_reviews * batch["least_rejected_cost"],
-            open_reviews * batch["most_rejected_cost"],
-        ]
-    )
-    if n_accepted:
-        ends = batch["least_accepted_cost"], batch["most_accepted_cost"]
-        total += n_accepted * sample_interval(n_sampled, costs, squares, unanswered, ends)
-    per_case, per_accepted = 1 / (n_cases or math.nan), 1 / (n_accepted or math.nan)
-    expected = batch["expected_accepted_cost"] + batch["expected_rejected_cost"]
-    risk = sample_interval(n_sampled, errors, errors, unanswered, (0, 1))
-    return {
-        **{key: batch[key] for key in ("cases", "rejected", "forced", "audited", "audit_chance")},
-        "rule": batch["id"],
-        "reject_rate": n_rejected * per_case,
-        "answered": reviews + answered,
+def _addends(batches: pd.DataFrame) -> pd.DataFrame:
+    """Turn each batch's totals into figures that add up over batches."""
+    words = ["name", "id", "decided", "fingerprint", "id_name", "column_names"]
+    b = batches.drop(columns=words).astype(float).fillna(0)
+    accepted, open_reviews = b["cases"] - b["rejected"], b["rejected"] - b["reviews"]
+    unanswered = b["audited"] - b["audits"]
+    drawn = b["known"] + unanswered
+    # An audit with no answer keeps its share of the batch, so that the interval allows for it.
+    stand_for = b["weight"].where(b["known"] > 0, np.maximum(accepted, 1 / b["audit_chance"]))
+    weight = (stand_for / drawn).where(drawn > 0, 0)
+    addends = {
+        "batches": 1,
+        **b[["cases", "rejected", "forced", "audited", "answered", "expected_errors"]],
         "waiting": open_reviews + unanswered,
         "unanswered_audits": unanswered,
-        "expected_cost": expected * per_case,
-        **dict(zip(("cost", "cost_low", "cost_high"), total * per_case, strict=True)),
-        "audit_cost": batch["expected_audit_cost"] * per_case,
-        "expected_risk": batch["expected_errors"] * per_accepted,
-        **dict(zip(("risk", "risk_low", "risk_high"), risk, strict=True)),
-        "max_risk": batch["max_risk"],
+        "expected_cost": b["expected_accepted_cost"] + b["expected_rejected_cost"],
+        "audit_cost": b["expected_audit_cost"],
+        # A review with no answer yet costs what the model expects, within what it can cost.
+        "reviews": b["review_cost"] + b["expected_rejected_cost"] - b["foreseen"],
+        "reviews_low": b["review_cost"] + open_reviews * b["least_rejected_cost"],
+        "reviews_high": b["review_cost"] + open_reviews * b["most_rejected_cost"],
+        "unaudited": (accepted > 0) & (b["audit_chance"] == 0) & (b["whole"] == 0),
+        "known": weight * b["known"],
+        "unknown": weight * unanswered,
+        "squared_weights": weight**2 * drawn,
+        **b[["errors", "cost", "squares"]].mul(weight * b["known"], axis=0),
     }
+    return pd.DataFrame(addends)
+
+
+def _estimate(sums: pd.DataFrame, total: str, squares: str, ends: tuple) -> np.ndarray:
+    """Estimate a mean over the accepted cases, at Kish's effective size of the sample."""
+    scale = (sums["known"] + sums["unknown"]) / sums["squared_weights"]
+    scale = scale.where((sums["known"] > 0) & (sums["unaudited"] == 0))
+    sample = (sums[name] * scale for name in ("known", total, squares, "unknown"))
+    return sample_interval(*(column.to_numpy(float) for column in sample), *map(np.asarray, ends))
+
+
+def _cases(sums: pd.DataFrame) -> np.ndarray:
+    return sums["cases"].where(sums["cases"] > 0).to_numpy(float)

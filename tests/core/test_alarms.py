@@ -8,6 +8,7 @@ from rejectwidgets.core.alarms import (
     audits_to_notice,
     first_risk_alarm,
     rise_p_value,
+    sample_interval,
     total_variation,
 )
 
@@ -72,6 +73,21 @@ def test_the_p_value_is_fishers(counts):
     assert rise_p_value(*counts) == pytest.approx(expected)
 
 
-def test_total_variation():
-    assert total_variation(np.array([3, 1, 0]), np.array([20, 20, 40])) == pytest.approx(0.5)
+def test_total_variation_is_free_of_the_noise_of_many_bins():
+    large = 10**8 * np.array([[3, 1, 0], [20, 20, 40]])
+    assert total_variation(*large) == pytest.approx(0.5, abs=1e-3)
+    assert total_variation(np.array([9, 0]), np.array([0, 500])) == 1
     assert np.isnan(total_variation(np.zeros(2), np.ones(2)))
+    rng = np.random.default_rng(4)
+    unchanged = [rng.multinomial([200, 2000], np.full(50, 0.02)) for _ in range(50)]
+    assert np.mean([total_variation(*pair) for pair in unchanged]) < 0.02  # and 0.2 with the noise
+
+
+def test_the_interval_is_agresti_and_coulls_and_widens_for_unknown_values():
+    def interval(known, errors, unknown):
+        return sample_interval(*map(np.array, (known, errors, errors, unknown, 0, 1)))
+
+    share = (7 + 1.96**2 / 2) / (100 + 1.96**2)
+    margin = 1.96 * np.sqrt(share * (1 - share) / (100 + 1.96**2))
+    assert interval(100, 7, 0) == pytest.approx([0.07, share - margin, share + margin], abs=1e-5)
+    assert interval(90, 7, 10)[1:] == pytest.approx([interval(100, 7, 0)[1], interval(100, 17, 0)[2]])

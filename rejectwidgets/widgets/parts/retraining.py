@@ -1,0 +1,127 @@
+"""From a deployment's answers to its next rule."""
+
+import warnings
+from collections.abc import Callable
+from io import BytesIO
+from typing import Any
+
+import ipywidgets as w
+import pandas as pd
+
+from rejectwidgets.data.reading import read_table
+from rejectwidgets.deployment.deployment import Deployment
+from rejectwidgets.study.comparison import OWN, compare
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.controls import button, control, row, show
+from rejectwidgets.widgets.parts.panel import Panel, close_all
+from rejectwidgets.widgets.parts.text import message, number
+from rejectwidgets.widgets.parts.transfer import Upload
+from rejectwidgets.widgets.parts.view import View
+from rejectwidgets.widgets.views.workbench import Workbench
+
+
+class Retraining(Panel):
+    """Opens a Workbench on the answers, adopts its rule, and takes that back."""
+
+    def __init__(
+        self, deployment: Deployment, table: Any, target: Any, changed: Callable[[], None]
+    ) -> None:
+        super().__init__()
+        self.study: Study | None = None
+        self._deployment, self._table, self._changed = deployment, table, changed
+        self._since = control(w.Dropdown, "Answers from batch", "Earlier ones are left out", 250)
+        self._upload = Upload("Add the first table…", "More rows to train on")
+        self._target = control(
+            w.Dropdown, "Its target", "The table's true classes", 220, options=[target]
+        )
+        self._retrain = button("Retrain", "Train a new rule on the answers so far")
+        self._take_back = button("Take back the rule", "Return to the rule before the one in use")
+        self._notes, self._bench = w.HTML(), w.VBox()
+        controls = row(self._retrain, self._since, self._upload, self._target, self._take_back)
+        self.children = [controls, self.status, self._notes, self._bench]
+        self.on(self._upload, self._take_table)
+        self.on(self._retrain, self._open_study)
+        self.on(self._take_back, self._go_back)
+
+    def draw(self, batches: pd.Index, rules: pd.DataFrame) -> None:
+        names, since = batches.tolist(), self._since.value
+        if list(self._since.options) != names:
+            self._since.options = names
+            self._since.value = since if since in names else names[0]
+        show(self._target, self._table is not None)
+        self._take_back.disabled = rules["taken_back"].isna().sum() < 2
+
+    def _take_table(self, files: tuple[dict[str, Any], ...]) -> None:
+        if not files:
+            return
+        self._upload.value = ()
+        table, classes = read_table(BytesIO(files[0]["content"])), self._deployment.rule.classes_
+        targets = [
+            name
+            for name, values in table.items()
+            if values.notna().any() and values.dropna().isin(classes).all()
+        ]
+        if not targets:
+            raise ValueError(
+                f"No column of {files[0]['name']!r} holds the rule's classes. Give the table that "
+                "the rule was trained on."
+            )
+        self._table, self._target.options, self._target.value = table, targets, targets[-1]
+        show(self._target, True)
+        self._say(f"The {len(table):,} rows of {files[0]['name']} will train too.", "note")
+
+    def _open_study(self) -> None:
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always", UserWarning)
+            study = self._deployment.study(self._table, self._target.value, since=self._since.value)
+        self._close_study()
+        self.study = study
+        self._notes.value = "".join(message(str(each.message), "warning") for each in caught)
+        self._bench.children = [Adoption(study, self._adopt), Workbench(study)]
+        if not study.trained:
+            study.training.start()
+
+    def _close_study(self) -> None:
+        if self.study is not None:
+            self.study.training.pause()
+        old, self._bench.children, self._notes.value = self._bench.children, [], ""
+        close_all(old)
+
+    def _adopt(self, study: Study) -> None:
+        def adopt() -> None:
+            self._deployment.adopt(study.model)
+            self._say(f"Rule {self._deployment.rule.id} decides from the next batch on.", "note")
+            self._changed()
+
+        self._act(adopt)
+
+    def _go_back(self) -> None:
+        self._deployment.take_back()
+        self._say(f"Rule {self._deployment.rule.id} is in use again.", "note")
+        self._changed()
+
+
+class Adoption(View):
+    """Sets a study's rule against the one that was in use, beside the button that adopts it."""
+
+    watches_training = ("state",)
+
+    def __init__(self, study: Study, adopt: Callable[[Study], None]) -> None:
+        self._verdict = w.HTML(layout={"flex": "1 1 300px"})
+        self._adopt = button("Adopt this rule", "Decide the next batches by it", button_style="primary")
+        super().__init__(study, row(self._adopt, self._verdict))
+        self.on(self._adopt, lambda: adopt(study))
+
+    def missing(self) -> str:
+        return "The new rule is being trained." if self.study.training.running else super().missing()
+
+    def draw(self) -> None:
+        own = compare(self.study, []).loc[OWN]
+        verdict = "these answers can't tell them apart"
+        if own["high"] < 0 or own["low"] > 0:
+            verdict = "the new rule is cheaper" if own["high"] < 0 else "the old rule is cheaper"
+        self._verdict.value = (
+            f'<div role="status">On the test rows it costs <b>{number(own["cost"])}</b> a case, '
+            f"against {number(own['cost'] - own['difference'])} for the old rule. The difference "
+            f"is {number(own['low'])} to {number(own['high'])} (95%): {verdict}.</div>"
+        )

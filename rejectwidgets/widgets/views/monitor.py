@@ -1,0 +1,154 @@
+"""How a rule in use is doing, batch by batch."""
+
+import math
+from typing import Any
+
+import ipywidgets as w
+import pandas as pd
+
+from rejectwidgets.deployment.deployment import Deployment, check_deployment
+from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.batch_charts import BatchCharts
+from rejectwidgets.widgets.parts.controls import button, control, row, show
+from rejectwidgets.widgets.parts.number_field import NumberField
+from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.retraining import Retraining
+from rejectwidgets.widgets.parts.text import message, name, number, percent, table, text
+
+POOLS = (1, 7, 30, 90, 365)
+MOST_POINTS = 100  # at first
+MOST_LISTED = 50  # of the rows of figures, and of the alarms that are folded away
+MOST_ALARMS = 5
+
+
+class Monitor(Panel):
+    """Show a deployment's alarms and figures by batch, plan its audits, and retrain its rule.
+
+    Parameters
+    ----------
+    deployment : Deployment
+    table, target : optional
+        The first table and its column of true classes, for Retrain: as in `Deployment.study`.
+
+    Attributes
+    ----------
+    deployment : Deployment
+    """
+
+    def __init__(self, deployment: Deployment, *, table: Any = None, target: Any = None) -> None:
+        self.deployment = check_deployment(deployment)
+        super().__init__()
+        n_batches, rules = len(deployment.summary()), deployment.rules()
+        pool = next((n for n in POOLS if n_batches <= n * MOST_POINTS), POOLS[-1])
+        self._pool = control(
+            w.Dropdown, "Batches a point", "Pool small batches", 170, options=POOLS, value=pool
+        )
+        bound = rules["max_risk"][rules["in_use"]].fillna(0.1).item()
+        self._risk = control(
+            NumberField,
+            "To notice a risk of (%)",
+            "The risk after a rise",
+            210,
+            value=round(100 * min(2 * bound, (1 + bound) / 2), 4),
+        )
+        self._within = control(NumberField, "within (batches)", "How soon", 170, value=4)
+        self._again = button("Refresh", "Read the file again")
+        self._heading, self._alarms, self._figures = w.HTML(), w.HTML(), w.HTML()
+        self._plan = w.HTML(layout={"flex": "1 1 300px"})
+        self._charts = BatchCharts()
+        self._retraining = Retraining(deployment, table, target, self.refresh)
+        planner = row(self._risk, self._within, self._plan)
+        self.body.children = [self._charts.box, self._figures, planner, self._retraining]
+        top = row(self._again, self._pool, self._heading)
+        self.children = [self._style, top, self.status, self._alarms, self.body]
+        self.on(self._again, lambda: None)
+        for field in (self._pool, self._risk, self._within):
+            self.on(field, lambda _: None)
+        self.refresh()
+
+    @property
+    def study(self) -> Study | None:
+        """The study that Retrain made last."""
+        return self._retraining.study
+
+    def refresh(self) -> None:
+        """Read the file again, as the button does."""
+        self._drawing(self._draw)
+
+    def _after_action(self) -> None:
+        self.refresh()
+
+    def _draw(self) -> None:
+        deployment = self.deployment
+        summary, rules = deployment.summary(pool=self._pool.value), deployment.rules()
+        counts = summary[["batches", "cases", "waiting"]].sum()
+        self._heading.value = (
+            f"Rule <b>{text(rules['rule'][rules['in_use']].item())}</b> is in use. "
+            + "; ".join(f"{words}: {count:,}" for words, count in counts.items()).capitalize()
+        )
+        show(self.body, not summary.empty)
+        if summary.empty:
+            advice = "No batch yet: call deployment.decide(rows), or run `rejectwidgets decide`."
+            self._alarms.value = message(advice, "empty")
+            return
+        # A job may have added a batch between these readings.
+        drift, alarms = deployment.drift().iloc[: counts["batches"]], deployment.alarms()
+        self._alarms.value = _alarm_list(alarms, deployment.warnings)
+        self._charts.draw(summary, drift, alarms[alarms["batch"].isin(drift.index)])
+        self._figures.value = _folded("The figures as a table", _figure_table(summary))
+        self._plan.value = message(self._audit_plan())
+        self._retraining.draw(drift.index, rules)
+
+    def _audit_plan(self) -> str:
+        risk, within = self._risk.value / 100, self._within.value
+        if not (0 < risk < 1 and within >= 1 and within.is_integer()):
+            return "Type a risk between 0 and 100, and a whole number of batches."
+        try:
+            plan = self.deployment.audits_needed(risk, batches=int(within))
+        except ValueError as error:
+            return str(error)
+        share = f"{percent(plan['audit'])} of the accepted cases"
+        share = share if plan["audit"] <= 1 else "more than a batch accepts"
+        cost = "" if math.isnan(plan["cost"]) else f", which cost {number(plan['cost_per_batch'])}"
+        return (
+            f"with a chance of 80% takes {plan['audits_per_batch']:,.0f} audits a batch "
+            f"({share}){cost}."
+        )
+
+
+def _alarm_list(alarms: pd.DataFrame, warnings: tuple[str, ...]) -> str:
+    """The active alarms come first, and of them that on the risk."""
+    words = "Batch " + alarms["batch"].astype(str) + ": " + alarms["message"].astype(str)
+    active = alarms[alarms["active"]].index[:MOST_ALARMS]
+    listed = "".join(message(f"Alarm. {each}", "error") for each in words[active])
+    listed = listed or message("No alarm is active.")
+    listed += "".join(message(warning, "warning") for warning in warnings)
+    rest = words.drop(active).iloc[::-1]
+    others = "".join(map(message, rest.iloc[:MOST_LISTED]))
+    return listed + (others and _folded(f"Other and earlier alarms: {len(rest):,}", others))
+
+
+def _figure_table(summary: pd.DataFrame) -> str:
+    def estimate(line: Any, figure: str, write: Any) -> str:
+        value, low, high = (line[figure + end] for end in ("", "_low", "_high"))
+        return "–" if math.isnan(value) else f"{write(value)} ({write(low)} to {write(high)})"
+
+    counts = ["cases", "rejected", "forced", "audited", "unanswered_audits"]
+    figures = ["expected cost", "cost", "audit cost", "expected risk", "risk"]
+    lines = [
+        [
+            name(batch),
+            *(f"{line[count]:,}" for count in counts),
+            number(line["expected_cost"]),
+            estimate(line, "cost", number),
+            number(line["audit_cost"]),
+            percent(line["expected_risk"]),
+            estimate(line, "risk", percent),
+        ]
+        for batch, line in summary.iloc[::-1].iloc[:MOST_LISTED].iterrows()
+    ]
+    return table(["batch", *(count.replace("_", " ") for count in counts), *figures], lines)
+
+
+def _folded(title: str, html: str) -> str:
+    return f'<details><summary class="rw-note">{title}</summary>{html}</details>'
