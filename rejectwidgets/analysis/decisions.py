@@ -13,7 +13,7 @@ from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.curves import Ranking, Sweep, sweep
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, outcome_costs
-from rejectwidgets.core.sampling import size_biased_mean
+from rejectwidgets.core.sampling import effective_count, size_biased_mean, unit_totals
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -87,6 +87,14 @@ class Decisions:
         """What each row counts for; their mean is 1."""
         weights, given = self.class_weights[self.truth], self.predictions.weights
         return weights if given is None else weights * given / given.mean()
+
+    @property
+    def effective_rejections(self) -> tuple[int, int]:
+        """The rejections and the rows of an unweighted, ungrouped sample that tells as much."""
+        if not len(self.rejected):
+            return 0, 0
+        n_rows = round(effective_count(unit_totals(self.weights, self.predictions.groups)))
+        return round(n_rows * float(np.average(self.rejected, weights=self.weights))), n_rows
 
     @property
     def unit_name(self) -> str:

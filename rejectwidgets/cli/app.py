@@ -1,4 +1,4 @@
-"""`rejectwidgets app`: serve the Workbench as a page of its own, through Voilà."""
+"""`rejectwidgets app`: serve the Workbench or a deployment as a page of its own, through Voilà."""
 
 import argparse
 import logging
@@ -14,6 +14,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from traitlets.config import Config
 from voila.app import Voila
 
+from rejectwidgets.deployment.database import is_sqlite
+from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.storage.models import is_saved, load_study_or_rule
 
 _LOOPBACK = "127.0.0.1"
@@ -28,7 +30,10 @@ _SETTINGS = {
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.description = "Serve the Workbench as a page, to this machine alone and behind a token."
+    parser.description = (
+        "Serve the Workbench, or a deployment's Review and Monitor, as a page: to this machine "
+        "alone, and behind a token."
+    )
     add = parser.add_argument
     kinds = "a table, a saved study or model, or a deployment"
     add("file", metavar="FILE", type=Path, nargs="?", help=kinds)
@@ -67,7 +72,9 @@ def _check(file: Path, trusted: list[str]) -> None:
     """Refuse here what would leave the page blank. It shows a table's faults itself."""
     if not file.exists():
         raise FileNotFoundError(f"There is no file {str(file)!r}. Give the path of one, or none.")
-    if is_saved(file):
+    if is_sqlite(file):
+        _ = Deployment(file, trusted=trusted).rule
+    elif is_saved(file):
         load_study_or_rule(file, trusted=trusted)
 
 

@@ -4,11 +4,14 @@ import argparse
 import signal
 from pathlib import Path
 
+from rejectwidgets.cli.batch import add_batch_options, check_batch_options, decide_batch
 from rejectwidgets.cli.messages import tell
 from rejectwidgets.cli.reading_options import add_reading_options, reading_options
 from rejectwidgets.cli.scoring import score_file, score_folder
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.writing import DECISION_PREFIX
+from rejectwidgets.deployment.database import is_sqlite
+from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.estimators.explanation import why_unexplained
 from rejectwidgets.export.queue import reason_columns
 from rejectwidgets.export.scoring import KINDS, Scorer, rule_columns
@@ -18,11 +21,11 @@ from rejectwidgets.storage import load_rule
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.description = "Write every row and column of TABLE, followed by the model's decisions."
     add = parser.add_argument
-    add("model", metavar="MODEL", type=Path, help="a saved model")
+    add("model", metavar="MODEL", type=Path, help="a saved model, or a deployment to record it in")
     tables = "CSV, TSV, spaced text, xlsx, Parquet, or a folder of Parquet files"
     add("table", metavar="TABLE", type=Path, help=tables)
     kinds = "a .csv, .tsv, .txt, .xlsx or .parquet file to write; for a folder, also a new folder"
-    add("-o", "--output", metavar="OUT", type=Path, required=True, help=kinds)
+    add("-o", "--output", metavar="OUT", type=Path, help=kinds)
     add("--prefix", default=DECISION_PREFIX, help="of the new columns (default: %(default)s)")
     add("--reasons", action="store_true", help="add each row's top three reasons (far slower)")
     add("--with-rule", action="store_true", help="add the rule's id and θ to each row")
@@ -30,35 +33,42 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--verbatim", action="store_true", help="put no ' before text that looks like a formula")
     add("--trust", action="append", default=[], metavar="TYPE", help="let MODEL hold this type")
     add("--scheduler", metavar="ADDRESS", help="score a folder on this Dask scheduler's workers")
+    add_batch_options(parser)
     add_reading_options(parser)
 
 
 def run(given: argparse.Namespace) -> None:
-    options, table, out = (
-        reading_options(given),
-        given.table.expanduser(),
-        given.output.expanduser(),
-    )
-    to_folder = _writes_a_folder(table, out, given.scheduler)
-    rule = load_rule(given.model, trusted=given.trust)
-    _refuse_to_replace(out, given.model.expanduser(), table)
+    model, table = given.model.expanduser(), given.table.expanduser()
+    deployment = Deployment(model, trusted=given.trust) if is_sqlite(model) else None
+    check_batch_options(given, deployment)
+    options, out, to_folder = reading_options(given), given.output, False
+    if out is not None:
+        out = out.expanduser()
+        to_folder = _writes_a_folder(table, out, given.scheduler)
+        _refuse_to_replace(out, model, table)
+    rule = load_rule(model, trusted=given.trust) if deployment is None else deployment.rule
+    decided, notes = None, list[str]()
+    if deployment is not None or given.capacity is not None:
+        if to_folder or given.scheduler:
+            raise ValueError("A batch is decided whole, here. Give -o a file, and no --scheduler.")
+        decided, notes = decide_batch(given, rule, deployment)
     if given.reasons and (cause := why_unexplained(rule)):
         tell(f"Warning: the reasons will name no columns. {cause}")
     extras = [(reason_columns, given.reasons), (rule_columns, given.with_rule)]
-    scorer = Scorer(rule, given.prefix, [extra for extra, wanted in extras if wanted])
+    scorer = Scorer(rule, given.prefix, [extra for extra, wanted in extras if wanted], decided)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the draft is removed
     try:
         if to_folder:
-            notes = score_folder(
+            notes += score_folder(
                 scorer, table, out, options, scheduler=given.scheduler, strict=given.strict
             )
-        else:
-            notes = score_file(
+        elif out is not None:
+            notes += score_file(
                 scorer, table, out, options, verbatim=given.verbatim, strict=given.strict
             )
     finally:
         signal.signal(signal.SIGTERM, before)
-    for note in notes:
+    for note in dict.fromkeys(notes):
         tell(note)
 
 

@@ -2,6 +2,9 @@
 
 import re
 import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from rejectwidgets.cli.reading_options import READING
 
@@ -22,3 +25,13 @@ def tell(message: str) -> None:
     print(
         "rejectwidgets:", " ".join(_ARGUMENT.sub(as_option, message).splitlines()), file=sys.stderr
     )
+
+
+@contextmanager
+def caught_warnings() -> Iterator[list[str]]:
+    """Collect warnings as lines to tell, where Python would print their source."""
+    lines: list[str] = []
+    with warnings.catch_warnings():
+        warnings.simplefilter("always", UserWarning)
+        warnings.showwarning = lambda message, *_, **__: lines.append(f"Warning: {message}")
+        yield lines

@@ -24,14 +24,15 @@ from rejectwidgets.deployment.rules import in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
 
 ALPHA = 0.05  # the chance of a false alarm on the risk, ever; and of any other, in HORIZON batches
-# A rule's first batches are the reference for its later ones, until they hold this many:
+# A rule's tuning rows and first batches are the reference for later ones, up to this many:
 REFERENCE_CASES = 2000
 REFERENCE_AUDITS = 200
 # A large batch makes any shift significant. It takes one of this size too:
 LEAST_RISE = 0.01
 LEAST_RATIO = 1.25
 
-_RULES = "SELECT number, max_risk, watched_labels, max_reject_rate FROM rules"
+_RULES = """SELECT number, max_risk, watched_labels, max_reject_rate, tuning_rejected, tuning_rows
+FROM rules"""
 _ORDERS = ("arrival, batch", "batch")
 _COLUMN_WORDS = {
     "missing": "has no value",
@@ -184,14 +185,14 @@ def _rate_alarms(
 ) -> Iterator[tuple[sqlite3.Row, str, None, str]]:
     """Test the share of doubtful cases, whether or not they fitted the capacity."""
     level = ALPHA / 2 / HORIZON / 3  # a rise, a fall, and the rule's own limit
-    doubtful = cases = 0
+    doubtful, cases = rule["tuning_rejected"], rule["tuning_rows"]
     for batch in batches:
         k, n, limit = batch["rejected"] + batch["forced"], batch["cases"], rule["max_reject_rate"]
         words = f"The rule found {k / n:.1%} of {n:,} cases doubtful"
         if limit and _is_large(k / n, limit) and binom.sf(k - 1, n, limit) <= level:
             yield batch, "reject rate", None, f"{words}, and was chosen for at most {limit:.1%}."
         elif cases and _has_changed(k, n, doubtful, cases, level):
-            usual = f"against {doubtful / cases:.1%} of its first {cases:,}"
+            usual = f"where about {doubtful / cases:.1%} is usual"
             yield batch, "reject rate", None, f"{words}, {usual}. The cases have changed."
         elif cases < REFERENCE_CASES and batch["number"] not in broken:
             doubtful, cases = doubtful + k, cases + n

@@ -1,6 +1,5 @@
 """Decide a batch, and record it whole."""
 
-import hashlib
 import sqlite3
 from dataclasses import dataclass
 from datetime import date
@@ -47,12 +46,7 @@ class Request:
         )
 
     def fingerprint(self, rows: pd.DataFrame, ids: list[str]) -> str:
-        digest = hashlib.sha256(repr((self.capacity, self.audit, self.random_state)).encode())
-        digest.update("\0".join([*map(str, rows.columns), *ids]).encode())
-        for _, column in rows.items():
-            values = column.astype(str) if column.dtype == object else column
-            digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
-        return digest.hexdigest()
+        return cases.digest(rows, repr((self.capacity, self.audit, self.random_state)), *ids)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

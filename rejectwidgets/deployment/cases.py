@@ -4,6 +4,7 @@ Rows and decisions are kept as Parquet, a chunk at a time: that keeps their type
 rows in a second or two, and lets a reviewer's screen read one case without the rest.
 """
 
+import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -46,6 +47,15 @@ def check_ids(index: pd.Index) -> list[str]:
             "own; they are taken from the index of the rows."
         )
     return ids
+
+
+def digest(rows: pd.DataFrame, *more: str) -> str:
+    """Hash a table's names and cells, and any further text."""
+    digest = hashlib.sha256("\0".join([*map(str, rows.columns), *more]).encode())
+    for _, column in rows.items():
+        values = column.astype(str) if column.dtype == object else column
+        digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
+    return digest.hexdigest()
 
 
 def encode(decisions: pd.DataFrame, rows: pd.DataFrame) -> list[Chunk]:

@@ -123,15 +123,16 @@ class Deployment:
         audit : float, default 0.0
             The share of the accepted cases that a person sees too, drawn at random.
         id_column : column name, optional
-            Names the cases, in place of the index. A file's are otherwise named by their batch
-            and row.
+            Names the cases, in place of the index. A file's are otherwise named by a hash of
+            its cells, and their row.
         random_state : int, default 0
             Seeds the audits, which still fall on other rows in each batch.
 
         Returns
         -------
         DataFrame
-            As from `DecisionRule.decide`, and ``audit``.
+            As from `DecisionRule.decide`, and ``audit``. Its ``attrs`` hold the ``rule``'s id,
+            and whether the call was a ``repeat``.
 
         Raises
         ------
@@ -146,9 +147,7 @@ class Deployment:
             rule = self._rules.load(connection, number)
         if is_path(rows):
             with in_read_table():
-                rows = batch_of_file(
-                    rule, rows, request.name, id_column, Options(), notes := Notes()
-                )
+                rows = batch_of_file(rule, rows, id_column, Options(), notes := Notes())
             notes.warn()
         else:
             rows = batch_of_frame(rule, rows, id_column)
@@ -161,7 +160,9 @@ class Deployment:
             else:
                 rule, n_forced = self._rules.load(connection, earlier["rule"]), earlier["forced"]
                 stored = batches.read_stored(connection, earlier["number"])
-        return with_forced(batches.shown(stored, rule, rows.index), n_forced, rule.threshold)
+        decided = batches.shown(stored, rule, rows.index)
+        decided.attrs.update(rule=rule.id, repeat=earlier is not None)
+        return with_forced(decided, n_forced, rule.threshold)
 
     def decisions(self, batch: Any) -> pd.DataFrame:
         """Return a recorded batch.

@@ -10,6 +10,7 @@ from rejectwidgets.data.columns import loosely, select_columns
 from rejectwidgets.data.frames import in_pandas, is_dask
 from rejectwidgets.data.reading.cells import Chunk, tidy
 from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.deployment.cases import digest
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.rule_rows import read_rows, schema_of
 
@@ -29,7 +30,7 @@ def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Any) -> pd.DataFram
 
 
 def batch_of_file(
-    rule: DecisionRule, path: Any, batch: Any, id_column: Any, options: Options, notes: Notes
+    rule: DecisionRule, path: Any, id_column: Any, options: Options, notes: Notes
 ) -> pd.DataFrame:
     """Read a file. The columns that the rule doesn't use stay as they were written."""
     from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
@@ -40,7 +41,8 @@ def batch_of_file(
         typed = Scorer(rule).read(cells, table.converter)
     rows = _joined(frame_of_cells(cells), typed, id_column)
     if id_column is None:
-        return rows.set_axis(pd.Index([f"{batch} row {row}" for row in cells.rows], name="case"))
+        mark = digest(rows)[:10]  # so the same file under another batch name is known for a repeat
+        return rows.set_axis(pd.Index([f"{mark} row {row}" for row in cells.rows], name="case"))
     if rows.index.hasnans or not pd.api.types.is_string_dtype(rows.index):
         return rows
     ids = rows.index.map(tidy)

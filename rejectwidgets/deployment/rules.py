@@ -43,12 +43,15 @@ class Rules:
             )
         file = to_bytes(rule)
         asked = rule.threshold.constraint or Constraint()
+        rejected, rows = rule.tuning_rejections or (0, 0)
         labels = [str(label) for label in rule.classes_]
         return {
             "id": from_bytes(file, trusted=self._trusted).id,
             "max_risk": asked.max_risk if max_risk is None else read_share(max_risk, "max_risk"),
             "watched_labels": json.dumps(labels if asked.per_class and asked.max_risk else []),
             "max_reject_rate": asked.max_reject_rate,
+            "tuning_rejected": rejected,
+            "tuning_rows": rows,
             "file": file,
         }
 

@@ -47,11 +47,13 @@ class Scorer:
     """A rule, and the columns to add to each row.
 
     Each of `extras` makes further columns from the rule, the rows and their decisions.
+    `decided` holds those decisions, where the table was decided as one batch beforehand.
     """
 
     rule: DecisionRule
     prefix: str = DECISION_PREFIX
     extras: Sequence[Extra] = ()
+    decided: pd.DataFrame | None = None
 
     def write(
         self,
@@ -86,7 +88,10 @@ class Scorer:
         rule, schema = self.rule, schema_of(self.rule)
         for chunk in chunks:
             rows = self.read(chunk, converter)
-            added = self._decide(rows)
+            if self.decided is None:
+                added = self._decide(rows)
+            else:
+                added = self.decided.iloc[tally.n_rows :].head(len(rows)).set_axis(rows.index)
             tally.add(Tally(len(rows), int(added["rejected"].sum()), schema.count(rows)))
             added = pd.concat([added, *(extra(rule, rows, added) for extra in self.extras)], axis=1)
             added = added.add_prefix(self.prefix)

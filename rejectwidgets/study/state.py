@@ -70,8 +70,9 @@ class State:
     @cached_property
     def rule(self) -> DecisionRule:
         rule = replace(self.trained.rule, costs=self.costs).with_threshold(self.threshold)
-        shortlists = ShortlistCalibration.fit(self.decisions("tuning"))
-        return replace(rule, shortlist_calibration=shortlists)
+        tuning = self.decisions("tuning")
+        shortlists, counts = ShortlistCalibration.fit(tuning), tuning.effective_rejections
+        return replace(rule, shortlist_calibration=shortlists, tuning_rejections=counts)
 
     def decisions(self, part: str) -> Decisions:
         if part not in self._decisions:

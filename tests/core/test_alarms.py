@@ -90,4 +90,6 @@ def test_the_interval_is_agresti_and_coulls_and_widens_for_unknown_values():
     share = (7 + 1.96**2 / 2) / (100 + 1.96**2)
     margin = 1.96 * np.sqrt(share * (1 - share) / (100 + 1.96**2))
     assert interval(100, 7, 0) == pytest.approx([0.07, share - margin, share + margin], abs=1e-5)
-    assert interval(90, 7, 10)[1:] == pytest.approx([interval(100, 7, 0)[1], interval(100, 17, 0)[2]])
+    assert interval(90, 7, 10)[1:] == pytest.approx(
+        [interval(100, 7, 0)[1], interval(100, 17, 0)[2]]
+    )

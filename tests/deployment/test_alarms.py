@@ -69,6 +69,11 @@ def test_alarms_that_need_no_labels(deployment, change, kind, column):
     assert not deployment.alarms()["active"].any()
 
 
+def test_the_first_batch_is_held_to_the_reject_rate_of_the_tuning_rows(deployment):
+    deployment.decide(cases(500)[0].assign(x=lambda rows: rows["x"] / 3))
+    assert deployment.alarms()["kind"].tolist() == ["reject rate"]
+
+
 def test_the_audits_needed_and_their_cost(deployment):
     decided = deployment.decide(cases(1000)[0])
     plan = deployment.audits_needed(0.2, batches=2)

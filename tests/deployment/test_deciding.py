@@ -110,10 +110,14 @@ def test_a_file_and_an_arrow_table_are_read_like_a_frame(deployment, tmp_path):
     assert deployment.summary().index[:2].tolist() == ["a", "b"]
 
 
-def test_a_files_cases_without_ids_are_named_by_batch_and_row(deployment, tmp_path):
+def test_a_files_cases_without_ids_are_named_by_their_row_and_not_counted_twice(
+    deployment, tmp_path
+):
     cases(2)[0].to_csv(tmp_path / "monday.csv", index=False)
     decided = deployment.decide(tmp_path / "monday.csv")
-    assert decided.index.tolist() == ["monday row 2", "monday row 3"]
+    assert decided.index.str[10:].tolist() == [" row 2", " row 3"]
+    with pytest.raises(ValueError, match="already hold 2"):
+        deployment.decide(tmp_path / "monday.csv", "tuesday")
 
 
 def test_nothing_yet_and_an_empty_batch(deployment):

@@ -43,7 +43,9 @@ class EstimateChart(BatchChart):
         super().__init__(y_label)
         self._figure, self._factor = figure, factor
         self._interval = self.line(BLUE, stroke_width=1.2, opacities=[0.6])
-        self._expected = self.line(ORANGE, labels=["the model expects"], marker="circle", marker_size=8)
+        self._expected = self.line(
+            ORANGE, labels=["the model expects"], marker="circle", marker_size=8
+        )
         self._estimate = self.points(BLUE, size=24, labels=["from answers, with 95% interval"])
         self._unanswered = self.points(PINK, "cross", 40, labels=["audits unanswered"])
         self._bound = self.line(RED, labels=["bound"], **GUIDE)

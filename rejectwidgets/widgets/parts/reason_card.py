@@ -45,14 +45,23 @@ class ReasonCard(w.HTML):
         self.value, self._shown = "", None
 
 
+def bars_alone(rule: DecisionRule, row: pd.DataFrame) -> str:
+    """Draw a case's reasons with no sentence or figure that says how sure the model is."""
+    return _bars(rule, row, rule.policy.apply(rule.predictions(row)), figures=False)
+
+
 def _card(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions) -> str:
     sentence = f'<div role="status">{text(sentences(decisions)[0])}</div>'
+    return sentence + _bars(rule, row, decisions, figures=True)
+
+
+def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: bool) -> str:
     if explanation.why_unexplained(rule):
-        return sentence
+        return ""
     parts = explanation.log_odds_parts(rule, row, decisions).to_numpy()[0]
     shown = explanation.largest(parts, MOST_BARS)
     if not len(shown):
-        return sentence + message("No column sets this case apart from a typical row.")
+        return message("No column sets this case apart from a typical row.")
     pair = decisions.cases.label[0], runner_up(decisions)[0]
     label, rival = (name(decisions.classes[k]) for k in pair)
     cells, units = (
@@ -73,7 +82,8 @@ def _card(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions) -> str:
         lines.append([name(rule.columns[j]), name(cell), *drawn(parts[j])])
     if rest.any():
         lines.append([f"<i>{len(rest):,} more</i>", "", *drawn(rest.sum())])
-    return sentence + table(heads, lines)
+    width = len(heads) - (not figures)
+    return table(heads[:width], [line[:width] for line in lines])
 
 
 def _bar(length: float, colour: str) -> str:

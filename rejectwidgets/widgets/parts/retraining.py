@@ -108,12 +108,16 @@ class Adoption(View):
 
     def __init__(self, study: Study, adopt: Callable[[Study], None]) -> None:
         self._verdict = w.HTML(layout={"flex": "1 1 300px"})
-        self._adopt = button("Adopt this rule", "Decide the next batches by it", button_style="primary")
+        self._adopt = button(
+            "Adopt this rule", "Decide the next batches by it", button_style="primary"
+        )
         super().__init__(study, row(self._adopt, self._verdict))
         self.on(self._adopt, lambda: adopt(study))
 
     def missing(self) -> str:
-        return "The new rule is being trained." if self.study.training.running else super().missing()
+        return (
+            "The new rule is being trained." if self.study.training.running else super().missing()
+        )
 
     def draw(self) -> None:
         own = compare(self.study, []).loc[OWN]

@@ -89,6 +89,13 @@ STYLE = f"""<style>
 .rw .rw-models .rw-name {{ max-width: 150px; }}
 .rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; white-space: nowrap;
   text-align: right; }}
+.rw .rw-cells .rw-scroll {{ max-height: 420px; }}
+.rw .rw-cells th, .rw .rw-cells td {{ text-align: left; white-space: pre-wrap; }}
+.rw .rw-cells th {{ min-width: 9em; vertical-align: top; }}
+.rw .rw-press::before {{ margin-right: 8px; padding: 0 4px; font-size: 11px; border-radius: 3px;
+  border: 1px solid {GREY}; }}
+.rw-Review:focus {{ outline: none; }}
+.rw-Review:not(:focus-within) .rw-press::before {{ visibility: hidden; }}
 .rw .rw-chosen {{ font-weight: 700; }}
 .rw-Workbench .rw :is(.rw-WarningList, .rw-Undo) {{ display: none; }}
 .rw .rw-adopt {{ padding: 0; }}

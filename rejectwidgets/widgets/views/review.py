@@ -156,11 +156,15 @@ def _cells(case: Case, blind: bool) -> str:
     units = {field.name: field.unit for field in schema_of(case.rule).fields}
     hidden = case.rule.columns if blind and case.rule.classifier is None else ()
     lines = [
-        [text(name), text(cell_text(value, units.get(name, "")))]
+        [text(name), text(_whole(value, units.get(name, "")))]
         for name, value in case.row.astype(object).iloc[0].items()
         if name not in hidden
     ]
     return table(["column", "value"], lines)
+
+
+def _whole(value: Any, unit: str) -> str:
+    return value if isinstance(value, str) and value else cell_text(value, unit, digits=15)
 
 
 def _advice(case: Case) -> str:

@@ -1,0 +1,36 @@
+"""`rejectwidgets status`: print a deployment's latest figures, and fail on an alarm."""
+
+import argparse
+
+from rejectwidgets.cli.deployment_options import add_deployment, open_deployment
+
+ALARM_STATUS = 3  # 1 is an error, and 2 a wrong use of the command
+_LATEST = 7
+_COLUMNS = [
+    "cases", "rejected", "forced", "audited", "waiting", "expected_cost", "cost", "risk",
+    "risk_low", "risk_high",
+]  # fmt: skip
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.description = f"Print the latest figures. Exit with {ALARM_STATUS} on an active alarm."
+    add_deployment(parser)
+
+
+def run(given: argparse.Namespace) -> int:
+    deployment = open_deployment(given)
+    summary, alarms = deployment.summary(), deployment.alarms()
+    print(
+        f"Rule {deployment.rule.id}. Batches: {len(summary):,}; cases: "
+        f"{summary['cases'].sum():,}; waiting: {summary['waiting'].sum():,}."
+    )
+    if len(summary):
+        latest = summary[_COLUMNS].tail(_LATEST).reset_index()
+        print(latest.to_string(index=False, na_rep="-", float_format="{:.4g}".format))
+    for warning in deployment.warnings:
+        print(f"Warning: {warning}")
+    active = alarms[alarms["active"]]
+    for alarm in active.itertuples():
+        print(f"ALARM in batch {alarm.batch}: {alarm.message}")
+    print(f"Alarms: {len(active):,} active, {len(alarms) - len(active):,} earlier.")
+    return ALARM_STATUS if len(active) else 0
