@@ -32,8 +32,10 @@ if TYPE_CHECKING:
     from rejectwidgets.widgets.views.exports import Exports
     from rejectwidgets.widgets.views.groups import Groups
     from rejectwidgets.widgets.views.likelihood_ratio import LikelihoodRatio
+    from rejectwidgets.widgets.views.monitor import Monitor
     from rejectwidgets.widgets.views.picker import Picker
     from rejectwidgets.widgets.views.reasons import Reasons
+    from rejectwidgets.widgets.views.review import Review
     from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
     from rejectwidgets.widgets.views.trainer import Trainer
     from rejectwidgets.widgets.views.workbench import Workbench
@@ -47,9 +49,11 @@ _WIDGET_MODULES = {
     "Exports": "views.exports",
     "Groups": "views.groups",
     "LikelihoodRatio": "views.likelihood_ratio",
+    "Monitor": "views.monitor",
     "Picker": "views.picker",
     "Reasons": "views.reasons",
     "RegionExplorer": "views.explorer",
+    "Review": "views.review",
     "ThresholdChooser": "views.threshold_chooser",
     "Trainer": "views.trainer",
     "View": "parts.view",
@@ -68,10 +72,12 @@ __all__ = [
     "Exports",
     "Groups",
     "LikelihoodRatio",
+    "Monitor",
     "Picker",
     "Reasons",
     "RegionExplorer",
     "RejectClassifier",
+    "Review",
     "Study",
     "ThresholdChooser",
     "Trainer",
