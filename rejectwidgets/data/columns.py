@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.labels import listed, plain
-from rejectwidgets.data.limits import MAX_CATEGORIES
 from rejectwidgets.data.values import is_missing, kind_of, to_numbers
 
 _ID_NAME = re.compile(
@@ -19,6 +18,8 @@ _NUMBER_OF_SOMETHING = re.compile(r"(?i)(no|nr|number|index)\.?$")
 # What pandas, R and polars call the row numbers that were saved with a table.
 _SAVED_INDEX = re.compile(r"Unnamed: 0(\.\d+| \(\d+\))?|level_0|__index_level_0__|\.\.\.1|")
 _FEWEST_TO_JUDGE = 20  # in fewer rows, any column can look like an id
+_MANY_VALUES = 50
+_FEW_REPEATS = 5  # rows for each value
 
 
 def choose_columns(frame: pd.DataFrame) -> tuple[list[Any], list[str]]:
@@ -49,10 +50,16 @@ def _reason_to_set_aside(column: pd.Series, is_first: bool) -> str | None:
         return "it looks like an id or a row number"
     if kind == "category":
         counts = values.astype("string").value_counts()
-        mostly_distinct = len(counts) > len(values) / 2
-        if mostly_distinct or counts.iloc[:MAX_CATEGORIES].sum() < len(values) / 10:
+        if _is_id_or_text(counts, column.name):
             return f"with {len(counts):,} different values, it looks like an id or free text"
     return None
+
+
+def _is_id_or_text(counts: pd.Series, name: Any) -> bool:
+    """`counts` are those of the values, the commonest first."""
+    named_id = isinstance(name, str) and _ID_NAME.search(name) and name[-4:].lower() != "code"
+    all_rare = counts.iloc[:_MANY_VALUES].sum() < counts.sum() / 10
+    return bool(counts.mean() < 2 or (all_rare and (named_id or counts.mean() < _FEW_REPEATS)))
 
 
 def _is_numeric_id(numbers: np.ndarray, name: Any, is_first: bool) -> bool:
@@ -68,7 +75,7 @@ def _is_numeric_id(numbers: np.ndarray, name: Any, is_first: bool) -> bool:
     counts_rows = distinct == len(numbers) == np.ptp(numbers) + 1
     mostly_distinct = distinct > 0.8 * len(numbers)
     if named_id and not _NUMBER_OF_SOMETHING.search(name):
-        return distinct > min(len(numbers) / 2, MAX_CATEGORIES)
+        return distinct > min(len(numbers) / 2, _MANY_VALUES)
     # An id repeats where a case was seen twice; one with no name shows by its place and length.
     long_and_unnamed = unnamed and np.median(numbers) >= 1e5
     return bool(counts_rows or (mostly_distinct and (named_id or long_and_unnamed)))

@@ -4,7 +4,6 @@ MAX_FILE_BYTES = 2 * 1024**3  # for a table that is read whole
 MAX_MODEL_BYTES = 2 * 1024**3  # unpacked
 MAX_COLUMNS = 5000
 MAX_CLASSES = 200
-MAX_CATEGORIES = 50  # of one column; rarer values share the encoding of an unseen one
 
 
 def check_width(n_columns: int) -> None:

@@ -36,9 +36,11 @@ _SWITCH: Rule = lambda value: value in (0, 1), "True or False"
 _JOBS: Rule = lambda value: _is_whole(value) and value != 0, "a whole number other than 0"
 _LEVEL: Rule = lambda value: isinstance(value, Integral | np.bool_), "True or False"
 _BY_CLASS: Rule = lambda value: isinstance(value, Mapping), "a dict from class to prototypes"
+_FUNCTION: Rule = callable, "a function of two arrays of rows"
 
 # What each setting may be: a rule that it meets, or one of some words.
 _ALLOWED: dict[str, tuple[Rule | None, tuple[str | None, ...]]] = {
+    "similarity": (_FUNCTION, ("auto", "mahalanobis", "cosine", "manhattan", "forest")),
     "n_prototypes": (_COUNT, ("auto",)),
     "covariance": (None, ("auto", "isotropic", "diagonal", "tied", "full")),
     "component": (None, ("auto", "gaussian", "student")),
@@ -59,6 +61,13 @@ _ALLOWED: dict[str, tuple[Rule | None, tuple[str | None, ...]]] = {
     "n_jobs": (_JOBS, (None,)),
     "verbose": (_LEVEL, ()),
 }
+_ONE_WIDTH: dict[str, tuple[Any, ...]] = {"covariance": ("auto", "isotropic"), "sigma": (None,)}
+_ALLOWED_WITH: dict[str, dict[str, tuple[Any, ...]]] = {
+    "cosine": _ONE_WIDTH,
+    "manhattan": {"covariance": ("auto", "isotropic", "diagonal")},
+    "forest": {"objective": ("mended",), "temperature": ("auto",), "sigma": (None,)},
+    "function": _ONE_WIDTH | {"objective": ("mended",), "prototypes_init": (None,)},
+}
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
@@ -77,6 +86,19 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         )
     if settings["prototypes_init"] is not None and settings["n_prototypes"] != "auto":
         raise ValueError("prototypes_init sets the number of prototypes. Leave out n_prototypes.")
+    _check_similarity(settings)
+
+
+def _check_similarity(settings: Mapping[str, Any]) -> None:
+    is_named = isinstance(settings["similarity"], str)
+    similarity = settings["similarity"] if is_named else "function"
+    for name, allowed in _ALLOWED_WITH.get(similarity, {}).items():
+        if settings[name] not in allowed:
+            which = f"similarity={similarity!r}" if is_named else "a similarity function"
+            raise ValueError(
+                f"With {which}, {name} can only be {' or '.join(map(repr, allowed))}. Change one "
+                "of the two."
+            )
 
 
 def read_prototypes(

@@ -23,7 +23,7 @@ def selection_table(state: Snapshot) -> pd.DataFrame:
 
 
 def choice_sentence(state: Snapshot) -> str:
-    """Say which mixtures the model is made of."""
+    """Say what the model is made of."""
     if not state.chosen:
         return "No mixture is chosen yet."
     names = [str(state.trials[index].candidate) for index in state.chosen]
@@ -38,6 +38,6 @@ def choice_sentence(state: Snapshot) -> str:
 
 
 def _shares(state: Snapshot) -> np.ndarray:
-    """Weigh each mixture against the weight that it would have alone."""
+    """Weigh each member against the weight that it would have alone."""
     shares = state.blend.weights / [state.trials[index].weight for index in state.chosen]
     return shares / shares.sum()

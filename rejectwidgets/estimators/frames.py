@@ -16,7 +16,7 @@ from sklearn.compose import ColumnTransformer
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.values import text_of, to_days
-from rejectwidgets.estimators.nesting import innermost, library_of, nested
+from rejectwidgets.estimators.nesting import innermost, library_of, nested, takes_text
 
 _REFUSED_IN_NAMES = {"lightgbm": '[]{}",:\n\r\t', "xgboost": "[]<"}
 _NAMES_CATEGORIES = ("cat_features", "categorical_feature", "categorical_features")
@@ -33,6 +33,8 @@ def names_categories(estimator: Any) -> bool:
 
 def for_fitting(estimator: Any, X: Any) -> Any:
     """Return `X` as an unfitted estimator can read it, and tell a booster of its categories."""
+    if _is_table(X) and takes_text(estimator):
+        return _texts(_as_frame(X))
     parts = list(nested(estimator))
     libraries = {library_of(part) for part in parts} - {None}
     if not libraries or not _is_table(X):
@@ -68,6 +70,8 @@ def as_fitted(model: Any, X: Any) -> Any:
     """Return `X` as a fitted model reads it, with a table's columns matched by name."""
     if not _is_table(X) or not reads_tables(model):
         return X
+    if takes_text(model):
+        return _texts(_as_frame(X))
     frame, reader, names = _as_frame(X), innermost(model), _fitted_names(model)
     library = library_of(reader)
     if names is not None and list(frame.columns) != names:
@@ -81,7 +85,9 @@ def as_fitted(model: Any, X: Any) -> Any:
 def reads_tables(model: Any) -> bool:
     """Tell whether a fitted model takes a DataFrame without a warning about its names."""
     reader = innermost(model)
-    return library_of(reader) is not None or hasattr(reader, "feature_names_in_")
+    return (
+        library_of(reader) is not None or hasattr(reader, "feature_names_in_") or takes_text(reader)
+    )
 
 
 def _is_table(X: Any) -> bool:
@@ -90,6 +96,15 @@ def _is_table(X: Any) -> bool:
 
 def _as_frame(table: Any) -> pd.DataFrame:
     return table if isinstance(table, pd.DataFrame) else table.to_pandas()
+
+
+def _texts(frame: pd.DataFrame) -> pd.Series:
+    if frame.shape[1] != 1:
+        raise ValueError(
+            f"The model begins with a vectoriser, which reads one column of text, and was given "
+            f"{listed(frame.columns)}. Name that one in columns=, or use a ColumnTransformer."
+        )
+    return frame.iloc[:, 0].astype("string").fillna("")
 
 
 def _fitted_names(model: Any) -> list[str] | None:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sklearn.pipeline import Pipeline
+from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
+from sklearn.pipeline import FeatureUnion, Pipeline
+from sklearn.utils import get_tags
 
 # By name, as two of them are defined above this module and one is not public in scikit-learn.
 _WRAPPERS = {"BaseSearchCV", "CalibratedClassifierCV", "ChowClassifier", "Adapter"}
@@ -45,6 +47,32 @@ def innermost(estimator: Any) -> Any:
     """Return the last estimator that gets the rows as they were given."""
     inner = wrapped(estimator)
     return estimator if inner is None else innermost(inner)
+
+
+def takes_nan(estimator: Any) -> bool:
+    """Tell whether a model learns from NaN, or fills it in by a step of its own."""
+    estimator = innermost(estimator)
+    if not isinstance(estimator, Pipeline):
+        has_tags = hasattr(estimator, "__sklearn_tags__")
+        return bool(
+            library_of(estimator) or (has_tags and get_tags(estimator).input_tags.allow_nan)
+        )
+    for _, step in estimator.steps:
+        if step not in (None, "passthrough") and not takes_nan(step):
+            return False
+        if type(step).__name__.endswith("Imputer"):
+            break
+    return True
+
+
+def takes_text(estimator: Any) -> bool:
+    """Tell whether a model begins with a vectoriser, which reads one column of texts."""
+    estimator = innermost(estimator)
+    if isinstance(estimator, Pipeline):
+        return takes_text(estimator[0])
+    if isinstance(estimator, FeatureUnion):
+        return any(takes_text(member) for _, member in estimator.transformer_list)
+    return isinstance(estimator, CountVectorizer | HashingVectorizer)
 
 
 def final_step(estimator: Any, X: Any = None) -> tuple[Any, Any]:

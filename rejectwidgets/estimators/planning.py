@@ -10,14 +10,19 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.core.costs import check_costs
-from rejectwidgets.core.mixture.candidates import MixtureSpec, candidates
+from rejectwidgets.core.mixture.candidates import MixtureSpec, candidates, is_drawable
+from rejectwidgets.core.mixture.ensembles import BoostingSpec, EnsembleSpec, ForestSpec
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import Mended, Objective, Paper
 from rejectwidgets.core.mixture.problem import Problem, labels_of
 from rejectwidgets.core.mixture.run import Snapshot, resume, run
+from rejectwidgets.core.mixture.similarities import Similarity
 from rejectwidgets.core.mixture.training import BATCH_SIZE, Plan, schedule
 from rejectwidgets.estimators.checks import TrainingSet, read_prototypes
+from rejectwidgets.estimators.forest import grow_tree
 from rejectwidgets.estimators.workers import workers
+
+_ENSEMBLES: dict[str, EnsembleSpec] = {"forest": ForestSpec(grow_tree), "boosting": BoostingSpec()}
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +57,30 @@ def start_run(
         rows, labels, data.splitter, plan, seed, float(theta), weights, settings.sigma, given
     )
     if warm:
-        return resume(problem, warm.blend, workers(settings.n_jobs))
+        ensembles = [_ENSEMBLES[ensemble.kind] for ensemble in warm.blend.ensembles]
+        return resume(problem, warm.blend, ensembles, workers(settings.n_jobs))
+    problem = replace(problem, similarity=_distance(settings))
     blend = settings.n_prototypes == "auto" and weights is None and given is None
-    return run(problem, _specs(settings, problem), workers(settings.n_jobs), blend=blend)
+    specs, ensembles = _specs(settings, problem), _ensembles(settings, problem)
+    return run(problem, specs, ensembles, workers(settings.n_jobs), blend=blend)
+
+
+def _distance(settings: Settings) -> Similarity:
+    """Return the similarity of the mixtures."""
+    return "mahalanobis" if settings.similarity in ("auto", "forest") else settings.similarity
+
+
+def _ensembles(settings: Settings, problem: Problem) -> list[EnsembleSpec]:
+    """Trees join only a model of which the user has fixed no part, and that isn't drawn whole."""
+    if settings.similarity == "forest":
+        return [_ENSEMBLES["forest"]]
+    chosen = settings.similarity, settings.n_prototypes, settings.covariance, settings.component
+    is_free = all(setting == "auto" for setting in chosen) and settings.learn_prototypes
+    is_free = is_free and problem.weights is None and problem.given is None
+    has_classes = len(problem.labels.log_priors) > 1
+    if is_free and has_classes and not is_drawable(problem.rows.shape[1]):
+        return list(_ENSEMBLES.values())
+    return []
 
 
 def _given(setting: Any, otherwise: Any = None) -> Any:
@@ -107,6 +133,7 @@ def _specs(settings: Settings, problem: Problem) -> list[MixtureSpec]:
         size if given is None else max(map(len, given)),
         _given(settings.covariance, "isotropic" if plain else None),
         _given(settings.component, "gaussian" if plain else None),
+        problem.similarity,
     )
     if given is None:
         return specs

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
@@ -49,12 +49,24 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
     """Class-wise mixtures around labelled prototypes, which learn when to reject.
 
     It takes raw numeric features and scales them itself. Whatever is left at ``"auto"`` is chosen
-    on held-out rows, and the model may then blend up to five mixtures.
+    on held-out rows, and the model may then blend a few mixtures with a forest and boosted trees.
 
     Parameters
     ----------
     costs : Costs, optional
         Left out: ``Costs()``.
+    similarity : str or callable, default "auto"
+        How near a case is to a prototype:
+
+        - ``"auto"``: a blend of Mahalanobis mixtures and trees. Two features, or any setting that
+          fixes the mixture's size, shape, tails, temperature or prototypes, leave the trees out.
+        - ``"mahalanobis"``: the mixtures alone.
+        - ``"cosine"``: the angle between unscaled rows, as for embeddings.
+        - ``"manhattan"``: a smooth sum of absolute differences, with a learned weight for each.
+        - ``"forest"``: the share of a forest's trees in which a case and a training row have the
+          same leaf. It is at least half of the model, beside mixtures that hold `prototypes_`.
+        - A function of two arrays of unscaled rows, (n, d) and (m, d), that returns their (n, m)
+          dissimilarities. The prototypes are then training rows.
     n_prototypes : int or "auto", default "auto"
         For each class. A number gives one mixture, never a blend.
     covariance : {"auto", "isotropic", "diagonal", "tied", "full"}, default "auto"
@@ -95,6 +107,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         Gaussians at temperature 1.
     warm_start : bool, default False
         Whether a fitted model trains on from its present mixtures, with no new choice of them.
+        Its trees are grown afresh.
     n_jobs : int, optional
         How many candidates joblib trains at once. The model is the same for any number.
     verbose : bool, default False
@@ -137,6 +150,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         self,
         costs: Costs | None = None,
         *,
+        similarity: str | Callable[[np.ndarray, np.ndarray], np.ndarray] = "auto",
         n_prototypes: int | str = "auto",
         covariance: str = "auto",
         component: str = "auto",
@@ -159,6 +173,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         random_state: Any = None,
     ) -> None:
         self.costs = costs
+        self.similarity = similarity
         self.n_prototypes = n_prototypes
         self.covariance = covariance
         self.component = component
@@ -311,6 +326,23 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.classes_[self._blend.labels()]
 
+    def nearest_prototypes(self, X: Any) -> np.ndarray:
+        """Find each class's prototype that is most like each row.
+
+        In a blend, they are those of the mixture that was chosen first.
+
+        Parameters
+        ----------
+        X : array-like or DataFrame of shape (n, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n, K)
+            Rows of `prototypes_`, in the order of `classes_`.
+        """
+        check_is_fitted(self)
+        return self._blend.nearest(read_rows(self, X, reset=False))
+
     def ellipses(self, basis: np.ndarray) -> np.ndarray:
         """Return the covariance of each prototype's component, as seen in a plane.
 
@@ -360,8 +392,6 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         moved = copy(self)
         moved._blend = self._blend.with_prototype(index, np.asarray(position, dtype=float))
         return moved
-
-    _ellipses, _prototype_weights, _with_prototype = ellipses, prototype_weights, with_prototype
 
 
 def _with_bar(steps: Iterator[Step]) -> Iterator[Step]:

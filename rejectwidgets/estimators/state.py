@@ -1,11 +1,12 @@
 """A fitted RejectClassifier as plain values and arrays of numbers, for saved files.
 
-`meta` holds `settings`, `feature_names` (or None), `choice` and `selection` (a list for each
-column). With K classes, d features and m mixtures, the arrays are:
+`meta` holds `settings`, `feature_names` (or None), `choice`, `selection` (a list for each column),
+the mixtures' `similarity` and the kinds of the `ensembles`. A function is written as "function",
+and kept apart. With K classes, d features, m mixtures and e ensembles, the arrays are:
 
     theta                      ()
     log_priors                 (K,)
-    weights                    (m,)
+    weights                    (m + e,)
     history                    (steps, 4): loss, theta, train_cost, held_out_cost
 
 and for mixture i, which has M prototypes, with the prefix `mixture{i}_`:
@@ -18,10 +19,13 @@ and for mixture i, which has M prototypes, with the prefix `mixture{i}_`:
     factor                     1/σ as (1, 1), (1, d) or (M, d); whitening as (1 or M, d, d)
     dof                        (): infinite for Gaussians
 
+and for ensemble i, with the prefix `ensemble{i}_`, the arrays of `Ensemble` and its `Trees`.
+
 A model with `outlier_rate` has one more mixture, with the prefix `fence_`, and `fence_limit`, ().
 """
 
 from collections.abc import Mapping
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -33,11 +37,25 @@ from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.outliers import OutlierDetector
 from rejectwidgets.core.mixture.run import HISTORY
-from rejectwidgets.core.mixture.scaling import Scaling
-from rejectwidgets.core.mixture.shapes import shape_of
+from rejectwidgets.core.mixture.similarities import (
+    Function,
+    Similarity,
+    scaling_kind,
+    shape_of,
+    similarity_of,
+)
+from rejectwidgets.core.trees.binning import N_BINS
+from rejectwidgets.core.trees.ensemble import Ensemble, Trees
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
 Arrays = dict[str, np.ndarray]
+_FUNCTION = "function"
+
+
+def similarity_function(model: RejectClassifier) -> Function | None:
+    """Return the one part of a model that is no plain value, if it has it."""
+    found = similarity_of(model._blend.mixtures[0].shape), model.similarity
+    return next((one for one in found if not isinstance(one, str)), None)
 
 
 def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
@@ -48,6 +66,8 @@ def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
         "feature_names": None if names is None else names.tolist(),
         "choice": model.choice_,
         "selection": model.selection_.to_dict("list"),
+        "similarity": _name(similarity_of(blend.mixtures[0].shape)),
+        "ensembles": [ensemble.kind for ensemble in blend.ensembles],
     }
     arrays = {
         "theta": np.array(model.theta_, dtype=float),
@@ -57,6 +77,8 @@ def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
     }
     for index, mixture in enumerate(blend.mixtures):
         arrays |= _mixture_arrays(mixture, f"mixture{index}_")
+    for index, ensemble in enumerate(blend.ensembles):
+        arrays |= _ensemble_arrays(ensemble, f"ensemble{index}_")
     if model._detector is not None:
         arrays |= _mixture_arrays(model._detector.mixture, "fence_")
         arrays["fence_limit"] = np.array(model._detector.limit)
@@ -74,9 +96,20 @@ def _mixture_arrays(mixture: Mixture, prefix: str) -> Arrays:
     return {prefix + name: array for name, array in parts.items()}
 
 
+def _ensemble_arrays(ensemble: Ensemble, prefix: str) -> Arrays:
+    trees = {field.name: getattr(ensemble.trees, field.name) for field in fields(Trees)}
+    parts = trees | {"columns": ensemble.columns, "edges": ensemble.edges}
+    return {prefix + name: array for name, array in parts.items()}
+
+
+def _name(similarity: Similarity) -> str:
+    return similarity if isinstance(similarity, str) else _FUNCTION
+
+
 def _plain_settings(model: RejectClassifier) -> dict[str, Any]:
     settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
     del settings["costs"]
+    settings["similarity"] = _name(model.similarity)
     if isinstance(model.random_state, np.random.RandomState):
         settings["random_state"] = None
     given = settings.get("prototypes_init")
@@ -88,38 +121,59 @@ def _plain_settings(model: RejectClassifier) -> dict[str, Any]:
 
 
 def classifier_from_state(
-    meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray], *, classes: Any, costs: Costs | None
+    meta: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    *,
+    classes: Any,
+    costs: Costs | None,
+    function: Function | None = None,
 ) -> RejectClassifier:
     """Rebuild a model, raising ValueError for a state that `classifier_state` can't have given."""
     try:
-        return _rebuilt(meta, arrays, label_array(classes), costs)
+        return _rebuilt(meta, arrays, label_array(classes), costs, function)
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ValueError(f"The saved mixture is damaged: {cause}. Save the model again.") from None
 
 
 def _rebuilt(
-    meta: Mapping[str, Any], arrays: Mapping[str, np.ndarray], classes: np.ndarray, costs: Any
+    meta: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    classes: np.ndarray,
+    costs: Any,
+    function: Any,
 ) -> RejectClassifier:
-    settings = dict(meta["settings"])
+    def named(similarity: str) -> Similarity:
+        _require(similarity != _FUNCTION or callable(function), "similarity")
+        return function if similarity == _FUNCTION else similarity
+
+    # The first release had neither similarities nor ensembles.
+    settings, kinds = dict(meta["settings"]), list(meta.get("ensembles", ()))
+    settings["similarity"] = named(settings.get("similarity", "mahalanobis"))
+    similarity = named(meta.get("similarity", "mahalanobis"))
     if settings.get("prototypes_init") is not None:
         settings["prototypes_init"] = dict(zip(classes, settings["prototypes_init"], strict=True))
     model = RejectClassifier(costs, **settings)
     model._validate_params()
     weights = _read(arrays, "weights", (None,))
-    _require(len(weights) > 0 and weights.min() >= 0, "weights")
+    _require(len(weights) > len(kinds) and weights.min() >= 0, "weights")
     n_features = len(_read(arrays, "mixture0_centre", (None,)))
     _require(n_features > 0, "mixture0_centre")
     mixtures = [
-        _mixture(arrays, f"mixture{index}_", len(classes), n_features)
-        for index in range(len(weights))
+        _mixture(arrays, f"mixture{index}_", len(classes), n_features, similarity)
+        for index in range(len(weights) - len(kinds))
     ]
-    model._blend = Blend(tuple(mixtures), weights, _read(arrays, "log_priors", (len(classes),)))
+    ensembles = [
+        _ensemble(arrays, f"ensemble{index}_", len(classes), n_features, kind)
+        for index, kind in enumerate(kinds)
+    ]
+    log_priors = _read(arrays, "log_priors", (len(classes),))
+    model._blend = Blend(tuple(mixtures), weights, log_priors, tuple(ensembles))
     model.classes_, model.n_features_in_ = classes, n_features
     model.theta_ = _unbounded(arrays, "theta")
     model._detector, model._finished = None, True
     if model.outlier_rate is not None:
-        mixture = _mixture(arrays, "fence_", len(classes), n_features)
+        mixture = _mixture(arrays, "fence_", len(classes), n_features, "mahalanobis")
         model._detector = OutlierDetector(
             mixture, float(_read(arrays, "fence_limit", ())), model.outlier_rate
         )
@@ -135,7 +189,9 @@ def _rebuilt(
     return model
 
 
-def _mixture(arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int) -> Mixture:
+def _mixture(
+    arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int, similarity: Similarity
+) -> Mixture:
     def read(name: str, *shapes: tuple[int | None, ...]) -> np.ndarray:
         return _read(arrays, prefix + name, *shapes)
 
@@ -149,11 +205,43 @@ def _mixture(arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: i
     _require((spread >= 0).all(), prefix + "spread")
     _require(rising and knots.shape[1] not in (1, 2, 3), prefix + "knots")
     _require(counts.min() >= 1 and counts.sum() == m and not (counts % 1).any(), prefix + "counts")
-    _require(invertible.all(), prefix + "factor")
+    _require(
+        invertible.all() and (factor.ndim == 2 or similarity == "mahalanobis"), prefix + "factor"
+    )
     _require(dof > 0, prefix + "dof")
-    scaling = Scaling(read("centre", (d,)), spread, knots, scores)
+    scaling = scaling_kind(similarity)(read("centre", (d,)), spread, knots, scores)
     log_weights = read("log_weights", (m,))
-    return Mixture(scaling, counts.astype(int), means, log_weights, shape_of(factor), dof)
+    return Mixture(
+        scaling, counts.astype(int), means, log_weights, shape_of(factor, similarity), dof
+    )
+
+
+def _ensemble(
+    arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int, kind: str
+) -> Ensemble:
+    def indices(name: str, shape: tuple[int | None, ...], limit: int) -> np.ndarray:
+        array = _read(arrays, prefix + name, shape)
+        _require(array.size and (array == array.round().clip(0, limit - 1)).all(), prefix + name)
+        return array.astype(np.int32)
+
+    _require(kind in ("forest", "boosting"), "ensembles")
+    n_outputs = 1 if kind == "boosting" and n_classes == 2 else n_classes
+    values = _read(arrays, prefix + "values", (None, n_outputs)).astype(np.float32)
+    _require(kind == "boosting" or (values >= 0).all(), prefix + "values")
+    columns = indices("columns", (None,), d)
+    edges = _read(arrays, prefix + "edges", (len(columns), N_BINS - 1))
+    _require((edges[:, 1:] >= edges[:, :-1]).all(), prefix + "edges")
+    features = indices("features", (None,), len(columns))
+    n_nodes = len(features)
+    children, nodes = indices("children", (n_nodes, 2), n_nodes), np.arange(n_nodes)[:, None]
+    # A cycle would make scoring run for ever.
+    descend = (children > nodes).all(axis=1) | (children == nodes).all(axis=1)
+    _require(descend.all(), prefix + "children")
+    roots, leaves = indices("roots", (None,), n_nodes), indices("leaves", (n_nodes,), len(values))
+    thresholds = indices("thresholds", (n_nodes,), N_BINS).astype(np.uint8)
+    return Ensemble(
+        kind, columns, edges, Trees(roots, features, thresholds, children, leaves, values)
+    )
 
 
 def _read(

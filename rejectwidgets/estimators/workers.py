@@ -8,6 +8,7 @@ from functools import cache, partial
 from joblib import Parallel, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
+from rejectwidgets.core.mixture.ensembles import EnsembleSpec
 from rejectwidgets.core.mixture.problem import Candidate, Problem
 from rejectwidgets.core.mixture.run import Workers
 from rejectwidgets.core.mixture.selection import Trial, try_candidate
@@ -43,10 +44,12 @@ def workers(n_jobs: int | None) -> Workers | None:
     return Workers(count, partial(_try_all, n_jobs)) if count > 1 else None
 
 
-def _try_all(n_jobs: int | None, problem: Problem, candidates: Sequence[Candidate]) -> list[Trial]:
+def _try_all(
+    n_jobs: int | None, problem: Problem, candidates: Sequence[Candidate | EnsembleSpec]
+) -> list[Trial]:
     return Parallel(n_jobs)(delayed(_try_one)(problem, candidate) for candidate in candidates)
 
 
-def _try_one(problem: Problem, candidate: Candidate) -> Trial:
+def _try_one(problem: Problem, candidate: Candidate | EnsembleSpec) -> Trial:
     with one_thread():
         return try_candidate(problem, candidate)

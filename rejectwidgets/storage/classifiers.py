@@ -13,7 +13,11 @@ from typing import Any
 
 from rejectwidgets.core.labels import label_array, plain
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.estimators.state import classifier_from_state, classifier_state
+from rejectwidgets.estimators.state import (
+    classifier_from_state,
+    classifier_state,
+    similarity_function,
+)
 from rejectwidgets.storage.archive import Document, as_damage
 from rejectwidgets.storage.trust import TRUSTED
 from rejectwidgets.storage.values import read_costs, write_costs, write_names
@@ -34,13 +38,14 @@ def write_classifier(model: Any) -> Document:
     """Write an estimator, fitted or not."""
     if not _is_fitted_and_ours(model):
         return _write_settings(model) or _write_with_skops(model)
-    state, arrays = classifier_state(model)
+    (state, arrays), function = classifier_state(model), similarity_function(model)
     return {
         "kind": "RejectClassifier",
         "classes": write_names(model.classes_),
         "costs": model.costs and write_costs(model.costs),
         "state": state,
         "arrays": arrays,
+        "similarity": None if function is None else _write_with_skops(function),
     }
 
 
@@ -54,11 +59,14 @@ def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
         if kind == "settings":
             return RejectClassifier(costs, **saved["settings"])
         state, arrays, classes = saved["state"], saved["arrays"], label_array(saved["classes"])
-    return classifier_from_state(state, arrays, classes=classes, costs=costs)
+    function = saved.get("similarity") and _read_with_skops(saved["similarity"], trusted)
+    return classifier_from_state(state, arrays, classes=classes, costs=costs, function=function)
 
 
 def without_addresses(saved: Document | None) -> Document | None:
     """Return a document to hash: skops names each object by its address in memory."""
+    if saved is not None and saved.get("similarity"):
+        return saved | {"similarity": without_addresses(saved["similarity"])}
     if saved is None or saved["kind"] != "skops":
         return saved
     with zipfile.ZipFile(BytesIO(saved["skops"])) as members:

@@ -1,6 +1,6 @@
 """A study's rows: their true classes, their parts, and the columns that a model may read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -10,8 +10,8 @@ import pandas as pd
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Fold, Splitter
-from rejectwidgets.data.columns import choose_columns
-from rejectwidgets.data.encoding import TableEncoder
+from rejectwidgets.data.columns import choose_columns, select_columns
+from rejectwidgets.data.encoding import TableEncoder, Target
 from rejectwidgets.study.partition import Partition, Parts, full_column
 
 
@@ -136,8 +136,16 @@ class Dataset:
     @cached_property
     def encoded(self) -> pd.DataFrame:
         """All rows as numbers, for drawing them before there is a model."""
-        train = self.frame.iloc[self.parts["train"]]
-        return TableEncoder.fit(train[list(self.columns)]).transform(self.frame)
+        return self.encoding(self.parts["train"], self.columns)[0].transform(self.frame)
+
+    def encoding(
+        self, rows: np.ndarray, columns: Sequence[Any], *, keep_nan: bool = False
+    ) -> tuple[TableEncoder, pd.DataFrame]:
+        """Fit an encoder on some rows alone, and return it with those rows, cross-fitted."""
+        weights = self.about(rows)["sample_weight"]
+        target = Target.of(self.splitter.take(rows), self.classes, weights)
+        train = select_columns(self.frame.iloc[rows], columns)
+        return TableEncoder.fit_transform(train, target, keep_nan=keep_nan)
 
     def positions(self, part: str) -> np.ndarray:
         """Return where a part's rows are in `frame`."""

@@ -16,13 +16,13 @@ from rejectwidgets.analysis.inputs import with_arguments
 from rejectwidgets.analysis.predictions import Predictions, concatenate
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.columns import select_columns
-from rejectwidgets.data.encoding import TableEncoder
 from rejectwidgets.data.sketch import RowSketch
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
 from rejectwidgets.estimators.explanation import with_background
 from rejectwidgets.estimators.fitting import fit_classifier, unfitted_copy
 from rejectwidgets.estimators.frames import fitted_columns, names_categories
+from rejectwidgets.estimators.nesting import takes_nan, takes_text
 from rejectwidgets.estimators.rule_rows import with_schema
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
@@ -132,16 +132,19 @@ class Run:
         dataset, n_folds = self._dataset, len(self._dataset.folds)
         model = _prepared(self._estimator, rule.costs) if self._warm is None else self._warm
         raw = any(isinstance(part, _READS_RAW_ROWS) for part in model.get_params().values())
-        raw = raw or names_categories(model)
+        raw = raw or names_categories(model) or takes_text(model)
         inner = getattr(model, "estimator", None)  # a frozen one has its own columns
         columns = tuple(fitted_columns(inner, dataset.frame.columns) or dataset.columns)
         train = select_columns(dataset.frame.iloc[rows], columns)
-        encoder = None if raw else TableEncoder.fit(train)
+        encoder, X = None, None
+        if not raw:
+            encoder, X = dataset.encoding(rows, columns, keep_nan=takes_nan(model))
         rule = replace(rule, encoder=encoder, columns=columns, train_rows=RowSketch.of(train))
         rule = with_schema(rule, dataset.frame.iloc[rows])
         rule = with_background(rule, dataset.frame.iloc[rows])
         unfitted = Fitted(rule, dataset, self._estimator)
-        X, y = unfitted.inputs.iloc[rows], dataset.classes[dataset.truth[rows]]
+        X = unfitted.inputs.iloc[rows] if X is None else X
+        y = dataset.classes[dataset.truth[rows]]
         which = f"fold {k + 1} of {n_folds}: " if k < n_folds else "all rows: " if n_folds else ""
         for step in _fit_steps(model, X, y, dataset.about(rows)):
             progress = replace(

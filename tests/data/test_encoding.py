@@ -2,24 +2,37 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.impute import KNNImputer, SimpleImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import OneHotEncoder
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import rejectwidgets as rw
-from rejectwidgets.data.encoding import TableEncoder
+from rejectwidgets.core.splits import Splitter
+from rejectwidgets.data.encoding import TableEncoder, Target
 from tests.data.saved_forms import FORMS, LOANS, loans
 
 FEATURES = LOANS.drop(columns=["case", "outcome"])
-ENCODER = TableEncoder.fit(FEATURES)
+
+
+def fit_transform(frame, y=None, groups=None, times=None, weights=None):
+    y = np.arange(len(frame)) % 2 if y is None else y
+    target = Target.of(Splitter(y, groups, times), np.arange(y.max() + 1), weights)
+    return TableEncoder.fit_transform(frame, target)
+
+
+ENCODER, _ = fit_transform(FEATURES)
 
 
 def test_it_agrees_with_a_column_transformer():
     peer = make_column_transformer(
-        (SimpleImputer(strategy="median"), ["amount", "age", "score"]), (OneHotEncoder(), ["city"])
+        (SimpleImputer(strategy="median", add_indicator=True), ["amount", "age", "score"]),
+        (OneHotEncoder(), ["city"]),
     )
     frame = LOANS[["amount", "age", "score", "city"]]
-    ours = TableEncoder.fit(frame[:30]).transform(frame)
+    ours = fit_transform(frame[:30])[0].transform(frame)
     np.testing.assert_array_equal(ours, peer.fit(frame[:30]).transform(frame))
 
 
@@ -65,11 +78,116 @@ def test_an_unseen_category_is_zero_in_every_column():
     assert encoded.filter(like="city = ").to_numpy().tolist() == [[0, 0, 0, 0]]
 
 
-def test_only_the_commonest_categories_get_a_column():
-    column = pd.DataFrame({"c": [f"rare {i}" for i in range(80)] + ["usual"] * 5})
-    names = TableEncoder.fit(column).names
-    assert len(names) == 50
-    assert "c = usual" in names
+def test_of_many_categories_only_the_common_get_a_column():
+    column = pd.DataFrame({"c": [f"rare{i}" for i in range(80)] + ["usual"] * 10})
+    assert fit_transform(column)[0].names == ["c = usual", "c (score for 1)"]
+
+
+def test_many_columns_of_a_few_categories_stay_narrow():
+    frame = pd.DataFrame(np.random.default_rng(0).choice(list("abcdefghijkl"), (2000, 100)))
+    assert len(fit_transform(frame)[0].names) <= 300
+
+
+def test_a_categorys_score_is_its_smoothed_weighted_share():
+    rng = np.random.default_rng(0)
+    codes, weights = rng.integers(40, size=4000), rng.uniform(0.5, 1.5, 4000)
+    shares = rng.beta(4, 6, 40)  # a prior that counts as ten rows
+    y, frame = rng.binomial(1, shares[codes]), pd.DataFrame({"c": [f"v{c}" for c in codes]})
+    scores = fit_transform(frame, y, weights=weights)[0].transform(frame).iloc[:, 0]
+    size, prior = np.bincount(codes, weights), np.average(y, weights=weights)
+    posterior = (np.bincount(codes, weights * y) + 10 * prior) / (size + 10)
+    np.testing.assert_allclose(scores + prior, posterior[codes], atol=0.015)
+
+
+def tickets(n, n_classes=2, seed=0):
+    """Texts of common words, with a few that lean toward the class."""
+    rng = np.random.default_rng(seed)
+    y = rng.integers(n_classes, size=n)
+    leaning = np.where(rng.random((n, 3)) < 0.7, y[:, None], rng.integers(n_classes, size=(n, 3)))
+    words = np.hstack(
+        [rng.integers(1000, 1300, (n, 8)), 20 * leaning + rng.integers(20, size=(n, 3))]
+    )
+    return pd.DataFrame({"text": [" ".join(f"w{word}" for word in row) for row in words], "y": y})
+
+
+@pytest.mark.parametrize("kind", ["category", "text"])
+@pytest.mark.parametrize("known", ["groups", "times"])
+def test_no_score_of_a_train_row_tells_its_own_class(kind, known):
+    unit = np.repeat(np.arange(300), 4)
+    y = np.random.default_rng(0).integers(2, size=300)[unit]
+    values = [f"unit{u}" + (f" row{i}" if kind == "text" else "") for i, u in enumerate(unit)]
+    frame = pd.DataFrame({"c": values})
+    encoder, cross_fitted = fit_transform(frame, y, **{known: unit})
+    assert encoder.features[0].kind == kind
+    assert np.corrcoef(encoder.transform(frame).iloc[:, 0], y)[0, 1] > 0.9
+    assert np.abs(cross_fitted.iloc[:, 0]).max() < 1e-9
+
+
+def test_the_encoding_is_fitted_inside_each_fold():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"c": [f"v{c}" for c in rng.integers(200, size=600)]})
+    frame["y"] = rng.integers(2, size=600)
+    model = make_pipeline(StandardScaler(), LogisticRegression())
+    study = rw.Study(frame, "y", columns=["c"], model=model, folds=3).train()
+    assert 0.4 < study.evaluate("test").intervals.loc["auc", "value"] < 0.6
+
+
+@pytest.mark.parametrize("n_classes", [2, 12])
+def test_many_categories_are_learned_from_and_saved(n_classes, tmp_path):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(600, size=9000)
+    frame = pd.DataFrame({"zip_code": [f"z{c}" for c in codes], "y": codes % n_classes})
+    study = rw.Study(frame, "y", model=rw.RejectClassifier(n_prototypes=1, max_epochs=1)).train()
+    assert study.evaluate("test").cost < 0.01 and len(study.model.encoder.names) <= 8
+    rw.save(study.model, tmp_path / "m.rw")
+    assert rw.load(tmp_path / "m.rw").decide(frame).equals(study.model.decide(frame))
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_free_text_costs_about_what_tf_idf_regression_does_and_is_saved(n_classes, tmp_path):
+    frame, new = tickets(1000, n_classes), tickets(3000, n_classes, seed=1)
+    frame.loc[::50, "text"] = None
+    study = rw.Study(frame, "y", columns=["text"]).train()
+    train = frame.iloc[study.dataset.parts["train"]].fillna("")
+    peer = make_pipeline(TfidfVectorizer(), LogisticRegression(C=10)).fit(train["text"], train["y"])
+    proba = study.model.predict_proba(new)
+    theirs = rw.evaluate(new["y"], peer.predict_proba(new["text"])).cost
+    assert rw.evaluate(new["y"], proba).cost < 1.1 * theirs
+    rw.save(study.model, tmp_path / "m.rw")
+    np.testing.assert_array_equal(rw.load(tmp_path / "m.rw").predict_proba(new), proba)
+
+
+def test_text_without_spaces_is_cut_into_characters():
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=200)
+    texts = ["".join(rng.choice(list("的一是在不了有和人这"), 8)) + "好坏"[k] for k in y]
+    _, cross_fitted = fit_transform(pd.DataFrame({"text": texts}), y)
+    assert ((cross_fitted.iloc[:, 0] > 0) == y).all()
+
+
+@pytest.mark.parametrize(
+    ("model", "gets_nan"),
+    [
+        (rw.RejectClassifier(n_prototypes=1), False),
+        (make_pipeline(StandardScaler(), LogisticRegression()), False),
+        (make_pipeline(StandardScaler(), KNNImputer(), LogisticRegression()), True),
+        (rw.ChowClassifier(HistGradientBoostingClassifier(max_iter=60)), True),
+    ],
+)
+def test_that_a_value_is_missing_is_information(model, gets_nan, tmp_path):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    frame = pd.DataFrame({"flag": np.where(y, 1, np.nan), "noise": rng.normal(size=400), "y": y})
+    study = rw.Study(frame, "y", model=model).train()
+    assert study.evaluate("test").cost < 0.01
+    rw.save(study.model, tmp_path / "m.rw")
+    assert rw.load(tmp_path / "m.rw").inputs(frame)["flag"].isna().any() == gets_nan
+
+
+def test_encoded_rows_turn_back_into_raw_ones():
+    back = ENCODER.inverse_transform(ENCODER.transform(FEATURES))
+    pd.testing.assert_frame_equal(back.astype(FEATURES.dtypes), FEATURES)
+    assert ENCODER.sources[ENCODER.names.index("score (missing)")] == "score"
 
 
 @pytest.mark.parametrize(

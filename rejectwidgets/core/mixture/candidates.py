@@ -7,6 +7,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rejectwidgets.core.mixture.similarities import Similarity
+
 MIN_ROWS_PER_PROTOTYPE = 4  # a candidate needs this many rows for each of its prototypes
 MAX_EXEMPLARS = 4096
 MAX_PARAMETERS = 300_000  # numbers in a mixture; a candidate with more would be too slow to try
@@ -24,6 +26,7 @@ class MixtureSpec:
     ranked: bool = False
     exemplars: bool = False  # the prototypes are rows, and only their metric is learned
     exact: bool = False
+    similarity: Similarity = "mahalanobis"
 
     def counts(self, class_sizes: np.ndarray) -> np.ndarray:
         """Return how many prototypes each class gets."""
@@ -51,6 +54,11 @@ class MixtureSpec:
         size = f"{self.n_prototypes} {shape} {tails} {noun} a class"
         if self.exemplars:
             size = f"rows as {shape} {tails} prototypes"
+        if self.similarity != "mahalanobis":
+            size = "rows as prototypes" if self.exemplars else f"{self.n_prototypes} {noun} a class"
+            named = {"cosine": "the cosine", "manhattan": f"a {shape} Manhattan distance"}
+            under = named[self.similarity] if isinstance(self.similarity, str) else "your function"
+            size = f"{size} under {under}" + (", with heavy tails" * (tails != "Gaussian"))
         return size + (" on ranks" if self.ranked else "")
 
 
@@ -70,6 +78,21 @@ _SPECS = (
     MixtureSpec(MAX_EXEMPLARS, "axes", "student", ranked=True, exemplars=True),
     MixtureSpec(MAX_EXEMPLARS, "tied", "student", exemplars=True),
 )
+_OTHER_SPECS = {
+    "cosine": (
+        MixtureSpec(1, "isotropic", "gaussian"),
+        MixtureSpec(4, "isotropic", "gaussian"),
+        MixtureSpec(16, "isotropic", "student"),
+        MixtureSpec(MAX_EXEMPLARS, "isotropic", "student", exemplars=True),
+    ),
+    "manhattan": (
+        MixtureSpec(1, "axes", "gaussian"),
+        MixtureSpec(1, "diagonal", "gaussian"),
+        MixtureSpec(4, "axes", "student"),
+        MixtureSpec(4, "diagonal", "gaussian"),
+        MixtureSpec(16, "diagonal", "student", ranked=True),
+    ),
+}
 
 
 def candidates(
@@ -78,15 +101,21 @@ def candidates(
     n_prototypes: int | None = None,
     covariance: str | None = None,
     component: str | None = None,
+    similarity: Similarity = "mahalanobis",
 ) -> list[MixtureSpec]:
     """Return the specs to try, simplest first, each with the settings that are not None."""
     n_classes, specs = len(class_sizes), []
-    for spec in _SPECS:
+    most = min(MAX_EXEMPLARS, MAX_PARAMETERS // 2 // n_features) // n_classes
+    n_exemplars = int(np.clip(most, 2, max(2, class_sizes.max())))
+    if not isinstance(similarity, str):  # a function has no gradient to move a prototype by
+        size, tails = n_prototypes or n_exemplars, component or "student"
+        return [MixtureSpec(size, "isotropic", tails, exemplars=True, similarity=similarity)]
+    for spec in _OTHER_SPECS.get(similarity, _SPECS):
+        spec = replace(spec, similarity=similarity)
         if spec.exemplars:
             if n_prototypes or covariance == "full" or is_drawable(n_features):
                 continue
-            most = min(MAX_EXEMPLARS, MAX_PARAMETERS // 2 // n_features) // n_classes
-            spec = replace(spec, n_prototypes=int(np.clip(most, 2, max(2, class_sizes.max()))))
+            spec = replace(spec, n_prototypes=n_exemplars)
         if n_prototypes:
             spec = replace(spec, n_prototypes=n_prototypes, exact=True)
         if covariance:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from rejectwidgets.core.mixture.scaling import Scaling
-from rejectwidgets.core.mixture.shapes import Diagonal, Full, shape_of
+from rejectwidgets.core.mixture.shapes import Diagonal, Full
 
 LOG_FLOOR = -40.0  # log of a share too small to count; smaller ones give slow subnormal numbers
 
@@ -52,16 +52,14 @@ class Mixture:
     @property
     def width(self) -> int:
         """About how many numbers `densities` holds at once for each case."""
-        whitened = self.shape.factor.size if self.shape.factor.ndim == 3 else 0
-        n_features = self.means.shape[1]
-        return 2 * len(self.means) + 3 * n_features + whitened // n_features
+        return 2 * len(self.means) + 3 * self.means.shape[1] + self.shape.width(self.means)
 
     def astype(self, dtype: DTypeLike) -> Mixture:
         return replace(
             self,
             means=self.means.astype(dtype, order="C"),
             log_weights=self.log_weights.astype(dtype),
-            shape=shape_of(self.shape.factor.astype(dtype, order="C")),
+            shape=replace(self.shape, factor=self.shape.factor.astype(dtype, order="C")),
         )
 
     def densities(self, X: np.ndarray, hidden: np.ndarray | None = None) -> Densities:
@@ -90,6 +88,11 @@ class Mixture:
             np.exp(np.maximum(block, LOG_FLOOR, out=block), out=block).sum(axis=0, out=total)
         log = peaks + np.log(totals) + self._log_normaliser(n_features)
         return Densities(log, terms, totals, distances, cache)
+
+    def nearest(self, X: np.ndarray) -> np.ndarray:
+        """Return each class's prototype (K, n) of the highest responsibility for scaled cases."""
+        terms = self.densities(X).terms
+        return np.array([group.start + terms[group].argmax(axis=0) for group in self.class_slices])
 
     def _log_normaliser(self, n_features: int) -> float:
         if math.isinf(self.dof):

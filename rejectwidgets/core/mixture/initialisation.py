@@ -11,7 +11,7 @@ from rejectwidgets.core.mixture.calibration import Labels
 from rejectwidgets.core.mixture.candidates import MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.scaling import Scaling
-from rejectwidgets.core.mixture.shapes import shape_of
+from rejectwidgets.core.mixture.similarities import dissimilarities, shape_of
 
 STUDENT_DOF = 8.0
 K_MEANS_ROWS = 256  # for each centre; more add nothing to a start
@@ -51,12 +51,17 @@ def initial_mixture(
         np.array([len(centres) for centres in means]),
         np.vstack(means),
         np.concatenate(log_weights),
-        shape_of(_factor(spec, offsets)),
+        shape_of(_factor(spec, offsets), spec.similarity),
         math.inf if spec.component == "gaussian" else STUDENT_DOF,
     )
-    return (
-        _narrowed(mixture, X[:, rng.permutation(len(truth))[:128]]) if spec.exemplars else mixture
-    )
+    if not spec.exemplars:
+        return mixture
+    some = X[:, rng.permutation(len(truth))[:128]].astype(float)
+    if not isinstance(spec.similarity, str):  # its values may be of any size
+        typical = dissimilarities(spec.similarity, some.T, mixture.means).mean() or 1.0
+        factor = np.full((1, 1), math.sqrt(2 * len(X) / typical))
+        mixture = replace(mixture, shape=replace(mixture.shape, factor=factor))
+    return _narrowed(mixture, some)
 
 
 def resampled(weights: np.ndarray) -> np.ndarray:
@@ -107,8 +112,8 @@ def _factor(spec: MixtureSpec, offsets: list[np.ndarray]) -> np.ndarray:
 
 def _narrowed(mixture: Mixture, X: np.ndarray) -> Mixture:
     """Shrink exemplars from the width of their class to that of their neighbourhood."""
-    distances, _ = mixture.shape.distances(mixture.means, X.astype(float))
+    distances, _ = mixture.shape.distances(mixture.means, X)
     rank = min(NEIGHBOURS, len(distances) - 1)
     reach = np.partition(distances, rank, axis=0)[rank].mean() + 0.01
     factor = mixture.shape.factor * math.sqrt(2 * math.sqrt(len(X)) / reach)
-    return replace(mixture, shape=shape_of(factor))
+    return replace(mixture, shape=replace(mixture.shape, factor=factor))

@@ -1,4 +1,4 @@
-"""A fitted model: one mixture, or a weighted blend of a few."""
+"""A fitted model: one mixture, or a weighted blend of a few mixtures and tree ensembles."""
 
 from __future__ import annotations
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.objectives import softmax
+from rejectwidgets.core.trees.ensemble import Ensemble
 
 CHUNK_NUMBERS = 300_000  # a chunk's working arrays then stay in the processor's cache
 MIN_CHUNK = 128
+ROWS_AT_ONCE = 8192  # trees descend fastest with many rows
 
 
 def chunks(n_rows: int, width: int) -> Iterator[slice]:
@@ -22,28 +24,45 @@ def chunks(n_rows: int, width: int) -> Iterator[slice]:
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """The posteriors are the softmax of `log_priors` + Σ weight · class log-density.
+    """The posteriors are the softmax of `log_priors` + Σ weight · class log-likelihood.
 
     With one mixture, its weight is 1 / temperature.
     """
 
     mixtures: tuple[Mixture, ...]
-    weights: np.ndarray  # (number of mixtures,)
+    weights: np.ndarray  # of the mixtures, then of the ensembles
     log_priors: np.ndarray  # (K,)
+    ensembles: tuple[Ensemble, ...] = ()
+
+    @property
+    def mixture_weights(self) -> np.ndarray:
+        return self.weights[: len(self.mixtures)]
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
-        """Return the log joint densities (K, n) of a few rows (n, d) in the caller's units."""
-        logits = self.log_priors[:, None]
-        for mixture, weight in zip(self.mixtures, self.weights, strict=True):
-            logits = logits + weight * mixture.densities(mixture.scaling.apply(rows)).log
+        """Return the log joint densities (K, n) of rows (n, d) in the caller's units."""
+        logits = np.repeat(self.log_priors[:, None], len(rows), axis=1)
+        for mixture, weight in zip(self.mixtures, self.mixture_weights, strict=True):
+            for part in chunks(len(rows), mixture.width):
+                logits[:, part] += weight * mixture.densities(mixture.scaling.apply(rows[part])).log
+        for ensemble, weight in zip(
+            self.ensembles, self.weights[len(self.mixtures) :], strict=True
+        ):
+            logits += weight * ensemble.log_likelihoods(rows)
         return logits
 
     def proba(self, rows: np.ndarray) -> np.ndarray:
         """Return the posteriors (n, K)."""
         proba = np.empty((len(rows), len(self.log_priors)))
-        for part in chunks(len(rows), max(mixture.width for mixture in self.mixtures)):
+        for start in range(0, len(rows), ROWS_AT_ONCE):
+            part = slice(start, start + ROWS_AT_ONCE)
             proba[part] = softmax(self.logits(rows[part])).T
         return proba
+
+    def nearest(self, rows: np.ndarray) -> np.ndarray:
+        """Return each class's nearest prototype (n, K), under the first mixture's similarity."""
+        mixture = self.mixtures[0]
+        parts = chunks(len(rows), mixture.width)
+        return np.hstack([mixture.nearest(mixture.scaling.apply(rows[part])) for part in parts]).T
 
     def prototypes(self) -> np.ndarray:
         """Return all prototypes (M, d) in the caller's units."""
@@ -56,10 +75,10 @@ class Blend:
     def shares(self) -> np.ndarray:
         """Return how much of the model each prototype is, summing to 1."""
         parts = []
-        for mixture, weight in zip(self.mixtures, self.weights, strict=True):
+        for mixture, weight in zip(self.mixtures, self.mixture_weights, strict=True):
             for group, log_prior in zip(mixture.class_slices, self.log_priors, strict=True):
                 parts.append(weight * np.exp(log_prior) * softmax(mixture.log_weights[group]))
-        return np.concatenate(parts) / self.weights.sum()
+        return np.concatenate(parts) / self.mixture_weights.sum()
 
     def ellipses(self, basis: np.ndarray) -> np.ndarray:
         """Return each component's covariance (M, 2, 2), in the caller's units, through (d, 2)."""

@@ -12,10 +12,11 @@ from rejectwidgets.core.mixture.candidates import MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.exemplars import LeaveOneOut, source_rows
 from rejectwidgets.core.mixture.initialisation import initial_mixture
-from rejectwidgets.core.mixture.scaling import Scaling, rank_scaling, standard_scaling
-from rejectwidgets.core.mixture.shapes import Diagonal
+from rejectwidgets.core.mixture.scaling import Scaling, Unscaled, rank_scaling
+from rejectwidgets.core.mixture.similarities import Similarity, scaling_for
 from rejectwidgets.core.mixture.training import Cases, Learner, Plan
 from rejectwidgets.core.splits import Fold, Splitter
+from rejectwidgets.core.trees.binning import bin_edges, binned
 
 N_FOLDS = 5
 ENOUGH_HELD_OUT = 600  # rows or groups: further folds are used until about this many are held out
@@ -62,12 +63,14 @@ class Problem:
     weights: np.ndarray | None = None  # of the mixtures, where they are not to be learned
     sigma: float | None = None
     given: list[np.ndarray] | None = None  # each class's first prototypes
+    similarity: Similarity = "mahalanobis"
+    enough_held_out: int = ENOUGH_HELD_OUT
 
     @cached_property
     def folds(self) -> list[Fold]:
         groups = self.splitter.groups
         n_units = len(self.rows) if groups is None else len(np.unique(groups))
-        n_folds = 1 if self.plan.is_papers else round(N_FOLDS * ENOUGH_HELD_OUT / n_units)
+        n_folds = 1 if self.plan.is_papers else round(N_FOLDS * self.enough_held_out / n_units)
         return inner_folds(self.splitter, self.seed)[: max(1, n_folds)]
 
     @property
@@ -84,8 +87,14 @@ class Problem:
         return self.labels.take(np.concatenate([fold.held_out for fold in self.folds]))
 
     @cached_property
+    def binned(self) -> tuple[np.ndarray, np.ndarray]:
+        """The edges and the bins, for trees."""
+        edges = bin_edges(self.rows)
+        return edges, binned(self.rows, edges)
+
+    @cached_property
     def _standard(self) -> tuple[Scaling, Cases]:
-        return self._scaled(standard_scaling(self.rows, self.sigma))
+        return self._scaled(scaling_for(self.similarity, self.rows, self.sigma))
 
     @cached_property
     def _ranked(self) -> tuple[Scaling, Cases]:
@@ -95,6 +104,7 @@ class Problem:
         # Single precision is twice as fast, but would round what the user gave, and the
         # paper's raw densities would underflow in it.
         exact = self.given is not None or self.sigma is not None or self.plan.is_papers
+        exact = exact or isinstance(scaling, Unscaled)
         X = scaling.apply(self.rows).astype(float if exact else np.float32, copy=False)
         return scaling, Cases(X, self.labels)
 
@@ -113,9 +123,8 @@ class Problem:
         (inverse_temperature,), _ = fit_weights(logs, self.labels.take(some), np.zeros(1), 8)
         inverse_temperature = np.clip(inverse_temperature, 1e-3, 1)
         if cases.leave_out is None and mixture.counts.max() > 1:
-            inverse_temperature /= (
-                2  # these rows placed the prototypes, so they overstate how sure to be
-            )
+            # These rows placed the prototypes, so they overstate how sure to be.
+            inverse_temperature /= 2
         return Learner(self.plan, mixture, inverse_temperature, self.theta, cases, rows, rng)
 
     def _fresh(
@@ -130,7 +139,7 @@ class Problem:
         X, labels = cases.X[:, rows], self.labels.take(rows)
         mixture = initial_mixture(spec, scaling, X, labels, rng, self.given)
         if self.sigma is not None:
-            mixture = replace(mixture, shape=Diagonal(np.ones((1, 1))))
+            mixture = replace(mixture, shape=replace(mixture.shape, factor=np.ones((1, 1))))
         if spec.exemplars:
             sources = rows[source_rows(mixture, X, labels.truth)]
             cases = self._leaving_out(cases, mixture, sources)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from rejectwidgets.core.mixture.blending import ENOUGH_TO_BLEND, member_shares, shortlist
 from rejectwidgets.core.mixture.calibration import (
     Labels,
     blended,
@@ -15,12 +16,20 @@ from rejectwidgets.core.mixture.calibration import (
     shrinkage,
 )
 from rejectwidgets.core.mixture.candidates import MixtureSpec
+from rejectwidgets.core.mixture.density import Mixture
+from rejectwidgets.core.mixture.ensembles import EnsembleSpec
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import softmax
 from rejectwidgets.core.mixture.problem import Candidate, Problem
-from rejectwidgets.core.mixture.selection import Trial, forward_selection, trial_steps
+from rejectwidgets.core.mixture.selection import (
+    Trial,
+    extension_steps,
+    forward_selection,
+    trial_steps,
+)
 from rejectwidgets.core.mixture.training import ROUNDS, Learner
 from rejectwidgets.core.rule import assess, incurred
+from rejectwidgets.core.trees.ensemble import Ensemble
 
 HISTORY = ("loss", "theta", "train_cost", "held_out_cost")
 TRACED_ROWS = 500  # the training rows that the history's loss and cost are from
@@ -39,7 +48,8 @@ class Snapshot:
     stage: str
     progress: float
     trials: tuple[Trial, ...] = ()
-    chosen: tuple[int, ...] = ()  # the trial of each of the blend's mixtures
+    chosen: tuple[int, ...] = ()  # the trial of each of the blend's members
+    shares: tuple[float, ...] = ()  # of those, where they were settled before the last training
 
 
 @dataclass(frozen=True)
@@ -47,57 +57,103 @@ class Workers:
     """Runs the trials of up to `count` candidates at once."""
 
     count: int
-    try_all: Callable[[Problem, Sequence[Candidate]], list[Trial]]
+    try_all: Callable[[Problem, Sequence[Candidate | EnsembleSpec]], list[Trial]]
 
 
 def run(
-    problem: Problem, specs: Sequence[MixtureSpec], workers: Workers | None, *, blend: bool
+    problem: Problem,
+    specs: Sequence[MixtureSpec],
+    ensembles: Sequence[EnsembleSpec],
+    workers: Workers | None,
+    *,
+    blend: bool,
 ) -> Iterator[Snapshot]:
     """Train from nothing. With `blend`, the model may have several of the specs in it."""
     first = problem.learner(specs[0], problem.folds[0].train)
     hot = np.array([INITIAL_WEIGHT_SHARE * first.inverse_temperature])
     state = _first_snapshot(problem, [first], hot if problem.weights is None else problem.weights)
     yield state
-    state = yield from _try(problem, specs, workers, state)
-    for choice in forward_selection(problem, list(state.trials), blend=blend):
-        yield replace(state, stage=f"choosing mixture {len(choice[0])}")
-    chosen, weights = choice
+    state = yield from _try(problem, specs, workers, state, 0.5 if ensembles else 1)
+    if ensembles:
+        wide = replace(problem, enough_held_out=ENOUGH_TO_BLEND)
+        state = yield from _try(wide, ensembles, workers, state, 0.9)
+        state, weights = yield from _choose_with_trees(problem, wide, state, len(specs), blend)
+        problem = wide
+    else:
+        for choice in forward_selection(problem, list(state.trials), blend=blend):
+            yield replace(state, stage=f"choosing mixture {len(choice[0])}")
+        state, weights = replace(state, chosen=tuple(choice[0])), choice[1]
     weights = INITIAL_WEIGHT_SHARE * weights if problem.weights is None else problem.weights
-    yield from _train(problem, replace(state, chosen=tuple(chosen)), weights)
+    yield from _train(problem, state, weights)
 
 
-def resume(problem: Problem, earlier: Blend, workers: Workers | None) -> Iterator[Snapshot]:
-    """Train on from a model. Held-out rows decide only for how long."""
+def resume(
+    problem: Problem, earlier: Blend, ensembles: Sequence[EnsembleSpec], workers: Workers | None
+) -> Iterator[Snapshot]:
+    """Train on from a model. Held-out rows decide only for how long, and trees grow afresh."""
+    if ensembles:
+        problem = replace(problem, enough_held_out=ENOUGH_TO_BLEND)
     learners = [problem.learner(mixture, problem.folds[0].train) for mixture in earlier.mixtures]
-    state = replace(_first_snapshot(problem, learners, earlier.weights), blend=earlier)
+    state = _first_snapshot(problem, learners, earlier.weights, earlier.ensembles)
+    state = replace(state, blend=earlier)
     yield state
-    state = yield from _try(problem, earlier.mixtures, workers, state)
+    state = yield from _try(problem, [*earlier.mixtures, *ensembles], workers, state, 1)
     weights = earlier.weights if problem.weights is None else problem.weights
-    yield from _train(problem, replace(state, chosen=tuple(range(len(learners)))), weights)
+    yield from _train(problem, replace(state, chosen=tuple(range(len(weights)))), weights)
 
 
-def _first_snapshot(problem: Problem, learners: list[Learner], weights: np.ndarray) -> Snapshot:
+def _choose_with_trees(
+    problem: Problem, wide: Problem, state: Snapshot, n_mixtures: int, blend: bool
+) -> Generator[Snapshot, None, tuple[Snapshot, np.ndarray]]:
+    """Judge a few mixtures on all the folds that the ensembles had, and share out the blend."""
+    trials = list(state.trials)
+    mixtures = shortlist(trials[:n_mixtures], trials[n_mixtures:], problem.held_out, blend=blend)
+    for index in mixtures:
+        state = replace(state, stage=f"cross-validating {trials[index].candidate}")
+        for trial in extension_steps(wide, trials[index], len(problem.folds)):
+            trials[index] = trial or trials[index]
+            yield state
+    members = np.array([*mixtures, *range(n_mixtures, len(trials))])
+    shares = member_shares([trials[index] for index in members], wide.held_out)
+    # The mixtures stay ahead of the ensembles, and the one with the largest share is first.
+    order = [at for at in np.lexsort((-shares, members >= n_mixtures)) if shares[at]]
+    chosen, shares = members[order].tolist(), shares[order]
+    state = replace(state, trials=tuple(trials), chosen=tuple(chosen), shares=tuple(shares))
+    return state, shares * [trials[index].weight for index in chosen]
+
+
+def _first_snapshot(
+    problem: Problem,
+    learners: list[Learner],
+    weights: np.ndarray,
+    ensembles: Sequence[Ensemble] = (),
+) -> Snapshot:
     traced, held_out = _traced(problem), problem.folds[0].held_out
     logits = [
-        blended(
-            weights, np.array([_logs(one, rows) for one in learners]), problem.labels.log_priors
-        )
-        for rows in (traced, held_out)
+        blended(weights, _member_logs(problem, learners, ensembles, at), problem.labels.log_priors)
+        for at in (traced, held_out)
     ]
     labels = problem.labels.take(traced), problem.labels.take(held_out)
     row = _history_row(problem, problem.theta, logits[0], labels[0], logits[1], labels[1])
-    return Snapshot(_blend(problem, learners, weights), problem.theta, (row,), "starting", 0.0)
+    return Snapshot(
+        _blend(problem, learners, ensembles, weights), problem.theta, (row,), "starting", 0.0
+    )
 
 
 def _try(
-    problem: Problem, candidates: Sequence[Candidate], workers: Workers | None, state: Snapshot
+    problem: Problem,
+    candidates: Sequence[Candidate | EnsembleSpec],
+    workers: Workers | None,
+    state: Snapshot,
+    until: float,
 ) -> Generator[Snapshot, None, Snapshot]:
-    total, at_once = len(candidates), workers.count if workers else 1
+    """Add the candidates' trials. They bring the selection to the share `until` of its work."""
+    total, at_once, start = len(candidates), workers.count if workers else 1, state.progress
     for first in range(0, total, at_once):
         wave = candidates[first : first + at_once]
-        name = wave[-1] if isinstance(wave[-1], MixtureSpec) else "the present prototypes"
+        name = "the present prototypes" if isinstance(wave[-1], Mixture) else wave[-1]
         state = replace(state, stage=f"trying {name} ({first + len(wave)} of {total})")
-        progress = SELECTION_SHARE * (first + len(wave)) / total
+        progress = start + (SELECTION_SHARE * until - start) * (first + len(wave)) / total
         for trial in workers.try_all(problem, wave) if workers else trial_steps(problem, wave[0]):
             if trial is not None:
                 state = replace(state, trials=(*state.trials, trial), progress=progress)
@@ -112,19 +168,21 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
     """
     plan, labels, theta = problem.plan, problem.held_out, state.theta
     trials, traced = [state.trials[index] for index in state.chosen], _traced(problem)
-    learners = [problem.learner(trial.candidate, problem.final_rows) for trial in trials]
-    traced_logs = np.array([_logs(learner, traced) for learner in learners])
-    longest = max(trial.rounds for trial in trials)
+    ensembles = [trial.ensemble for trial in trials if trial.ensemble]
+    mixtures = [trial.candidate for trial in trials if isinstance(trial.candidate, Candidate)]
+    learners = [problem.learner(mixture, problem.final_rows) for mixture in mixtures]
+    traced_logs = _member_logs(problem, learners, ensembles, traced)
+    longest = max(trial.rounds for trial in trials[: len(learners)])
     n_rounds = max(longest, min(plan.rounds, ROUNDS))
     for round_ in range(1, n_rounds + 1):
-        for index, (learner, trial) in enumerate(zip(learners, trials, strict=True)):
+        for index, (learner, trial) in enumerate(zip(learners, trials, strict=False)):
             if round_ <= trial.rounds:
                 learner.theta = theta
                 learner.advance()
                 traced_logs[index] = _logs(learner, traced)
         logs, last = np.array([trial.logs_at(round_) for trial in trials]), round_ == n_rounds
         if problem.weights is None:
-            aim, _ = fit_weights(logs, labels, weights, 20 if last else 1)
+            aim = _best_weights(logs, labels, weights, 20 if last else 1, bool(state.shares))
             aim *= shrinkage(blended(aim, logs, labels.log_priors), labels)
             weights = aim if last else weights + DAMPING * (aim - weights)
         held_out = blended(weights, logs, problem.labels.log_priors)
@@ -137,13 +195,22 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
         epoch = (round_ - 1) // plan.rounds_per_epoch + 1
         state = replace(
             state,
-            blend=_blend(problem, learners, weights),
+            blend=_blend(problem, learners, ensembles, weights),
             theta=theta,
             history=(*state.history, row),
             stage=f"epoch {epoch}" if round_ <= longest else "tuning on held-out rows",
             progress=1 - (1 - SELECTION_SHARE) * (1 - round_ / n_rounds),
         )
         yield state
+
+
+def _best_weights(
+    logs: np.ndarray, labels: Labels, weights: np.ndarray, steps: int, keep_shares: bool
+) -> np.ndarray:
+    if not keep_shares:
+        return fit_weights(logs, labels, weights, steps)[0]
+    pooled = blended(weights, logs, np.zeros_like(labels.log_priors))
+    return weights * fit_weights(pooled[None], labels, np.ones(1), steps)[0]
 
 
 def _traced(problem: Problem) -> np.ndarray:
@@ -154,10 +221,18 @@ def _logs(learner: Learner, rows: np.ndarray) -> np.ndarray:
     return replace(learner.cases, leave_out=None).log_densities(learner.mixture, rows)
 
 
-def _blend(problem: Problem, learners: list[Learner], weights: np.ndarray) -> Blend:
-    return Blend(
-        tuple(one.mixture.astype(float) for one in learners), weights, problem.labels.log_priors
-    )
+def _member_logs(
+    problem: Problem, learners: list[Learner], ensembles: Sequence[Ensemble], rows: np.ndarray
+) -> np.ndarray:
+    trees = (ensemble.log_likelihoods(problem.rows[rows]) for ensemble in ensembles)
+    return np.array([*(_logs(learner, rows) for learner in learners), *trees])
+
+
+def _blend(
+    problem: Problem, learners: list[Learner], ensembles: Sequence[Ensemble], weights: np.ndarray
+) -> Blend:
+    mixtures = tuple(one.mixture.astype(float) for one in learners)
+    return Blend(mixtures, weights, problem.labels.log_priors, tuple(ensembles))
 
 
 def _history_row(

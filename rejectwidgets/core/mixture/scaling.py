@@ -56,6 +56,32 @@ class Scaling:
         return (self.invert(inside + reach) - self.invert(inside - reach)) / (2 * reach)
 
 
+class Spherical(Scaling):
+    """Gives each row the length √d, and so keeps only its direction."""
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        # Squares of the raw values could overflow or vanish.
+        peaks = np.abs(rows).max(axis=1).astype(float)
+        X = np.divide(rows.T, np.where(peaks > 0, peaks, 1), order="C")
+        return X / np.sqrt(np.where(peaks > 0, (X * X).mean(axis=0), 1))
+
+    def invert(self, points: np.ndarray) -> np.ndarray:
+        return self.apply(points).T * self.spread
+
+
+class Unscaled(Scaling):
+    """Leaves the rows as they are, for a function of the user's."""
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        return np.array(rows.T, dtype=float, order="C")
+
+
+def uniform_scaling(kind: type[Scaling], n_features: int, spread: float = 1.0) -> Scaling:
+    """Make a scaling that treats all features alike."""
+    no_knots = np.empty((n_features, 0))
+    return kind(np.zeros(n_features), np.full(n_features, spread), no_knots, no_knots)
+
+
 def standard_scaling(rows: np.ndarray, unit: float | None = None) -> Scaling:
     """Centre each feature, and divide it by its standard deviation or by a given unit."""
     low, high = rows.min(axis=0), rows.max(axis=0)

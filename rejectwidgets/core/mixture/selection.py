@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rejectwidgets.core.mixture.calibration import fit_weights
 from rejectwidgets.core.mixture.candidates import MixtureSpec, is_drawable
+from rejectwidgets.core.mixture.ensembles import EnsembleSpec
 from rejectwidgets.core.mixture.problem import Candidate, Problem, centred
 from rejectwidgets.core.mixture.training import Learner, Plan
+from rejectwidgets.core.splits import Fold
+from rejectwidgets.core.trees.ensemble import Ensemble
 
 PATIENCE = 6  # rounds
 TOLERANCE = 0.004  # the share by which the loss must fall for a round to count as better
@@ -24,26 +27,39 @@ DRAWN_PENALTY = 3.5  # in log-likelihood, for a unit of complexity in a model th
 class Trial:
     """What a candidate did on the held-out rows, up to its best round."""
 
-    candidate: Candidate
+    candidate: Candidate | EnsembleSpec
     n_prototypes: int
     logs: dict[int, np.ndarray]  # the class log-densities (K, n) after some of the rounds
     loss: float
     weight: float
+    ensemble: Ensemble | None = None  # unlike a mixture, it is not trained again
 
     @property
     def rounds(self) -> int:
         return max(self.logs)
 
+    @property
+    def final_logs(self) -> np.ndarray:
+        return self.logs[self.rounds]
+
     def logs_at(self, round_: int) -> np.ndarray:
-        """Return the log-densities of the last check up to a round."""
-        return self.logs[max(checked for checked in self.logs if checked <= round_)]
+        """Return the log-densities of the last check up to a round, or else of the first."""
+        return self.logs[max((at for at in self.logs if at <= round_), default=min(self.logs))]
 
 
-def trial_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
-    """Train on each fold in step, until the held-out log-loss stops falling.
+def trial_steps(problem: Problem, candidate: Candidate | EnsembleSpec) -> Iterator[Trial | None]:
+    """Try a candidate. The last item is the trial; each None before it is a chance to pause."""
+    if not isinstance(candidate, EnsembleSpec):
+        yield from _mixture_steps(problem, candidate)
+        return
+    ensemble, logs, rounds = yield from candidate.grow(problem)
+    logs = centred(logs).astype(np.float32)
+    (weight,), loss = fit_weights(logs[None], problem.held_out, np.zeros(1), 20)
+    yield Trial(candidate, 0, {rounds: logs}, loss, float(weight), ensemble)
 
-    The last item is the trial; each None before it is a chance to pause.
-    """
+
+def _mixture_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
+    """Train on each fold in step, until the held-out log-loss stops falling."""
     plan, labels = problem.plan, problem.held_out
     learners = [problem.learner(candidate, fold.train) for fold in problem.folds]
     learned = problem.weights is None or len(problem.weights) > 1
@@ -52,7 +68,7 @@ def trial_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | None
     best = Trial(candidate, size, {0: np.empty(0)}, np.inf, 0.0)
     for round_ in range(plan.rounds + 1):
         if _is_checked(round_, plan):
-            logs[round_] = _held_out_logs(problem, learners)
+            logs[round_] = _held_out_logs(problem.folds, learners)
             learners[0].work += len(labels.truth) * learners[0].mixture.width
             steps = (3 if round_ else 10) if learned else 0
             weight, loss = fit_weights(logs[round_][None], labels, weight, steps)
@@ -69,20 +85,38 @@ def trial_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | None
     yield best
 
 
+def extension_steps(problem: Problem, trial: Trial, n_done: int) -> Iterator[Trial | None]:
+    """Repeat a mixture's trial on the folds after the first `n_done`, for as many rounds."""
+    assert not isinstance(trial.candidate, EnsembleSpec)
+    parts = {round_: [logs] for round_, logs in trial.logs.items()}
+    for fold in problem.folds[n_done:]:
+        learner = problem.learner(trial.candidate, fold.train)
+        for round_, found in parts.items():
+            while learner.round < round_:
+                learner.advance()
+            found.append(_held_out_logs([fold], [learner]))
+            if learner.work > PAUSE_WORK:
+                learner.work = 0
+                yield None
+    logs = {round_: np.hstack(found) for round_, found in parts.items()}
+    weight, loss = fit_weights(logs[trial.rounds][None], problem.held_out, np.zeros(1), 20)
+    yield replace(trial, logs=logs, loss=loss, weight=float(weight[0]))
+
+
 def _is_checked(round_: int, plan: Plan) -> bool:
     """Later rounds change less, so they are checked less often."""
     return plan.is_papers or round_ == plan.rounds or round_ % (3 if round_ < 12 else PATIENCE) == 0
 
 
-def _held_out_logs(problem: Problem, learners: list[Learner]) -> np.ndarray:
+def _held_out_logs(folds: list[Fold], learners: list[Learner]) -> np.ndarray:
     parts = [
         learner.cases.log_densities(learner.mixture, fold.held_out)
-        for learner, fold in zip(learners, problem.folds, strict=True)
+        for learner, fold in zip(learners, folds, strict=True)
     ]
     return centred(np.hstack(parts))
 
 
-def try_candidate(problem: Problem, candidate: Candidate) -> Trial:
+def try_candidate(problem: Problem, candidate: Candidate | EnsembleSpec) -> Trial:
     """Run a trial to its end."""
     *_, trial = trial_steps(problem, candidate)
     assert trial is not None
@@ -102,11 +136,11 @@ def forward_selection(
         t.candidate.complexity if isinstance(t.candidate, MixtureSpec) else 0 for t in trials
     ]
     best = trials[losses.argmin()]
-    size = labels.effective_size(best.weight * best.logs[best.rounds] + labels.log_priors[:, None])
+    size = labels.effective_size(best.weight * best.final_logs + labels.log_priors[:, None])
     penalties = np.array(complexity) * (DRAWN_PENALTY if drawable else losses.min() / 2) / size
     # Thousands of prototypes are slow to score with, so they must gain more than a trifle.
     penalties += losses.min() * SIZE_PENALTY * np.array([trial.n_prototypes for trial in trials])
-    logs = np.array([trial.logs[trial.rounds] for trial in trials])
+    logs = np.array([trial.final_logs for trial in trials])
     chosen = [int(np.argmin(losses + penalties))]
     weights, loss = np.array([trials[chosen[0]].weight]), losses[chosen[0]]
     yield chosen, weights

@@ -6,8 +6,9 @@ learning rate suits narrow and wide components alike.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -43,15 +44,23 @@ class Diagonal:
         second, first, total = np.split(grad_distance @ powers.T, [len(X), -1], axis=1)
         scatter = second - 2 * means * first + means**2 * total
         grad_factor = 2 * self.factor**2 * scatter + grad_det[:, None]
+        return 2 * self.factor * (means * total - first), self.pooled(grad_factor)
+
+    def pooled(self, grad_factor: np.ndarray) -> np.ndarray:
+        """Sum a gradient (M, d) over the components and features that share a factor."""
         shared = tuple(axis for axis in (0, 1) if self.factor.shape[axis] == 1)
-        return 2 * self.factor * (means * total - first), grad_factor.sum(shared, keepdims=True)
+        return grad_factor.sum(shared, keepdims=True)
+
+    def width(self, means: np.ndarray) -> int:
+        """Return about how many numbers `distances` holds for each case, beside its result."""
+        return 0
 
     def displacement(self, step: np.ndarray) -> np.ndarray:
         """Express a step of the means in the features' frame."""
         return step / self.factor
 
-    def moved(self, step: np.ndarray) -> Diagonal:
-        return Diagonal(self.factor * np.exp(step))
+    def moved(self, step: np.ndarray) -> Self:
+        return replace(self, factor=self.factor * np.exp(step))
 
     def projected(self, bases: np.ndarray) -> np.ndarray:
         """Return each covariance as seen through its own basis, from (M, d, 2) to (M, 2, 2)."""
@@ -107,6 +116,9 @@ class Full:
         grad_means = -(cache @ grad_distance[:, :, None])[:, :, 0]
         return 2 * grad_means, 2 * weighted @ cache.mT + grad_det[:, None, None] * identity
 
+    def width(self, means: np.ndarray) -> int:
+        return self.factor.size // means.shape[1]
+
     def displacement(self, step: np.ndarray) -> np.ndarray:
         if self.tied:
             return np.linalg.solve(self.factor[0], step.T).T
@@ -118,8 +130,3 @@ class Full:
     def projected(self, bases: np.ndarray) -> np.ndarray:
         roots = np.linalg.inv(self.factor).mT @ bases
         return roots.mT @ roots
-
-
-def shape_of(factor: np.ndarray) -> Diagonal | Full:
-    """Return the shape that a factor of these dimensions stands for."""
-    return Diagonal(factor) if factor.ndim == 2 else Full(factor)

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 
 from rejectwidgets import Costs
@@ -10,7 +11,7 @@ from rejectwidgets.core.mixture.exemplars import LeaveOneOut
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import Mended, Paper
 from rejectwidgets.core.mixture.scaling import rank_scaling, standard_scaling
-from rejectwidgets.core.mixture.shapes import shape_of
+from rejectwidgets.core.mixture.similarities import scaling_for, shape_of
 from rejectwidgets.core.mixture.training import Cases, Learner, Plan
 from rejectwidgets.core.splits import Splitter
 
@@ -24,13 +25,15 @@ COSTS = {
 }
 
 
-def mixture_of(shape, dof, scaling=None):
+def mixture_of(shape, dof, scaling=None, similarity="mahalanobis"):
     rng = np.random.default_rng(0)
     factor = rng.uniform(0.7, 1.4, shape)
     if len(shape) == 3:
         factor = np.eye(D) + 0.2 * rng.normal(size=shape)
     log_weights = np.log([0.3, 0.7, 1, 0.2, 0.3, 0.5])
-    return Mixture(scaling, COUNTS, rng.normal(size=(M, D)), log_weights, shape_of(factor), dof)
+    return Mixture(
+        scaling, COUNTS, rng.normal(size=(M, D)), log_weights, shape_of(factor, similarity), dof
+    )
 
 
 def covariances(mixture):
@@ -79,7 +82,7 @@ def test_a_case_is_scored_without_itself_its_group_and_later_rows(groups, times,
     np.testing.assert_allclose(mixture.densities(mixture.means[rows].T, mask).log, by_class(terms))
 
 
-def check_gradients(objective, mixture, leave_out=None):
+def check_gradients(objective, mixture, leave_out=None, fixed=()):
     rng = np.random.default_rng(2)
     labels = Labels(rng.integers(3, size=40), LOG_PRIORS, rng.uniform(0.5, 1.5, 40))
     cases = Cases(rng.normal(size=(D, 40)), labels, leave_out)
@@ -93,7 +96,8 @@ def check_gradients(objective, mixture, leave_out=None):
         return objective(logits + LOG_PRIORS[:, None], labels.truth, theta, labels.weights).value
 
     assert set(gradients) == {"means", "shape", "weights", "inverse_temperature", "theta"}
-    for name, gradient in gradients.items():
+    for name in gradients.keys() - fixed:
+        gradient = gradients[name]
         steps = 1e-6 * np.eye(gradient.size).reshape(-1, *gradient.shape)
         differences = [(loss(name, step) - loss(name, -step)) / 2e-6 for step in steps]
         noise = 1e-8 * abs(loss("theta", 0))
@@ -106,6 +110,27 @@ def check_gradients(objective, mixture, leave_out=None):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_gradient_matches_finite_differences(shape, dof, costs, kind):
     check_gradients(kind(COSTS[costs].table(range(3)), 7.0, 0.08), mixture_of(shape, dof))
+
+
+@pytest.mark.parametrize("kind", [Mended, Paper])
+@pytest.mark.parametrize("dof", [np.inf, 8.0])
+@pytest.mark.parametrize(
+    ("similarity", "shape"),
+    [("cosine", (1, 1)), (cdist, (1, 1)), *(("manhattan", shape) for shape in SHAPES[:3])],
+)
+def test_the_gradients_of_other_similarities_match_finite_differences(similarity, shape, dof, kind):
+    objective = kind(COSTS["matrix"].table(range(3)), 7.0, 0.08)
+    mixture = mixture_of(shape, dof, similarity=similarity)
+    check_gradients(objective, mixture, fixed={"means"} if callable(similarity) else ())
+
+
+def test_other_distances_are_scipys():
+    rows, means = 100 * np.random.default_rng(0).normal(size=(2, 20, D))
+    one = np.ones((1, 1))
+    cosine, _ = shape_of(one, "cosine").distances(means, scaling_for("cosine", rows).apply(rows))
+    np.testing.assert_allclose(cosine, 2 * D * cdist(means, rows, "cosine"), atol=1e-9)
+    manhattan, _ = shape_of(one, "manhattan").distances(means, rows.T)
+    np.testing.assert_allclose(manhattan / 2, cdist(means, rows, "cityblock"), atol=0.1 * D)
 
 
 def test_gradients_with_own_prototypes_left_out():

@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from sklearn.tree import DecisionTreeClassifier
+
+from rejectwidgets.core.trees.binning import bin_edges, binned
+from rejectwidgets.core.trees.boosting import Booster
+from rejectwidgets.core.trees.ensemble import Trees
+from rejectwidgets.estimators import forest
+
+
+def table(n_classes, n=500):
+    rng = np.random.default_rng(0)
+    rows = np.hstack([rng.normal(size=(n, 3)), rng.integers(2, size=(n, 5))])
+    signal = rows[:, 0] + 2 * rows[:, 4] + 0.3 * rng.normal(size=n)
+    return binned(rows, bin_edges(rows)), signal.argsort().argsort() * n_classes // n
+
+
+def test_bins_keep_the_order_and_tell_few_values_apart():
+    rng = np.random.default_rng(0)
+    rare = np.where(rng.random(2000) < 0.8, 0, rng.normal(size=2000))
+    rows = np.column_stack(
+        [rng.lognormal(0, 9, 2000), rng.integers(200, size=2000), rare, 0 * rare]
+    )
+    bins = binned(rows, bin_edges(rows)).astype(int)
+    assert (np.diff(np.take_along_axis(bins, rows.argsort(axis=0), axis=0), axis=0) >= 0).all()
+    counts = [len(np.unique(column)) for column in bins.T]
+    assert counts[0] > 200 and counts[1] == 200 and counts[2] > 60 and counts[3] == 1
+
+
+def test_plain_arrays_score_as_scikit_learns_trees_do(monkeypatch):
+    (bins, truth), grown = table(3), []
+    bins = bins // 64  # so that rows of different classes share leaves
+
+    def remembered(**settings):
+        grown.append(DecisionTreeClassifier(**settings))
+        return grown[-1]
+
+    monkeypatch.setattr(forest, "DecisionTreeClassifier", remembered)
+    weights = np.linspace(1, 2, 400)
+    trees = [forest.grow_tree(bins[:400], truth[:400], weights, 3, seed) for seed in range(8)]
+    expected = sum(tree.predict_proba(bins) for tree in grown)
+    np.testing.assert_allclose(Trees.joined(trees).total(bins), expected, atol=1e-5)
+
+
+def boosted(bins, truth, weights, rounds=30):
+    log_priors = np.full(truth.max() + 1, -np.log(truth.max() + 1))
+    booster = Booster(bins, truth, log_priors, weights, np.random.default_rng(0))
+    for _ in range(rounds):
+        booster.advance()
+    return booster
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 7])
+def test_boosted_trees_learn_and_give_the_scores_of_their_training(n_classes):
+    bins, truth = table(n_classes)
+    booster = boosted(bins, truth, np.array([np.arange(500) < 400, np.arange(500) >= 100]))
+    np.testing.assert_allclose(
+        booster.trees(30, [0, 1]).total(bins), booster.scores.mean(axis=0), atol=1e-4
+    )
+    scores = booster.scores[0, 400:]
+    labels = scores[:, 0] > 0 if n_classes == 2 else scores.argmax(axis=1)
+    assert np.abs(labels - truth[400:]).mean() < 0.07 * n_classes
+
+
+def test_a_boosted_model_learns_nothing_from_the_rows_that_it_must_not_see():
+    bins, truth = table(2)
+    seen = np.arange(500) < 400
+    one, other = (
+        boosted(bins, y, seen[None], 5) for y in (truth, np.where(seen, truth, 1 - truth))
+    )
+    np.testing.assert_array_equal(one.scores, other.scores)
