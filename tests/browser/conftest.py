@@ -1,5 +1,3 @@
-import os
-
 import pytest
 
 from tests.browser import lab
@@ -9,9 +7,7 @@ from tests.browser import lab
 # later tests would wait on it to draw.
 @pytest.fixture(scope="module")
 def shared_notebook(tmp_path_factory):
-    if lab.CHROMIUM is None:
-        reason = "The browser tests need chromium on the PATH, such as Debian's package of it."
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    lab.require_chromium()
     with lab.open_notebook(tmp_path_factory.mktemp("lab")) as notebook:
         yield notebook
 

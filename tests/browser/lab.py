@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import contextmanager
 
+import pytest
 from playwright.sync_api import expect, sync_playwright
 
 SECONDS = 90  # the longest wait for anything; a busy machine is slow, not wrong
@@ -21,7 +22,14 @@ SETTINGS = {
     "docmanager-extension/plugin": {"autosave": False},
     "notebook-extension/tracker": {"windowingMode": "none"},
 }
+IMPORTS = "import numpy as np, pandas as pd, rejectwidgets as rw"
 NOTEBOOK = "window.jupyterapp.shell.currentWidget"
+
+
+def require_chromium():
+    if CHROMIUM is None:
+        reason = "The browser tests need chromium on the PATH, such as Debian's package of it."
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
 
 
 @contextmanager
@@ -92,7 +100,7 @@ def open_notebook(folder):
         notebook = Notebook(page, folder)
         notebook.wait_for_kernel()
         page.evaluate("jupyterapp.shell.collapseLeft()")
-        notebook.execute("import numpy as np, pandas as pd, rejectwidgets as rw")
+        notebook.execute(IMPORTS)
         yield notebook
 
 
@@ -129,11 +137,23 @@ class Notebook:
 
     def __init__(self, page, folder):
         self.page, self.folder, self.script_errors = page, folder, []
-        page.on("pageerror", lambda error: self.script_errors.append(str(error)))
+        page.on("pageerror", self._note_error)
+
+    def _note_error(self, error):
+        # anywidget says this of any widget that takes two seconds to load, and then shows it.
+        if str(error) != "[anywidget] Failed to initialize model.":
+            self.script_errors.append(str(error))
 
     def wait_for_kernel(self):
         kernel = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
         self.page.wait_for_function(f"{kernel}?.connectionStatus == 'connected'")
+
+    def restart(self):
+        """Go on in an empty notebook with a new kernel."""
+        self.clear()
+        self.page.evaluate(f"async () => {{ await {NOTEBOOK}.sessionContext.restartKernel() }}")
+        self.wait_for_kernel()
+        self.execute(IMPORTS)
 
     def command(self, name, **arguments):
         self.page.evaluate(

@@ -1,4 +1,5 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 import rejectwidgets as rw
@@ -11,47 +12,73 @@ def press(view, words):
     view.get_by_role("button", name=words, exact=True).click()
 
 
-def upload(notebook, view, name, content):
-    with notebook.page.expect_file_chooser() as chooser:
-        view.get_by_role("button", name="Upload").click()
-    chooser.value.set_files({"name": name, "mimeType": "text/csv", "buffer": content})
+def upload(page, view, path, words="Upload"):
+    with page.expect_file_chooser() as chooser:
+        press(view, words)
+    chooser.value.set_files(path)
 
 
-def download(notebook, view, what, folder):
-    press(view, f"Prepare the {what}")
-    with notebook.page.expect_download() as started:
-        view.get_by_role("link", name=what).click()
+def save_link(page, view, name, folder):
+    with page.expect_download() as started:
+        view.get_by_role("link", name=name).click()
     path = folder / started.value.suggested_filename
     started.value.save_as(path)
     return path
 
 
+def download(page, view, what, folder):
+    press(view, f"Prepare the {what}")
+    return save_link(page, view, what, folder)
+
+
 def test_from_an_upload_to_the_downloads(notebook, tmp_path):
     frame = loans(200).replace({"bad": "=1+1"}).rename(columns={"age": "<b>age</b>"})
-    content = frame.to_csv(index=False, sep=";", decimal=",").encode("cp1252")
+    frame.to_csv(tmp_path / "loans.csv", index=False, sep=";", decimal=",", encoding="utf-16")
+    (notebook.folder / "loans.csv").write_bytes(FORMS["clean"])  # another of that name
+    page = notebook.page
     view = notebook.run(f"bench = rw.Workbench(model={QUICK}); bench")
-    upload(notebook, view, "loans.csv", content)
+    upload(page, view, tmp_path / "loans.csv")
     expect(view).to_contain_text("loans.csv: 200 rows and 8 columns")
     expect(view.locator("th", has_text="<b>age</b>")).to_be_visible()
+    expect(view.get_by_label("Test by")).to_have_value("5 folds")
+    expect(view).to_contain_text("Cross-validation judges it on all 200")
     press(view, "Open")
     press(view, "Train")
     notebook.wait_until("bench.study.state.finished")
     view.get_by_role("tab", name="Export").click()
-    queue = pd.read_excel(download(notebook, view, "queue", tmp_path))
+    queue = pd.read_excel(download(page, view, "queue", tmp_path))
     places = notebook.value("rw.review_queue(bench.study).index.tolist()")
     assert queue["row"].tolist() == [place + 2 for place in places]  # as a spreadsheet counts
-    model = rw.load(download(notebook, view, "model", tmp_path))
+    model = rw.load(download(page, view, "model", tmp_path))
     on_screen = notebook.value("bench.study.decisions('all')['rejected'].tolist()")
     assert model.decide(frame)["rejected"].tolist() == on_screen
-    assert "=1+1" in download(notebook, view, "report", tmp_path).read_text("utf-8")
+    assert "=1+1" in download(page, view, "report", tmp_path).read_text("utf-8")
 
+    saved = download(page, view, "study", tmp_path)
+    figures = "[*study.decisions()['confidence'], study.evaluate().cost]"
+    before = notebook.value(f"(lambda study: {figures})(bench.study)")
     view.locator("pre.rw-code").click()
-    (notebook.folder / "loans.csv").write_bytes(content)
-    notebook.execute(notebook.page.evaluate("getSelection().toString()"))
-    assert notebook.value("study.decisions().equals(bench.study.decisions())")
+    code = page.evaluate("getSelection().toString()")
+
+    notebook.restart()
+    expect(notebook.run(code).get_by_role("tab", name="Export")).to_be_visible()
+    assert notebook.value(figures) == pytest.approx(before)
+    view = notebook.run("bench = rw.Workbench(); bench")
+    upload(page, view, saved)
+    expect(view.get_by_role("tab", name="Export")).to_be_visible()
+    assert notebook.value(f"(lambda study: {figures})(bench.study)") == before
 
 
-def test_a_path_an_ambiguous_upload_and_a_change_of_columns(notebook):
+def test_an_upload_past_the_servers_limit_on_a_message_and_then_a_small_one(notebook, tmp_path):
+    view = notebook.run("rw.Workbench()")
+    for n_rows in (1200, 30):  # 12 MB
+        loans(n_rows).assign(remarks="x" * 10_000).to_csv(tmp_path / "loans.csv", index=False)
+        upload(notebook.page, view, tmp_path / "loans.csv")
+        expect(view).to_contain_text(f"loans.csv: {n_rows:,} rows")
+
+
+def test_a_path_an_ambiguous_upload_and_a_change_of_columns(notebook, tmp_path):
+    (tmp_path / "week.csv").write_bytes(text(cells(opened=lambda _: "01/02/2025")))
     (notebook.folder / "typed.xlsx").write_bytes(FORMS["xlsx"])
     view = notebook.run("bench = rw.Workbench(); bench")
     view.get_by_label("or path").fill("typed.xlsx")
@@ -60,7 +87,7 @@ def test_a_path_an_ambiguous_upload_and_a_change_of_columns(notebook):
     for _ in range(2):  # the same file can be sent again
         view.get_by_label("Example").select_option("moons")
         expect(view).to_contain_text("moons: 1,000 rows")
-        upload(notebook, view, "week.csv", text(cells(opened=lambda _: "01/02/2025")))
+        upload(notebook.page, view, tmp_path / "week.csv")
         expect(view.get_by_role("alert")).to_contain_text("day_first=True")
     view.get_by_label("day_first").select_option("True")
     expect(view).to_contain_text("2025-02-01")

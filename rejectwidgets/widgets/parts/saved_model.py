@@ -5,13 +5,12 @@ import ipywidgets as w
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.widgets.parts.controls import show
 from rejectwidgets.widgets.parts.new_cases import NewCases
 from rejectwidgets.widgets.parts.text import heading
 
 
 class SavedModel:
-    """Hidden until it is given a rule."""
+    """Empty until it is given a rule."""
 
     def __init__(self) -> None:
         self._rule: DecisionRule | None = None
@@ -22,8 +21,7 @@ class SavedModel:
             indent=False,
             layout={"width": "auto"},
         )
-        self.box = w.VBox([self._about, self._new_cases, self.to_study])
-        show(self.box, False)
+        self.box = w.VBox()
 
     @property
     def chosen(self) -> DecisionRule | None:
@@ -40,4 +38,4 @@ class SavedModel:
             f"It was saved on {rule.saved_at[:10]}." if rule.saved_at else "",
         ]
         self._about.value = heading(f"{title} is a saved model", " ".join(filter(None, facts)))
-        show(self.box, True)
+        self.box.children = [self._about, self._new_cases, self.to_study]
