@@ -48,7 +48,8 @@ def new_folder(destination: str | os.PathLike[str]) -> Iterator[Path]:
             path.rmdir()
         draft.rename(path)
     finally:
-        shutil.rmtree(draft, ignore_errors=True)
+        if draft.exists():  # renamed first, so that a worker that is still running can't add to it
+            shutil.rmtree(draft.rename(_draft_of(path)), ignore_errors=True)
 
 
 def _draft_of(path: Path) -> Path:

@@ -42,6 +42,8 @@ class Field:
         The one that was taken off its numbers, such as "kg" or "%".
     marks : tuple of str
         What the user named as standing for a missing value.
+    day_first : bool or None
+        How its dates were written, where 01/02/2025 would leave a doubt.
     categories : tuple
     profile : Profile or None
         None where the train rows are not known. Categories are then passed on as they come.
@@ -52,6 +54,7 @@ class Field:
     dtype: str = ""
     unit: str = ""
     marks: tuple[str, ...] = ()
+    day_first: bool | None = None
     categories: tuple[Any, ...] = ()
     profile: Profile | None = None
 
@@ -67,7 +70,8 @@ class Field:
         # A column that the user made after reading may hold what was a mark in the file.
         marks = [m for m in origin.missing if not np.isin(marked_missing([m]), values).any()]
         profile = Profile.of_numbers(values, has_zero=kind == "number")
-        return replace(field, marks=tuple(marks), profile=profile)
+        day_first = origin.day_orders.get(loosely(column.name))
+        return replace(field, marks=tuple(marks), day_first=day_first, profile=profile)
 
     def _with_categories(self, column: pd.Series, marks: list[str]) -> Field:
         try:
@@ -91,7 +95,7 @@ class Field:
     def read_text(self, column: TextColumn, converter: Converter) -> Any:
         """Read cells as they were written."""
         if self.kind == "date":
-            return converter.dates(column, self.marks)
+            return converter.dates(column, self.marks, self.day_first)
         if self.dtype.startswith("timedelta") and matches(column.texts, ".*(:|day).*").any():
             return converter.durations(column, self.marks)
         if self.kind == "number":

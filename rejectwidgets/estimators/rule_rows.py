@@ -66,5 +66,10 @@ def decide_partitions(rule: DecisionRule, rows: Any) -> Any:
     """Return the lazy decisions of a Dask DataFrame."""
     from dask.dataframe.utils import make_meta  # an optional dependency
 
-    decide = partial(type(rule).decide, rule)  # Dask would take a dataclass apart
+    decide = partial(_decide_partition, rule)  # as an argument, Dask would take the rule apart
     return rows.map_partitions(decide, meta=decide(make_meta(rows)))
+
+
+def _decide_partition(rule: DecisionRule, rows: pd.DataFrame) -> pd.DataFrame:
+    """The labels of an empty partition need the dtype that the others have."""
+    return rule.decide(rows).astype({"label": pd.Series(rule.classes_).dtype})

@@ -41,10 +41,10 @@ class Converter:
     ) -> None:
         self.options, self.notes = options, notes
         self.units: dict[Any, str] = {}
+        self.day_orders: dict[Any, bool] = {}
         self._head, self._assumed_decimal = head, decimal
         self._points_are_decimal = points_are_decimal
         self._decimals: dict[Any, str] = {}
-        self._day_orders: dict[Any, bool] = {}
 
     def are_missing(self, texts: pa.Array, marks: Sequence[str] = ()) -> np.ndarray:
         """Mark the cells that can't be a number or a date, or that the user calls missing."""
@@ -67,10 +67,15 @@ class Converter:
             values = column.spread(distinct)
         return self.without_marks(values, marks)
 
-    def dates(self, column: TextColumn, marks: Sequence[str] = ()) -> np.ndarray:
-        """Return each row's moment: NaT where it is missing, and an error for any other cell."""
+    def dates(
+        self, column: TextColumn, marks: Sequence[str] = (), day_first: bool | None = None
+    ) -> np.ndarray:
+        """Return each row's moment: NaT where it is missing, and an error for any other cell.
+
+        `day_first` is the train rows' order, for a table that doesn't settle its own.
+        """
         present = ~self.are_missing(column.texts, marks)
-        distinct = self.distinct_dates(column, present)
+        distinct = self.distinct_dates(column, present, day_first)
         self._check_read(column, present & np.isnat(distinct), "a date")
         return column.spread(distinct)
 
@@ -183,33 +188,42 @@ class Converter:
         telling = (point | comma | missing).all(axis=1, keepdims=True) & (point != comma) & ~missing
         return {mark for mark, fit in ((".", point), (",", comma)) if (telling & fit).any()}
 
-    def distinct_dates(self, column: TextColumn, present: np.ndarray) -> np.ndarray:
+    def distinct_dates(
+        self, column: TextColumn, present: np.ndarray, trained_order: bool | None = None
+    ) -> np.ndarray:
         """Read a column's distinct cells, with NaT for those that are no date."""
         texts = pc.if_else(present, column.texts, "")
-        day_first = self.options.day_first
-        if day_first is None:
-            day_first = self._day_first(column, texts)
         if (short := dates.have_short_year(texts)).any():
             self.notes.add(
                 ("century", column.name),
                 f"{column.point_at(short)}. Years of two digits were read as {dates.FIRST_YEAR} "
                 f"to {dates.FIRST_YEAR + 99}; for any other, write all four.",
             )
-        return dates.parse(texts, day_first)
+        return dates.parse(texts, self._day_first(column, texts, trained_order))
 
-    def _day_first(self, column: TextColumn, texts: pa.Array) -> bool:
+    def _day_first(self, column: TextColumn, texts: pa.Array, trained_order: bool | None) -> bool:
         if not (in_doubt := dates.need_an_order(texts)).any():
             return False
+        if self.options.day_first is not None:
+            return self.day_orders.setdefault(column.name, self.options.day_first)
         orders = dates.orders_shown(texts)
-        if column.name in self._day_orders:
-            orders.add(self._day_orders[column.name])
+        if column.name in self.day_orders:
+            orders.add(self.day_orders[column.name])
         orders = orders or dates.orders_shown(self._head_cells.texts)
+        if not orders and trained_order is not None:
+            orders = {trained_order}
+            self.notes.add(
+                ("order", column.name),
+                f"{column.point_at(in_doubt)}, which was read as the train rows were, with the "
+                f"{'day' if trained_order else 'month'} first. If that is wrong, give "
+                f"day_first={not trained_order}.",
+            )
         if len(orders) != 1:
             raise ValueError(
                 f"{column.point_at(in_doubt)}, and the file doesn't settle whether the day or "
                 "the month comes first. Say so, with day_first=True or day_first=False."
             )
-        return self._day_orders.setdefault(column.name, orders.pop())
+        return self.day_orders.setdefault(column.name, orders.pop())
 
     def note_marks(self, marks: Iterable[str], column: Any) -> None:
         """Note the marks that were read as missing without the user's saying so."""

@@ -23,6 +23,7 @@ class Origin:
     decimal: str | None = "."
     missing: list[str] = field(default_factory=list)  # the marks that the user named
     units: dict[str, str] = field(default_factory=dict)
+    day_orders: dict[str, bool] = field(default_factory=dict)  # whether the day came first
     read_as_missing: dict[str, list[str]] = field(default_factory=dict)  # the reader's own choices
     row_offsets: list[tuple[int, int]] = field(default_factory=list)  # from each label on
     checksums: list[tuple[int, int]] = field(default_factory=list)  # of a few rows, by label

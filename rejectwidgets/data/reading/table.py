@@ -114,5 +114,6 @@ def _origin(converter: Converter, separator: str | None) -> Origin:
         decimal=converter.usual_decimal,
         missing=converter.options.marks,
         units={loosely(name): unit for name, unit in converter.units.items()},
+        day_orders={loosely(name): order for name, order in converter.day_orders.items()},
         read_as_missing=read_as_missing,
     )
