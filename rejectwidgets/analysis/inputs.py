@@ -89,12 +89,6 @@ def with_truth(scores: Predictions, y: Any) -> Predictions:
     return replace(scores, truth=_positions(found, scores)[codes])
 
 
-def read_truth(y: Any, scores: Predictions) -> np.ndarray:
-    """Return each row's true class as an index into `scores.classes`."""
-    codes, found = _factorized(y, scores)
-    return _positions(found, scores)[codes]
-
-
 def _factorized(y: Any, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
@@ -130,9 +124,9 @@ def unseen_notes(predictions: Predictions) -> tuple[str, ...]:
         return ()
     count = np.count_nonzero(predictions.truth >= len(predictions.known_classes))
     note = (
-        f"The model has never seen the labels "
-        f"{listed(predictions.unseen)}, in {count:,} of {len(predictions):,} rows. Each such row "
-        "counts as an error where it is accepted, and otherwise as a rejection."
+        f"The model has never seen the labels {listed(predictions.unseen)}, in {count:,} of "
+        f"{len(predictions):,} rows. Each such row counts as an error where it is accepted, and "
+        "otherwise as a rejection."
     )
     return (note,) if count else ()
 

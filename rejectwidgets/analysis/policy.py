@@ -33,8 +33,7 @@ class Policy:
 
     def apply(self, predictions: Predictions) -> Decisions:
         """Give each row its cheapest label, and mark those that a person should see."""
-        if predictions.unseen:
-            self._check_unseen(predictions)
+        self.check_unseen(predictions.unseen, predictions.known_classes)
         table = self.costs.table(predictions.classes)
         threshold = self.threshold or Threshold(table.bayes_theta, Kind.BAYES)
         posterior, priors = predictions.proba, None
@@ -45,17 +44,19 @@ class Policy:
         rejected = _rejected(cases, threshold, predictions)
         return Decisions(predictions, table, threshold, priors, posterior, cases, rejected)
 
-    def _check_unseen(self, predictions: Predictions) -> None:
-        unseen, known = listed(predictions.unseen), listed(predictions.known_classes)
-        cause = f"y has the unknown labels {unseen}: the model knows {known}"
+    def check_unseen(self, unseen: tuple[Any, ...], known: np.ndarray) -> None:
+        """Refuse true labels that the model doesn't know, unless the policy can price them."""
+        if not unseen:
+            return
+        cause = f"There are the unknown labels {listed(unseen)}: the model knows {listed(known)}"
         if self.costs.matrix is not None or isinstance(self.costs.reject, tuple):
             raise ValueError(
                 f"{cause}, and costs that differ by class don't say what the others cost. Correct "
-                "y, leave those rows out, or use Costs(error=..., reject=...)."
+                "them, leave those rows out, or use Costs(error=..., reject=...)."
             )
         if self.priors is not None:
             raise ValueError(
-                f"{cause}, and the priors give the others no share. Correct y, or leave out "
+                f"{cause}, and the priors give the others no share. Correct them, or leave out "
                 "those rows or the priors."
             )
 

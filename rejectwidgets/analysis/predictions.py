@@ -93,6 +93,17 @@ class Predictions:
             unseen=(*self.unseen, *labels),
         )
 
+    def without_unseen(self) -> "Predictions":
+        """Leave out the classes that the model doesn't know, and their rows."""
+        if not self.unseen or self.truth is None:
+            return self
+        known = len(self.known_classes)
+        kept = self.take(self.truth < known)
+        stakes = None if kept.stakes is None else kept.stakes[:, :known]
+        return replace(
+            kept, proba=kept.proba[:, :known], classes=self.known_classes, stakes=stakes, unseen=()
+        )
+
     def frame(self) -> pd.DataFrame:
         """Return a copy of `proba`, with a column for each class."""
         columns = pd.Index(self.classes, tupleize_cols=False)

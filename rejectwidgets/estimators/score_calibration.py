@@ -8,7 +8,6 @@ import pandas as pd
 from scipy.special import expit, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.frozen import FrozenEstimator
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import listed
@@ -39,11 +38,7 @@ class ScoreCalibration:
         logits, everything = _logits(method, predictions.proba), np.arange(len(truth))
         if logits.shape[1] == 2:  # of two classes, scikit-learn takes the logits (-d, d) as d
             logits = np.diff(logits) / 2
-        model = CalibratedClassifierCV(
-            FrozenEstimator(_Identity().fit(logits, truth)),
-            method=method,
-            cv=[(everything, everything)],
-        )
+        model = CalibratedClassifierCV(_Identity(), method=method, cv=[(everything, everything)])
         weights = {} if predictions.weights is None else {"sample_weight": predictions.weights}
         maps = model.fit(logits, truth, **weights).calibrated_classifiers_[0].calibrators
         if method == "temperature":

@@ -3,12 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.core.labels import listed
+from rejectwidgets.analysis.inputs import unseen_notes
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.core.labels import label_array, listed
 from rejectwidgets.core.splits import Fold, Splitter
 from rejectwidgets.data.columns import choose_columns, select_columns
 from rejectwidgets.data.encoding import TableEncoder, Target
@@ -24,9 +26,11 @@ class Dataset:
     frame : DataFrame
     target : column name
     classes : ndarray
-        The labels, sorted.
+        The model's labels, sorted.
+    unseen : tuple
+        True labels that a fitted model doesn't know.
     truth : ndarray
-        Each row's class, as a position in `classes`.
+        Each row's class, as a position in `true_classes`.
     columns : tuple
         Those that a model reads, or that hold the scores.
     parts : {name: ndarray}
@@ -38,6 +42,7 @@ class Dataset:
     frame: pd.DataFrame
     target: Any
     classes: np.ndarray
+    unseen: tuple[Any, ...] = ()
     truth: np.ndarray
     columns: tuple[Any, ...] = ()
     notes: tuple[str, ...] = ()
@@ -52,13 +57,30 @@ class Dataset:
 
     @classmethod
     def divided(
-        cls, frame: pd.DataFrame, truth: np.ndarray, partition: Partition, trains: bool, **rest: Any
+        cls,
+        frame: pd.DataFrame,
+        labelled: Predictions,
+        partition: Partition,
+        *,
+        trains: bool,
+        notes: tuple[str, ...] = (),
+        **rest: Any,
     ) -> "Dataset":
         """Make a dataset, with train rows only where a model `trains`."""
-        splitter = partition.splitter(frame, truth)
+        splitter = partition.splitter(frame, cast(np.ndarray, labelled.truth))
         parts, folds = partition.divide(frame, splitter, trains=trains)
-        division: dict[str, Any] = {"splitter": splitter, "parts": parts, "folds": folds}
-        dataset = cls(frame=frame, truth=truth, partition=partition, **division, **rest)
+        dataset = cls(
+            frame=frame,
+            classes=label_array(labelled.known_classes.tolist()),
+            unseen=labelled.unseen,
+            truth=splitter.truth,
+            notes=(*notes, *unseen_notes(labelled)),
+            partition=partition,
+            splitter=splitter,
+            parts=parts,
+            folds=folds,
+            **rest,
+        )
         dataset.about(parts["test"])  # bad weights are refused now
         return dataset
 
@@ -97,6 +119,11 @@ class Dataset:
         half = self.splitter.take(tuning).parts([0.5], self.partition.random_state or 0)
         halves = {"calibration": tuning[half == 0], "tuning": tuning[half == 1]}
         return replace(self, parts={"train": train, **halves, "test": test})
+
+    @property
+    def true_classes(self) -> np.ndarray:
+        """The model's labels, and then the unseen ones."""
+        return label_array([*self.classes.tolist(), *self.unseen])
 
     @property
     def trains(self) -> bool:
@@ -170,7 +197,9 @@ class Dataset:
     def shares(self) -> dict[Any, float]:
         """Return the class shares among the train rows or, where there are none, among all."""
         rows = self.positions("train" if self.trains else "all")
-        counts = np.bincount(self.truth[rows], self.about(rows)["sample_weight"])
+        counts = np.bincount(self.truth[rows], self.about(rows)["sample_weight"])[
+            : len(self.classes)
+        ]
         return dict(zip(self.classes.tolist(), (counts / counts.sum()).tolist(), strict=False))
 
     def check_trainable(self) -> None:

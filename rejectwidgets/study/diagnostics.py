@@ -209,7 +209,7 @@ def _moved_shares(dataset: Dataset) -> Iterator[str]:
         parts = {f"period {k}": rows for k, rows in enumerate(periods)}
     counts = np.array(
         [
-            np.bincount(dataset.truth[rows], minlength=len(dataset.classes))
+            np.bincount(dataset.truth[rows], minlength=len(dataset.true_classes))
             for rows in parts.values()
         ]
     )
@@ -225,9 +225,9 @@ def _moved_shares(dataset: Dataset) -> Iterator[str]:
         k = max(np.flatnonzero(moved), key=lambda k: (round(statistic[k], 6), -overall[k]))
         course = ", ".join(f"{s:.1%} of {n}" for n, s in zip(parts, shares[:, k], strict=True))
         yield (
-            f"The class shares move: {plain(dataset.classes[k])!r} is {course}. A θ or guarantee "
-            "from one part may not hold on the next. Give the shares that you expect as priors=, "
-            "or train on recent rows."
+            f"The class shares move: {plain(dataset.true_classes[k])!r} is {course}. A θ or "
+            "guarantee from one part may not hold on the next. Give the shares that you expect as "
+            "priors=, or train on recent rows."
         )
 
 

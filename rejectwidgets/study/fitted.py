@@ -53,7 +53,7 @@ class Fitted:
             encoded=original.inputs,
         )
         folded = bool(plain.dataset.folds)
-        rows = plain.predictions("tuning" if folded else "calibration")
+        rows = plain.predictions("tuning" if folded else "calibration").without_unseen()
         return replace(
             plain,
             rule=replace(plain.rule, calibration=ScoreCalibration.fit(method, rows)),
@@ -73,7 +73,7 @@ class Fitted:
         held_out = self.out_of_fold if part == "tuning" else None
         about = dataset.about(rows)
         return replace(
-            self._predict(rows) if held_out is None else held_out,
+            self._predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
             truth=dataset.truth[rows],
             groups=about["groups"],
             weights=about["sample_weight"],
@@ -84,9 +84,10 @@ class Fitted:
 
     def _cross_calibrated(self, method: str) -> Predictions:
         tuning, rows = self.predictions("tuning"), self.dataset.parts["tuning"]
-        proba = tuning.proba.copy()
+        proba, known = tuning.proba.copy(), len(tuning.known_classes)
         for fold in self.dataset.folds:
             others, own = np.isin(rows, fold.train), np.isin(rows, fold.held_out)
             if others.any():  # a backtest's first period has no earlier predictions
-                proba[own] = ScoreCalibration.fit(method, tuning.take(others)).apply(proba[own])
+                calibration = ScoreCalibration.fit(method, tuning.take(others).without_unseen())
+                proba[own, :known] = calibration.apply(proba[own, :known])
         return replace(tuning, proba=proba)

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import index_of, read_truth
+from rejectwidgets.analysis.inputs import MOST_UNSEEN, index_of, with_truth
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import label_array, listed, sort_labels
 from rejectwidgets.data.frames import as_frame, in_pandas, is_path
@@ -30,22 +30,23 @@ def dataset_of_table(
         target = frame.columns[target]
     has_target, notes = check_target(frame, target)
     frame, unlabelled = frame.loc[has_target].copy(), frame.loc[~has_target].copy()
-    codes, found = pd.factorize(frame[target])
-    classes = sort_labels(found if known_classes is None else known_classes)
-    unknown = [label for label in found if label not in classes]
-    if unknown:
+    classes = label_array(
+        sort_labels(frame[target].unique() if known_classes is None else known_classes)
+    )
+    unknown = frame[target][~frame[target].isin(classes)]
+    if len(unknown) >= MOST_UNSEEN * len(frame):
         raise ValueError(
-            f"The target has the unknown labels {listed(unknown)}: the model knows "
+            f"The target has the unknown labels {listed(unknown.unique())}: the model knows "
             f"{listed(classes)}. Correct the labels, or give an unfitted model."
         )
-    truth = np.array([classes.index(label) for label in found])[codes]
+    blank = Predictions(proba=np.empty((len(frame), 0)), classes=classes)
+    labelled = with_truth(blank, frame[target])
     return Dataset.divided(
         frame,
-        truth,
+        labelled,
         partition,
         trains=known_classes is None,
         target=target,
-        classes=label_array(classes),
         notes=(*read_notes, *notes),
         unlabelled=unlabelled,
         sample_weight=sample_weight,
@@ -63,12 +64,12 @@ def dataset_of_scores(
     sample_weight: Any,
 ) -> Dataset:
     """Take labels and checked probabilities, with further columns about the same cases."""
-    truth, extra = read_truth(y, scores), in_pandas(extra)
+    labelled, extra, n_rows = with_truth(scores, y), in_pandas(extra), len(scores)
     indexes = [index for index in map(index_of, (proba, y, extra)) if index is not None]
-    index = indexes[0] if indexes else pd.RangeIndex(len(truth))
-    if extra is not None and not (len(extra) == len(truth) and extra.index.equals(index)):
+    index = indexes[0] if indexes else pd.RangeIndex(n_rows)
+    if extra is not None and not (len(extra) == n_rows and extra.index.equals(index)):
         raise ValueError("frame and proba differ in length or index. Align them with .loc.")
-    values = np.array(proba, dtype=float).reshape(len(truth), -1)
+    values = np.array(proba, dtype=float).reshape(n_rows, -1)
     if isinstance(proba, pd.DataFrame):
         names = list(proba.columns)
     elif getattr(proba, "name", None) is not None:
@@ -86,11 +87,10 @@ def dataset_of_scores(
         frame = pd.concat([extra.drop(columns=shared), frame], axis=1)
     return Dataset.divided(
         frame,
-        truth,
+        labelled,
         partition,
         trains=False,
         target=getattr(y, "name", None),
-        classes=scores.classes,
         columns=tuple(names),
         sample_weight=sample_weight,
     )

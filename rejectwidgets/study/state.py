@@ -40,6 +40,9 @@ class State:
     baseline: DecisionRule | None = None
     _decisions: dict[str, Decisions] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        self.policy.check_unseen(self.given.unseen, self.given.classes)
+
     @property
     def dataset(self) -> Dataset:
         return self.given if self.calibration is None else self.given.with_calibration_part

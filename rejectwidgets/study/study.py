@@ -272,7 +272,7 @@ class Study(ObservableState):
         Series
         """
         dataset, rows = self.dataset, self.dataset.positions(part)
-        labels = dataset.classes[dataset.truth[rows]]
+        labels = dataset.true_classes[dataset.truth[rows]]
         return pd.Series(labels, index=dataset.frame.index[rows], name=dataset.target)
 
     def predictions(self, part: str = "test") -> Predictions:

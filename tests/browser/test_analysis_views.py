@@ -40,6 +40,8 @@ def test_a_threshold_is_adopted_by_its_button_and_by_its_mark(notebook):
     expect(view).to_contain_text("sending at most 5% to review")
     assert notebook.value("study.model.decide(study.rows('tuning')).rejected.mean()") <= 0.05
 
+    press(view, "Drop")
+    expect(view.locator(".bqplot").first.locator(".object_grp")).to_have_count(5)
     view.locator(".bqplot").first.locator(".object_grp").nth(3).click()
     expect(view).to_contain_text("Risk at most 8%, with 95% confidence")
     assert notebook.value("study.theta == study.choose_threshold(max_risk=0.08).theta")

@@ -52,3 +52,18 @@ def test_a_backtest_is_plotted_by_period(notebook):
     view = notebook.run(f"{DRIFT}rw.Curves(rw.Study(frame, 'y', folds=5, **options).train())")
     expect(view.locator(".bqplot").first.locator(".object_grp")).to_have_count(5)
     expect(view).to_contain_text("1: 2012-09-27 to 2015-06-23")
+
+
+def test_a_guarantee_for_each_class_is_adopted_and_shown_by_class(notebook):
+    view = notebook.run(
+        "frame = rw.example('blobs', n_rows=6000)\n"
+        "study = rw.Study.from_scores(frame['label'], rw.true_posteriors('blobs', frame))\n"
+        "rw.ThresholdChooser(study, max_risk=0.06)"
+    )
+    view.get_by_label("a θ for each class").check()
+    expect(view).to_contain_text("by class")
+    view.locator(".rw-adopt").nth(3).click()
+    expect(view).to_contain_text("Risk at most 6% in each decided class")
+    for theta in notebook.value("list(study.theta.values())"):
+        expect(view.get_by_role("table")).to_contain_text(f"{theta:.3g}")
+    expect(view).to_contain_text("bound on each")

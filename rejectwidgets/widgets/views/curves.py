@@ -34,6 +34,8 @@ from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
 
+UNCALIBRATED = "none"  # a dropdown whose value is None shows a blank
+
 
 class Curves(View):
     """Risk against coverage, cost against θ, calibration and ROC, with the rates beside them.
@@ -68,7 +70,7 @@ class Curves(View):
         self._bin_intervals = self._calibration.line(BLUE, stroke_width=1)
         self._bins = self._calibration.points(BLUE, size=30)
 
-        methods = {"none": None} | {method: method for method in METHODS}
+        methods = [UNCALIBRATED, *METHODS]
         tooltip = "Calibrate the probabilities, on rows that neither choose θ nor judge it"
         self._calibrate = control(w.Dropdown, "Calibrate", tooltip, 200, options=methods)
 
@@ -77,7 +79,7 @@ class Curves(View):
         self._period_intervals = self._periods.line(BLUE, stroke_width=1)
         self._period_costs = self._periods.points(BLUE, labels=["this rule, 95% interval"])
         self._period_names = w.HTML()
-        self._backtest = column(row(self._periods.box), self._period_names)
+        self._backtest = row(column(row(self._periods.box), self._period_names))
 
         self._roc = Chart("false-alarm rate", "sensitivity", height=185)
         self._roc_line = self._roc.line(BLUE)
@@ -99,10 +101,10 @@ class Curves(View):
             study,
             WarningList(study),
             row(self._part, self._positive, *self._theta.controls),
-            row(column(*charts, basis=600, grow=4), column(self._figures, basis=265)),
+            row(column(*charts, basis=600, grow=4), column(self._figures, basis=305)),
         )
         self._theta.connect(self)
-        self.on(self._calibrate, lambda method: setattr(study, "calibration", method))
+        self.on(self._calibrate, self._set_calibration)
         for picker in (self._part, self._positive):
             self.on(picker, lambda _: None)
 
@@ -125,6 +127,9 @@ class Curves(View):
         self._theta.draw(doubt[doubt < math.inf].max())
         self._figures.value = self._described(report, part)
 
+    def _set_calibration(self, method: str) -> None:
+        self.study.calibration = None if method == UNCALIBRATED else method
+
     def _draw_cost(self, report: Report) -> None:
         bayes = self.study.costs.bayes_theta(self.study.classes)
         thetas, costs = finite_thetas(report.theta), report.cost_interval
@@ -138,7 +143,7 @@ class Curves(View):
     def _draw_calibration(self, report: Report) -> None:
         many = len(self.study.classes) > 2
         bins = report.top_label_calibration if many else report.calibration
-        self._calibrate.value = self.study.calibration
+        self._calibrate.value = self.study.calibration or UNCALIBRATED
         place(self._bins, bins["predicted"], bins["observed"])
         strokes(self._bin_intervals, (bins["predicted"],) * 2, (bins["low"], bins["high"]))
         about = "the top label" if many else f"class {shortened(report.positive, 12)}"

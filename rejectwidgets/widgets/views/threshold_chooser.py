@@ -110,7 +110,7 @@ class ThresholdChooser(View):
             study,
             WarningList(study),
             self._in_use,
-            self._grid(),
+            self._table(),
             row(self._cost.box, self._risk.box),
             w.HTML(message(_caveat(study))),
             self._by_class.box,
@@ -174,9 +174,10 @@ class ThresholdChooser(View):
         marks = (chart.points(colour, shape, size, labels=[name]) for chart in charts)
         adopt = button("Adopt", f"Use the θ of this row ({name}) for the study and its model")
         drop = button("Drop", f"Give up the {name}, and keep the rest of the constraint")
+        adopt.layout.width = "68px"
         return _Answer(adopt.add_class("rw-adopt"), drop, w.HTML(), *marks)
 
-    def _grid(self) -> w.GridBox:
+    def _table(self) -> w.VBox:
         questions = {
             "Bayes": w.HTML(message("best if the probabilities are true")),
             "cheapest": w.HTML(message("cheapest on the tuning rows")),
@@ -184,14 +185,12 @@ class ThresholdChooser(View):
             "risk bound": row(self._max_risk, self._confidence),
             "miss bound": row(self._max_miss, self._positive),
         }
-        heads = _cells("θ", "cost", "coverage", "risk")
-        title = row(w.HTML("<b>On the tuning rows</b>"), self._per_class)
-        cells = [w.HTML(), w.HTML(), w.HTML(), title, w.HTML(heads)]
+        heads = w.HTML(_cells("θ", "cost", "coverage", "risk"))
+        lines = [_line([w.HTML("<b>On the tuning rows</b>")], self._per_class, heads)]
         for name, answer in self._answers.items():
-            key = w.HTML(key_of(answer.on_cost))
-            cells += [answer.adopt, answer.drop, key, questions[name], answer.figures]
-        columns = "72px 58px 100px minmax(196px, 400px) minmax(236px, 1fr)"
-        return w.GridBox(cells, layout={"grid_template_columns": columns, "align_items": "center"})
+            choice = [answer.adopt, answer.drop, w.HTML(key_of(answer.on_cost))]
+            lines.append(_line(choice, questions[name], answer.figures))
+        return w.VBox(lines)
 
     def _show_constraint(self) -> None:
         """Put a newly adopted constraint in the fields, wherever it was adopted."""
@@ -286,6 +285,15 @@ def _described(threshold: Threshold, test: Report) -> str:
         f"<b>{text(said.rstrip('.'))}.</b><div>On the test rows: cost {cost} "
         f"(95% interval {low} to {high}), coverage {coverage}, risk {risk}.</div>"
     )
+
+
+def _line(choice: list[w.Widget], question: w.Widget, figures: w.HTML) -> w.HBox:
+    """Lay out a line of the table. On a narrow screen, its figures go below."""
+    figures.layout = {"flex": "1 1 260px", "max_width": "330px", "margin": "0 0 0 auto"}
+    asked = row(question, flex="1 1 200px", min_width="0")
+    line = row(row(*choice, flex="0 0 240px"), asked, figures)
+    line.layout.border_bottom = "1px solid var(--jp-border-color2)"
+    return line
 
 
 def _percent(words: str, tooltip: str) -> NumberField:
