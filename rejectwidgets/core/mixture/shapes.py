@@ -65,7 +65,7 @@ class Diagonal:
     def projected(self, bases: np.ndarray) -> np.ndarray:
         """Return each covariance as seen through its own basis, from (M, d, 2) to (M, 2, 2)."""
         roots = bases / self.factor[:, :, None]
-        return roots.mT @ roots
+        return roots.swapaxes(-1, -2) @ roots
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,9 @@ class Full:
             return 2 * grad_means, (2 * scatter + grad_det.sum() * identity)[None]
         weighted = cache * grad_distance[:, None]
         grad_means = -(cache @ grad_distance[:, :, None])[:, :, 0]
-        return 2 * grad_means, 2 * weighted @ cache.mT + grad_det[:, None, None] * identity
+        return 2 * grad_means, 2 * weighted @ cache.swapaxes(-1, -2) + grad_det[
+            :, None, None
+        ] * identity
 
     def width(self, means: np.ndarray) -> int:
         return self.factor.size // means.shape[1]
@@ -128,5 +130,5 @@ class Full:
         return Full(self.factor + step @ self.factor)
 
     def projected(self, bases: np.ndarray) -> np.ndarray:
-        roots = np.linalg.inv(self.factor).mT @ bases
-        return roots.mT @ roots
+        roots = np.linalg.inv(self.factor).swapaxes(-1, -2) @ bases
+        return roots.swapaxes(-1, -2) @ roots
