@@ -4,7 +4,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from tests.widgets.page import find, visible, words
+from tests.widgets.page import find, markup, visible, words
 
 
 def trained(index=None, **options):
@@ -97,24 +97,48 @@ def test_any_index_is_selected_by_its_labels(index):
     picks(view)[0].click()
     assert study.selection == (queue(study)[10],)
     assert listed(view) == page
-    assert set(highlighted(view)) == {page[0]}
-    assert ("so 10 are selected" in words(view)) == study.rows("all").index.has_duplicates
+    assert highlighted(view) == [page[0]] and len(study.selected_rows) == 1
     assert not view.status.value
 
 
-def test_groups_show_on_whom_the_rejections_fall():
+def test_a_brushed_set_is_listed_whole_and_stays_while_its_cases_are_read():
+    study = trained()
+    view = rw.Cases(study)
+    study.selected_rows = range(8)
+    assert sorted(listed(view)) == [f"id{i}" for i in range(8)]
+    assert find(view, "Rows").value == "all"
+    picks(view)[3].click()
+    assert len(listed(view)) == 8 and f"Row {listed(view)[3]} " in words(view)
+
+
+def test_the_selected_case_has_a_sentence_and_bars_that_follow_the_costs():
+    study = trained()
+    view = rw.Cases(study)
+    picks(view)[0].click()
+    row = study.rows().loc[list(study.selection)]
+    assert study.model.reasons(row)["why"].item() in words(view)
+    part = study.model.explain(row)["x1"].item()
+    assert f"{part:+.2g}".replace("-", "−") in words(view) and markup(view).count("<rect") == 2
+    study.costs = rw.Costs(reject=None)
+    assert "Decided as" in words(view)
+
+
+def test_ids_that_differ_only_in_the_middle_are_told_apart():
+    ids = [f"customer-record-2025-{i:04}-northern-branch-office" for i in range(500)]
+    view = rw.Cases(trained(ids))
+    assert len(set(listed(view))) == 10 and max(map(len, listed(view))) <= 20
+
+
+def test_the_views_below_follow_the_rows_on_show():
     study = trained()
     view = rw.Cases(study, by="site")
-    rejected = study.decisions().rejected.groupby(study.rows()["site"].fillna("(missing)"))
-    for site, marks in rejected:
-        assert f"{site} {len(marks)} {marks.sum()} " in words(view)
-        assert f"{1 - marks.mean():.1%}" in words(view)
-    find(view, "Group by").label = "amount"
-    assert f"{study.rows()['amount'].min():g} to " in words(view)
-    with pytest.raises(ValueError, match="'town' is not a column"):
-        rw.Cases(study, by="town")
-
-
-def test_a_class_without_test_rows_keeps_its_line():
-    study = rw.Study.from_scores(["a", "b"] * 5, [[0.5, 0.4, 0.1]] * 10, labels="abc")
-    assert "c 0 0 – – –" in words(rw.Cases(study))
+    find(view, "Rows").value = "train"
+    rejected = study.decisions("train").rejected
+    for site, marks in rejected.groupby(study.rows("train")["site"].fillna("(missing)")):
+        assert f"{site} {len(marks)} " in words(view) and f"{marks.mean():.1%}" in words(view)
+    view._tabs.selected_index = 1
+    assert f"{rejected.sum()} of these 300 rows are rejected" in words(view)
+    view.shown, study.theta = False, 0.3
+    assert f"{rejected.sum()} of these" in words(view)
+    view.shown = True
+    assert f"{study.decisions('train').rejected.sum()} of these" in words(view)

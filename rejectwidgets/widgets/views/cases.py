@@ -1,22 +1,27 @@
-"""The rejected cases and the costliest mistakes, page by page."""
+"""The rejected cases and the costliest mistakes, page by page, each with its reasons."""
 
 from functools import partial
+from os.path import commonprefix
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.reasons import rejection_kinds
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.core.labels import plain
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, control, part_picker, row, show
-from rejectwidgets.widgets.parts.group_table import GroupTable
-from rejectwidgets.widgets.parts.text import message, name, number, table
+from rejectwidgets.widgets.parts.reason_card import ReasonCard
+from rejectwidgets.widgets.parts.text import message, name, number, table, shortened, text
 from rejectwidgets.widgets.parts.view import View
+from rejectwidgets.widgets.views.groups import Groups
+from rejectwidgets.widgets.views.reasons import Reasons
 
 PAGE = 10
 MOST_COLUMNS = 40
+MOST_LETTERS = 20
+SUMMARIES = ("Groups", "Reasons for rejection")
 LISTS = {"rejected cases": "rejected", "costliest mistakes": "mistakes", "selected": "selected"}
 ORDERS = {
     "rejected": "rejected, by what a review is expected to save",
@@ -26,21 +31,22 @@ ORDERS = {
 
 
 class Cases(View):
-    """The cases to review and the costliest mistakes, and on whom the rejections fall.
+    """The cases to review and the costliest mistakes, above the views `Groups` and `Reasons`.
 
-    A click on a row's name selects it in every view, and a selection made elsewhere shows here.
+    A click on a row's name shows its reasons and selects it in every view. A selection made
+    elsewhere shows here.
 
     Parameters
     ----------
     study : Study
-    by : column name, optional
-        The column to group by. Left out: the true class.
+    by : column name or pair of them, optional
+        As in `Groups`.
     """
 
-    watches = (*View.watches, "selection")
+    watches = (*View.watches, "selected_rows", "selected_case")
 
     def __init__(self, study: Study, *, by: Any = None) -> None:
-        self._part, self._groups = part_picker(study, "test"), GroupTable(study, by)
+        self._part = part_picker(study, "test")
         self._list = control(w.Dropdown, "List", "The cases to list", 185, options=LISTS)
         self._back = button("Previous", "The page before")
         self._next = button("Next", "The page after")
@@ -49,21 +55,26 @@ class Cases(View):
         self._names = [w.Button(layout={"width": "auto"}) for _ in range(PAGE)]
         self._picks = w.VBox(self._names).add_class("rw-picks")
         self._table, self._count = w.HTML().add_class("rw-cases"), w.HTML()
-        self._page, self._listed = 0, pd.Index([])
-        self._selection_seen: tuple[Any, ...] = ()
+        self._case, self._card = w.HTML(), ReasonCard()
+        self._page, self._listed = 0, np.empty(0, dtype=int)  # positions: labels may repeat
+        self._selection_seen: tuple[Any, ...] = ((), None)
+        self._summaries: list[View] = []
+        self._tabs = w.Tab([self._summary(Groups(study, by=by)), w.VBox()], titles=SUMMARIES)
         super().__init__(
             study,
             row(self._part, self._list, self._back, self._next, self._all, self._none),
             self._count,
             w.HBox([self._picks, self._table]),
-            self._groups.box,
+            self._case,
+            self._card,
+            self._tabs,
         )
         for picker in (self._part, self._list):
             self.on(picker, lambda _: self._turn(-self._page))
-        self.on(self._groups.picker, lambda _: None)
+        self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
         self.on(self._back, partial(self._turn, -1))
         self.on(self._next, partial(self._turn, 1))
-        self.on(self._all, lambda: self._select(self._listed.unique()))
+        self.on(self._all, lambda: self._select(self._listed))
         self.on(self._none, partial(self._select, ()))
         for line, pick in enumerate(self._names):
             self.on(pick, partial(self._pick, line))
@@ -72,25 +83,60 @@ class Cases(View):
         """Show a page of the list, turning to a selection that was made elsewhere."""
         study = self.study
         chosen = np.zeros(len(study.dataset.frame), dtype=bool)
-        chosen[study.dataset.positions_of(study.selection)] = True
-        if study.selection != self._selection_seen and chosen.any():
+        chosen[list(study.selected_rows)] = True
+        if self._selection != self._selection_seen and chosen.any():
             self._follow(chosen)
-        self._selection_seen = study.selection
-        part = self._part.value
-        report = study.evaluate(part)
-        cases = self._cases(report, chosen)
-        self._listed = study.dataset.frame.index[cases.index]
+        self._selection_seen = self._selection
+        cases = self._cases(study.evaluate(self._part.value), chosen)
+        self._listed = cases.index.to_numpy()
         last_page = max(len(cases) - 1, 0) // PAGE
         self._page = min(max(self._page, 0), last_page)
         self._back.disabled, self._next.disabled = self._page == 0, self._page == last_page
         self._all.disabled, self._none.disabled = cases.empty, not chosen.any()
         self._draw_page(cases.iloc[self._page * PAGE :][:PAGE], chosen)
-        self._count.value = message(self._counted(len(cases), int(chosen.sum())))
-        self._groups.draw(report, part)
+        self._count.value = message(self._counted(len(cases)))
+        self._draw_case()
+
+    @property
+    def shown(self) -> bool:
+        """Assignable, as in `View`; the views inside follow."""
+        return self._shown
+
+    @shown.setter
+    def shown(self, shown: bool) -> None:
+        View.shown.fset(self, shown)  # type: ignore[attr-defined]
+        for index, view in enumerate(self._summaries):
+            view.shown = shown and index == self._tabs.selected_index
+
+    def _summary(self, view: Groups | Reasons) -> View:
+        show(view.part_picker, False)
+        w.dlink((self._part, "value"), (view.part_picker, "value"))
+        self._summaries.append(view)
+        return view
+
+    def _turn_tab(self) -> None:
+        if len(self._summaries) == 1:  # it runs the model, so only when it is asked for
+            self._tabs.children[1].children = [self._summary(Reasons(self.study))]
+        self.shown = self.shown
+
+    @property
+    def _selection(self) -> tuple[Any, ...]:
+        return self.study.selected_rows, self.study.selected_case
+
+    def _draw_case(self) -> None:
+        study, case = self.study, self.study.selected_case
+        if case is None:
+            self._case.value = message("Click a row's name to see its reasons.")
+            self._card.clear()
+            return
+        title = text(_cell(study.dataset.frame.index[case]))
+        self._case.value = f'<div class="rw-heading">Row {title}</div>'
+        self._card.show_case(study, case, self._part_with([case]))
 
     def _cases(self, report: Report, chosen: np.ndarray) -> pd.DataFrame:
         """Return the present list in order, indexed by position: the user's labels may repeat."""
-        cases = report.cases.set_axis(self.study.dataset.positions(self._part.value))
+        cases = report.cases.assign(kind=rejection_kinds(report.decisions))
+        cases = cases.set_axis(self.study.dataset.positions(self._part.value))
         if self._list.value == "mistakes":
             cases, order = cases[cases["wrong"] & ~cases["rejected"]], ["cost", "doubt"]
         else:
@@ -98,42 +144,48 @@ class Cases(View):
             cases, order = cases[listed], ["doubt"]  # doubt ranks the cases as the saving does
         return cases.sort_values(order, ascending=False, kind="stable")
 
+    def _part_with(self, rows: Any) -> str:
+        """Return the part on show if it has all these rows, else one that has; held-out first."""
+        parts = (self._part.value, "test", *self._part.options)
+        return next(p for p in parts if np.isin(rows, self.study.dataset.positions(p)).all())
+
     def _follow(self, chosen: np.ndarray) -> None:
-        """Turn to the first selected case, in this list if it is there."""
+        """List a set of rows, or turn to a single one in this list if it is there."""
         study = self.study
-        if not chosen[study.dataset.positions(self._part.value)].any():
-            self._part.value = next(
-                p for p in self._part.options if chosen[study.dataset.positions(p)].any()
-            )
-        found = chosen[self._cases(study.evaluate(self._part.value), chosen).index]
-        self._page = int(found.argmax()) // PAGE if found.any() else 0
-        if not found.any():
+        self._part.value = self._part_with(study.selected_rows)
+        report = study.evaluate(self._part.value)
+        if chosen.sum() > 1 or study.selected_case not in self._cases(report, chosen).index:
             self._list.value = "selected"
+        self._page = self._cases(report, chosen).index.get_loc(study.selected_case) // PAGE
 
     def _draw_page(self, cases: pd.DataFrame, chosen: np.ndarray) -> None:
         study = self.study
         rows = study.dataset.frame.iloc[cases.index]
         rows = rows.loc[:, rows.columns != study.target].iloc[:, :MOST_COLUMNS]
+        titles = list(map(_cell, rows.index))
+        short = told_apart(titles)
         for line, pick in enumerate(self._names):
             show(pick, line < len(rows))
             if line < len(rows):
-                pick.description = str(rows.index[line])
-                pick.tooltip = f"Select row {pick.description} in every view, or unselect it"
-                pick.button_style = "primary" if chosen[cases.index[line]] else ""
+                position, pick.description = cases.index[line], short[line]
+                pick.tooltip = f"Select row {titles[line]} in every view, or unselect it"
+                style = "primary" if position == study.selected_case else "info"
+                pick.button_style = style if chosen[position] else ""
+        columns = [_cells(column) for _, column in rows.items()]
         lines = [
             [
                 name(case.truth),
                 name(case.label),
-                "rejected" if case.rejected else "wrong" if case.wrong else "right",
+                f"rejected: {case.kind}" if case.rejected else "wrong" if case.wrong else "right",
                 *map(number, (case.confidence, case.saving, case.cost)),
-                *map(_cell, values),
+                *cells,
             ]
-            for case, values in zip(cases.itertuples(), rows.astype(object).to_numpy(), strict=True)
+            for case, *cells in zip(cases.itertuples(), *columns, strict=True)
         ]
         heads = ["truth", "label", "outcome", "confidence", "review saves", "cost"]
         self._table.value = table([*heads, *map(name, rows.columns)], lines) if lines else ""
 
-    def _counted(self, n_listed: int, n_chosen: int) -> str:
+    def _counted(self, n_listed: int) -> str:
         study, part, kind = self.study, self._part.value, self._list.value
         rows = f"{len(study.dataset.positions(part)):,} {'' if part == 'all' else f'{part} '}rows"
         if not n_listed:
@@ -145,24 +197,42 @@ class Cases(View):
             return f"None of the {rows} is {ORDERS[kind].split(',')[0]}. {remedy[kind]}"
         first = self._page * PAGE
         words = f"{n_listed:,} of the {rows} are {ORDERS[kind]}. "
-        words += f"Here are {first + 1:,} to {min(first + PAGE, n_listed):,}."
-        if n_chosen > len(set(study.selection)):
-            words += f" Rows share names in this table, so {n_chosen:,} are selected."
-        return words
+        return f"{words}Here are {first + 1:,} to {min(first + PAGE, n_listed):,}."
 
     def _turn(self, pages: int) -> None:
         self._page += pages
 
     def _pick(self, line: int) -> None:
         # A second click may arrive after the list has grown shorter.
-        picked = tuple(self._listed[self._page * PAGE + line :][:1])
-        self._select(() if picked == self.study.selection else picked)
+        for position in self._listed[self._page * PAGE + line :][:1].tolist():
+            alone = self.study.selected_rows == (position,)
+            self.study.selected_case = None if alone else position
+            self._selection_seen = self._selection
 
-    def _select(self, labels: Any) -> None:
-        self._selection_seen = self.study.selection = tuple(map(plain, labels))
+    def _select(self, positions: Any) -> None:
+        self.study.selected_rows = positions
+        self._selection_seen = self._selection
+
+
+def told_apart(texts: list[str]) -> list[str]:
+    """Shorten long texts, such as ids, so that no two different ones come to look alike."""
+    start = len(commonprefix(texts))
+    for cut in (texts, [f"…{whole[start:]}" for whole in texts]):
+        short = [shortened(whole, MOST_LETTERS) for whole in cut]
+        if len(set(short)) == len(set(texts)):
+            return short
+    return texts
+
+
+def _cells(column: pd.Series) -> list[str]:
+    whole = list(map(_cell, column))
+    pairs = zip(whole, told_apart(whole), strict=True)
+    return [f'<span title="{text(cell)}">{text(short)}</span>' for cell, short in pairs]
 
 
 def _cell(value: Any) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
-    return f"{value:.7g}" if isinstance(value, float) else name(value)
+    if isinstance(value, pd.Timestamp):
+        return str(value).removesuffix(" 00:00:00")
+    return f"{value:.7g}" if isinstance(value, float) else str(value)

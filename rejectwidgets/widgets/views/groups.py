@@ -48,7 +48,7 @@ class Groups(View):
     """
 
     def __init__(self, study: Study, *, by: Any = None, positive: Any = None) -> None:
-        self._part, self._by = part_picker(study, "test"), GroupPicker(study, by, "true class")
+        self.part_picker, self._by = part_picker(study, "test"), GroupPicker(study, by, "true class")
         about = "The class that misses and false alarms are counted for"
         self._positive = class_picker(study, "Positive", about, positive)
         self._figure = control(w.Dropdown, "Plot", "The figure to plot", 200)
@@ -59,14 +59,14 @@ class Groups(View):
         self._within = chart.points(BLUE, labels=["a group"])
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
         self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
-        pickers = (self._part, *self._by.controls, self._positive)
+        pickers = (self.part_picker, *self._by.controls, self._positive)
         super().__init__(study, row(*pickers), self._table, self._key, self._figure, chart.box)
         for picker in (*pickers, self._figure):
             self.on(picker, lambda _: None)
 
     def draw(self) -> None:
         """Compare the groups of the chosen rows."""
-        study, part = self.study, self._part.value
+        study, part = self.study, self.part_picker.value
         groups = study.rows(part)[self._by.columns]
         if self._by.is_unset:
             groups.insert(0, "true class", study.truth(part).array, allow_duplicates=True)
@@ -102,4 +102,4 @@ class Groups(View):
         chart.caption()
         some = f", {len(shown)} of {len(lines)} groups" if len(shown) < len(lines) else ""
         unit = "" if figure == "cost" else " in %"
-        chart.x_axis.label = f"{self._figure.label}{unit} ({self._part.value} rows{some})"
+        chart.x_axis.label = f"{self._figure.label}{unit} ({self.part_picker.value} rows{some})"

@@ -35,21 +35,21 @@ class Reasons(View):
     watches_training = ("state",)
 
     def __init__(self, study: Study) -> None:
-        self._part = part_picker(study, "test")
+        self.part_picker = part_picker(study, "test")
         self._count, self._kinds, self._note = w.HTML(), w.HTML(), w.HTML()
         self._chart = NamedRows("% of the rejections", basis=380, name_letters=24)
         self._bars = self._chart.line(BLUE, stroke_width=11, labels=["due to the column"])
         super().__init__(
             study,
-            row(self._part, self._count),
+            row(self.part_picker, self._count),
             row(column(self._kinds, basis=300, grow=0), self._chart.box),
             self._note,
         )
-        self.on(self._part, lambda _: None)
+        self.on(self.part_picker, lambda _: None)
 
     def draw(self) -> None:
         """Count the kinds, and share the rejections out among the columns."""
-        part = self._part.value
+        part = self.part_picker.value
         decisions = self.study.state.decisions(part)
         n_rejected, n_rows = int(decisions.rejected.sum()), len(decisions.rejected)
         self._count.value = f"{n_rejected:,} of these {n_rows:,} rows are rejected."
@@ -65,7 +65,7 @@ class Reasons(View):
         if study.training.state == "running":
             return "The columns' shares are worked out when training stops."
         by_folds = bool(study.dataset.folds) and study.dataset.trains
-        predictions = rule.predictions(rows) if by_folds else study.predictions(self._part.value)
+        predictions = rule.predictions(rows) if by_folds else study.predictions(self.part_picker.value)
         rejected = rule.policy.apply(predictions).rejected
         whose = "The final model, which was trained on these rows," if by_folds else "The model"
         if not rejected.any():
@@ -80,7 +80,7 @@ class Reasons(View):
         heights = chart.name_rows(list(shown.index))
         strokes(self._bars, (0, shown.to_numpy()), (heights, heights))
         chart.span(from_zero(shown))
-        chart.caption(self._part.value)
+        chart.caption(self.part_picker.value)
         show(chart.box, True)
         rest = f" The {len(shares) - len(shown):,} other columns have {100 - shown.sum():.0f}%."
         return (
