@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,9 @@ from rejectwidgets.core.labels import plain
 from rejectwidgets.core.shapley import shapley_values
 from rejectwidgets.data.background import choose_background
 from rejectwidgets.data.columns import select_columns
+from rejectwidgets.estimators.frames import as_fitted, reads_tables
+from rejectwidgets.estimators.nesting import innermost
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.estimators.rule_rows import read_rows, schema_of
 
 if TYPE_CHECKING:
@@ -100,6 +104,21 @@ def _floor(proba: np.ndarray) -> float:
     if proba.all():
         return MIN_PROBABILITY
     return float(np.clip(proba[proba > 0].min() / 2, MIN_PROBABILITY, MIN_VOTE_SHARE))
+
+
+def nearest_prototypes(
+    rule: DecisionRule, row: pd.DataFrame, labels: Sequence[int]
+) -> pd.DataFrame | None:
+    """Return one row's nearest prototype of some classes, as raw rows; None for other models."""
+    model = innermost(rule.classifier)
+    if not isinstance(model, RejectClassifier):
+        return None
+    inputs = rule.inputs(row)
+    inputs = as_fitted(model, inputs) if reads_tables(model) else inputs.to_numpy()
+    found = model.prototypes_[model.nearest_prototypes(inputs)[0, list(labels)]]
+    if rule.encoder is None:
+        return pd.DataFrame(found, columns=pd.Index(rule.columns, tupleize_cols=False))
+    return rule.encoder.inverse_transform(found)
 
 
 def largest(parts: np.ndarray, most: int) -> np.ndarray:

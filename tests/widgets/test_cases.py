@@ -137,7 +137,7 @@ def test_the_views_below_follow_the_rows_on_show():
     for site, marks in rejected.groupby(study.rows("train")["site"].fillna("(missing)")):
         assert f"{site} {len(marks)} " in words(view) and f"{marks.mean():.1%}" in words(view)
     view._tabs.selected_index = 1
-    assert f"{rejected.sum()} of these 300 rows are rejected" in words(view)
+    assert f"{rejected.sum()} of these {len(rejected)} rows are rejected" in words(view)
     view.shown, study.theta = False, 0.3
     assert f"{rejected.sum()} of these" in words(view)
     view.shown = True

@@ -81,7 +81,7 @@ def test_they_wait_for_training_and_work_on_scores(make):
     study.train()
     on_scores = make(rw.Study.from_scores([0, 1, 1, 0] * 2, [0.5] * 8))
     for shown in (view, on_scores):
-        assert "coverage" in words(shown)
+        assert "risk" in words(shown)
         assert not shown.status.value
 
 
@@ -89,5 +89,5 @@ def test_they_wait_for_training_and_work_on_scores(make):
 def test_they_take_a_model_that_rejects_far_rows(make):
     model = rw.RejectClassifier(n_prototypes=1, outlier_rate=0.1, random_state=0)
     view = make(rw.Study(rw.example("blobs", n_rows=300), "label", model=model).train())
-    assert "coverage" in words(view)
+    assert "risk" in words(view)
     assert not view.status.value

@@ -1,5 +1,7 @@
 """Why one case was decided as it was: a sentence, and a bar for each column that mattered most."""
 
+from typing import Any
+
 import ipywidgets as w
 import numpy as np
 import pandas as pd
@@ -13,6 +15,7 @@ from rejectwidgets.widgets.parts.text import message, name, table, text
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
 
 MOST_BARS = 5
+NEAREST = " Nearest: each label's prototype that is most like the case."
 FROM_THE_FINAL_MODEL = "The sentence is from the case's fold, and the bars from the final model."
 
 
@@ -64,32 +67,46 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
         return message("No column sets this case apart from a typical row.")
     pair = decisions.cases.label[0], runner_up(decisions)[0]
     label, rival = (name(decisions.classes[k]) for k in pair)
-    cells, units = (
-        explanation.features(rule, row).astype(object).iloc[0],
-        explanation.units_of(rule),
-    )
+    cells = explanation.features(rule, row).astype(object).iloc[0]
+    units, prototypes = explanation.units_of(rule), explanation.nearest_prototypes(rule, row, pair)
     rest = np.delete(parts, shown)
     longest = max(np.abs(parts).max(), abs(rest.sum()))
 
-    def drawn(part: float) -> list[str]:
-        figure = f"{'−' if part < 0 else '+'}{written(abs(part), 2)}"
-        return [_bar(part / longest, class_colour(pair[int(part < 0)])), figure]
+    def drawn(part: float) -> str:
+        bar = _bar(part / longest, class_colour(pair[int(part < 0)]))
+        return f"{bar} {_signed(part)}" if figures else bar
 
-    heads = ["column", "this case", f"◂ {rival} | {label} ▸", "log-odds"]
+    heads = ["column", "this case", f"◂ {rival} · {label} ▸"]
     lines = []
     for j in shown:
         cell = explanation.cell_text(cells.iloc[j], units[j])
-        lines.append([name(rule.columns[j]), name(cell), *drawn(parts[j])])
+        lines.append([name(rule.columns[j]), name(cell), drawn(parts[j])])
+    if prototypes is not None:
+        heads += [f"nearest<br>{label}", f"nearest<br>{rival}"]
+        for line, j in zip(lines, shown, strict=True):
+            line += [_prototype_cell(value, units[j]) for value in prototypes.iloc[:, j]]
     if rest.any():
-        lines.append([f"<i>{len(rest):,} more</i>", "", *drawn(rest.sum())])
-    width = len(heads) - (not figures)
-    return table(heads[:width], [line[:width] for line in lines])
+        lines.append([f"<i>{len(rest):,} more</i>", "", drawn(rest.sum())])
+    key = f"Bars: what a column adds to the log-odds.{'' if prototypes is None else NEAREST}"
+    return table(heads, lines) + message(key)
+
+
+def _signed(part: float) -> str:
+    figure = f"{'−' if part < 0 else '+'}{written(abs(part), 2)}"
+    return f'<span style="display:inline-block;min-width:3.4em">{figure}</span>'
+
+
+def _prototype_cell(value: Any, unit: str) -> str:
+    if pd.isna(value):  # a prototype has no free text
+        return "–"
+    value = value.round("D") if isinstance(value, pd.Timestamp) else value
+    return name(explanation.cell_text(value, unit, digits=3))
 
 
 def _bar(length: float, colour: str) -> str:
     """Draw a bar from the middle, of a length from −1 to 1."""
     return (
-        '<svg width="130" height="12" aria-hidden="true" style="vertical-align:middle">'
-        f'<rect x="{65 + 65 * min(length, 0):.1f}" width="{65 * abs(length):.1f}" y="1" '
-        f'height="10" fill="{colour}"/><path d="M65 0V12" stroke="{GREY}"/></svg>'
+        '<svg width="100" height="12" aria-hidden="true" style="vertical-align:middle">'
+        f'<rect x="{50 + 50 * min(length, 0):.1f}" width="{50 * abs(length):.1f}" y="1" '
+        f'height="10" fill="{colour}"/><path d="M50 0V12" stroke="{GREY}"/></svg>'
     )

@@ -1,7 +1,7 @@
 """The rejected cases and the costliest mistakes, page by page, each with its reasons."""
 
 from functools import partial
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import ipywidgets as w
@@ -13,7 +13,7 @@ from rejectwidgets.analysis.report import Report
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, control, part_picker, row, show
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
-from rejectwidgets.widgets.parts.text import message, name, number, table, shortened, text
+from rejectwidgets.widgets.parts.text import message, name, number, shortened, table, text
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.groups import Groups
 from rejectwidgets.widgets.views.reasons import Reasons
@@ -216,7 +216,7 @@ class Cases(View):
 
 def told_apart(texts: list[str]) -> list[str]:
     """Shorten long texts, such as ids, so that no two different ones come to look alike."""
-    start = len(commonprefix(texts))
+    start = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
     for cut in (texts, [f"…{whole[start:]}" for whole in texts]):
         short = [shortened(whole, MOST_LETTERS) for whole in cut]
         if len(set(short)) == len(set(texts)):

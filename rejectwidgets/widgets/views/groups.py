@@ -48,7 +48,10 @@ class Groups(View):
     """
 
     def __init__(self, study: Study, *, by: Any = None, positive: Any = None) -> None:
-        self.part_picker, self._by = part_picker(study, "test"), GroupPicker(study, by, "true class")
+        self.part_picker, self._by = (
+            part_picker(study, "test"),
+            GroupPicker(study, by, "true class"),
+        )
         about = "The class that misses and false alarms are counted for"
         self._positive = class_picker(study, "Positive", about, positive)
         self._figure = control(w.Dropdown, "Plot", "The figure to plot", 200)

@@ -65,7 +65,9 @@ class Reasons(View):
         if study.training.state == "running":
             return "The columns' shares are worked out when training stops."
         by_folds = bool(study.dataset.folds) and study.dataset.trains
-        predictions = rule.predictions(rows) if by_folds else study.predictions(self.part_picker.value)
+        predictions = (
+            rule.predictions(rows) if by_folds else study.predictions(self.part_picker.value)
+        )
         rejected = rule.policy.apply(predictions).rejected
         whose = "The final model, which was trained on these rows," if by_folds else "The model"
         if not rejected.any():
