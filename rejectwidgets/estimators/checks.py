@@ -70,6 +70,20 @@ _ALLOWED_WITH: dict[str, dict[str, tuple[Any, ...]]] = {
 }
 
 
+class ClashError(ValueError):
+    """A setting that the similarity rules out."""
+
+    def __init__(self, similarity: str, setting: str, allowed: tuple[Any, ...]) -> None:
+        super().__init__(similarity, setting, allowed)
+        self.similarity, self.setting, self.allowed = similarity, setting, allowed
+
+    def __str__(self) -> str:
+        allowed = " or ".join(map(repr, self.allowed))
+        return (
+            f"With {self.similarity}, {self.setting} can only be {allowed}. Change either."
+        )
+
+
 def check_settings(settings: Mapping[str, Any]) -> None:
     """Refuse a setting that can't be obeyed, saying what to give instead."""
     check_costs(settings["costs"])
@@ -95,10 +109,7 @@ def _check_similarity(settings: Mapping[str, Any]) -> None:
     for name, allowed in _ALLOWED_WITH.get(similarity, {}).items():
         if settings[name] not in allowed:
             which = f"similarity={similarity!r}" if is_named else "a similarity function"
-            raise ValueError(
-                f"With {which}, {name} can only be {' or '.join(map(repr, allowed))}. Change one "
-                "of the two."
-            )
+            raise ClashError(which, name, allowed)
 
 
 def read_prototypes(

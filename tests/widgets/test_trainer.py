@@ -4,6 +4,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
@@ -88,6 +89,21 @@ def test_settings_reach_the_model_and_bad_ones_do_not():
     find(trainer, "Learning rate").value = "0,02"
     assert study.estimator.learning_rate == 0.02
     assert len(study.train().classifier.prototypes_) == 6
+
+
+def test_the_similarity_is_a_setting_and_the_users_function_stays_one():
+    study = small_study()
+    study.estimator = rw.RejectClassifier(similarity=cdist, max_epochs=2)
+    trainer = rw.Trainer(study)
+    find(trainer, "Settings").value = True
+    similarity = find(trainer, "Similarity")
+    assert similarity.label == "your function" and study.estimator.similarity is cdist
+    similarity.label = "cosine"
+    find(trainer, "Shape").value = "full"
+    assert "“Shape” can only be auto or isotropic" in words(trainer)
+    assert "under the cosine" in study.train().classifier.choice_
+    similarity.label = "your function"
+    assert study.estimator.similarity is cdist
 
 
 @pytest.mark.parametrize("name", list(rw.lecture_classifiers()))

@@ -178,7 +178,7 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
         for index, (learner, trial) in enumerate(zip(learners, trials, strict=False)):
             if round_ <= trial.rounds:
                 learner.theta = theta
-                learner.advance()
+                learner.advance(trial.rounds)
                 traced_logs[index] = _logs(learner, traced)
         logs, last = np.array([trial.logs_at(round_) for trial in trials]), round_ == n_rounds
         if problem.weights is None:

@@ -16,6 +16,7 @@ from rejectwidgets.core.mixture.objectives import Objective, Paper
 
 BATCH_SIZE = 256
 ROUNDS = 39  # of a run whose length is left to us
+COOLDOWN = 1 / 3  # of a run that stops early
 DIVERGED = 1e6  # times its size at the start
 MAX_UPDATES = 32  # in a round, so that none takes long
 UPDATE_WORK = 100_000  # what an update costs beyond its arithmetic, in the unit of `Learner.work`
@@ -140,8 +141,12 @@ class Learner:
         while True:
             yield from np.array_split(rng.permutation(rows), self._n_batches)
 
-    def advance(self) -> None:
-        """Train for one round. The learning rate falls to zero over the planned rounds."""
+    def advance(self, last_round: int | None = None) -> None:
+        """Train for one round. The learning rate falls to zero over the planned rounds.
+
+        Where the run is known to stop sooner, the rate also cools down before that `last_round`,
+        so that the model doesn't keep the noise of its last steps.
+        """
         plan, done = self._plan, self.round / self._plan.rounds
         before, after = (
             math.ceil(rounds * self._n_batches / plan.rounds_per_epoch)
@@ -151,9 +156,13 @@ class Learner:
         if self.cases.leave_out is None:
             n_updates = after - before
             cooperation = max(0.0, 1 - 3 * done) ** 2 if plan.neural_gas else 0.0
-        rates = {name: plan.learning_rate * (1 - done) * rate for name, rate in self._rates.items()}
         with np.errstate(all="ignore"):  # `_update` says what went wrong
-            for _ in range(n_updates if rates else 0):
+            for update in range(n_updates if self._rates else 0):
+                scale = plan.learning_rate * (1 - done)
+                if last_round and last_round < plan.rounds:
+                    left = 1 - (self.round + update / n_updates) / last_round
+                    scale *= min(1.0, left / COOLDOWN)
+                rates = {name: scale * rate for name, rate in self._rates.items()}
                 self._update(next(self._batches), rates, cooperation)
         self.round += 1
 

@@ -6,6 +6,7 @@ from typing import Any
 import ipywidgets as w
 from sklearn.base import clone
 
+from rejectwidgets.estimators.checks import ClashError
 from rejectwidgets.estimators.lecture import offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
@@ -17,6 +18,18 @@ MIXTURE, OWN = "prototype mixture", "your model"
 
 # Setting: label, tooltip, width, and its choices; without choices, it is typed.
 _SETTINGS: dict[str, tuple[str, str, int, dict[str, Any]]] = {
+    "similarity": (
+        "Similarity",
+        "How near a case is to a prototype; auto may also blend in trees",
+        190,
+        {
+            "auto": "auto",
+            "Mahalanobis": "mahalanobis",
+            "cosine": "cosine",
+            "Manhattan": "manhattan",
+            "forest": "forest",
+        },
+    ),
     "objective": (
         "Objective",
         "The mended loss, or the paper's own, which collapses",
@@ -95,6 +108,9 @@ class Settings:
             self._models[picked] = estimator
             self.model.options = list(self._models)
             self.model.value = picked
+            if is_mixture and callable(estimator.similarity):
+                choices = _SETTINGS["similarity"][3] | {"your function": estimator.similarity}
+                self.controls["similarity"].options = choices
         for key, widget in self.controls.items():
             show(widget, is_mixture)
             if is_mixture:
@@ -108,7 +124,13 @@ class Settings:
         if isinstance(self.controls[key], w.Text):
             value = _parsed(key, value)
         changed = clone(self._study.estimator).set_params(**{key: value})
-        changed._validate_params()
+        try:
+            changed._validate_params()
+        except ClashError as error:
+            label, _, _, choices = _SETTINGS.get(error.setting, (error.setting, "", 0, {}))
+            shown = {value: name for name, value in choices.items()}
+            allowed = " or ".join(shown.get(one, str(one).lower()) for one in error.allowed)
+            raise ValueError(f"With that similarity, “{label}” can only be {allowed}.") from error
         self._study.estimator = changed
 
 
