@@ -6,7 +6,7 @@ from pandas.testing import assert_frame_equal
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from tests.deployment.streams import cases, rule, table
+from tests.deployment.streams import cases, rule, table, work
 
 
 def test_late_answers_in_any_order_give_the_same_figures(tmp_path):
@@ -133,3 +133,19 @@ def test_unanswered_audits_are_not_taken_as_right(deployment):
     deployment.record(truth[right.index[right]])  # the reviewers leave every hard one
     assert deployment.summary()["risk_high"].item() > 1 - right.mean()
     assert f"no answer: {(~right).sum()} of {len(audits)}" in deployment.warnings[0]
+
+
+def test_pooled_batches_weigh_each_audit_by_its_chance(deployment):
+    parts = [
+        work(deployment, 1000, 1000 * i, audit=audit, flip=flip)
+        for i, (audit, flip) in enumerate([(0.5, 0), (0.05, 0.4), (0.1, 0)])
+    ]
+    errors = [(d["label"] != truth)[d["audit"]].mean() for d, truth in parts[:2]]
+    accepted = [(~d["rejected"]).sum() for d, _ in parts[:2]]
+    pooled = deployment.summary(pool=2)
+    assert pooled["cases"].to_dict() == {1000: 2000, 2000: 1000}
+    assert pooled["risk"][1000] == pytest.approx(np.average(errors, weights=accepted))
+    assert_frame_equal(pooled.tail(1), deployment.summary().tail(1))
+    deployment.adopt(rule(0.12))
+    work(deployment, 100, 5000)
+    assert deployment.summary(pool=30)["batches"].tolist() == [3, 1]

@@ -61,7 +61,10 @@ class EstimateChart(BatchChart):
         place(self._unanswered, open_rows, 0 * open_rows)
         level = np.full(len(x), np.nan) if bound is None else self._factor * bound.to_numpy()
         place(self._bound, np.c_[x - 0.5, x + 0.5].ravel(), level.repeat(2))
-        self.frame(summary, alarms, expected, low, high, level)
+        # The first few answers to a batch would squash all the others.
+        settled = summary["unanswered_audits"].to_numpy() <= summary["audited"].to_numpy() / 2
+        settled |= np.isnan(high[settled]).all()
+        self.frame(summary, alarms, expected, low[settled], high[settled], level)
 
 
 class BatchCharts:

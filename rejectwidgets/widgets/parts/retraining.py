@@ -49,7 +49,7 @@ class Retraining(Panel):
             self._since.options = names
             self._since.value = since if since in names else names[0]
         show(self._target, self._table is not None)
-        self._take_back.disabled = rules["taken_back"].isna().sum() < 2
+        self._take_back.disabled = bool(rules["taken_back"].isna().sum() < 2)
 
     def _take_table(self, files: tuple[dict[str, Any], ...]) -> None:
         if not files:
@@ -75,11 +75,18 @@ class Retraining(Panel):
             warnings.simplefilter("always", UserWarning)
             study = self._deployment.study(self._table, self._target.value, since=self._since.value)
         self._close_study()
-        self.study = study
+        bench = Workbench(study)
+        bench.body.observe(lambda _: self._follow(bench), "children")  # its Data tab opens others
         self._notes.value = "".join(message(str(each.message), "warning") for each in caught)
-        self._bench.children = [Adoption(study, self._adopt), Workbench(study)]
+        self._follow(bench)
         if not study.trained:
             study.training.start()
+
+    def _follow(self, bench: Workbench) -> None:
+        if bench.study is not None and bench.study is not self.study:
+            self.study, old = bench.study, self._bench.children[:1]
+            self._bench.children = [Adoption(bench.study, self._adopt), bench]
+            close_all(old)
 
     def _close_study(self) -> None:
         if self.study is not None:
@@ -120,12 +127,21 @@ class Adoption(View):
         )
 
     def draw(self) -> None:
-        own = compare(self.study, []).loc[OWN]
-        verdict = "these answers can't tell them apart"
-        if own["high"] < 0 or own["low"] > 0:
-            verdict = "the new rule is cheaper" if own["high"] < 0 else "the old rule is cheaper"
-        self._verdict.value = (
-            f'<div role="status">On the test rows it costs <b>{number(own["cost"])}</b> a case, '
-            f"against {number(own['cost'] - own['difference'])} for the old rule. The difference "
-            f"is {number(own['low'])} to {number(own['high'])} (95%): {verdict}.</div>"
-        )
+        self._verdict.value = f'<div role="status">{_verdict(self.study)}</div>'
+
+
+def _verdict(study: Study) -> str:
+    own = compare(study, []).loc[OWN]
+    cost = f"On the test rows it costs <b>{number(own['cost'])}</b> a case"
+    if study.state.baseline is None:
+        return f"{cost}."
+    verdict = "these answers can't tell them apart"
+    if own["high"] < 0 or own["low"] > 0:
+        verdict = "the new rule is cheaper" if own["high"] < 0 else "the old rule is cheaper"
+    asked = study.threshold.constraint
+    if own["difference"] > 0 and asked is not None and asked.is_guarantee and study.threshold.met:
+        verdict += ". Its guarantee rests on the audits, and with few it takes a cautious θ"
+    return (
+        f"{cost}, against {number(own['cost'] - own['difference'])} for the old rule. The "
+        f"difference is {number(own['low'])} to {number(own['high'])} (95%): {verdict}."
+    )
