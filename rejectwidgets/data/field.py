@@ -232,6 +232,25 @@ class Field:
         low, high = self.profile.bounds or (np.inf, -np.inf)
         return int(np.isnan(values).sum()), 0, int(((values < low) | (values > high)).sum())
 
+    def profiled_as(self, column: pd.Series, n_rows: int) -> Field:
+        """Give the profile the shares of a column that was read, at the evidence of `n_rows`."""
+        if (old := self.profile) is None:
+            return self
+        scale, (missing, _, far) = n_rows / len(column), self.count(column)
+        counts = np.ceil(scale * self.histogram(column)) if old.counts else np.empty(0)
+        profile = replace(
+            old,
+            n_rows=n_rows,
+            missing=math.ceil(scale * missing),
+            unseen=math.ceil(old.unseen * n_rows / old.n_rows),
+            range=math.ceil(scale * far),
+            # Only a bin that no train row fell in may be empty: reading goes by that.
+            counts=tuple(
+                max(int(n), 1) if seen else 0 for n, seen in zip(counts, old.counts, strict=True)
+            ),
+        )
+        return replace(self, profile=profile)
+
     def to_document(self) -> dict[str, Any]:
         return _lists(asdict(self))
 

@@ -12,6 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rejectwidgets.core.labels import listed
+from rejectwidgets.core.sampling import effective_count
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.field import Field
 from rejectwidgets.data.frames import in_pandas, is_path
@@ -42,6 +43,15 @@ class Schema:
     def of_kinds(cls, kinds: Mapping[Any, str]) -> Schema:
         """Make the schema, without a profile, of a model whose train rows are not known."""
         return cls(tuple(Field(name, kind) for name, kind in kinds.items()))
+
+    def weighted(self, train: pd.DataFrame, weights: np.ndarray) -> Schema:
+        """Profile the cases that weighted train rows stand for, by a systematic resample."""
+        marks = (np.arange(len(train)) + 0.5) * weights.mean()
+        sample = self.read(train.iloc[np.searchsorted(np.cumsum(weights), marks)])
+        n_rows = round(effective_count(weights))
+        return Schema(
+            tuple(f.profiled_as(column, n_rows) for f, column in self._with_columns(sample))
+        )
 
     def to_document(self) -> list[dict[str, Any]]:
         """Return plain JSON values."""

@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from rejectwidgets.estimators.decision_rule import DecisionRule
 
 
-def with_schema(rule: DecisionRule, train: pd.DataFrame) -> DecisionRule:
+def with_schema(rule: DecisionRule, train: pd.DataFrame, weights: Any = None) -> DecisionRule:
     """Return the rule with the schema of its train rows: of its columns, and of its stakes."""
     inputs = Schema.fit(select_columns(train, rule.columns), parse_text=rule.encoder is not None)
     others = [name for name in {*(rule.stakes or {}).values()} if name not in rule.columns]
     stakes = Schema.fit(select_columns(train, sorted(others, key=str)))
-    return replace(rule, schema=Schema(inputs.fields + stakes.fields))
+    schema = Schema(inputs.fields + stakes.fields)
+    return replace(rule, schema=schema if weights is None else schema.weighted(train, weights))
 
 
 def schema_of(rule: DecisionRule, *, stakes: bool = True) -> Schema:

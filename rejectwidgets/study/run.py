@@ -140,7 +140,7 @@ class Run:
         if not raw:
             encoder, X = dataset.encoding(rows, columns, keep_nan=takes_nan(model))
         rule = replace(rule, encoder=encoder, columns=columns, train_rows=RowSketch.of(train))
-        rule = with_schema(rule, dataset.frame.iloc[rows])
+        rule = with_schema(rule, dataset.frame.iloc[rows], dataset.about(rows)["sample_weight"])
         rule = with_background(rule, dataset.frame.iloc[rows])
         unfitted = Fitted(rule, dataset, self._estimator)
         X = unfitted.inputs.iloc[rows] if X is None else X

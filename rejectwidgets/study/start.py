@@ -113,7 +113,7 @@ def with_conditions(
         read_priors(learned, dataset.classes, "sample_priors")
         rule = replace(rule, priors=dict(priors), sample_priors=dict(learned))
     if rule.classifier is not None and rule.schema is None and rule.encoder is None:
-        rule = with_schema(rule, dataset.frame)  # its own train rows are not known
+        rule = with_schema(rule, dataset.frame, dataset.weights)  # its own train rows are not known
     if rule.classifier is not None and rule.background is None:
         rule = with_background(rule, dataset.frame)
     blank = Predictions(proba=np.empty((len(dataset.frame), len(classes))), classes=rule.classes_)

@@ -56,6 +56,21 @@ def test_the_first_table_only_trains_and_the_guarantee_is_asked_again(tmp_path):
         deployment.study(table())
 
 
+def test_a_rule_from_weighted_answers_finds_unchanged_cases_unchanged(deployment):
+    def with_gaps(n, first):  # only in cases so clear that few of them are ever answered
+        rows, truth = cases(n, first)
+        return rows.assign(size=rows["size"].mask(rows["x"].abs() > 1.5)), truth
+
+    rows, truth = with_gaps(6000, 0)
+    with pytest.warns(UserWarning, match="'size' has no value"):
+        deployment.decide(rows, "a", audit=0.1)
+    deployment.record(truth[deployment.queue().index])
+    deployment.adopt(deployment.study().train().model)
+    deployment.decide(with_gaps(2000, 6000)[0], "b")
+    assert not deployment.alarms()["active"].any()
+    assert deployment.drift().loc["b"].max() < 0.05
+
+
 def test_it_says_what_the_answers_cannot_stand_for(deployment):
     with pytest.raises(ValueError, match="no answers"):
         deployment.study()
