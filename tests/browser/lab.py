@@ -140,7 +140,7 @@ class Notebook:
         page.on("pageerror", self._note_error)
 
     def _note_error(self, error):
-        # anywidget says this of any widget that takes two seconds to load, and then shows it.
+        # Said of any script that takes two seconds to load; `Scripted` works all the same.
         if str(error) != "[anywidget] Failed to initialize model.":
             self.script_errors.append(str(error))
 

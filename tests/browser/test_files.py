@@ -69,7 +69,20 @@ def test_from_an_upload_to_the_downloads(notebook, tmp_path):
     assert notebook.value(f"(lambda study: {figures})(bench.study)") == before
 
 
-def test_an_upload_past_the_servers_limit_on_a_message_and_then_a_small_one(notebook, tmp_path):
+@pytest.fixture
+def slow_page(notebook):
+    """A page on which every widget's script misses anywidget's deadline for loading."""
+    notebook.page.evaluate(
+        """() => {
+            window.usualTimeout = AbortSignal.timeout
+            AbortSignal.timeout = () => usualTimeout.call(AbortSignal, 0)
+        }"""
+    )
+    yield
+    notebook.page.evaluate("() => { AbortSignal.timeout = usualTimeout }")
+
+
+def test_an_upload_too_large_for_one_message_and_then_a_small_one(notebook, slow_page, tmp_path):
     view = notebook.run("rw.Workbench()")
     for n_rows in (1200, 30):  # 12 MB
         loans(n_rows).assign(remarks="x" * 10_000).to_csv(tmp_path / "loans.csv", index=False)

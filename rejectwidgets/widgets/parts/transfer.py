@@ -4,11 +4,11 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import traitlets
 
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.limits import MAX_FILE_BYTES
+from rejectwidgets.widgets.parts.scripted import Scripted
 
 UPLOADS = "rejectwidgets-uploads"
 _HERE = Path(__file__).parent
@@ -29,7 +29,7 @@ def keep_upload(name: str, content: bytes) -> str | None:
     return path.as_posix()
 
 
-class Upload(anywidget.AnyWidget):
+class Upload(Scripted):
     """A button that sends a file. `value` is then ``({"name": ..., "content": ...},)``.
 
     The file goes in chunks, because a Jupyter server closes its socket on a message of 10 MiB.
@@ -58,7 +58,7 @@ class Upload(anywidget.AnyWidget):
             self.value = ({"name": chunk["name"], "content": content},)
 
 
-class Download(anywidget.AnyWidget):
+class Download(Scripted):
     """A link to a file, whose content stays in the kernel until the link is clicked."""
 
     _esm = (_HERE / "download.js").read_text("utf-8")
