@@ -133,8 +133,6 @@ class Picker(Panel):
             self._set_target(study.target)
             self._select(dataset.columns)
 
-    _start_from = _follow
-
     def _take_data(self, data: Any, origin: str | None = None) -> None:
         with self._reporting():
             if isinstance(data, pd.DataFrame):

@@ -40,7 +40,7 @@ class Workbench(Panel):
     Parameters
     ----------
     data : Study, DataFrame or path, optional
-        Left out: the Workbench opens on a picker of data.
+        A path is a table's, or a saved study's or model's. Left out: it opens on a picker of data.
     target : column name, optional
         The column of true classes, where `data` is a table. Left out: the picker asks for it.
     **options
@@ -103,7 +103,7 @@ class Workbench(Panel):
     def _data_tab(self, study: Study) -> Picker:
         if self._picker is None:
             self._picker = Picker(self._open)
-            self._picker._start_from(study)
+            self._picker._follow(study)
         return self._picker
 
     def _turn_tab(self) -> None:
