@@ -79,9 +79,7 @@ class ClashError(ValueError):
 
     def __str__(self) -> str:
         allowed = " or ".join(map(repr, self.allowed))
-        return (
-            f"With {self.similarity}, {self.setting} can only be {allowed}. Change either."
-        )
+        return f"With {self.similarity}, {self.setting} can only be {allowed}. Change either."
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from rejectwidgets.estimators.decision_rule import DecisionRule
 
 N_REASONS = 3
+N_BACKGROUNDS = 5  # for a mean over rows, where the error of a single one would not average out
 NO_PART = 1e-9  # rounding noise
 MOST_LETTERS = 40  # of a cell
 # Log-odds need a floor under the probabilities. The second is for a model that counts votes, whose
@@ -76,18 +77,25 @@ def log_odds_parts(rule: DecisionRule, rows: Any, decisions: Decisions) -> pd.Da
     return pd.DataFrame(parts, rows.index, pd.Index(rule.columns, tupleize_cols=False))
 
 
-def rejection_parts(rule: DecisionRule, rejected: Any, accepted: Any) -> pd.DataFrame:
-    """Share out each rejection among the columns, stakes included, against accepted rows."""
+def rejection_shares(rule: DecisionRule, rejected: Any, accepted: Any) -> pd.Series:
+    """Share out some rejections among the columns, stakes included, against accepted rows."""
     names = schema_of(rule).columns
     rejected, accepted = (select_columns(read_rows(rule, r), names) for r in (rejected, accepted))
+    n = min(N_BACKGROUNDS, len(rejected), len(accepted))
+    parts = [_rejection_parts(rule, rejected.iloc[k::n], accepted.iloc[k::n]) for k in range(n)]
+    return pd.Series(np.vstack(parts).mean(axis=0), pd.Index(names, tupleize_cols=False))
+
+
+def _rejection_parts(
+    rule: DecisionRule, rejected: pd.DataFrame, accepted: pd.DataFrame
+) -> np.ndarray:
     background = choose_background(accepted)
     pool = _pool(rule, rejected, background)
 
     def is_rejected(row: np.ndarray, sources: np.ndarray) -> np.ndarray:
         return rule.policy.apply(rule.predictions(_hybrids(pool, sources))).rejected.astype(float)
 
-    parts = shapley_values(is_rejected, len(rejected), len(background), len(names))
-    return pd.DataFrame(parts, rejected.index, pd.Index(names, tupleize_cols=False))
+    return shapley_values(is_rejected, len(rejected), len(background), rejected.shape[1])
 
 
 def _pool(rule: DecisionRule, rows: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:

@@ -31,7 +31,7 @@ def figure_names(figures: pd.DataFrame) -> list[str]:
 def of_figure(figures: pd.DataFrame, figure: str) -> pd.DataFrame:
     """Return one figure of each group, under the group's name as text."""
     lines = figures[figures.index.get_level_values(-1) == figure]
-    return lines.set_axis([", ".join(map(cell_text, entry[:-1])) for entry in lines.index])
+    return lines.set_axis([", ".join(map(_group_name, entry[:-1])) for entry in lines.index])
 
 
 def groups_table(figures: pd.DataFrame, *, numbered: bool = False) -> str:
@@ -61,6 +61,10 @@ def groups_key(report: Report, confidence: float = 0.95) -> str:
         f"is beyond chance, at that confidence for the whole table; an unmarked gap may still be "
         f"real. † is a figure from a small group, of fewer than {MIN_GROUP_SIZE} {units}."
     )
+
+
+def _group_name(value: Any) -> str:
+    return value if isinstance(value, str) and value else cell_text(value, digits=12)
 
 
 def _cell(line: Any, write: Callable[[float], str]) -> str:

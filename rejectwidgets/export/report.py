@@ -36,7 +36,9 @@ figure { display: inline-block; vertical-align: top; width: 420px; max-width: 10
   margin: 0 10px 1em 0; break-inside: avoid; }
 .warnings { border-left: 4px solid #D55E00; padding-left: 1em; }
 .groups figure { width: 100%; }
+.groups table { font-size: 13px; margin-bottom: 1em; }
 .groups td { padding: 3px 6px; white-space: nowrap; }
+.groups tr > :first-child { white-space: normal; }
 img { width: 100%; }
 figcaption { color: #555; font-size: 13px; }
 pre { background: #f4f4f4; padding: 10px; font-size: 13px; }

@@ -76,7 +76,7 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
         bar = _bar(part / longest, class_colour(pair[int(part < 0)]))
         return f"{bar} {_signed(part)}" if figures else bar
 
-    heads = ["column", "this case", f"◂ {rival} · {label} ▸"]
+    heads = ["column", "this case", f'<div style="text-align:center">◂ {rival} · {label} ▸</div>']
     lines = []
     for j in shown:
         cell = explanation.cell_text(cells.iloc[j], units[j])

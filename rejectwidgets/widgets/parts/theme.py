@@ -106,7 +106,9 @@ STYLE = f"""<style>
 .rw .rw-cases {{ margin: 0; flex: 1 1 0; }}
 .rw .rw-cases tr {{ height: 22px; }}
 .rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
-.rw .rw-groups .rw-scroll {{ max-height: 230px; }}
+.rw .rw-groups .rw-scroll {{ max-height: 330px; }}
+.rw .rw-groups th[scope=row] {{ white-space: normal; overflow-wrap: normal; min-width: 90px; }}
+.rw .rw-groups th[scope=col] {{ position: sticky; top: 0; background: var(--rw-paper); }}
 .rw .widget-tab > .lm-TabBar .lm-TabBar-tab {{ flex: 1 0 auto !important; max-width: 130px;
   min-width: 0; padding: 0 6px; }}
 .rw .widget-tab > .lm-TabBar .lm-TabBar-content {{ flex-wrap: wrap; }}

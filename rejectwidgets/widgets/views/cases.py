@@ -21,7 +21,7 @@ from rejectwidgets.widgets.views.reasons import Reasons
 PAGE = 10
 MOST_COLUMNS = 40
 MOST_LETTERS = 20
-SUMMARIES = ("Groups", "Reasons for rejection")
+SUMMARIES = ("Groups", "Reasons")
 LISTS = {"rejected cases": "rejected", "costliest mistakes": "mistakes", "selected": "selected"}
 ORDERS = {
     "rejected": "rejected, by what a review is expected to save",

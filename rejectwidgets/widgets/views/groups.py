@@ -63,7 +63,7 @@ class Groups(View):
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
         self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
         pickers = (self.part_picker, *self._by.controls, self._positive)
-        super().__init__(study, row(*pickers), self._table, self._key, self._figure, chart.box)
+        super().__init__(study, row(*pickers), self._table, self._key, self._figure, row(chart.box))
         for picker in (*pickers, self._figure):
             self.on(picker, lambda _: None)
 

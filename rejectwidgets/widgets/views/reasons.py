@@ -8,7 +8,7 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.reasons import KINDS, rejection_kinds, runner_up
-from rejectwidgets.estimators.explanation import rejection_parts, why_unexplained
+from rejectwidgets.estimators.explanation import rejection_shares, why_unexplained
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import NamedRows, from_zero, strokes
 from rejectwidgets.widgets.parts.controls import column, part_picker, row, show
@@ -42,7 +42,7 @@ class Reasons(View):
         super().__init__(
             study,
             row(self.part_picker, self._count),
-            row(column(self._kinds, basis=300, grow=0), self._chart.box),
+            row(column(self._kinds, basis=380, grow=0), self._chart.box),
             self._note,
         )
         self.on(self.part_picker, lambda _: None)
@@ -77,7 +77,7 @@ class Reasons(View):
         most = MOST_EXPLAINED * min(WIDEST_IN_FULL / len(rule.columns), 1) ** 2
         size = min(max(int(most), FEWEST_EXPLAINED), rejected.sum())
         sample = rows[rejected].sample(size, random_state=0)
-        shares = 100 * rejection_parts(rule, sample, rows[~rejected]).mean()
+        shares = 100 * rejection_shares(rule, sample, rows[~rejected])
         shown, chart = shares.sort_values(ascending=False, kind="stable")[:MOST_BARS], self._chart
         heights = chart.name_rows(list(shown.index))
         strokes(self._bars, (0, shown.to_numpy()), (heights, heights))
