@@ -9,9 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from rejectwidgets.core.trees.binning import binned
+from rejectwidgets.core.trees.bitsets import BitsetTrees
 
 BLOCK = 40_000  # pairs of a tree and a row that descend together, within the processor's cache
 LEVELS = 3  # between two looks at which of them have arrived
+BITSET_ROWS, BITSET_NODES = 2000, 1200  # bitsets gain from that many rows, up to that size of tree
 SMOOTHING = 0.05  # added to a forest's likelihood ratios, so that no class is impossible
 
 
@@ -41,12 +43,18 @@ class Trees:
 
     def total(self, bins: np.ndarray) -> np.ndarray:
         """Sum, over the trees, the values of the leaves that rows (n, d) fall in."""
+        if len(bins) >= BITSET_ROWS and len(self.features) <= BITSET_NODES * len(self.roots):
+            return self._bitsets.total(bins)
         total = np.zeros((len(bins), self.values.shape[1]))
         at_once = max(1, BLOCK // len(bins))
         for first in range(0, len(self.roots), at_once):
             nodes = self._descend(self.roots[first : first + at_once], bins)
             total += self.values.take(self.leaves.take(nodes), axis=0).sum(axis=0, dtype=float)
         return total
+
+    @cached_property
+    def _bitsets(self) -> BitsetTrees:
+        return BitsetTrees(self)
 
     @cached_property
     def _indices(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

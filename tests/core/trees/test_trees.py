@@ -3,6 +3,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from rejectwidgets.core.trees.binning import bin_edges, binned
+from rejectwidgets.core.trees.bitsets import BitsetTrees
 from rejectwidgets.core.trees.boosting import Booster
 from rejectwidgets.core.trees.ensemble import Trees
 from rejectwidgets.estimators import forest
@@ -69,3 +70,21 @@ def test_a_boosted_model_learns_nothing_from_the_rows_that_it_must_not_see():
         boosted(bins, y, seen[None], 5) for y in (truth, np.where(seen, truth, 1 - truth))
     )
     np.testing.assert_array_equal(one.scores, other.scores)
+
+
+@pytest.mark.parametrize("n_rows", [1, 64, 333])
+def test_sets_of_rows_reach_the_leaves_that_single_rows_do(n_rows):
+    (bins, truth), rng = table(3), np.random.default_rng(0)
+    coarse, noise = rng.integers(6, size=(6000, 4), dtype=np.uint8), rng.integers(3, size=6000)
+    many_values = forest.grow_tree(coarse, noise, np.ones(6000), 3, 1)
+    assert len(many_values.values) > 256
+    one_leaf = forest.grow_tree(bins, 0 * truth, np.ones(500), 3, 1)
+    grown = [forest.grow_tree(bins, truth, np.ones(500), 3, seed) for seed in range(30)]
+    for trees, rows in (
+        (boosted(bins, truth, np.ones((1, 500))).trees(30, [0]), bins),
+        (Trees.joined([*grown, one_leaf]), bins),
+        (one_leaf, bins),
+        (many_values, coarse),
+    ):
+        rows = rows[:n_rows]
+        np.testing.assert_allclose(BitsetTrees(trees).total(rows), trees.total(rows), atol=1e-12)
