@@ -49,7 +49,8 @@ def write_study(study: Study) -> Document:
         "finished": state.finished,
         "moved": state.moved,
         "baseline": baseline and with_classifier(baseline),
-        "selection": state.given.positions_of(study.selection),
+        "selected_rows": study.selected_rows,
+        "selected_case": study.selected_case,
         "models": list(map(write_classifier, models[1:])),
     }
 
@@ -82,7 +83,7 @@ def read_study(
             baseline=baseline and read_rule(baseline, models[baseline["classifier"]]),
         )
         study = Study.from_state(state)
-        study.selection = dataset.frame.index[saved["selection"]].unique()
+        study.selected_rows, study.selected_case = saved["selected_rows"], saved["selected_case"]
     return study
 
 

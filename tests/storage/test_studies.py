@@ -15,6 +15,8 @@ from tests.estimators.test_any_model import booster
 from tests.storage.test_any_classifier import Tattler
 from tests.storage.test_models import COSTS, again, rewrite, small
 
+pytestmark = pytest.mark.filterwarnings("ignore:Column 'score' has no value")
+
 FRAME = loans(300).assign(stake=np.linspace(0.5, 2, 300), branch=np.arange(300) % 60)
 FRAME.index = pd.Index([f"n{i}" for i in range(300)], name="number")
 FRAME.loc[["n3", "n7"], "outcome"] = None
@@ -34,6 +36,7 @@ def assert_alike(copy, study):
     for name in ("costs", "threshold", "calibration", "selection", "notes", "warnings", "target"):
         assert getattr(copy, name) == getattr(study, name), name
     assert (repr(copy.estimator), copy.trained) == (repr(study.estimator), study.trained)
+    assert copy.selected_case == study.selected_case
     assert copy.dataset.options == study.dataset.options
     for part, rows in study.dataset.parts.items():
         pd.testing.assert_frame_equal(copy.rows(part), study.rows(part))
@@ -61,6 +64,7 @@ def test_a_study_is_where_it_was_and_goes_on_alike(options, path):
     if not study.trained:
         assert_alike(copy.train(), study.train())
     study.calibration, study.selection = "sigmoid", ["n20", "n5"]
+    study.selected_case = study.selected_rows[-1]
     study.adopt_threshold(max_reject_rate=0.1)
     copy = again(study, path)
     assert_alike(copy, study)
