@@ -105,5 +105,6 @@ def auc_interval(
 def _quantile(confidence: float, weights: np.ndarray, groups: np.ndarray | None) -> float:
     if groups is None:
         return float(ndtri((1 + confidence) / 2))
-    freedom = max(effective_count(unit_totals(weights, groups)) - 1, 1)
+    # One group tells nothing of how groups differ: t is then vast, and the interval everything.
+    freedom = max(effective_count(unit_totals(weights, groups)) - 1, 0.1)
     return float(stdtrit(freedom, (1 + confidence) / 2))

@@ -72,9 +72,20 @@ def test_the_cheapest_gain_where_a_class_differs_and_lose_little_where_none_does
         rows = tickets(rng, 2000, overconfidence)
         own, common = (rw.choose_threshold(*rows, per_class=each).theta for each in (True, False))
         costs.append([true_cost(theta, overconfidence) for theta in (own, common)])
-        assert own["legal"] == approx(common, abs=0.06)  # its six rows have little say
     own, common = np.mean(costs, axis=0)
     assert own < most * common
+
+
+def test_a_rare_class_stays_near_the_common_theta():
+    rng, shrunk, alone = np.random.default_rng(0), [], []
+    for _ in range(100):
+        y, proba = tickets(rng, 2000)
+        rare = (proba.idxmax(axis=1) == "legal").to_numpy()  # about six rows
+        common = rw.choose_threshold(y, proba).theta
+        shrunk.append(rw.choose_threshold(y, proba, per_class=True).theta["legal"] - common)
+        if rare.any():
+            alone.append(rw.choose_threshold(y[rare], proba[rare]).theta - common)
+    assert np.abs(shrunk).mean() < np.abs(alone).mean() / 4
 
 
 def test_a_class_whose_doubts_are_all_tiny_but_wrong_is_still_rejected():
