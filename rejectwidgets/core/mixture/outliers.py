@@ -57,7 +57,7 @@ def fit_detector(
     # The conformal quantile: a new case counts as one more row.
     level = min(1.0, (1 - rate) * (1 + 1 / len(distances)))
     order = np.argsort(distances)
-    below = np.cumsum(np.ones(len(order)) if held_out.weights is None else held_out.weights[order])
+    below = np.cumsum(held_out.weights[order])
     limit = distances[order[np.searchsorted(below, level * below[-1])]]
     return OutlierDetector(placed(np.arange(len(rows))), float(limit), rate)
 
