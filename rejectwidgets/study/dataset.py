@@ -184,10 +184,6 @@ class Dataset:
             )
         return self.parts[part]
 
-    def positions_of(self, labels: tuple[Any, ...]) -> np.ndarray:
-        """Find rows by the user's index."""
-        return self.frame.index.get_indexer_for(list(labels)) if labels else np.empty(0, dtype=int)
-
     def about(self, rows: np.ndarray) -> dict[str, np.ndarray | None]:
         """Return the groups, times and weights of some rows, by the names that `fit` has."""
         known = (self.splitter.groups, self.splitter.times, self.weights)

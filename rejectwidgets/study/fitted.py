@@ -70,8 +70,11 @@ class Fitted:
                 number[fold.held_out] = k
             tested = np.isin(dataset.parts["tuning"], rows)
             return replace(self.predictions("tuning").take(tested), folds=number[rows])
-        held_out = self.out_of_fold if part == "tuning" else None
-        about = dataset.about(rows)
+        return self.of_rows(rows, self.out_of_fold if part == "tuning" else None)
+
+    def of_rows(self, rows: np.ndarray, held_out: Predictions | None = None) -> Predictions:
+        """Predict rows, unless that was done while they were `held_out`, and add their truth."""
+        dataset, about = self.dataset, self.dataset.about(rows)
         return replace(
             self._predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
             truth=dataset.truth[rows],

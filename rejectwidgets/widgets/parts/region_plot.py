@@ -8,113 +8,104 @@ import ipywidgets as w
 import numpy as np
 from PIL import Image, ImageColor
 
-from rejectwidgets.study.regions import HEIGHT, WIDTH, Regions
+from rejectwidgets.study.planes.probabilities import MOST_NAMED_LANES, Lanes
+from rejectwidgets.study.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, Regions, Ticks, Window
+from rejectwidgets.study.planes.slices import Slice
 from rejectwidgets.widgets.parts.controls import Plot, update
+from rejectwidgets.widgets.parts.point_layer import POINT, PointLayer
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour
 
 MOST_PROTOTYPES = 40
-MOST_UNNAMED_CLASSES = 7  # beyond these, colour alone is hard to go by
+LEAST_HEIGHT, LANE_HEIGHT = 270, 14  # in pixels
 
 # The picture's palette: the classes' colours, then these three.
 _BAND, _HATCH, _CLEAR = range(len(PALETTE), len(PALETTE) + 3)
 _COLOURS = [channel for c in (*PALETTE, GREY, GREY, GREY) for channel in ImageColor.getrgb(c)]
 _OPACITIES = bytes([60] * len(PALETTE) + [60, 130, 0])
-_DOWN, _ALONG = np.divmod(np.arange(WIDTH * HEIGHT), WIDTH)
-_STRIPES = np.where((_DOWN + _ALONG) % 6 == 0, _HATCH, _BAND)
-_DOTS = np.where((_DOWN % 4 == 0) & (_ALONG % 4 == 0), _HATCH, _CLEAR)
+_DOWN, _ALONG = np.indices((HEIGHT, WIDTH))
+_STRIPES = (_DOWN + _ALONG) % 7 == 0
+_DOTS = (_DOWN % 4 == 0) & (_ALONG % 4 == 0)
 _CIRCLE = np.exp(1j * np.linspace(0, 2 * np.pi, 33)).view(float).reshape(-1, 2).T
 
 
 class RegionPlot(Plot):
     def __init__(self) -> None:
-        super().__init__("", "", height=285, ticks=7)
-        self.figure.add_class("rw-regions")
+        super().__init__("", "", ticks=7)
         # A new value in the same Image widget is never painted, so two take turns.
-        blank = _png(np.full(WIDTH * HEIGHT, _CLEAR))
+        blank = _png(np.full((HEIGHT, WIDTH), EMPTY))
         self.pictures = [w.Image(value=blank), w.Image(value=blank)]
         self.regions = self.add(bq.Image, image=self.pictures[0])
         self.ellipses = self.add(bq.Lines, stroke_width=1.2)
-        # Every row's dot is drawn once. Only the fewer boxes and crosses over them are redrawn.
-        self.dots = self.add(bq.Scatter, default_size=14, stroke_width=0)
-        self.rejected = self.add(bq.Scatter, marker="square", default_size=42, fill=False)
-        self.rejected.stroke_width = 1
-        turned = {**self.scales, "rotation": bq.LinearScale(min=0, max=180)}
-        self.wrong = self.add(bq.Scatter, scales=turned, marker="cross", default_size=60)
-        self.wrong.stroke, self.wrong.stroke_width = "black", 0.6
-        ring = {"fill": False, "colors": [GREY], "stroke_width": 3.5}
-        self.selected = self.add(bq.Scatter, default_size=220, **ring)
-        self.prototypes = self.add(
-            bq.Scatter, marker="diamond", default_size=130, stroke="black", drag_size=1.5
-        )
-        self.names = self.add(bq.Label, align="middle", default_size=12, y_offset=-14)
-        self.shown_prototypes = np.empty(0, dtype=int)
-        self.rows: dict[bq.Scatter, np.ndarray] = {}  # the table positions of each mark's points
+        self.layer = PointLayer()
+        self.figure.layout.height, self.figure.still_layer = "100%", self.layer.draw_still
+        self.box = w.Box([self.figure, self.layer]).add_class("rw-regions")
+        self.window = Window(0, 0, 1, 1)
+        self._framed: Any = None
+        self.mark([], [], False, None, None)
 
-    def frame(self, regions: Regions) -> None:
-        """Lay out the axes of a new plane."""
-        across, up = zip(regions.low, regions.high, strict=True)
-        self.span(across, up)
-        self.x_axis.label = shortened(regions.plane.axes[0], 48)
-        self.y_axis.label = shortened(regions.plane.axes[1], 36)
+    def frame(self, regions: Regions, window: Window) -> None:
+        """Lay out the axes, where they have changed."""
+        if self._framed == (now := (regions.axes, window)):
+            return
+        self._framed, self.window = now, window
+        across, up = (window.left, window.right), (window.bottom, window.top)
+        ticks, names = regions.ticks(window), regions.axes or ("", "")
+        with self.x_axis.hold_sync(), self.y_axis.hold_sync():
+            self.span(across, up)
+            for axis, name, labels in zip(self.figure.axes, names, ticks, strict=True):
+                axis.label, axis.visible = shortened(name, 40), regions.axes is not None
+                _label_ticks(axis, labels)
         update(self.regions, x=across, y=up)
-        self._mark(self.dots, regions, np.ones(len(regions.truth), dtype=bool))
-        if len(regions.study.classes) > MOST_UNNAMED_CLASSES:
-            self.figure.layout.height = "380px"
-            self._name_classes(regions)
+        lanes = min(regions.n_lanes, MOST_NAMED_LANES) if isinstance(regions, Lanes) else 0
+        longest = max(map(len, (self.y_axis.tick_labels or {}).values()), default=0)
+        left, bottom = (14, 8) if regions.axes is None else (max(56, 30 + 6 * longest), 36)
+        self.y_axis.label_offset = f"{left - 14}px"
+        self.figure.fig_margin = {**self.figure.fig_margin, "left": left, "bottom": bottom}
+        self.box.layout.height = f"{max(LEAST_HEIGHT, 44 + LANE_HEIGHT * lanes)}px"
 
-    def _name_classes(self, regions: Regions) -> None:
-        """Write each class's name at its middle, unless that would cover an earlier name."""
-        names: list[str] = []
-        middles = np.empty((0, 2))
-        for k in np.unique(regions.truth):
-            name = shortened(regions.study.classes[k], 10)
-            middle = np.median(regions.points[regions.truth == k], axis=0)
-            room = np.array([0.016 * len(name), 0.04]) * (regions.high - regions.low)
-            if (np.abs(middles - middle) > room).any(axis=1).all():
-                names.append(name)
-                middles = np.vstack([middles, middle])
-        with self.names.hold_sync():
-            self.names.text = names
-            update(self.names, **_coordinates(middles))
-
-    def paint(self, label: np.ndarray | None, rejected: Any = False, far: Any = None) -> None:
-        """Show the decision at each pixel, or nothing."""
-        if label is None:
-            pixels = np.full(WIDTH * HEIGHT, _CLEAR)
-        else:
-            pixels = np.where(rejected, _STRIPES, label % len(PALETTE))
-            pixels = pixels if far is None else np.where(far & rejected, _DOTS, pixels)
-        png = _png(pixels)
+    def paint(self, picture: np.ndarray | None) -> None:
+        """Show the region of each pixel, or nothing."""
+        png = _png(np.full((HEIGHT, WIDTH), EMPTY) if picture is None else picture)
         if png != bytes(self.regions.image.value):
             self.pictures.reverse()
             self.pictures[0].value = png
             self.regions.image = self.pictures[0]
 
-    def mark_rows(self, regions: Regions, label: np.ndarray, rejected: np.ndarray) -> None:
-        self._mark(self.wrong, regions, (label != regions.truth) & ~rejected)
-        self._mark(self.rejected, regions, rejected)
+    def scatter(self, regions: Regions, at: np.ndarray, rings: np.ndarray) -> None:
+        rows, points = regions.rows, np.empty(len(at), POINT)
+        points["x"], points["y"] = self.window.shares(regions.place(at)).T
+        points["position"], points["colour"] = rows.positions[at], rows.truth[at] % len(PALETTE)
+        points["outcome"], points["ring"] = rows.outcomes[at], rings
+        self.layer.points = points.tobytes()
 
-    def _mark(self, mark: bq.Scatter, regions: Regions, chosen: np.ndarray) -> None:
-        self.rows[mark] = regions.positions[chosen]
-        turn = {"rotation": np.full(chosen.sum(), 45)} if mark is self.wrong else {}
-        with mark.hold_sync():
-            mark.colors = [class_colour(k) for k in regions.truth[chosen]] or [GREY]
-            update(mark, **_coordinates(regions.points[chosen]), **turn)
+    def mark(
+        self,
+        names: list[tuple[Any, np.ndarray]],
+        diamonds: list[dict[str, Any]],
+        movable: bool,
+        spot: np.ndarray | None,
+        brush: np.ndarray | None,
+    ) -> None:
+        """Show class names, prototypes, a clicked spot and the corners of a brush."""
+        margin, shares = self.figure.fig_margin, self.window.shares
+        self.layer.marks = {
+            "margin": [margin[side] for side in ("top", "right", "bottom", "left")],
+            "names": _apart([(shortened(name, 14), shares(spot)) for name, spot in names]),
+            "diamonds": diamonds,
+            "movable": movable,
+            "spot": None if spot is None else shares(spot).tolist(),
+            "brush": None if brush is None else shares(brush).tolist(),
+        }
 
-    def mark_selection(self, spots: np.ndarray) -> None:
-        update(self.selected, **_coordinates(spots))
-
-    def mark_prototypes(self, regions: Regions, model: Any, dragging: bool) -> None:
-        """Show a mixture's weightiest prototypes, each with its ellipse of one deviation."""
-        self.prototypes.visible = self.ellipses.visible = model is not None
-        if model is None:
-            self.shown_prototypes = np.empty(0, dtype=int)
-            return
-        weightiest = np.argsort(-model.prototype_weights(), kind="stable")[:MOST_PROTOTYPES]
-        shown = self.shown_prototypes = np.sort(weightiest)
-        classes = regions.study.classes.tolist()
-        colours = [class_colour(classes.index(label)) for label in model.prototype_labels_[shown]]
+    def prototypes(self, regions: Regions, model: Any) -> list[dict[str, Any]]:
+        """Draw the ellipses of a mixture's weightiest prototypes, and return their diamonds."""
+        self.ellipses.visible = model is not None
+        if model is None or not isinstance(regions, Slice):
+            return []
+        shown = np.sort(np.argsort(-model.prototype_weights(), kind="stable")[:MOST_PROTOTYPES])
+        labels = model.prototype_labels_[shown]
+        colours = [class_colour(model.classes_.tolist().index(label)) for label in labels]
         centres = regions.plane.project(model.prototypes_[shown])
         variances, turns = np.linalg.eigh(model.ellipses(regions.plane.basis)[shown])
         radii = np.sqrt(np.maximum(variances, 0))
@@ -123,24 +114,50 @@ class RegionPlot(Plot):
             self.ellipses.colors = colours
             self.ellipses.opacities = [0.9 if len(shown) <= 10 else 0.35] * len(shown)
             update(self.ellipses, x=outlines[:, 0], y=outlines[:, 1])
-        if not dragging:
-            # One that has run off the plane stays at its edge, where it can be dragged back.
-            inset = 0.02 * (regions.high - regions.low)
-            centres = np.clip(centres, regions.low + inset, regions.high - inset)
-            with self.prototypes.hold_sync():
-                self.prototypes.colors = colours
-                self.prototypes.default_size = 130 if len(shown) <= 10 else 60
-                update(self.prototypes, **_coordinates(centres))
+        # One that has run off the plane stays at its edge, where it can be dragged back.
+        shares = regions.extent.shares(centres)
+        clamped = (np.abs(shares - 0.5) > 0.5 + 1e-6).any(axis=1)
+        shares[clamped] = np.clip(shares[clamped], 0.02, 0.98)
+        in_view = self.window.shares(regions.extent.spots(shares))
+        return [
+            {
+                "index": int(shown[i]),
+                "at": in_view[i].tolist(),
+                "colour": colours[i],
+                "clamped": bool(clamped[i]),
+                "name": f"A prototype of {labels[i]}{', beyond the edge' if clamped[i] else ''}",
+            }
+            for i in np.flatnonzero((np.abs(in_view - 0.5) < 0.501).all(axis=1))
+        ]
 
 
-def _coordinates(spots: np.ndarray) -> dict[str, np.ndarray]:
-    across, up = spots.reshape(-1, 2).T
-    return {"x": across, "y": up}
+def _label_ticks(axis: bq.Axis, ticks: Ticks | None) -> None:
+    if ticks is None:
+        axis.tick_labels = None
+        return
+    # The page looks a label up by its number as text, so both sides must write it alike.
+    rounded = {round(float(spot), 4): shortened(label, 18) for spot, label in ticks.items()}
+    axis.tick_labels = {int(x) if x.is_integer() else x: label for x, label in rounded.items()}
+    update(axis, tick_values=list(rounded))
 
 
-def _png(pixels: np.ndarray) -> bytes:
-    picture = Image.fromarray(pixels.astype(np.uint8).reshape(HEIGHT, WIDTH))
+def _apart(names: list[tuple[str, np.ndarray]]) -> list[tuple[float, float, str]]:
+    """Leave out each name that would cover an earlier one."""
+    kept: list[tuple[float, float, str]] = []
+    for name, (x, y) in names:
+        if all(abs(x - u) > 0.016 * len(name) or abs(y - v) > 0.05 for u, v, _ in kept):
+            kept.append((float(x), float(y), name))
+    return kept
+
+
+def _png(regions: np.ndarray) -> bytes:
+    label, kind = np.divmod(np.arange(regions.max() + 1), N_KINDS)
+    pixels = np.choose(kind, [label % len(PALETTE), _BAND, _HATCH, _CLEAR]).astype(np.uint8)
+    pixels = pixels.take(regions)
+    pixels[(pixels == _HATCH) & ~_DOTS] = _CLEAR
+    pixels[(pixels == _BAND) & _STRIPES] = _HATCH
+    picture = Image.fromarray(pixels)
     picture.putpalette(_COLOURS)
     file = BytesIO()
-    picture.save(file, format="png", transparency=_OPACITIES, compress_level=3)
+    picture.save(file, format="png", transparency=_OPACITIES, bits=8, compress_level=1)
     return file.getvalue()

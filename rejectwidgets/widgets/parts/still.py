@@ -60,6 +60,10 @@ def _draw_figure(figure: bq.Figure, axes: Any) -> None:
     for order, mark in enumerate(figure.marks):
         if mark.visible and np.size(getattr(mark, "x", ())):
             _draw_mark(mark, axes, order)
+    if draw_layer := getattr(figure, "still_layer", None):  # what lies over the marks
+        draw_layer(axes)
+    if not any(axis.visible for axis in figure.axes):
+        axes.set_axis_off()
     for axis in figure.axes:
         side = "x" if axis.orientation == "horizontal" else "y"
         limits = getattr(axis.scale, "min", None), getattr(axis.scale, "max", None)

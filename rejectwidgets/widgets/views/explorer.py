@@ -1,201 +1,233 @@
 """The decision-region explorer."""
 
-import time
 from contextlib import nullcontext
+from functools import partial
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
-import pandas as pd
 
-from rejectwidgets.core.labels import listed
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.study.plane import Plane, Space
-from rejectwidgets.study.regions import MOST_POINTS, Regions
+from rejectwidgets.study.planes.regions import Regions, Window
+from rejectwidgets.study.planes.rows import MOST_SELECTED, Sample, sample
+from rejectwidgets.study.planes.scene import Scene
+from rejectwidgets.study.planes.slices import Slice
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts.controls import control, part_picker, row, show
-from rejectwidgets.widgets.parts.region_notes import caption, key_entries, probe
+from rejectwidgets.widgets.parts import region_notes as notes
+from rejectwidgets.widgets.parts.controls import button, part_picker, row
+from rejectwidgets.widgets.parts.plane_picker import PlanePicker
+from rejectwidgets.widgets.parts.reason_card import ReasonCard
 from rejectwidgets.widgets.parts.region_plot import RegionPlot
-from rejectwidgets.widgets.parts.text import (
-    legend,
-    message,
-)
+from rejectwidgets.widgets.parts.text import legend, message
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
+from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
-SECONDS_BETWEEN_ROWS = 1.0  # during training; a scatter redraws far slower than an image
+LEAST_WINDOW = 0.002  # of the whole plane, along each axis
 
 
 class RegionExplorer(View):
-    """Class regions, the reject band, the rows and the prototypes, on a plane of the features.
+    """Class regions, the reject band and the rows, on a plane of probabilities or of features.
 
-    Click a spot or a row for its posteriors and the expected cost of each action. Where there
-    are two features, drag a prototype to move it.
+    Point at a case for its name, and click it for its reasons. Drag a box to select cases or to
+    zoom. Where there are two features, drag a prototype to move it.
 
     Parameters
     ----------
     study : Study
-    plane : {"lda", "pca"} or a pair of feature names, optional
-        Left out: the LDA plane, or the features themselves where there are at most two.
+    plane : {"probabilities", "lda", "pca"} or a pair of feature names, optional
+        Left out: the features where two of them settle every decision, else the probabilities.
     """
 
-    watches = (*View.watches, "selection")
+    watches = (*View.watches, "selected_rows", "selected_case")
     watches_training = ("state",)
 
     def __init__(self, study: Study, *, plane: Any = None) -> None:
-        self._first_plane = _checked_plane(check_study(study), plane)
-        self._space: Space | None = None
-        self._regions: Regions | None = None
+        self._scene = Scene(check_study(study))
+        self._planes = PlanePicker(self._scene, plane)
+        self._regions: Regions
+        self._plane_seen: Any = None
+        self._case_seen: int | None = None
+        self._zooms: list[Window] = []
         self._spot: np.ndarray | None = None
-        self._dragging, self._rows_drawn_at = False, 0.0
-        self._greatest_doubt = 0.0
-        self._plot = RegionPlot()
-        planes = {"LDA": "lda", "PCA": "pca", "features": "features"}
-        self._kind = control(w.Dropdown, "Plane", "The plane to draw on", 130, options=planes)
-        self._across = control(w.Dropdown, "x", "The feature across", 150)
-        self._up = control(w.Dropdown, "y", "The feature upward", 150)
-        self._part = part_picker(study, "all")
-        self._theta = ThetaSlider(study)
+        self._brush: np.ndarray | None = None  # two corners
+        self._brushed: tuple[int, ...] = ()
+        self._dragging, self._gesture = False, None
+        self._plot, self._theta, self._reasons = RegionPlot(), ThetaSlider(study), ReasonCard()
+        # Under cross-validation the test rows are all rows, each out of its fold.
+        self._part = part_picker(study, "test" if study.dataset.folds else "all")
+        self._zoom_in = button("Zoom in", "Enlarge the box, or else what is around the selection")
+        self._zoom_out = button("Zoom out", "Go back to the view before")
         self._key, self._caption, self._probe = w.HTML(), w.HTML(), w.HTML()
+        pickers = *self._planes.controls, self._part
         super().__init__(
             study,
-            row(self._kind, self._across, self._up, self._part, *self._theta.controls),
-            self._plot.figure,
+            row(*pickers, *self._theta.controls, row(self._zoom_in, self._zoom_out), Undo(study)),
+            self._plot.box,
             self._key,
-            self._probe,
             self._caption,
+            self._probe,
+            self._reasons,
         )
         self._theta.connect(self)
-        for picker in (self._kind, self._across, self._up, self._part):
-            self.on(picker, self._change_plane)
-        self._listen_to_marks()
+        for picker in pickers:
+            self.on(picker, lambda _: None)
+        self.on(self._zoom_in, self._enlarge)
+        self.on(self._zoom_out, lambda: self._zooms and self._zooms.pop())
+        self._plot.layer.on_msg(lambda _, event, __: self._receive(**event))
 
     def missing(self) -> str:
-        """Say why a study has no regions; an untrained one still shows its rows."""
-        if self.study.state.conditions.score_labels is not None:
-            return "A study of scores has no features, and so no regions to draw."
-        if not self._present_space().names:
-            return "The model reads no numeric column, so there is no plane to draw it on."
-        return ""
+        """An untrained study still shows its rows, where it has numbers to place them by."""
+        return "" if self.study.trained or self._scene.space.names else super().missing()
 
     def draw(self) -> None:
         """Paint the regions first, as they are what the eye waits for."""
-        study, regions, first = self.study, self._present_regions(), not self._key.value
-        if study.trained:
-            pixels = regions.of_pixels(quick=study.training.running or self._dragging)
-            cases, rejected = pixels.decide(study)
-            self._plot.paint(cases.label, rejected, pixels.far)
-        else:
-            self._plot.paint(None)
-        if first:
-            self._draw_marks()
-        else:
-            self._soon(lambda: self._drawing(self._draw_marks), "marks", AFTER_REGIONS)
+        study, plot = self.study, self._plot
+        self._follow_selection()
+        regions = self._regions = self._present_regions()
+        plot.frame(regions, self._zooms[-1] if self._zooms else regions.extent)
+        plot.paint(regions.picture(plot.window) if study.trained else None)
+        drawn = self._draw_points(regions)
+        more = self._draw_marks(regions, drawn)
+        words = notes.caption(study, regions, self._part.value, drawn, bool(self._zooms))
+        self._caption.value = message(f"{words} {more}")
+        self._theta.draw(regions.rows.decided.cases.doubt.max() if study.trained else -np.inf)
+        in_view = float(max(plot.window.size / regions.extent.size))
+        self._zoom_in.disabled = in_view < 2 * LEAST_WINDOW
+        self._zoom_out.disabled = not self._zooms
+        self._draw_probe(regions)
 
-    def _draw_marks(self) -> None:
-        study, plot, regions = self.study, self._plot, self._present_regions()
-        if study.trained:
-            self._draw_rows(regions)
-        else:
-            plot.mark_rows(regions, regions.truth, np.zeros(len(regions.truth), dtype=bool))
-            self._theta.draw()
-        mixture = study.classifier if isinstance(study.classifier, RejectClassifier) else None
-        mixture = mixture if len(regions.space.names) == regions.space.inputs.shape[1] else None
-        plot.prototypes.enable_move = len(regions.space.names) == 2
-        plot.mark_prototypes(regions, mixture, self._dragging)
-        selected = study.dataset.positions_of(study.selection)[:MOST_POINTS]
-        spots = regions.place(selected) if len(selected) or self._spot is None else self._spot
-        plot.mark_selection(np.clip(spots, regions.low, regions.high))
-        self._probe.value = probe(regions, selected, self._spot) if study.trained else ""
-        plot.figure.still_key = key_entries(study, mixture)
-        self._key.value = legend(plot.figure.still_key)
-        self._caption.value = message(caption(regions, self._part.value, plot, mixture))
+    @property
+    def _is_changing(self) -> bool:
+        return self._dragging or self.study.training.state in ("running", "paused")
 
-    def _draw_rows(self, regions: Regions) -> None:
-        busy = self.study.training.running or self._dragging
-        if not busy or time.monotonic() > self._rows_drawn_at + SECONDS_BETWEEN_ROWS:
-            cases, rejected = regions.of_points().decide(self.study)
-            self._plot.mark_rows(regions, cases.label, rejected)
-            self._rows_drawn_at = time.monotonic()
-            self._greatest_doubt = cases.doubt.max()
-        self._theta.draw(self._greatest_doubt)
-
-    def _present_space(self) -> Space:
-        dataset, inputs = self.study.dataset, _inputs(self.study)
-        if self._space is None or not self._space.inputs.columns.equals(inputs.columns):
-            reference = dataset.positions("train" if dataset.trains else "all")
-            self._space, self._regions = Space(inputs, dataset.truth, reference), None
-            self._offer(self._space.names)
-        return self._space
-
-    def _offer(self, names: list[Any]) -> None:
-        """Fill the pickers for a new set of features."""
-        wanted, self._first_plane = self._first_plane, None
-        self._across.options = self._up.options = [(str(n), i) for i, n in enumerate(names)]
-        if names:
-            self._across.index, self._up.index = 0, min(1, len(names) - 1)
-        if isinstance(wanted, tuple):
-            self._kind.value = "features"
-            self._across.index, self._up.index = map(names.index, wanted)
-        else:
-            self._kind.value = "features" if len(names) <= 2 else wanted or "lda"
+    def _follow_selection(self) -> None:
+        """Turn to rows that hold a case selected elsewhere, and forget what was picked here."""
+        study, case = self.study, self.study.selected_case
+        if case is not None:
+            self._spot = None
+            if case != self._case_seen and case not in study.dataset.positions(self._part.value):
+                self._part.value = "all"
+        if study.selected_rows != self._brushed:
+            self._brush = None
+        self._case_seen = case
 
     def _present_regions(self) -> Regions:
-        space = self._present_space()
-        if self._regions is None:
-            show(self._kind, len(space.names) > 2)
-            for picker in (self._across, self._up):
-                show(picker, len(space.names) > 2 and self._kind.value == "features")
-            self._regions = Regions(self.study, space, self._plane(space), self._part.value)
-            self._plot.frame(self._regions)
-            self._spot, self._rows_drawn_at = None, 0.0
-        return self._regions
+        choice, scene = self._planes.choice(), self._scene
+        stands_in = choice == "probabilities" and not self.study.trained
+        if self._plane_seen != (plane := (choice, stands_in, scene.space)):
+            self._plane_seen, self._zooms, self._spot, self._brush = plane, [], None, None
+        zoom = self._zooms[-1] if self._zooms else None
+        return scene.regions(choice, self._part.value, zoom, self._is_changing)
 
-    def _plane(self, space: Space) -> Plane:
-        if self._kind.value == "features":
-            return space.features(self._across.value, self._up.value if space.names[1:] else None)
-        return space.lda() if self._kind.value == "lda" else space.pca()
+    def _draw_points(self, regions: Regions) -> Sample:
+        study, rows = self.study, regions.rows
+        selected = rows.find(study.selected_rows)
+        case = selected[rows.positions[selected] == study.selected_case]
+        in_view = self._within(self._plot.window) if self._zooms else None
+        drawn = sample(rows, in_view, selected if len(selected) <= MOST_SELECTED else case)
+        rings = np.isin(drawn.at, selected).astype(int) + np.isin(drawn.at, case)
+        self._plot.scatter(regions, drawn.at, rings)
+        return drawn
 
-    def _change_plane(self, _: Any) -> None:
-        self._regions = None
+    def _draw_marks(self, regions: Regions, drawn: Sample) -> str:
+        """Draw the prototypes, the names and the key; return what the caption says of them."""
+        study, plot, space = self.study, self._plot, self._scene.space
+        on_plane = isinstance(regions, Slice) and len(space.names) == space.inputs.shape[1]
+        model = study.classifier
+        mixture = model if on_plane and isinstance(model, RejectClassifier) else None
+        diamonds = plot.prototypes(regions, mixture)
+        movable = len(space.names) == 2 and not (study.dataset.folds and study.dataset.trains)
+        classes = study.dataset.true_classes
+        names = [(classes[k], spot) for k, spot in regions.names(drawn.at)]
+        plot.mark(names, diamonds, movable, self._spot, self._brush)
+        plot.figure.still_key = notes.key_entries(regions.rows, classes, diamonds)
+        self._key.value = legend(plot.figure.still_key)
+        words = ""
+        if mixture is not None and len(diamonds) < len(mixture.prototypes_):
+            words = f"{len(diamonds)} of {len(mixture.prototypes_):,} prototypes are drawn. "
+        if len(study.selected_rows) > 1:
+            return f"{words}{len(study.selected_rows):,} cases are selected."
+        also = " or a prototype" if movable and diamonds else ""
+        return f"{words}Click a point, or drag a box{also}."
 
-    def _listen_to_marks(self) -> None:
-        plot = self._plot
+    def _draw_probe(self, regions: Regions) -> None:
+        study, rows, case = self.study, regions.rows, self.study.selected_case
+        found = rows.find(() if case is None or not study.trained else (case,))
+        if len(found):
+            title = notes.case_name(study, rows, found[0])
+            self._probe.value = notes.probe(title, rows.decided, found[0])
+        elif study.trained and self._spot is not None:
+            self._probe.value = notes.spot_probe(regions, self._spot)
+        else:
+            self._probe.value = ""
+        # The reasons run the model, so they wait until all else is on screen.
+        self._soon(partial(self._drawing, self._draw_reasons), "reasons", 3 * AFTER_REGIONS)
 
-        def forward(action: Any) -> Any:
-            return lambda mark, event: self._act(lambda: action(mark, event), key=action)
+    def _draw_reasons(self) -> None:
+        study, case, part = self.study, self.study.selected_case, self._part.value
+        settled = study.trained and not (self._dragging or study.training.running)
+        if settled and case is not None and case in study.dataset.positions(part):
+            self._reasons.show_case(study, case, part)
+        else:
+            self._reasons.clear()
 
-        plot.regions.on_element_click(forward(self._click_spot))
-        for mark in (plot.dots, plot.wrong, plot.rejected):
-            mark.on_element_click(forward(self._click_row))
-        plot.prototypes.on_drag(forward(self._drag))
-        plot.prototypes.on_drag_end(forward(self._drag))
+    def _within(self, window: Window) -> np.ndarray:
+        return window.holds(self._regions.place(np.arange(len(self._regions.rows.positions))))
 
-    def _click_spot(self, _: Any, event: dict[str, Any]) -> None:
-        self._spot = np.array([[event["data"]["click_x"], event["data"]["click_y"]]])
-        self.study.selection = ()
+    def _receive(self, type: str, **event: Any) -> None:
+        if type == "hover":  # it changes nothing, so nothing is drawn again
+            self._soon(partial(self._drawing, partial(self._name_case, **event)), type)
+            return
+        actions: dict[str, Any] = {
+            "pick": self._pick,
+            "spot": self._pick_spot,
+            "brush": self._pick_box,
+            "move": self._move,
+        }
+        self._act(partial(actions[type], **event), key=type)
 
-    def _click_row(self, mark: Any, event: dict[str, Any]) -> None:
-        position = self._plot.rows[mark][event["data"]["index"]]
-        self._spot, self.study.selection = None, (self.study.dataset.frame.index[position],)
+    def _name_case(self, position: int) -> None:
+        rows = self._regions.rows
+        for i in rows.find((position,)):
+            self._plot.layer.send({"position": position, "words": notes.hint(self.study, rows, i)})
 
-    def _drag(self, _: Any, event: dict[str, Any]) -> None:
-        regions = self._present_regions()
-        continues, self._dragging = self._dragging, event["event"] == "drag"
-        spot = np.clip([event["point"]["x"], event["point"]["y"]], regions.low, regions.high)
-        index = int(self._plot.shown_prototypes[event["index"]])
-        with self.study.history.amending() if continues else nullcontext():
-            self.study.move_prototype(index, regions.plane.lift(spot))
+    def _pick(self, position: int | None) -> None:
+        self._spot, self.study.selected_case = None, position
+        if position is None:
+            self._brush = None
 
+    def _pick_spot(self, at: list[float]) -> None:
+        self._pick(None)
+        self._spot = self._plot.window.spots(np.array(at))
 
-def _inputs(study: Study) -> pd.DataFrame:
-    return study.dataset.encoded if study.fitted is None else study.fitted.inputs
+    def _pick_box(self, corners: list[list[float]]) -> None:
+        """Select every row in the box, drawn or not, the most doubtful first."""
+        rows, brush = self._regions.rows, self._plot.window.spots(np.array(corners))
+        at = np.flatnonzero(self._within(Window(*brush.min(axis=0), *brush.max(axis=0))))
+        if rows.decisions is not None:
+            at = at[np.argsort(-rows.decisions.doubt[at], kind="stable")]
+        self._pick(None)
+        self._brush, self._brushed = brush, tuple(rows.positions[at].tolist())
+        self.study.selected_rows = self._brushed
 
+    def _enlarge(self) -> None:
+        regions, window, case = self._regions, self._plot.window, self.study.selected_case
+        if self._brush is not None:
+            centre, size = self._brush.mean(axis=0), np.ptp(self._brush, axis=0)
+        else:
+            spots = regions.place(regions.rows.find(() if case is None else (case,)))
+            spots = spots if self._spot is None else self._spot[None]
+            shares = window.shares(spots[0]) if len(spots) else np.full(2, 0.5)
+            centre, size = window.spots(np.clip(shares, 0.25, 0.75)), window.size / 2
+        half = np.maximum(size, LEAST_WINDOW * regions.extent.size) / 2
+        self._zooms.append(Window(*(centre - half).tolist(), *(centre + half).tolist()))
+        self._brush = None
 
-def _checked_plane(study: Study, plane: Any) -> Any:
-    if plane is None or (isinstance(plane, str) and plane in ("lda", "pca")):
-        return plane
-    names = list(_inputs(study).select_dtypes("number").columns)
-    if isinstance(plane, str) or not len(plane) == len(set(plane) & set(names)) == 2:
-        raise ValueError(f"plane={plane!r}: give 'lda', 'pca' or two of {listed(names)}.")
-    return tuple(plane)
+    def _move(self, index: int, at: list[float], gesture: float, done: bool) -> None:
+        """Move a prototype. The moves of one gesture are one step for Undo."""
+        continues, self._gesture, self._dragging = gesture == self._gesture, gesture, not done
+        if isinstance(self._regions, Slice):
+            position = self._regions.plane.lift(self._plot.window.spots(np.array(at)))
+            with self.study.history.amending() if continues else nullcontext():
+                self.study.move_prototype(index, position)

@@ -1,6 +1,7 @@
 """Flat slices through feature space, on which rows and regions can be drawn together."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,12 @@ from scipy.linalg import eigh
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
+from rejectwidgets.study.planes.regions import Window, spread
+
 MOST_FITTED_ROWS = 5000
 MOST_LDA_COMPONENTS = 100
 LDA_RIDGE = 0.01  # in units of one standardised feature's variance
+SPREAD_OUT = "(spread out)"  # names an axis that only keeps the rows apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +27,11 @@ class Plane:
     directions: np.ndarray  # (2, D)
     axes: tuple[str, str]
     held: str  # what the slice holds fixed, in words
+    points: np.ndarray  # (n, 2): every row of the table
+
+    @cached_property
+    def extent(self) -> Window:
+        return Window.around(self.points)
 
     def project(self, rows: np.ndarray) -> np.ndarray:
         return (rows - self.origin) @ self.basis
@@ -38,15 +47,51 @@ class Space:
         """Planes are fitted on the `reference` rows alone."""
         self.inputs = inputs
         self.names = list(inputs.select_dtypes("number").columns)
-        reference = np.random.default_rng(0).permutation(reference)[:MOST_FITTED_ROWS]
-        rows = inputs.iloc[reference]
-        self._medians = rows[self.names].median().fillna(0)
-        self._commonest = rows.drop(columns=self.names).mode().head(1)
-        self._rows, self._truth = self.numbers(reference), truth[reference]
+        self._reference = np.random.default_rng(0).permutation(reference)[:MOST_FITTED_ROWS]
+        self._truth = truth[self._reference]
 
-    def numbers(self, positions: np.ndarray) -> np.ndarray:
+    @cached_property
+    def _medians(self) -> np.ndarray:
+        rows = pd.DataFrame(self._with_gaps(self._reference))
+        return rows.median().fillna(0).to_numpy(float)
+
+    @cached_property
+    def _commonest(self) -> pd.DataFrame:
+        return self.inputs.iloc[self._reference].drop(columns=self.names).mode().head(1)
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        return self._numbers(self._reference)
+
+    def _with_gaps(self, positions: np.ndarray) -> np.ndarray:
         rows = self.inputs.iloc[positions][self.names].to_numpy(float, na_value=np.nan)
-        return np.where(np.isnan(rows), self._medians.to_numpy(float), rows)
+        return np.where(np.isfinite(rows), rows, np.nan)
+
+    def _numbers(self, positions: np.ndarray) -> np.ndarray:
+        rows = self._with_gaps(positions)
+        return np.where(np.isnan(rows), self._medians, rows)
+
+    def _projected(self, origin: np.ndarray, basis: np.ndarray) -> np.ndarray:
+        size = len(self.inputs)
+        chunks = np.array_split(np.arange(size), 1 + size // MOST_FITTED_ROWS)
+        return np.vstack([(self._numbers(chunk) - origin) @ basis for chunk in chunks])
+
+    @cached_property
+    def main_direction(self) -> tuple[np.ndarray, str]:
+        """Every row's first principal component and its name, where any column varies."""
+        if not (self.names and np.ptp(self._rows, axis=0).any()):
+            return spread(np.arange(len(self.inputs))), SPREAD_OUT
+        scaler, components, _ = self._principal(1)
+        scores = self._projected(scaler.mean_, components.T / scaler.scale_[:, None])
+        return scores[:, 0], "principal component 1"
+
+    def most_telling(self) -> list[int]:
+        """Rank the features by the share of their variance that lies between the classes."""
+        means = pd.DataFrame(self._rows).groupby(self._truth).transform("mean").to_numpy()
+        varies = np.ptp(self._rows, axis=0) > 0
+        between = np.full(len(self.names), -1.0)
+        between[varies] = means.var(axis=0)[varies] / self._rows.var(axis=0)[varies]
+        return np.argsort(-between, kind="stable").tolist()
 
     def as_inputs(self, numbers: np.ndarray) -> pd.DataFrame:
         """Complete rows of numbers with the commonest value of every other column."""
@@ -63,12 +108,15 @@ class Space:
             raise ValueError("Both axes show the same feature. Pick another for one of them.")
         basis = np.zeros((len(self.names), 2))
         basis[chosen, range(len(chosen))] = 1
-        origin = self._medians.to_numpy(float, copy=True)
+        origin = self._medians.copy()
         origin[chosen] = 0
         rest = len(self.names) - len(chosen)
         held = f"the other features ({rest}) held at their medians" if rest else ""
-        names = str(self.names[across]), "(spread out)" if up is None else str(self.names[up])
-        return Plane(origin, basis, basis.T, names, self._with_text_columns(held))
+        names = str(self.names[across]), SPREAD_OUT if up is None else str(self.names[up])
+        points = self._projected(origin, basis)
+        if up is None:
+            points[:, 1] = spread(np.arange(len(points)))
+        return Plane(origin, basis, basis.T, names, self._with_text_columns(held), points)
 
     def pca(self) -> Plane:
         scaler, components, _ = self._principal(2)
@@ -102,7 +150,8 @@ class Space:
         centred = self._rows - origin
         directions = np.linalg.lstsq(centred @ basis, centred)[0]
         held = f"the other directions ({len(self.names) - 2}) held at their mean"
-        return Plane(origin, basis, directions, names, self._with_text_columns(held))
+        points = self._projected(origin, basis)
+        return Plane(origin, basis, directions, names, self._with_text_columns(held), points)
 
     def _with_text_columns(self, held: str) -> str:
         rest = "non-numeric columns at their commonest value" if self._commonest.shape[1] else ""

@@ -1,0 +1,1 @@
+"""Planes on which a study's rows and its decision regions are drawn together."""

@@ -1,0 +1,104 @@
+"""A study's planes, with a cache so that a change of costs or θ never runs the model."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.study.planes.probabilities import probability_plane
+from rejectwidgets.study.planes.regions import Regions, Window
+from rejectwidgets.study.planes.rows import MOST_POINTS, MOST_SELECTED, Rows, stratified_order
+from rejectwidgets.study.planes.slices import Grid, Slice, predict_spots
+from rejectwidgets.study.planes.space import Plane, Space
+from rejectwidgets.study.study import Study
+
+FINE_GRID, QUICK_GRID = 100, 48  # nodes along each side
+
+T = TypeVar("T")
+Choice = str | tuple[int, int | None]  # "probabilities", "lda", "pca", or features by position
+
+
+class Scene:
+    """Where it is asked to be `quick`, as the model keeps changing, it runs it on fewer rows."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self._cache: dict[str, tuple[Any, Any]] = {}
+        self._space: Space | None = None
+        self._inputs: pd.DataFrame | None = None
+
+    @property
+    def has_features(self) -> bool:
+        return self._study.state.conditions.score_labels is None
+
+    @property
+    def space(self) -> Space:
+        """What the classifier reads or, in a study of scores, the table's other columns."""
+        study, dataset = self._study, self._study.dataset
+        inputs = dataset.encoded if study.fitted is None else study.fitted.inputs
+        if self._space is None or not (inputs is self._inputs or inputs.equals(self._inputs)):
+            others = [name for name in dataset.candidates if name not in dataset.columns]
+            columns = inputs if self.has_features else dataset.frame[others]
+            reference = dataset.positions("train" if dataset.trains else "all")
+            self._space = Space(columns, dataset.truth, reference)
+        self._inputs = inputs
+        return self._space
+
+    @property
+    def slice_is_whole(self) -> bool:
+        """Whether a plane of the features shows all that the decisions depend on."""
+        space, stakes = self.space, self._study.state.conditions.stakes or {}
+        flat = self.has_features and len(space.names) == space.inputs.shape[1] <= 2
+        complete = flat and bool(space.inputs.notna().all(axis=None))
+        return complete and set(stakes.values()) <= set(space.names)
+
+    def regions(self, choice: Choice, part: str, zoom: Window | None, quick: bool) -> Regions:
+        """Return a plane with a part's rows. A slice stands in until there are probabilities."""
+        study, space, rows = self._study, self.space, self._rows(part, quick)
+        if choice == "probabilities":
+            if study.trained:
+                return probability_plane(study.policy, rows, space)
+            choice = "lda" if len(space.names) > 2 else (0, 1 if space.names[1:] else None)
+        plane = self._once("plane", (space, choice), lambda: _plane(space, choice))
+
+        def grid() -> Grid:
+            about = study.state.trained, space, plane, zoom or plane.extent
+            has_fine = self._cache.get("grid", (None,))[0] == (*about, FINE_GRID)
+            size = QUICK_GRID if quick and not has_fine else FINE_GRID
+            return self._once("grid", (*about, size), lambda: Grid(*about, size))
+
+        def predict(spot: np.ndarray) -> Predictions:
+            about = study.state.trained, space, plane
+            key = *about, spot.tolist()
+            return self._once("spot", key, lambda: predict_spots(*about, spot[None]))
+
+        return Slice(study.policy, rows, plane, grid, predict)
+
+    def _rows(self, part: str, quick: bool) -> Rows:
+        study, dataset = self._study, self._study.dataset
+        positions = dataset.positions(part)
+        truth = dataset.truth[positions]
+        order = self._once("order", (dataset, part), lambda: stratified_order(truth))
+        if not study.trained:
+            return Rows(positions, truth, order, None)
+        if not quick or len(positions) <= MOST_POINTS:
+            return Rows(positions, truth, order, study.state.decisions(part))
+        chosen = positions[np.isin(positions, study.selected_rows[:MOST_SELECTED])]
+        some, fitted = np.union1d(positions[order[:MOST_POINTS]], chosen), study.state.trained
+        predictions = self._once("some", (fitted, some.tobytes()), lambda: fitted.of_rows(some))
+        decisions = study.policy.apply(predictions)
+        return Rows(some, dataset.truth[some], np.arange(len(some)), decisions)
+
+    def _once(self, name: str, key: Any, compute: Callable[[], T]) -> T:
+        """Keep the last answer of each name, until what it is about changes."""
+        if name not in self._cache or self._cache[name][0] != key:
+            self._cache[name] = key, compute()
+        return self._cache[name][1]
+
+
+def _plane(space: Space, choice: Choice) -> Plane:
+    if isinstance(choice, tuple):
+        return space.features(*choice)
+    return space.lda() if choice == "lda" else space.pca()

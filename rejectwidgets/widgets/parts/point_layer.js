@@ -1,0 +1,229 @@
+// The explorer's points and prototypes, over its figure. Coordinates are shares of the plot area.
+
+const [RIGHT, MISTAKE, REJECTION] = [0, 1, 2];
+const FIELDS = 6; // x, y, position, colour, outcome, ring
+const RADII = [2, 4.5, 4.5]; // of each outcome's symbol, in pixels
+const REACH = 4; // pixels beyond a symbol that still count as on it
+const SLOP = 4; // pixels that the pointer may move in a click
+const MOVE_INTERVAL = 80; // milliseconds between the messages of a drag
+const KEY_STEP = 0.01;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
+
+const circle = (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+const diamond = (r) => `M0 ${-r}L${0.7 * r} 0L0 ${r}L${-0.7 * r} 0z`;
+const [DOT, BOX, CROSS] = ["h0", "m-3.5 -3.5h7v7h-7z", "m-2.5 -2.5l5 5m0 -5l-5 5"];
+const clamp = (share) => Math.min(1, Math.max(0, share));
+
+function element(tag, attributes = {}, text = "") {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.textContent = text;
+  return made;
+}
+
+function readPoints({ buffer, byteOffset, byteLength }) {
+  const values = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
+  return Array.from({ length: values.length / FIELDS }, (_, i) => {
+    const [x, y, position, colour, outcome, ring] = values.subarray(i * FIELDS, (i + 1) * FIELDS);
+    return { x, y, position, colour, outcome, ring };
+  });
+}
+
+function render({ model, el }) {
+  const area = Object.assign(document.createElement("div"), { className: "rw-area", tabIndex: 0 });
+  const hint = Object.assign(document.createElement("div"), { className: "rw-hint" });
+  const [dots, marks, prototypes] = ["rw-points", "", ""].map((c) => element("g", { class: c }));
+  const [box, cursor] = ["rw-brush", "rw-cursor"].map((c) => element("path", { class: c }));
+  const svg = element("svg");
+  svg.append(dots, marks, prototypes, box, cursor);
+  area.append(svg, hint);
+  el.append(Object.assign(document.createElement("style"), { textContent: model.get("css") }), area);
+  area.setAttribute("role", "application");
+  area.setAttribute("aria-label", model.get("help"));
+  area.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrows
+  hint.setAttribute("role", "status");
+
+  let [width, height, points] = [0, 0, []];
+  let current = null; // the point under the pointer, or the one that the keys are at
+  let anchor = null; // where a selection by keys began
+  let press = null; // the gesture under way
+  const xy = (x, y) => `${(x * width).toFixed(1)} ${((1 - y) * height).toFixed(1)}`;
+
+  // One path for each symbol and colour: an element for each point is ten times slower.
+  function drawPoints() {
+    const palette = model.get("palette");
+    const paths = { dot: [], box: [], halo: [], cross: [], ring: [], case: [] };
+    for (const { x, y, colour, outcome, ring } of points) {
+      const at = `M${xy(x, y)}`;
+      const add = (kind, k, symbol) => (paths[kind][k] = (paths[kind][k] ?? "") + at + symbol);
+      if (outcome !== MISTAKE) add("dot", colour, DOT);
+      if (outcome === REJECTION) add("box", colour, BOX);
+      if (outcome === MISTAKE) add("halo", 0, CROSS), add("cross", colour, CROSS);
+      if (ring) add(...(ring === 1 ? ["ring", 0, circle(5.5)] : ["case", 0, circle(9)]));
+    }
+    const drawn = Object.entries(paths).flatMap(([kind, byColour]) =>
+      byColour.flatMap((d, k) => element("path", { class: `rw-${kind}`, stroke: palette[k], d })),
+    );
+    dots.replaceChildren(...drawn);
+  }
+
+  function drawMarks() {
+    const { margin, names, spot, brush, diamonds, movable } = model.get("marks");
+    area.style.inset = margin.map((pixels) => `${pixels}px`).join(" ");
+    marks.replaceChildren(
+      ...names.map(([x, y, name]) => element("text", { transform: `translate(${xy(x, y)})` }, name)),
+      element("path", { class: "rw-case", d: spot ? `M${xy(...spot)}${circle(9)}` : "" }),
+    );
+    if (!press) drawBox(brush);
+    // The elements stay, so that a diamond keeps the focus and the pointer.
+    while (prototypes.children.length > diamonds.length) prototypes.lastChild.remove();
+    while (prototypes.children.length < diamonds.length) prototypes.append(newDiamond());
+    diamonds.forEach((about, i) => {
+      const mark = prototypes.children[i];
+      mark.setAttribute("class", `rw-prototype ${about.clamped ? "rw-clamped" : ""}`);
+      mark.setAttribute("d", diamond(diamonds.length <= 10 ? 10 : 7));
+      mark.style.color = about.colour;
+      mark.firstChild.textContent = about.name;
+      movable ? mark.setAttribute("tabindex", 0) : mark.removeAttribute("tabindex");
+      if (press?.mark !== mark) putDiamond(Object.assign(mark, { index: about.index }), about.at);
+    });
+  }
+
+  function newDiamond() {
+    const mark = element("path", { role: "img" });
+    mark.append(element("title"));
+    mark.onfocus = () => (mark.gesture = Math.random()); // the moves of one gesture undo together
+    return mark;
+  }
+
+  function putDiamond(mark, at) {
+    mark.at = at.map(clamp);
+    mark.setAttribute("transform", `translate(${xy(...mark.at)})`);
+  }
+
+  function sendMove({ index, at, gesture }, done) {
+    model.send({ type: "move", index, at, gesture, done });
+  }
+
+  function drawBox(corners) {
+    const [[x0, y0], [x1, y1]] = corners ?? [[], []];
+    box.setAttribute("d", corners ? `M${xy(x0, y0)} ${xy(x1, y0)} ${xy(x1, y1)} ${xy(x0, y1)}z` : "");
+  }
+
+  function turnTo(point) {
+    if (point?.position === current?.position) return;
+    current = point;
+    hint.textContent = "";
+    cursor.setAttribute("d", point ? `M${xy(point.x, point.y)}${circle(7)}` : "");
+    if (point) model.send({ type: "hover", position: point.position });
+  }
+
+  function showHint({ position, words }) {
+    if (position !== current?.position) return;
+    const { x, y } = current;
+    hint.textContent = words;
+    hint.style.left = `${x * 100}%`;
+    hint.style.top = `${(1 - y) * 100}%`;
+    hint.style.translate = `${-x * 100}% ${y > 0.5 ? "12px" : "calc(-100% - 12px)"}`;
+  }
+
+  // Boxes and crosses lie on top, so the distance counts from a symbol's edge.
+  function nearest([x, y]) {
+    let [best, least] = [null, REACH];
+    for (const point of points) {
+      const gap = Math.hypot((point.x - x) * width, (point.y - y) * height) - RADII[point.outcome];
+      if (gap < least) [best, least] = [point, gap];
+    }
+    return best;
+  }
+
+  function pointer(event) {
+    const { left, bottom, width, height } = area.getBoundingClientRect();
+    return [(event.clientX - left) / width, (bottom - event.clientY) / height];
+  }
+
+  area.onpointerdown = (event) => {
+    if (event.button) return;
+    const mark = event.target.closest(".rw-prototype[tabindex]");
+    press = { from: pointer(event), mark, start: mark?.at, moved: false, sent: 0 };
+    if (mark) mark.gesture = Math.random();
+    area.setPointerCapture(event.pointerId);
+  };
+
+  area.onpointermove = (event) => {
+    const to = pointer(event);
+    if (!press) return turnTo(nearest(to));
+    const [dx, dy] = [to[0] - press.from[0], to[1] - press.from[1]];
+    press.moved ||= Math.hypot(dx * width, dy * height) > SLOP;
+    if (!press.moved) return;
+    turnTo(null);
+    if (!press.mark) return drawBox([press.from, to.map(clamp)]);
+    putDiamond(press.mark, [press.start[0] + dx, press.start[1] + dy]);
+    if (event.timeStamp - press.sent < MOVE_INTERVAL) return;
+    press.sent = event.timeStamp;
+    sendMove(press.mark, false);
+  };
+
+  area.onpointerup = area.onpointercancel = (event) => {
+    if (!press) return;
+    const { from, mark, moved } = press;
+    press = null;
+    if (moved && mark) sendMove(mark, true);
+    else if (event.type === "pointercancel") drawMarks();
+    else if (moved) model.send({ type: "brush", corners: [from, pointer(event).map(clamp)] });
+    else if (nearest(from)) model.send({ type: "pick", position: nearest(from).position });
+    else model.send({ type: "spot", at: from });
+  };
+
+  area.onpointerleave = area.onblur = () => turnTo(null);
+
+  // Left and right go through all points; up and down through the mistakes and rejections.
+  function step([across, up], extend) {
+    const visited = (p) => across || p.outcome !== RIGHT || p.position === current?.position;
+    const line = points.filter(visited).sort((a, b) => a.x - b.x);
+    const [now, by] = [line.findIndex((p) => p.position === current?.position), across - up];
+    anchor = extend ? (anchor ?? current) : null;
+    turnTo(line.at(now < 0 ? Math.min(by, 0) : (now + by) % line.length) ?? null);
+    if (!anchor || !current) return;
+    const [low, high] = [Math.min(anchor.x, current.x), Math.max(anchor.x, current.x)];
+    model.send({ type: "brush", corners: [[low - 1e-9, 0], [high + 1e-9, 1]] });
+  }
+
+  area.onkeydown = (event) => {
+    const [arrow, mark] = [ARROWS[event.key], event.target.closest(".rw-prototype")];
+    if (arrow && mark) {
+      putDiamond(mark, mark.at.map((share, axis) => share + KEY_STEP * arrow[axis]));
+      sendMove(mark, true);
+    } else if (arrow) step(arrow, event.shiftKey);
+    else if (event.key === "Escape") model.send({ type: "pick", position: null });
+    else if (event.key === "Enter" && current) model.send({ type: "pick", position: current.position });
+    else return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+
+  function takePoints() {
+    points = readPoints(model.get("points"));
+    const same = points.find((point) => point.position === current?.position);
+    current = null;
+    cursor.setAttribute("d", "");
+    hint.textContent = "";
+    turnTo(same ?? null);
+    drawPoints();
+  }
+
+  const resizing = new ResizeObserver(([{ contentRect }]) => {
+    ({ width, height } = contentRect);
+    drawPoints();
+    drawMarks();
+  });
+  resizing.observe(area);
+  model.on("change:points", takePoints);
+  model.on("change:marks", drawMarks);
+  model.on("msg:custom", showHint);
+  takePoints();
+  drawMarks();
+  return () => resizing.disconnect();
+}
+
+export default { render };

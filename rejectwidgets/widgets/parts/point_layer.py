@@ -1,0 +1,57 @@
+"""The explorer's points and prototypes, in a layer over its figure.
+
+A bqplot Scatter takes several times as long to redraw as the regions under it, and its brush
+shuts out clicks and drags. Here one gesture needs no mode, and the keyboard works too.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import traitlets
+
+from rejectwidgets.study.planes.rows import MISTAKE, REJECTION
+from rejectwidgets.widgets.parts.scripted import Scripted
+from rejectwidgets.widgets.parts.theme import GREY, PALETTE
+
+_HERE = Path(__file__).parent
+HELP = (
+    "The drawn cases. Left and right arrows go through them; up and down through the "
+    "mistakes and rejections. Enter selects one, Shift with an arrow a range, and Escape none."
+)
+# x and y are shares of the plot area. A ring is 1 on a selected row, and 2 on the selected case.
+POINT = np.dtype([(name, "<f8") for name in ("x", "y", "position", "colour", "outcome", "ring")])
+
+
+class PointLayer(Scripted):
+    """Sends the messages ``hover``, ``pick``, ``spot``, ``brush`` and ``move``."""
+
+    _esm = (_HERE / "point_layer.js").read_text("utf-8")
+    css = traitlets.Unicode((_HERE / "point_layer.css").read_text("utf-8")).tag(sync=True)
+    help = traitlets.Unicode(HELP).tag(sync=True)
+    palette = traitlets.Tuple(PALETTE).tag(sync=True)
+    points = traitlets.Bytes().tag(sync=True)  # an array of POINT
+    marks = traitlets.Dict().tag(sync=True)  # see RegionPlot.mark
+
+    @property
+    def drawn(self) -> np.ndarray:
+        return np.frombuffer(self.points, POINT)
+
+    def draw_still(self, axes: Any) -> None:
+        """Draw the same on Matplotlib's axes."""
+        points, on_top = self.drawn, {"transform": axes.transAxes, "zorder": 10}
+
+        def scatter(chosen: np.ndarray, hollow: bool = False, **look: Any) -> None:
+            colours = np.array(PALETTE)[points["colour"][chosen].astype(int)]
+            paint = {"facecolors": "none" if hollow else colours, "edgecolors": colours}
+            axes.scatter(points["x"][chosen], points["y"][chosen], **paint | on_top | look)
+
+        scatter(points["outcome"] != MISTAKE, s=8, linewidths=0)
+        scatter(points["outcome"] == REJECTION, hollow=True, s=25, marker="s", linewidths=0.7)
+        scatter(points["outcome"] == MISTAKE, s=36, marker="X", edgecolors="k", linewidths=0.4)
+        scatter(points["ring"] > 0, hollow=True, s=130, edgecolors=GREY, linewidths=2)
+        for diamond in self.marks["diamonds"]:
+            fill = "white" if diamond["clamped"] else diamond["colour"]
+            axes.scatter(*diamond["at"], s=70, marker="d", c=fill, edgecolors="k", **on_top)
+        for x, y, name in self.marks["names"]:
+            axes.text(x, y, name, ha="center", va="center", **on_top)
