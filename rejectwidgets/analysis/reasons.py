@@ -3,6 +3,7 @@
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.threshold import theta_by_class
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
 
@@ -45,7 +46,7 @@ def sentences(decisions: Decisions) -> list[str]:
             found.append(f"Torn between {label} and {rival}.")
         elif kind == "costly":
             stakes = _stakes(decisions, i)
-            found.append(f"Too costly to risk at these stakes: {label} against {rival}{stakes}.")
+            found.append(f"Too costly to risk at these stakes: {label} against {rival}. {stakes}")
         else:
             cheaper = decisions.posterior[i, pair[0]] < decisions.posterior[i, pair[1]]
             why = ", as it is the cheaper one to be wrong about" if cheaper else ""
@@ -57,9 +58,12 @@ def _stakes(decisions: Decisions, i: int) -> str:
     cases = decisions.cases
     assert cases.reject_cost is not None
     deciding, review = cases.label_costs[i].min(), cases.reject_cost[i]
-    if deciding <= review:
-        return " leaves more doubt than θ allows"
-    return f". Deciding is expected to cost {written(deciding)}, and a review {written(review)}"
+    if deciding > review:
+        return f"Deciding is expected to cost {written(deciding)}, and a review {written(review)}."
+    theta = theta_by_class(decisions.threshold.theta, decisions.classes)[cases.label[i]]
+    if theta == -np.inf:
+        return "Every case with that label goes to review."
+    return "That leaves more doubt than θ allows."
 
 
 def written(value: float, digits: int = 3) -> str:

@@ -157,6 +157,8 @@ def test_each_rejection_has_its_kind():
     ]
     study.theta = 0.01
     assert "more doubt than θ allows" in study.model.reasons(cases)["why"][1]
+    by_class = replace(study.model, theta_={"fraud": 0.2, "ok": -np.inf})
+    assert by_class.reasons(cases)["why"][1].endswith("Every case with that label goes to review.")
     with pytest.raises(ValueError, match="reads only scores"):
         study.model.explain(cases)
 
