@@ -1,7 +1,7 @@
 """How often a deployment's alarms fire falsely, how soon they find a rise, and whether its
 intervals hold. Every run goes through `Deployment`, on a file of its own.
 
-Run: python benchmarks/alarms.py [--runs 200] [--only risk unchanged intervals]
+Run: python benchmarks/alarms.py [--runs 100] [--only risk unchanged intervals]
 """
 
 import argparse
@@ -113,7 +113,7 @@ def intervals(runs, folder):
 if __name__ == "__main__":
     parts = {"risk": risk, "unchanged": unchanged, "intervals": intervals}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     given = parser.parse_args()
     warnings.filterwarnings("ignore", "Column")

@@ -3,7 +3,7 @@
 The loop audits, and retrains while an alarm on the risk or the reject rate is active. It learns
 only the labels of its own queue, and pays for a review at each audit.
 
-Run: python benchmarks/drift.py [--runs 10]
+Run: python benchmarks/drift.py [--runs 5]
 """
 
 import argparse
@@ -68,7 +68,7 @@ def year(angle_at, seed, path):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=10)
+    parser.add_argument("--runs", type=int, default=5)
     runs = parser.parse_args().runs
     warnings.filterwarnings("ignore", "Column")
     print("| drift | fixed rule | review everything | the loop | of which audits | retrainings |")
