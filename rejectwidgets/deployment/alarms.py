@@ -19,6 +19,7 @@ from rejectwidgets.core.alarms import (
     rise_p_value,
     upper_limit,
 )
+from rejectwidgets.deployment import drift
 from rejectwidgets.deployment.database import one
 from rejectwidgets.deployment.rules import in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
@@ -68,9 +69,13 @@ def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
         for batch, message in _risk_alarms(connection, rule, batches):
             is_active = rule["number"] == present
             alarms.append(Alarm(batch["number"], batch["name"], "risk", None, message, is_active))
-        on_columns = list(_column_alarms(connection, batches))
+        on_columns = [
+            alarm
+            for batch in batches
+            for alarm in column_alarms(batch, drift.checks(connection, batch["number"]))
+        ]
         broken = {batch["number"] for batch, *_ in on_columns}
-        for batch, kind, column, message in (*_rate_alarms(rule, batches, broken), *on_columns):
+        for batch, kind, column, message in (*rate_alarms(rule, batches, broken), *on_columns):
             is_active = rule["number"] == present and batch["number"] == latest
             alarms.append(Alarm(batch["number"], batch["name"], kind, column, message, is_active))
     alarms.sort(key=lambda alarm: alarm.number)
@@ -180,7 +185,7 @@ def _risk_alarms(
         yield batches[fired], message
 
 
-def _rate_alarms(
+def rate_alarms(
     rule: sqlite3.Row, batches: list[sqlite3.Row], broken: set[int]
 ) -> Iterator[tuple[sqlite3.Row, str, None, str]]:
     """Test the share of doubtful cases, whether or not they fitted the capacity."""
@@ -204,20 +209,19 @@ def _has_changed(k: int, n: int, k0: int, n0: int, level: float) -> bool:
     return _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level
 
 
-def _column_alarms(
-    connection: sqlite3.Connection, batches: list[sqlite3.Row]
+def column_alarms(
+    batch: sqlite3.Row, checks: list[drift.Check]
 ) -> Iterator[tuple[sqlite3.Row, str, str, str]]:
-    query = "SELECT name, kind, count, train_count, train_rows FROM column_checks WHERE batch = ?"
-    for batch in batches:
-        checks, n = connection.execute(query, (batch["number"],)).fetchall(), batch["cases"]
-        for name, kind, k, k0, n0 in checks:
-            level = ALPHA / 2 / HORIZON / len(checks)
-            if _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level:
-                message = (
-                    f"Column {name!r} {_COLUMN_WORDS[kind]} in {k:,} of {n:,} cases ({k / n:.1%}), "
-                    f"where about {k0 / n0:.1%} is usual. Check where the column comes from."
-                )
-                yield batch, kind, name, message
+    """Test each count of faulty cells against the train rows'."""
+    n = batch["cases"]
+    for name, kind, k, k0, n0 in checks:
+        level = ALPHA / 2 / HORIZON / len(checks)
+        if _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level:
+            message = (
+                f"Column {name!r} {_COLUMN_WORDS[kind]} in {k:,} of {n:,} cases ({k / n:.1%}), "
+                f"where about {k0 / n0:.1%} is usual. Check where the column comes from."
+            )
+            yield batch, kind, name, message
 
 
 def _is_large(share: float, usual: float) -> bool:

@@ -15,9 +15,11 @@ from rejectwidgets.estimators.rule_rows import schema_of
 # A range that was fitted to the train rows flatters them: left out, the two extremes may be beyond.
 _EXTREMES = 2
 
+Check = tuple[str, str, int, int, int]  # as in the table column_checks
+
 
 class ColumnFigures(NamedTuple):
-    checks: list[tuple[str, str, int, int, int]]  # as in the table column_checks
+    checks: list[Check]
     shifts: list[tuple[str, float]]
 
 
@@ -46,6 +48,11 @@ def write(connection: sqlite3.Connection, batch: int, figures: ColumnFigures) ->
     checks, shifts = ([(batch, *values) for values in rows] for rows in figures)
     connection.executemany("INSERT INTO column_checks VALUES (?, ?, ?, ?, ?, ?)", checks)
     connection.executemany("INSERT INTO column_shifts VALUES (?, ?, ?)", shifts)
+
+
+def checks(connection: sqlite3.Connection, batch: int) -> list[Check]:
+    query = "SELECT name, kind, count, train_count, train_rows FROM column_checks WHERE batch = ?"
+    return connection.execute(query, (batch,)).fetchall()
 
 
 def shifts(connection: sqlite3.Connection) -> pd.DataFrame:

@@ -83,6 +83,14 @@ def test_total_variation_is_free_of_the_noise_of_many_bins():
     assert np.mean([total_variation(*pair) for pair in unchanged]) < 0.02  # and 0.2 with the noise
 
 
+@pytest.mark.parametrize("risk", [0.01, 0.08, 0.3])
+@pytest.mark.parametrize("audits", [10, 100])
+def test_the_interval_holds_the_risk(risk, audits):
+    errors = np.arange(audits + 1)
+    _, low, high = sample_interval(*map(np.array, (audits, errors, errors, 0, 0, 1)))
+    assert binom.pmf(errors, audits, risk) @ ((low <= risk) & (risk <= high)) > 0.935
+
+
 def test_the_interval_is_agresti_and_coulls_and_widens_for_unknown_values():
     def interval(known, errors, unknown):
         return sample_interval(*map(np.array, (known, errors, errors, unknown, 0, 1)))

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import rejectwidgets as rw
+from rejectwidgets.deployment.alarms import column_alarms, rate_alarms
 from tests.deployment.streams import cases, rule, table, work
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
@@ -72,6 +73,26 @@ def test_alarms_that_need_no_labels(deployment, change, kind, column):
 def test_the_first_batch_is_held_to_the_reject_rate_of_the_tuning_rows(deployment):
     deployment.decide(cases(500)[0].assign(x=lambda rows: rows["x"] / 3))
     assert deployment.alarms()["kind"].tolist() == ["reject rate"]
+
+
+@pytest.mark.parametrize(("n_train", "size"), [(300, 5000), (20_000, 100)])
+def test_on_unchanged_counts_they_fire_together_in_at_most_5_percent_of_runs(n_train, size):
+    rng, faulty = np.random.default_rng(0), [0.002, 0.01, 0.05, 0.3, 0.9]
+
+    def fires():
+        tuning = {"tuning_rejected": rng.binomial(n_train // 3, 0.2), "tuning_rows": n_train // 3}
+        usual = rng.binomial(n_train, faulty)
+        batches = [
+            {"number": number, "cases": size, "rejected": rejected, "forced": 0}
+            for number, rejected in enumerate(rng.binomial(size, 0.2, 50))
+        ]
+        alarms = list(rate_alarms(tuning | {"max_reject_rate": 0.2}, batches, set()))
+        for batch in batches:
+            counts = zip(rng.binomial(size, faulty), usual, strict=True)
+            alarms += column_alarms(batch, [("x", "missing", *pair, n_train) for pair in counts])
+        return bool(alarms)
+
+    assert np.mean([fires() for _ in range(60)]) <= 0.05
 
 
 def test_the_audits_needed_and_their_cost(deployment):

@@ -8,13 +8,17 @@ function render({ model, el }) {
   showKeys();
   model.on("change:shortcuts", showKeys);
 
-  let waiting = false;
   let typed = "";
-  model.on("change:turn", () => (waiting = false));
+  model.on("change:turn", () => el.closest(".rw")?.classList.remove("rw-waiting"));
+
+  // Otherwise JupyterLab takes a digit for its own command, which turns the cell into a heading.
+  const attached = new ResizeObserver(() => {
+    el.closest(".rw")?.setAttribute("tabindex", "-1");
+    el.closest(".rw")?.setAttribute("data-lm-suppress-shortcuts", "true");
+  });
+  attached.observe(el);
 
   const handlers = {
-    pointerdown: claimKeys,
-    focusin: claimKeys,
     keydown(event, panel) {
       const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
       if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -32,8 +36,8 @@ function render({ model, el }) {
     click(event, panel) {
       if (!event.target.closest("button.rw-press")) return;
       // A double click, or one before the kernel has replied, would answer a case unseen.
-      if (waiting || event.detail > 1) return event.stopImmediatePropagation();
-      waiting = true;
+      if (panel.matches(".rw-waiting") || event.detail > 1) return event.stopImmediatePropagation();
+      panel.classList.add("rw-waiting");
       if (event.detail) panel.focus({ preventScroll: true });
     },
   };
@@ -46,13 +50,10 @@ function render({ model, el }) {
     };
     document.addEventListener(type, inPanel, { capture: true, signal: listening.signal });
   }
-  return () => listening.abort();
-}
-
-// Otherwise JupyterLab takes a digit for its own command, which turns the cell into a heading.
-function claimKeys(_, panel) {
-  panel.tabIndex = -1;
-  panel.dataset.lmSuppressShortcuts = "true";
+  return () => {
+    listening.abort();
+    attached.disconnect();
+  };
 }
 
 export default { render };

@@ -4,12 +4,13 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import ipywidgets as w
 import traitlets
 
+from rejectwidgets.widgets.parts.scripted import Scripted
 
-class Shortcuts(anywidget.AnyWidget):
+
+class Shortcuts(Scripted):
     """While its panel has the focus, a key presses a button.
 
     After a press, by key or by mouse, the page takes no other until `turn` changes.
