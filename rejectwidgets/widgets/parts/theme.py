@@ -94,6 +94,7 @@ STYLE = f"""<style>
 .rw .rw-cells th {{ min-width: 9em; vertical-align: top; }}
 .rw .rw-press::before {{ margin-right: 8px; padding: 0 4px; font-size: 11px; border-radius: 3px;
   border: 1px solid {GREY}; }}
+.rw-waiting .rw-press {{ opacity: 0.6; transition: opacity 0s 0.3s; }}
 .rw-Review:focus {{ outline: none; }}
 .rw-Review:not(:focus-within) .rw-press::before {{ visibility: hidden; }}
 .rw .rw-chosen {{ font-weight: 700; }}
