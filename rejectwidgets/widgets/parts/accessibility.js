@@ -13,8 +13,8 @@ function keepKeysInLists(event) {
   if (event.target.matches?.(".rw select") && !forNotebook) event.stopPropagation();
 }
 
-function initialize() {
-  if (document.body.dataset.rwAccessibility) return; // every panel brings this script
+// On import, since anywidget skips `initialize` on a slow page. Every panel brings this script.
+if (!document.body.dataset.rwAccessibility) {
   document.body.dataset.rwAccessibility = "on";
   document.body.addEventListener("keydown", keepKeysInLists);
   // The style sheet gives sliders an empty animation: cheaper than observing every figure's DOM.
@@ -22,4 +22,4 @@ function initialize() {
   nameSliders();
 }
 
-export default { initialize };
+export default {};

@@ -4,19 +4,19 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import anywidget
 import numpy as np
 import traitlets
 
 from rejectwidgets.widgets.parts.cost_cells import cell_names, pasted, read_cells
 from rejectwidgets.widgets.parts.number_field import number_text
 from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.scripted import Scripted
 from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name, text
 
 Use = Callable[[np.ndarray, np.ndarray | None], None]  # takes the matrix and the reject costs
 
 
-class CostGrid(anywidget.AnyWidget):
+class CostGrid(Scripted):
     """Rows are the truth; columns are the decision, and the last is rejection.
 
     The page sends all cells at once, on Enter, on a paste and when the grid is left. Where `use`
