@@ -25,7 +25,7 @@ _SETTINGS = {
     "allow_remote_access": False,  # refuses a request that names another host
     "local_hostnames": ["localhost"],
     "headers": {"Content-Security-Policy": _POLICY},
-    "ws_ping_timeout": 30_000,  # Tornado warns of Jupyter's default
+    "ws_ping_interval": 0,  # no proxy needs pings, and a busy page that misses one is cut off
 }
 
 
