@@ -1,6 +1,6 @@
 """Time and memory of `rejectwidgets decide` on a large CSV, beside pandas reading and writing it.
 
-Run: python benchmarks/decide_command.py [--rows 1000000] [--tables full rounded mixed]
+Run: python benchmarks/decide_command.py [--cells 20000000] [--tables full digits] [--one-mixture]
 """
 
 import argparse
@@ -12,24 +12,32 @@ import time
 from pathlib import Path
 
 MOST_RATIO, MOST_MB = 2.0, 500
-N_COLUMNS = 20
+KINDS = ["full", "rounded", "mixed", "digits", "wide", "wide-digits"]
+N_TRAIN = 3000
 PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 
 
-def prepare(kind, n_rows, folder):
-    """Write a table and a model that was trained on its first 3,000 rows."""
+def shape(kind, n_cells):
+    n_columns = 3000 if kind.startswith("wide") else 20
+    return n_cells // n_columns, n_columns
+
+
+def prepare(kind, n_cells, one_mixture, folder):
+    """Write a table and a model that was trained on its first rows."""
     import numpy as np
     import pandas as pd
 
     import rejectwidgets as rw
 
     rng = np.random.default_rng(0)
+    n_rows, n_columns = shape(kind, n_cells)
     label = rng.integers(2, size=n_rows)
-    values = rng.normal(size=(n_rows, N_COLUMNS)) + 0.4 * label[:, None]
+    values = rng.normal(size=(n_rows, n_columns))
+    values[:, :20] += 0.4 * label[:, None]
     frame = pd.DataFrame(values).add_prefix("x")
-    if kind == "rounded":
+    if kind in ("rounded", "wide"):
         frame = frame.round(3)
-    if kind == "digits":
+    if kind.endswith("digits"):
         frame = (2 * frame + 4).clip(0, 9).astype(int)
     if kind == "mixed":
         frame = (frame * 100).round(2)
@@ -41,7 +49,8 @@ def prepare(kind, n_rows, folder):
         frame["x11"] = frame["x11"] > 0
         frame["x12"] = frame["x12"].mask(rng.random(n_rows) < 0.05)
     frame.to_csv(folder / "table.csv", index=False)
-    study = rw.Study(frame[:3000].assign(label=label[:3000]), "label").train()
+    model = rw.RejectClassifier(n_prototypes=1) if one_mixture else None
+    study = rw.Study(frame[:N_TRAIN].assign(label=label[:N_TRAIN]), "label", model=model).train()
     rw.save(study.model, folder / "model.rw")
 
 
@@ -60,29 +69,29 @@ def measure(*arguments):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    kinds = ["full", "rounded", "mixed", "digits"]
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--tables", nargs="+", choices=kinds, default=kinds)
+    parser.add_argument("--cells", type=int, default=20_000_000)
+    parser.add_argument("--tables", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--one-mixture", action="store_true", help="in place of the default blend")
     parser.add_argument("--prepare", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
     if given.prepare:
-        return prepare(given.tables[0], given.rows, given.prepare)
-    print("| table | file | pandas | `decide` | ratio | ratio of CPU time | peak memory |")
+        return prepare(given.tables[0], given.cells, given.one_mixture, given.prepare)
+    print("| table | file | pandas' CPU time | ours | ratio | of wall time | peak memory |")
     print("| --- " * 7 + "|")
     passed = True
     for kind in given.tables:
         with tempfile.TemporaryDirectory() as name:
             table, model, out = (Path(name, file) for file in ("table.csv", "model.rw", "out.csv"))
             # In a process of its own: a child's peak memory starts from its parent's.
-            measure(__file__, "--prepare", name, "--rows", given.rows, "--tables", kind)
+            measure(__file__, *sys.argv[1:], "--prepare", name, "--tables", kind)
             peer = measure("-c", PANDAS, table, out)
             ours = measure("-m", "rejectwidgets", "decide", model, table, "-o", out)
             with out.open("rb") as written:
-                assert sum(1 for _ in written) == given.rows + 1
-            size, ratio = table.stat().st_size / 1e6, ours[0] / peer[0]
+                assert sum(1 for _ in written) == shape(kind, given.cells)[0] + 1
+            size, ratio = table.stat().st_size / 1e6, ours[1] / peer[1]
         print(
-            f"| {kind} | {size:.0f} MB | {peer[0]:.1f} s | {ours[0]:.1f} s | {ratio:.2f} "
-            f"| {ours[1] / peer[1]:.2f} | {ours[2]:.0f} MB |",
+            f"| {kind} | {size:.0f} MB | {peer[1]:.1f} s | {ours[1]:.1f} s | {ratio:.2f} "
+            f"| {ours[0] / peer[0]:.2f} | {ours[2]:.0f} MB |",
             flush=True,
         )
         passed &= ratio <= MOST_RATIO and ours[2] < MOST_MB

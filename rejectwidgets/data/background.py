@@ -59,8 +59,11 @@ def background_document(background: pd.DataFrame) -> list[dict[str, Any]]:
 
 
 def read_background(saved: list[dict[str, Any]]) -> pd.DataFrame:
-    columns = [pd.Series(c["values"], dtype=c["dtype"], name=c["name"]) for c in saved]
-    return pd.concat(columns, axis=1)
+    columns = {
+        place: pd.Series(c["values"], dtype=c["dtype"]) if c["dtype"] else c["values"]
+        for place, c in enumerate(saved)
+    }
+    return pd.DataFrame(columns).set_axis([c["name"] for c in saved], axis=1)
 
 
 def _as_json(value: Any) -> Any:

@@ -122,7 +122,11 @@ class Schema:
         return self._frame(columns, chunk.rows)
 
     def _frame(self, columns: Iterable[Any], index: pd.Index) -> pd.DataFrame:
-        frame = pd.DataFrame(dict(enumerate(columns)), index=index)
+        columns = list(columns)
+        if columns and all(isinstance(c, np.ndarray) and c.dtype == float for c in columns):
+            frame = pd.DataFrame(np.stack(columns).T, index, copy=False)  # at once, for wide tables
+        else:
+            frame = pd.DataFrame(dict(enumerate(columns)), index=index)
         return frame.set_axis(pd.Index(self.columns, tupleize_cols=False), axis=1)
 
     def restore(self, frame: pd.DataFrame) -> pd.DataFrame:
@@ -142,7 +146,19 @@ class Schema:
 
         The counts of several chunks add up to those of the whole.
         """
-        counts = [field.count(column) for field, column in self._with_columns(frame)]
+        counts = np.zeros((len(self.fields), len(KINDS)), int)
+        floats, bounds = [], []
+        for j, (field, dtype) in enumerate(zip(self.fields, frame.dtypes, strict=True)):
+            is_float = field.kind == "number" and dtype == np.float64
+            if is_float and field.profile and field.profile.bounds:
+                floats.append(j)
+                bounds.append(field.profile.bounds)
+            else:
+                counts[j] = field.count(frame.iloc[:, j])
+        if floats:  # at once, for wide tables
+            values, (low, high) = frame.iloc[:, floats].to_numpy(), np.transpose(bounds)
+            counts[floats, 0] = np.isnan(values).sum(axis=0)
+            counts[floats, 2] = ((values < low) | (values > high)).sum(axis=0)
         return pd.DataFrame(counts, pd.Index(self.columns, tupleize_cols=False), list(KINDS))
 
     def departures(self, counts: pd.DataFrame, n_rows: int) -> list[Departure]:

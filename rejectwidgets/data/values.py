@@ -36,6 +36,8 @@ def is_missing(column: pd.Series) -> np.ndarray:
 
 def to_numbers(column: pd.Series) -> np.ndarray:
     """Return floats, with NaN for whatever is not a number or a truth value."""
+    if column.dtype == float:  # pandas is slow to see that NaN needs no replacing
+        return np.asarray(column.array)
     if types.is_numeric_dtype(column):
         return column.to_numpy(float, na_value=np.nan)
     if types.is_timedelta64_dtype(column):

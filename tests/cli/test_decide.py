@@ -3,6 +3,7 @@ import io
 import os
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import openpyxl
@@ -231,3 +232,70 @@ def test_reasons_are_the_rules_own(decide, model, out):
     assert found["decision_reason_3"].str.contains(" toward ").all()
     listed = found["decision_shortlist"].astype(object).fillna("") != ""
     assert listed.any() and (listed == found["decision_rejected"]).all()
+
+
+def test_pandas_can_open_parquet_that_had_a_category_column(decide, model, monkeypatch):
+    monkeypatch.setattr(source, "chunk_rows", lambda _: 15)
+    table = LOANS.astype({"city": "category", "age": "Int64"})
+    assert decide(table.to_parquet(), out="out.parquet")[0] == 0
+    pd.testing.assert_frame_equal(pd.read_parquet("out.parquet").iloc[:, :8], table)
+    assert_decided(model.decide(LOANS), "out.parquet")
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+@pytest.mark.parametrize("ids", [LOANS["case"], range(500, 540), np.arange(40) ** 2])
+def test_the_named_index_of_parquet_is_kept(decide, ids, out):
+    table = LOANS.drop(columns="case").set_axis(pd.Index(ids, name="id"))
+    assert decide(table.to_parquet(), out=out)[0] == 0
+    assert rw.read_table(out)["id"].tolist() == list(ids)
+
+
+@pytest.mark.parametrize("kind", [int, Decimal])
+def test_long_ids_reach_a_workbook_as_text(decide, kind):
+    ids = [kind(123456789012345000 + i) for i in range(len(LOANS))]
+    assert decide(LOANS.assign(case=ids).to_parquet(), out="out.xlsx")[0] == 0
+    assert [cell.value for cell in openpyxl.load_workbook("out.xlsx").active["A"][1:]] == [
+        str(one) for one in ids
+    ]
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_duration_is_scored(decide, out):
+    table = loans(200).assign(age=lambda frame: pd.to_timedelta(frame["age"] * 7, "h"))
+    rule = rw.Study(table, "outcome", model=small()).train().model
+    rw.save(rule, "model.rw")
+    for content in (table.to_parquet(), table.to_csv(index=False).encode()):
+        assert decide(content, out=out)[0] == 0
+        assert_decided(rule.decide(table), out)
+
+
+def test_characters_that_xml_forbids_leave_a_workbook_that_opens(decide):
+    assert decide(text(cells(case=lambda case: f"{case}\uffff\x07")), out="out.xlsx")[0] == 0
+    assert openpyxl.load_workbook("out.xlsx").active["A2"].value == "C1000_xFFFF__x0007_"
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_write_that_fails_gives_one_line_that_names_the_file(decide, out):
+    decide(FORMS["clean"])
+    os.remove("out.csv")
+    script = """
+import resource, sys
+from rejectwidgets.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))  # as on a full disk
+sys.exit(main(sys.argv[1:]))
+"""
+    words = [sys.executable, "-B", "-c", script, "decide", "model.rw", "in.csv", "-o", out]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n")) == (1, 1), done.stderr
+    assert f"{out!r} could not be written" in done.stderr
+    assert sorted(os.listdir()) == ["in.csv", "model.rw"]
+
+
+def test_every_case_of_a_short_file_is_decided(decide):
+    assert decide(text([HEAD, *BODY[:2], ["Average", *BODY[2][1:]]]))[0] == 0
+    assert [row[0] for row in rows_of()[1:]] == ["C1000", "C1001", "Average"]
+    rw.save(
+        rw.Study(loans(200), "outcome", model=small(), columns=["score"]).train().model, "model.rw"
+    )
+    assert decide(b'score\n1.5\n""\n-2\n')[0] == 0
+    assert [row[0] for row in rows_of()[1:]] == ["1.5", "", "-2"]

@@ -1,5 +1,6 @@
 import csv
 import io
+import os
 
 import numpy as np
 import openpyxl
@@ -85,3 +86,15 @@ def test_a_private_file_stays_private(tmp_path):
     with replacing(path) as file:
         file.write(b"new")
     assert (path.read_text(), path.stat().st_mode & 0o777) == ("new", 0o600)
+
+
+@pytest.mark.skipif(
+    getattr(os, "geteuid", lambda: 1)() != 0, reason="only root can give files away"
+)
+def test_another_owners_file_stays_theirs(tmp_path):
+    path = tmp_path / "theirs.csv"
+    path.write_text("old")
+    os.chown(path, 1234, 5678)
+    with replacing(path) as file:
+        file.write(b"new")
+    assert (path.stat().st_uid, path.stat().st_gid, path.read_text()) == (1234, 5678, "new")

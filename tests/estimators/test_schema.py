@@ -7,6 +7,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import sklearn
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -192,6 +193,15 @@ def test_polars_and_arrow_tables_are_matched_by_name(rule, convert):
     table = patients()[["dose", "age", "outcome"]]
     ours, theirs = (rw.Study(t, "outcome", model=logistic()) for t in (table, convert(table)))
     pd.testing.assert_frame_equal(theirs.train().decisions(), ours.train().decisions())
+
+
+def test_scikit_learn_may_be_set_to_give_frames(rule):
+    with sklearn.config_context(transform_output="pandas"):
+        table = patients().assign(age=lambda frame: frame["age"][5:])
+        study = rw.Study(table, "outcome", model=logistic()).train()
+        assert study.model.decide(study.rows()).equals(study.decisions())
+        found = rule.decide(WEEK)
+    pd.testing.assert_frame_equal(found, rule.decide(WEEK))
 
 
 def test_the_rules_id_and_theta_stand_beside_each_decision(rule, command):

@@ -133,16 +133,16 @@ def quote(cells: list[str]) -> str:
 
 def _is_total(cells: list[str], above: list[list[str]]) -> bool:
     """Tell a row of totals from a case whose first cell happens to be "Total" or "Average"."""
-    own, *columns = (
-        [tidy(cell) for cell in column] for column in (cells, *zip_longest(*above, fillvalue=""))
-    )
-    filled = [(cell, column) for cell, column in zip(own, columns, strict=False) if cell]
-    if len(filled) < 2:
-        return False
-    (word, others), figures = filled[0], filled[1:]
+    own = [tidy(cell) for cell in cells]
+    word = next(filter(None, own), "")
     is_sum = bool(_SUM.fullmatch(word))
-    if word in others or not (is_sum or _MEAN.fullmatch(word)):
+    if not (is_sum or _MEAN.fullmatch(word)):
         return False
+    columns = [[tidy(cell) for cell in column] for column in zip_longest(*above, fillvalue="")]
+    filled = [(cell, column) for cell, column in zip(own, columns, strict=False) if cell]
+    if len(filled) < 2 or word in filled[0][1]:
+        return False
+    others, figures = filled[0][1], filled[1:]
     if not all(_FIGURE.fullmatch(cell) for cell, _ in figures):
         return False
     lacks_words = any(
