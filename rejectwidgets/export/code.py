@@ -1,5 +1,6 @@
 """The few lines of Python that give a study's present state."""
 
+from contextlib import suppress
 from os import fspath
 from textwrap import indent
 from typing import Any
@@ -103,13 +104,14 @@ class _Script(Writer):
     def _of_fitted_model(self) -> None:
         """Take the model as it is, and keep its train rows out of the other parts."""
         study, dataset = self._study, self._dataset
-        if _is_ours(study):
+        if _is_ours(study) and not callable(study.classifier.similarity):
             self._needs.append(f"{MODEL_FILE}: the saved model, as training would not repeat it.")
             self._assign("model", "rw.load", MODEL_FILE)
             stale = f"{MODEL_FILE} holds another model. Save it again."
-            self._lines.append(f"assert model.id == {id_of(study.model)!r}, {stale!r}")
+            with suppress(ValueError):  # rw.save will say what it can't store
+                self._lines.append(f"assert model.id == {id_of(study.model)!r}, {stale!r}")
         else:
-            self._needs.append("model: the fitted model that you gave, or rw.load of its file.")
+            self._needs.append("model: the fitted model, as you gave it or as study.model has it.")
         table, splitting = self._table(), self._splitting()
         if len(dataset.parts["train"]) and "split" not in splitting:
             self.imports.add("import pandas as pd")

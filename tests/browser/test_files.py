@@ -41,7 +41,7 @@ def test_from_an_upload_to_the_downloads(notebook, tmp_path):
     expect(view).to_contain_text("loans.csv: 200 rows and 8 columns")
     expect(view.locator("th", has_text="<b>age</b>")).to_be_visible()
     expect(view.get_by_label("Test by")).to_have_value("5 folds")
-    expect(view).to_contain_text("Cross-validation judges it on all 200")
+    expect(view).to_contain_text("only some of the 200 rows")
     press(view, "Open")
     press(view, "Train")
     notebook.wait_until("bench.study.state.finished")

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.spatial.distance import cdist
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -145,6 +146,12 @@ def test_a_model_that_came_fitted():
 def test_a_model_that_cannot_be_written_is_asked_for():
     model = make_pipeline(FunctionTransformer(lambda X: X / 1e4), LogisticRegression())
     assert "# model:" in assert_reproduced(loan_study(model=model).train(), model=model)
+
+
+def test_a_similarity_that_cannot_be_saved_is_asked_for():
+    model = rw.RejectClassifier(similarity=lambda a, b: cdist(a, b), max_epochs=2)
+    study = loan_study(model=model, columns=["age", "stake"]).train()
+    assert "# model:" in assert_reproduced(study, model=study.model)
 
 
 def test_a_study_of_scores():

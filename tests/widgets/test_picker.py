@@ -1,4 +1,5 @@
 import pandas as pd
+import pyarrow as pa
 import pytest
 from ipywidgets.widgets.widget import _instances
 
@@ -210,6 +211,30 @@ def test_folds_are_proposed_for_a_small_table(picker, opened, n_rows, proposed):
     assert find(picker, "Test by").label == proposed
     open_picked(picker)
     assert len(opened[0].dataset.folds) == (5 if proposed == "5 folds" else 0)
+
+
+def test_rows_are_divided_by_a_group_or_by_time_and_that_column_is_no_feature(picker, opened):
+    frame = loans(200).assign(customer=[f"c{i // 4}" for i in range(200)])
+    upload(picker, "loans.csv", frame.to_csv(index=False).encode())
+    find(picker, "Learn from").label = ("opened", "score", "customer")
+    find(picker, "Test by").label = "one split"
+    find(picker, "Divide").label = "keeping each customer together"
+    assert "customer" not in find(picker, "Learn from").label
+    open_picked(picker)
+    find(picker, "Divide").label = "in order of opened"
+    find(picker, "encoding").value = "utf-8"
+    open_picked(picker)
+    grouped, timed = opened
+    assert not set(grouped.rows("train")["customer"]) & set(grouped.rows("test")["customer"])
+    assert timed.rows("train")["opened"].max() < timed.rows("test")["opened"].min()
+    assert grouped.dataset.columns == ("opened", "score")
+    assert "opened" not in timed.dataset.columns
+
+
+def test_a_table_of_another_library_or_with_lists_in_its_cells():
+    bench = rw.Workbench(pa.table(LOANS.assign(tags=[["a"], []] * 20)))
+    open_picked(bench)
+    assert len(bench.study.rows("all")) == len(LOANS)
 
 
 @pytest.fixture(scope="module")

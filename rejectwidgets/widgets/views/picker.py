@@ -12,12 +12,14 @@ import pandas as pd
 
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.examples import EXAMPLES, example
+from rejectwidgets.data.frames import in_pandas, is_path
 from rejectwidgets.data.target import check_target, likeliest_target
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.export.literals import Writer
 from rejectwidgets.storage.models import is_saved, load_study_or_rule
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, column, control, row, show
+from rejectwidgets.widgets.parts.division import Division
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions
 from rejectwidgets.widgets.parts.saved_model import SavedModel
@@ -26,7 +28,8 @@ from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.transfer import UPLOADS, Upload, keep_upload
 
 _NO_EXAMPLE = "choose…"
-_FEW_ROWS, _PROPOSED_FOLDS = 1000, 5
+_BEGIN = "Choose an example, or give a path to a table or a saved study, or upload one."
+_DIVIDING = ("group", "time", "split", "sample_weight")  # name columns that are no features
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +47,7 @@ class _Choices:
     target: Any
     added: set[Any]
     removed: set[Any]
-    folds: int | None
+    division: dict[str, Any]
 
 
 class Picker(Panel):
@@ -83,7 +86,7 @@ class Picker(Panel):
         self._saved_model = SavedModel()
         self._reading = ReadingOptions()
         self._details = w.Accordion([self._reading.box], titles=["How to read the file"])
-        self._preview = w.HTML(message("Choose an example, give a path or upload a file.", "empty"))
+        self._preview = w.HTML(message(_BEGIN, "empty"))
         self._target = control(w.Dropdown, "Target", "The column of true classes", 480)
         self._columns = control(
             w.SelectMultiple, "Learn from", "Ctrl-click adds or removes a column", 540, rows=8
@@ -93,13 +96,8 @@ class Picker(Panel):
         choices = row(
             column(self._target, self._about_target), column(self._columns, self._about_columns)
         )
-        self._folds = control(
-            w.Dropdown, "Test by", "How the rows are used to judge the model", 250
-        )
-        self._about_folds = w.HTML()
-        self._choices = w.VBox(
-            [choices, row(self._folds, self._about_folds), row(self._open, self._about_open)]
-        )
+        self._division = Division()
+        self._choices = w.VBox([choices, self._division.box, row(self._open, self._about_open)])
         sources = row(self._example, self._path, read, self._upload)
         saved = self._saved_model.box
         self.body.children = [sources, saved, self._details, self._preview, self._choices]
@@ -116,6 +114,7 @@ class Picker(Panel):
         self.on(self._target, lambda _: self._offer_columns())
         self.on(self._columns, lambda _: self._describe_columns())
         self.on(self._saved_model.to_study, lambda _: self._describe_columns())
+        self.on(self._division.by, lambda _: self._set_division(self._present_choices()))
         self.on(self._open, self._make_study)
 
     def _follow(self, study: Study) -> None:
@@ -135,10 +134,12 @@ class Picker(Panel):
 
     def _take_data(self, data: Any, origin: str | None = None) -> None:
         with self._reporting():
-            if isinstance(data, pd.DataFrame):
-                self._show(_Table(data, "Your table", lambda: origin))
-            else:
+            if is_path(data):
                 self._take_path(fspath(data))
+            elif isinstance(frame := in_pandas(data), pd.DataFrame):
+                self._show(_Table(frame, "Your table", lambda: origin))
+            else:
+                raise TypeError(f"The data are a {type(data).__name__}. Give a table or a path.")
 
     def _take_example(self, chosen: str) -> None:
         if chosen != _NO_EXAMPLE:
@@ -192,16 +193,20 @@ class Picker(Panel):
         if self._table is not None:
             self._kept = self._present_choices()
         self._clear()  # Open must never take the table before it
+        self._preview.value = message(f"Reading {path}…")
         try:
             frame, notes = self._reading.read(path if content is None else BytesIO(content))
         except ValueError:
             self._details.selected_index = 0
             raise
+        finally:
+            self._preview.value = ""
         self._show(_Table(frame, path, partial(_origin, path, content, given), tuple(notes.all)))
         if content is not None:
             self._preview.value += message(f"Open keeps a copy in {UPLOADS}, for exported code.")
         if self._kept is not None and self._kept.target in frame.columns:
-            self._restore(self._kept)
+            self._set_target(self._kept.target)
+            self._set_division(self._kept)
 
     def _clear(self) -> None:
         self._table, self._preview.value = None, ""
@@ -210,17 +215,17 @@ class Picker(Panel):
     def _present_choices(self) -> _Choices:
         chosen, target = self._chosen()
         columns, usual = {chosen.frame.columns[j] for j in self._columns.value}, set(self._usual)
-        return _Choices(target, columns - usual, usual - columns, self._folds.value)
+        return _Choices(target, columns - usual, usual - columns, self._division.arguments)
 
     def _set_target(self, target: Any) -> None:
         with self._quietly():
             self._target.value = self._chosen()[0].frame.columns.tolist().index(target)
         self._offer_columns()
 
-    def _restore(self, kept: _Choices) -> None:
-        self._set_target(kept.target)
+    def _set_division(self, kept: _Choices) -> None:
+        """A column that divides the rows is no feature; the other choices stay."""
+        self._offer_columns(kept.division)
         self._select({*self._usual, *kept.added} - kept.removed)
-        self._folds.index = [folds for _, folds in self._folds.options].index(kept.folds)
 
     def _show(self, chosen: _Table) -> None:
         self._table, names = chosen, list(chosen.frame.columns)
@@ -238,18 +243,18 @@ class Picker(Panel):
             raise ValueError("There is no table yet. Choose an example, a path or an upload.")
         return self._table, self._table.frame.columns.tolist()[self._target.value]
 
-    def _offer_columns(self) -> None:
+    def _offer_columns(self, division: dict[str, Any] | None = None) -> None:
         chosen, target = self._chosen()
         frame, names = chosen.frame, chosen.frame.columns.tolist()
-        options = self._study_options()
-        splitting = [options.get(key) for key in ("group", "time", "split", "sample_weight")]
+        options = self._study_options() | (division or {})
+        splitting = [options.get(key) for key in _DIVIDING]
         others = [label for label in names if label != target]
         usual, _ = choose_columns(frame[[n for n in others if n not in splitting]])
         with self._quietly():
             self._columns.options = [(str(n), j) for j, n in enumerate(names) if n != target]
+            self._division.offer(frame, target, options)
         self._select(options.get("columns") or usual)
         self._usual = usual
-        self._offer_folds(len(frame), options)
         try:
             has_target, notes = check_target(frame, target)
         except ValueError as error:
@@ -258,20 +263,6 @@ class Picker(Panel):
             counts = class_counts(frame[target][has_target])
             self._about_target.value = "".join(map(message, [counts, *notes]))
             self._open.disabled = False
-
-    def _offer_folds(self, n_rows: int, options: dict[str, Any]) -> None:
-        """Propose cross-validation for a small table, unless the user has settled the matter."""
-        small = n_rows < _FEW_ROWS and options.get("split") is None
-        folds = options.get("folds", _PROPOSED_FOLDS if small else None)
-        counts = sorted({_PROPOSED_FOLDS, 10, folds or 10})
-        with self._quietly():
-            self._folds.options = [("one split", None), *((f"{n} folds", n) for n in counts)]
-            self._folds.index = counts.index(folds) + 1 if folds else 0
-        advice = (
-            f"One split would judge the model on about {n_rows // 5:,} rows. Cross-validation "
-            f"judges it on all {n_rows:,}, and takes longer to train."
-        )
-        self._about_folds.value = message(advice if small else "")
 
     def _select(self, columns: Any) -> None:
         names = self._chosen()[0].frame.columns.tolist()
@@ -327,10 +318,9 @@ class Picker(Panel):
         chosen, target = self._chosen()
         names = chosen.frame.columns.tolist()
         columns = [names[j] for j in sorted(self._columns.value)]
-        options = self._study_options() | {"folds": self._folds.value}
+        options = self._study_options() | self._division.arguments
         if (rule := self._saved_model.chosen) is not None:
-            dividing = ("group", "time", "split", "folds", "sample_weight", "random_state")
-            kept = {key: value for key, value in options.items() if key in dividing}
+            kept = {k: v for k, v in options.items() if k in (*_DIVIDING, "folds", "random_state")}
             options = self._options | kept | {"model": rule}
         elif columns:
             options["columns"] = None if columns == self._usual else columns
