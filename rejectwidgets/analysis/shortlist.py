@@ -1,8 +1,9 @@
 """Conformal sets of labels for the rejected cases.
 
-A set holds the labels whose probability reaches a cut, which gives the smallest sets on average
-(the "least ambiguous" score). The cut is calibrated on rejected cases alone, as they are the ones
-that a person sees, and they are far harder than the rest.
+A set holds the labels whose probability reaches some share of the greatest. A cut on the probability
+itself gives sets no smaller, and gives the shortest to the most doubtful cases. The cut is
+calibrated on rejected cases alone, as they are the ones that a person sees, and far harder than
+the rest.
 """
 
 import math
@@ -23,7 +24,7 @@ MOST_CUTS = 1000  # that a rule keeps; leaving some out can only lengthen a set
 
 @dataclass(frozen=True, repr=False)
 class ShortlistCalibration:
-    """Falling cuts on a label's probability, and the confidence that each one earns."""
+    """Falling cuts on a label's score, and the confidence that each one earns."""
 
     cuts: tuple[float, ...]
     confidences: tuple[float, ...]
@@ -35,7 +36,7 @@ class ShortlistCalibration:
         if not len(rows) or not decisions.weights[rows].any():
             return cls((), ())
         weights, groups = decisions.weights[rows], decisions.predictions.groups
-        ranking = Ranking(-decisions.posterior[rows, decisions.truth[rows]])
+        ranking = Ranking(-_scores(decisions.posterior)[rows, decisions.truth[rows]])
         # Conformal prediction's n + 1: the next case, with all its group, is counted as missed.
         unit = size_biased_mean(unit_totals(weights, None if groups is None else groups[rows]))
         earned = ranking.totals(weights)[1:] / (weights.sum() + unit)
@@ -54,7 +55,11 @@ class ShortlistCalibration:
         cut = (*self.cuts, 0.0)[np.searchsorted(np.round(self.confidences, DECIMALS), wanted)]
         classes = decisions.predictions.known_classes
         posterior = decisions.posterior[:, : len(classes)]
-        lengths = np.maximum((posterior >= cut - 10.0**-DECIMALS).sum(axis=1), 1)
+        lengths = (_scores(posterior) >= cut - 10.0**-DECIMALS).sum(axis=1)
         ranked = classes[np.argsort(-posterior, axis=1, kind="stable")].tolist()
         lists = [tuple(labels[:length]) for labels, length in zip(ranked, lengths, strict=True)]
         return pd.Series(lists, decisions.predictions.index, dtype=object, name="shortlist")
+
+
+def _scores(posterior: np.ndarray) -> np.ndarray:
+    return posterior / posterior.max(axis=1, keepdims=True)

@@ -39,6 +39,12 @@ def test_lists_are_ranked_grow_with_the_confidence_and_are_saved(tmp_path):
     assert rw.load(tmp_path / "rule.rw").shortlist(proba, confidence=0.7).equals(short)
 
 
+def test_a_case_that_is_torn_between_two_labels_lists_both():
+    rule = rw.Study.from_scores(*cases(np.random.default_rng(0), 2000)).model
+    torn = pd.DataFrame([[0.14, 0.14, *[0.12] * 6]])
+    assert rule.shortlist(torn, confidence=0.6)[0][:2] == (0, 1)
+
+
 def test_too_few_rejected_rows_list_every_label():
     y, proba = cases(np.random.default_rng(0), 16)
     assert set(rw.Study.from_scores(y, proba).model.shortlist(proba).map(len)) == {8}
