@@ -160,5 +160,6 @@ def _check_size(n_bytes: int) -> None:
 def _foreign() -> ValueError:
     return ValueError(
         "The file is not a rejectwidgets model. Give one that rejectwidgets.save wrote, or that "
-        "was downloaded from the Workbench; pickle and joblib files are never opened."
+        "was downloaded from the Workbench, as it came: not unpacked or packed again. Pickle and "
+        "joblib files are never opened."
     )

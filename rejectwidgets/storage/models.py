@@ -54,6 +54,8 @@ def save(model: Any, path: str | os.PathLike[str], *, classifier: bool = True) -
     TypeError
         If a part of the classifier, such as a lambda, can't be stored.
     """
+    if isinstance(model, str | os.PathLike):
+        raise TypeError("The path comes second: call save(model, path).")
     content = to_bytes(model, classifier=classifier)
     with replacing(path) as file:
         file.write(content)

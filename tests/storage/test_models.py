@@ -126,6 +126,8 @@ def test_what_is_not_stored_says_what_to_do(study, path):
         rw.save(LogisticRegression().fit(X, Y), path)
     with pytest.raises(TypeError, match=r"study\.model"):
         rw.save(X, path)
+    with pytest.raises(TypeError, match="path comes second"):
+        rw.save(path, study.model)
     with pytest.raises(ValueError, match="Fit it first"):
         rw.save(small(), path)
     with pytest.raises(ValueError, match="astype"):
@@ -164,6 +166,11 @@ def test_a_changed_byte_is_refused_or_changes_nothing(study, saved):
         else:
             pd.testing.assert_frame_equal(model.decide(rows), expected)
     assert refused > 100
+
+
+def test_a_saved_file_given_as_a_table_is_named(saved):
+    with pytest.raises(ValueError, match="saved model or study, not a table"):
+        rw.Study(saved, "outcome")
 
 
 def test_a_foreign_file_is_refused(path):

@@ -29,8 +29,13 @@ _NO_RESULT = re.compile(
 def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[list[str]]:
     """Yield each row of the sheet that holds the table, with its cells as text."""
     with _as_a_workbook():
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(file).infolist())
-    check_size(unpacked)
+        parts = {part.filename: part.file_size for part in zipfile.ZipFile(file).infolist()}
+    if "model.json" in parts:
+        raise ValueError(
+            "The file is a saved model or study, not a table. Open it with rejectwidgets.load, or "
+            "in the Workbench's Data tab."
+        )
+    check_size(sum(parts.values()))
     with _as_a_workbook():
         reader = ExcelReader(file, read_only=True, data_only=True)
         reader.read()
