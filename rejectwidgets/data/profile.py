@@ -8,6 +8,7 @@ from scipy.stats import hypergeom
 
 KINDS = ("missing", "unseen", "range")
 _LEAST_EXCESS = 0.01  # of the share of rows: less is not worth a warning, however certain
+_FEW_ROWS = 10  # in more, a single odd cell is a stray, as real tables often hold
 _FALSE_ALARMS = 0.001  # the chance for a table, of those tests that can be put to it
 
 
@@ -69,7 +70,7 @@ class Profile:
         if count < n_rows * (usual / max(1, self.n_rows) + _LEAST_EXCESS) or not count:
             return False
         if not usual:
-            return True
+            return count > 1 or n_rows <= _FEW_ROWS
         chance = hypergeom.sf(count - 1, n_rows + self.n_rows, count + usual, n_rows)
         return bool(chance < _FALSE_ALARMS / n_columns)
 

@@ -157,6 +157,13 @@ def test_a_column_unlike_the_train_rows_is_named_with_its_count(
     assert (status, said.count("Warning")) == (0, 1) and message in said
 
 
+def test_a_single_odd_cell_counts_only_among_a_few_rows(rule, command):
+    week = WEEK.assign(age=[700, *WEEK["age"][1:]])
+    assert command(week[:80], "--strict")[0] == 0
+    with pytest.warns(UserWarning, match="'age' is far out of range in 1 of 5 rows"):
+        rule.decide(week[:5])
+
+
 def test_strict_passes_a_week_like_the_train_rows(command):
     assert command(WEEK, "--strict")[0] == 0
 
