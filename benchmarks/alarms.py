@@ -116,7 +116,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     given = parser.parse_args()
-    warnings.filterwarnings("ignore", "Column")
+    warnings.filterwarnings("ignore", "Column|lbfgs")
     with tempfile.TemporaryDirectory() as name:
         for part in given.only:
             parts[part](given.runs, Path(name))

@@ -89,12 +89,18 @@ class Decisions:
         return weights if given is None else weights * given / given.mean()
 
     @property
-    def effective_rejections(self) -> tuple[int, int]:
-        """The rejections and the rows of an unweighted, ungrouped sample that tells as much."""
+    def effective_counts(self) -> dict[str, int]:
+        """Count rejections and errors as in an unweighted, ungrouped sample that tells as much."""
+        counts = dict.fromkeys(("rows", "rejected", "accepted", "errors"), 0)
         if not len(self.rejected):
-            return 0, 0
-        n_rows = round(effective_count(unit_totals(self.weights, self.predictions.groups)))
-        return round(n_rows * float(np.average(self.rejected, weights=self.weights))), n_rows
+            return counts
+        for total, part, weights, marked in (
+            ("rows", "rejected", self.weights, self.rejected),
+            ("accepted", "errors", self.weights * ~self.rejected, self.wrong),
+        ):
+            if size := round(effective_count(unit_totals(weights, self.predictions.groups))):
+                counts |= {total: size, part: round(size * np.average(marked, weights=weights))}
+        return counts
 
     @property
     def unit_name(self) -> str:

@@ -101,7 +101,7 @@ def total_variation(counts: np.ndarray, reference: np.ndarray) -> float:
     by_chance = np.sqrt(2 / np.pi * pooled * (1 - pooled) * (1 / n + 1 / m))
     by_chance = np.minimum(by_chance, 2 * pooled)  # the normal law overstates it in rare bins
     distance, noise = np.abs(counts / n - reference / m).sum() / 2, by_chance.sum() / 2
-    return float(max(distance - noise, 0) / (1 - noise))
+    return float(max(distance - noise, 0) / (1 - noise)) if noise < 0.99 else math.nan
 
 
 def _log_prior(start: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ from rejectwidgets.core.alarms import (
 )
 from rejectwidgets.deployment import drift
 from rejectwidgets.deployment.database import one
-from rejectwidgets.deployment.rules import in_use
+from rejectwidgets.deployment.rules import every_rule, in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
 
 ALPHA = 0.05  # the chance of a false alarm on the risk, ever; and of any other, in HORIZON batches
@@ -32,8 +32,6 @@ REFERENCE_AUDITS = 200
 LEAST_RISE = 0.01
 LEAST_RATIO = 1.25
 
-_RULES = """SELECT number, max_risk, watched_labels, max_reject_rate, tuning_rejected, tuning_rows
-FROM rules"""
 _ORDERS = ("arrival, batch", "batch")
 _COLUMN_WORDS = {
     "missing": "has no value",
@@ -64,7 +62,7 @@ def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
     present = in_use(connection)["number"]
     latest = one(connection, "SELECT max(number) FROM batches WHERE cases")
     alarms: list[Alarm] = []
-    for rule in connection.execute(_RULES).fetchall():
+    for rule in every_rule(connection):
         batches = _batches_of(connection, rule)
         for batch, message in _risk_alarms(connection, rule, batches):
             is_active = rule["number"] == present
@@ -84,6 +82,15 @@ def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
     )
 
 
+def bounds(connection: sqlite3.Connection) -> dict[int, float]:
+    """Return the bound of each rule that has one, by the rule's number."""
+    found = {
+        r["number"]: _bound(connection, r, _batches_of(connection, r))
+        for r in every_rule(connection)
+    }
+    return {number: bound.risk for number, bound in found.items() if bound is not None}
+
+
 def bound_in_use(connection: sqlite3.Connection) -> Bound | None:
     rule = in_use(connection)
     return _bound(connection, rule, _batches_of(connection, rule))
@@ -95,8 +102,7 @@ def audits_needed(
     rule, bound = in_use(connection), bound_in_use(connection)
     if bound is None:
         raise ValueError(
-            "There is no bound on the risk yet. Adopt the rule with max_risk, or answer "
-            f"{REFERENCE_AUDITS} audits."
+            "There is no bound on the risk yet. Adopt the rule with max_risk, or answer audits."
         )
     tested = len(_batches_of(connection, rule)) - bound.first_batch
     alpha = bound.alpha / (2 if json.loads(rule["watched_labels"]) else 1)
@@ -140,15 +146,17 @@ def _audit_counts(
 def _bound(
     connection: sqlite3.Connection, rule: sqlite3.Row, batches: list[sqlite3.Row]
 ) -> Bound | None:
-    """Return the stated bound or, for a rule with none, the most that its first audits allow."""
+    """Return the stated bound or, for a rule with none, the most that its reference allows."""
     if rule["max_risk"] is not None:
         return Bound(rule["max_risk"], ALPHA, 0, f"the bound of {100 * rule['max_risk']:.6g}%")
     audits = errors = 0
-    for position, n_audits, n_errors in _audit_counts(connection, batches, "batch"):
+    tuning = -1, rule["tuning_accepted"], rule["tuning_errors"]
+    for position, n_audits, n_errors in (tuning, *_audit_counts(connection, batches, "batch")):
         audits, errors = audits + n_audits, errors + n_errors
         if audits >= REFERENCE_AUDITS:
             risk = upper_limit(errors, audits, ALPHA / 2)
-            words = f"{risk:.1%}, the most that the rule's first {audits:,} audits allow"
+            source = "tuning rows" if position < 0 else "tuning rows and first audits"
+            words = f"{risk:.1%}, the most that the rule's {source} allow"
             return Bound(risk, ALPHA / 2, position + 1, words)
     return None
 

@@ -94,15 +94,16 @@ def labels_of(
 
 def _case_numbers(connection: sqlite3.Connection, index: pd.Index) -> list[int]:
     ids = cases.id_texts(index)
-    # In CSV, an id that a spreadsheet would run as a formula was written behind an apostrophe.
+    # An id like a formula was written behind an apostrophe, and pandas may have made 17 into 17.0.
     numbers = [
-        cases.number_of(connection, case) or cases.number_of(connection, case.removeprefix("'"))
+        cases.number_of(connection, case)
+        or cases.number_of(connection, case.removeprefix("'").removesuffix(".0"))
         for case in ids
     ]
     if unknown := [case for case, number in zip(ids, numbers, strict=True) if number is None]:
         raise ValueError(
             f"No case has the id {listed(unknown, 5)}, so nothing was recorded. Use the ids of the "
-            "queue. If a spreadsheet changed them, as it does 007 to 7, write the queue as xlsx."
+            "queue. If a spreadsheet changed them, as 007 to 7 or 1023 to 1,023, use xlsx."
         )
     return numbers
 

@@ -113,7 +113,7 @@ def prepare(rule: DecisionRule, rows: pd.DataFrame, request: Request) -> Batch:
     totals = {
         "name": name,
         "fingerprint": fingerprint,
-        "id_name": "case" if rows.index.name is None else str(rows.index.name),
+        "id_name": cases.id_name(rows.index),
         "column_names": cases.encode_names(rows.columns),
         "cases": len(rows),
         "rejected": n_rejected,

@@ -34,8 +34,9 @@ def blind_spots(connection: sqlite3.Connection, rule: DecisionRule) -> Iterator[
         )
     if bound_in_use(connection) is None:
         yield (
-            f"The rule states no bound on its risk, so the risk alarm waits for {REFERENCE_AUDITS} "
-            "answered audits to take one from. To set one now, adopt the rule with max_risk."
+            "The rule states no bound on its risk. The risk alarm takes one from its accepted "
+            f"tuning rows and first audits, once they number {REFERENCE_AUDITS}. To set one now, "
+            "adopt the rule with max_risk."
         )
     if forced:
         yield (

@@ -8,6 +8,7 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -17,11 +18,19 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rejectwidgets.core.labels import listed, plain
+from rejectwidgets.data.columns import loosely
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment.database import one
 
+ANSWER = "answer"  # the column that people fill in
 CHUNK_CELLS = 250_000
 _ID = "id"
+_PLAIN_TYPES = (
+    pa.types.is_primitive,
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_decimal,
+)
 
 Chunk = tuple[int, bytes, bytes]  # the position of its first case; its decisions; its rows
 
@@ -32,7 +41,13 @@ def id_texts(index: pd.Index) -> list[str]:
         raise ValueError("The index has several levels. Join them into one id for each case.")
     if index.hasnans:
         raise ValueError("Some cases have no id in the index. Give each an id of its own.")
+    if index.dtype.kind == "M":  # a spreadsheet leaves midnight out
+        return [str(moment).removesuffix(" 00:00:00") for moment in index]
     return list(map(str if index.dtype.kind in "iu" else text_of, index.tolist()))
+
+
+def id_name(index: pd.Index) -> str:
+    return "case" if index.name is None or loosely(index.name) == ANSWER else str(index.name)
 
 
 def check_ids(index: pd.Index) -> list[str]:
@@ -53,7 +68,7 @@ def digest(rows: pd.DataFrame, *more: str) -> str:
     """Hash a table's names and cells, and any further text."""
     digest = hashlib.sha256("\0".join([*map(str, rows.columns), *more]).encode())
     for _, column in rows.items():
-        values = column.astype(str) if column.dtype == object else column
+        values = column.map(str) if column.dtype == object else _storable(column)
         digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
     return digest.hexdigest()
 
@@ -147,14 +162,15 @@ def _parts(
 
 
 def _storable(column: pd.Series) -> pd.Series:
-    """Parquet gives a column one type, so a column of several is kept as text."""
+    """Keep as text a column of several types, or of one that Parquet may not give back."""
     column = column.reset_index(drop=True)
-    if column.dtype == object or isinstance(column.dtype, pd.CategoricalDtype):
-        try:
-            pa.array(column, from_pandas=True)
-        except (pa.ArrowException, OverflowError):
-            return column.astype(object).map(text_of, na_action="ignore")
-    return column
+    with suppress(pa.ArrowException, OverflowError, TypeError):
+        kind = pa.array(column, from_pandas=True).type
+        if pa.types.is_dictionary(kind) or (pa.types.is_list(kind) and column.dtype == object):
+            kind = kind.value_type
+        if any(is_plain(kind) for is_plain in _PLAIN_TYPES):
+            return column
+    return column.astype(object).map(text_of, na_action="ignore")
 
 
 def _parquet(table: pa.Table) -> bytes:

@@ -28,8 +28,10 @@ CREATE TABLE rules (  -- the one in use is the last that was not taken back
     max_risk REAL,  -- the bound that the risk alarm tests
     watched_labels TEXT NOT NULL,  -- JSON: the decided classes for which it is claimed too
     max_reject_rate REAL,
-    tuning_rejected INTEGER NOT NULL,  -- of tuning_rows; both 0 where the rule doesn't say
-    tuning_rows INTEGER NOT NULL,
+    tuning_rows INTEGER NOT NULL DEFAULT 0,  -- this and the next three: the rule's tuning_counts
+    tuning_rejected INTEGER NOT NULL DEFAULT 0,
+    tuning_accepted INTEGER NOT NULL DEFAULT 0,
+    tuning_errors INTEGER NOT NULL DEFAULT 0,
     file BLOB NOT NULL  -- as rejectwidgets.save writes it
 );
 CREATE TABLE batches (

@@ -45,7 +45,7 @@ class Deployment:
         Starts a new deployment. For an existing one, leave it out or give the rule in use.
     max_risk : float, optional
         With `rule`, the risk above which the alarm fires. Left out: the rule's guarantee or, with
-        none, the most that its first 200 audits allow.
+        none, the most that its tuning rows allow.
     trusted : list of str, optional
         As in `rejectwidgets.load`.
 
@@ -300,7 +300,7 @@ class Deployment:
         """
         pool = _read_count(pool, "pool")
         with self._database.reading() as connection:
-            return summary.summarise(connection, pool)
+            return summary.summarise(connection, pool, alarms.bounds(connection))
 
     def drift(self) -> pd.DataFrame:
         """Return how far each column is from the rows that the rule was trained on.
@@ -333,6 +333,13 @@ class Deployment:
         with self._database.reading() as connection:
             rule = self._rules.in_use(connection)
             return tuple(blind_spots(connection, rule))
+
+    @property
+    def max_risk(self) -> float | None:
+        """The bound that the risk alarm holds the rule in use to; None until there is one."""
+        with self._database.reading() as connection:
+            bound = alarms.bound_in_use(connection)
+        return None if bound is None else bound.risk
 
     def audits_needed(self, risk: float, *, batches: int = 4, power: float = 0.8) -> pd.Series:
         """Say how many audits it takes to notice a rise in the risk, and what they cost.

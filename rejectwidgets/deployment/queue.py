@@ -9,10 +9,11 @@ import pandas as pd
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment import cases
+from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.estimators.decision_rule import DecisionRule
 
-ANSWER, BATCH, LABEL = "answer", f"{DECISION_PREFIX}batch", f"{DECISION_PREFIX}label"
+BATCH, LABEL = f"{DECISION_PREFIX}batch", f"{DECISION_PREFIX}label"
 ORDER = "ORDER BY priority DESC, tie_break"
 
 

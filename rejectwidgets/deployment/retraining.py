@@ -15,9 +15,9 @@ from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.schema import Schema
 from rejectwidgets.deployment import batches, cases
 from rejectwidgets.deployment.answers import labels_of
+from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.database import frame_of, one
 from rejectwidgets.deployment.intake import batch_of_frame
-from rejectwidgets.deployment.queue import ANSWER
 from rejectwidgets.deployment.rules import Rules, in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
 from rejectwidgets.estimators.decision_rule import DecisionRule

@@ -13,6 +13,10 @@ from rejectwidgets.deployment.database import frame_of, insert, now, one
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.storage import from_bytes, to_bytes
 
+_COUNTS = ("rows", "rejected", "accepted", "errors")
+_SELECT = f"""SELECT number, id, max_risk, watched_labels, max_reject_rate,
+{", ".join(f"tuning_{name}" for name in _COUNTS)} FROM rules"""
+
 
 class Rules:
     """Loads each of a file's rules once: they never change."""
@@ -43,25 +47,25 @@ class Rules:
             )
         file = to_bytes(rule)
         asked = rule.threshold.constraint or Constraint()
-        rejected, rows = rule.tuning_rejections or (0, 0)
+        counts = rule.tuning_counts or {}
         labels = [str(label) for label in rule.classes_]
         return {
             "id": from_bytes(file, trusted=self._trusted).id,
             "max_risk": asked.max_risk if max_risk is None else read_share(max_risk, "max_risk"),
             "watched_labels": json.dumps(labels if asked.per_class and asked.max_risk else []),
             "max_reject_rate": asked.max_reject_rate,
-            "tuning_rejected": rejected,
-            "tuning_rows": rows,
+            **{f"tuning_{name}": counts.get(name, 0) for name in _COUNTS},
             "file": file,
         }
 
 
 def in_use(connection: sqlite3.Connection) -> Any:
     """Return the row of the rule in use; None only while the file is being made."""
-    return connection.execute(
-        "SELECT number, id, max_risk, watched_labels FROM rules WHERE taken_back IS NULL "
-        "ORDER BY number DESC"
-    ).fetchone()
+    return connection.execute(f"{_SELECT} WHERE taken_back IS NULL ORDER BY number DESC").fetchone()
+
+
+def every_rule(connection: sqlite3.Connection) -> list[sqlite3.Row]:
+    return connection.execute(_SELECT).fetchall()
 
 
 def is_in_use(connection: sqlite3.Connection, entry: dict[str, Any]) -> bool:

@@ -11,8 +11,8 @@ from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.columns import loosely
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.writing import CsvWriter, write_workbook
+from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.intake import frame_of_cells
-from rejectwidgets.deployment.queue import ANSWER
 
 
 def write_queue(queue: pd.DataFrame, path: Path) -> None:

@@ -33,7 +33,7 @@ WITH strata AS (
 """
 
 _TOTALS = f"""{WITH_SAMPLED}
-SELECT batches.*, id, max_risk, answered, audits, reviews, review_cost, foreseen,
+SELECT batches.*, id, answered, audits, reviews, review_cost, foreseen,
     known, whole, weight, errors, cost, squares
 FROM batches JOIN rules ON rules.number = rule
 LEFT JOIN (
@@ -50,7 +50,7 @@ ORDER BY batches.number
 """
 
 
-def summarise(connection: sqlite3.Connection, pool: int) -> pd.DataFrame:
+def summarise(connection: sqlite3.Connection, pool: int, bounds: dict[int, float]) -> pd.DataFrame:
     """Return a row for each run of up to `pool` batches under one rule."""
     batches = frame_of(connection, _TOTALS)
     stretch = batches["rule"].ne(batches["rule"].shift()).cumsum()
@@ -74,7 +74,7 @@ def summarise(connection: sqlite3.Connection, pool: int) -> pd.DataFrame:
         "audit_cost": sums["audit_cost"] / _cases(sums),
         "expected_risk": sums["expected_errors"] / accepted.where(accepted > 0),
         **dict(zip(("risk", "risk_low", "risk_high"), risk, strict=True)),
-        "max_risk": about["max_risk"].last().astype(float),
+        "max_risk": about["rule"].last().map(bounds).astype(float),
     }
     return pd.DataFrame(figures).set_axis(pd.Index(about["name"].last().tolist(), name="batch"))
 

@@ -61,9 +61,9 @@ class DecisionRule:
         Hashes by which a study can tell that it is judging the rule on its own train rows.
     shortlist_calibration : ShortlistCalibration or None
         What `shortlist` needs. It is for the cases that this θ rejects, and goes when θ changes.
-    tuning_rejections : (rejected, rows) or None
-        What this θ rejected of the tuning rows, counted as independent, equal ones. A deployment
-        holds its first batches to that. It too goes when θ changes.
+    tuning_counts : dict or None
+        The tuning ``rows``, ``rejected``, ``accepted`` and ``errors`` at this θ, counted as
+        independent, equal rows: the reference for a deployment's alarms. It goes when θ changes.
     schema : Schema or None
         Each raw column's kind, unit, marks for missing and categories, and a profile of the train
         rows. None in a rule for scores, and in one of format 1.
@@ -89,7 +89,7 @@ class DecisionRule:
     calibration: ScoreCalibration | None = None
     train_rows: RowSketch | None = None
     shortlist_calibration: ShortlistCalibration | None = None
-    tuning_rejections: tuple[int, int] | None = None
+    tuning_counts: Mapping[str, int] | None = None
     schema: Schema | None = None
     background: pd.DataFrame | None = None
     # Not arguments, so that a changed copy doesn't pass for the rule in the file.
@@ -105,7 +105,7 @@ class DecisionRule:
             threshold = Threshold(self.theta_)
         if self.threshold is not None and self.threshold.theta != self.theta_:
             object.__setattr__(self, "shortlist_calibration", None)
-            object.__setattr__(self, "tuning_rejections", None)
+            object.__setattr__(self, "tuning_counts", None)
         object.__setattr__(self, "threshold", threshold)
         object.__setattr__(self, "theta_source", threshold.description)
 

@@ -36,7 +36,7 @@ FIELDS = {
     "sample_priors": Field(write_pairs, dict),
     "calibration": Field(asdict, lambda saved: ScoreCalibration(**saved)),
     "shortlist_calibration": Field(asdict, ShortlistCalibration.from_document),
-    "tuning_rejections": Field(list, tuple),
+    "tuning_counts": Field(dict, dict),
     "columns": Field(write_names, tuple, about_inputs=True),
     "score_labels": Field(write_names, tuple, about_inputs=True),
     "logits": Field(bool, bool, about_inputs=True),

@@ -74,8 +74,8 @@ class State:
     def rule(self) -> DecisionRule:
         rule = replace(self.trained.rule, costs=self.costs).with_threshold(self.threshold)
         tuning = self.decisions("tuning")
-        shortlists, counts = ShortlistCalibration.fit(tuning), tuning.effective_rejections
-        return replace(rule, shortlist_calibration=shortlists, tuning_rejections=counts)
+        shortlists, counts = ShortlistCalibration.fit(tuning), tuning.effective_counts
+        return replace(rule, shortlist_calibration=shortlists, tuning_counts=counts)
 
     def decisions(self, part: str) -> Decisions:
         if part not in self._decisions:

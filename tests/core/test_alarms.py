@@ -10,6 +10,7 @@ from rejectwidgets.core.alarms import (
     rise_p_value,
     sample_interval,
     total_variation,
+    upper_limit,
 )
 
 
@@ -40,6 +41,14 @@ def test_false_alarms_at_the_bound_are_rare_in_whatever_order_answers_come(late)
     rng = np.random.default_rng(1)
     runs = rng.binomial(100, 0.08, (300, 50))
     fired = [alarm(errors, 100, rng.permutation(50) if late else None) for errors in runs]
+    assert np.mean([found is not None for found in fired]) <= 0.05
+
+
+def test_false_alarms_are_rare_under_a_bound_that_is_itself_estimated():
+    rng = np.random.default_rng(5)
+    bounds = [upper_limit(errors, 200, 0.025) for errors in rng.binomial(200, 0.08, 200)]
+    runs = ([(b, 100, e) for b, e in enumerate(rng.binomial(100, 0.08, 50))] for _ in bounds)
+    fired = [first_risk_alarm(run, 50, b, 0.025) for run, b in zip(runs, bounds, strict=True)]
     assert np.mean([found is not None for found in fired]) <= 0.05
 
 

@@ -1,5 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from scipy.stats import binomtest
+from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
 from rejectwidgets.deployment.alarms import column_alarms, rate_alarms
@@ -30,13 +34,25 @@ def test_an_alarm_from_errors_that_were_answered_first_ends_with_the_other_answe
     assert deployment.alarms().empty
 
 
-def test_a_rule_with_no_bound_is_held_to_its_first_audits(tmp_path):
+def test_a_rule_with_no_guarantee_is_held_to_its_tuning_rows(tmp_path):
+    tuning = rw.Study(table(), "outcome", model=LogisticRegression()).train().evaluate("tuning")
+    accepted = round(600 * tuning.coverage)
+    limit = binomtest(round(accepted * tuning.risk), accepted).proportion_ci().high
     deployment = rw.Deployment(tmp_path / "d.db", rule=rule())
-    assert "states no bound" in deployment.warnings[0]
+    work(deployment, 1000, 0, audit=0.4, flip=0.2)
+    assert deployment.summary()["max_risk"].item() == deployment.max_risk == pytest.approx(limit)
+    assert "the most that the rule's tuning rows allow" in deployment.alarms()["message"].item()
+
+
+def test_a_rule_that_knows_of_no_rows_is_held_to_its_first_audits(tmp_path):
+    deployment = rw.Deployment(tmp_path / "d.db", rule=replace(rule(), tuning_counts=None))
+    assert "states no bound" in deployment.warnings[0] and deployment.max_risk is None
+    with pytest.raises(ValueError, match="no bound"):
+        deployment.audits_needed(0.5)
     work(deployment, 1000, 0, audit=0.4)
     assert deployment.alarms().empty and not deployment.warnings
     work(deployment, 1000, 1000, audit=0.4, flip=0.2)
-    assert "first" in deployment.alarms()["message"].item()
+    assert "first audits" in deployment.alarms()["message"].item()
 
 
 def test_a_guarantee_for_each_class_is_watched_in_each(tmp_path):

@@ -84,6 +84,20 @@ def test_a_filled_in_csv_comes_back_sorted_and_with_semicolons(deployment, tmp_p
     assert deployment.record(tmp_path / "q.csv").new == 3
 
 
+@pytest.mark.parametrize(
+    ("ids", "sheet"),
+    [
+        (pd.Index([1023], name="answer"), "Orders to check\n\ncase,answer\n1023.0,bad\n"),
+        (pd.date_range("2026-03-02", periods=1, name="day"), "day,answer\n2026-03-02,bad\n"),
+    ],
+)
+def test_ids_as_other_programs_write_them(deployment, tmp_path, ids, sheet):
+    deployment.decide(cases(1)[0].set_axis(ids))
+    (tmp_path / "q.csv").write_text(sheet)
+    deployment.record(tmp_path / "q.csv")
+    assert deployment.answers()["label"].to_dict() == {ids[0]: "bad"}
+
+
 @pytest.mark.parametrize("labels", [(0, 1), (False, True), ("NA", "None"), (-1, 1)])
 def test_labels_come_back_as_they_are(tmp_path, labels):
     frame = table(300)

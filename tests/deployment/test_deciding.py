@@ -135,6 +135,22 @@ def test_a_rule_for_scores_keeps_the_other_columns_for_the_reviewer(tmp_path):
     assert deployment.queue()["text"].to_dict() == {"a": "hm"}
 
 
+@pytest.mark.parametrize(
+    ("column", "kept"),
+    [
+        (pd.cut([1, 1], [0, 2]), "(0, 2]"),
+        ([{}, {}], "{}"),
+        ([2**70, 2**70], str(2**70)),
+        (pd.arrays.SparseArray([3, 3]), "3"),
+        (pd.array([2**60 + 1] * 2, "Int64"), 2**60 + 1),
+        (pd.to_timedelta([1, 1], "D"), pd.Timedelta(days=1)),
+    ],
+)
+def test_a_column_of_any_type_can_be_read_back(deployment, column, kept):
+    deployment.decide(cases(2)[0].assign(other=column), audit=1)
+    assert deployment.queue()["other"].tolist() == [kept, kept]
+
+
 def test_opening(deployment, tmp_path):
     assert rw.Deployment(deployment.path, rule=rule()).rule.id == deployment.rule.id
     with pytest.raises(ValueError, match=r"another rule.*adopt"):

@@ -75,7 +75,7 @@ def test_it_follows_a_deployment_from_nothing_and_closes(tmp_path):
     before = set(_instances)
     view = rw.Monitor(deployment := rw.Deployment(tmp_path / "d.db", rule=rule()))
     assert "No batch yet" in words(view)
-    for n, expected in ((0, "no bound"), (200, "No accepted case has been audited")):
+    for n, expected in ((0, "audits a batch"), (200, "No accepted case has been audited")):
         deployment.decide(cases(n)[0], n)
         find(view, "Refresh").click()
         assert expected in words(view) and not view.status.value

@@ -38,18 +38,17 @@ class Monitor(Panel):
     def __init__(self, deployment: Deployment, *, table: Any = None, target: Any = None) -> None:
         self.deployment = check_deployment(deployment)
         super().__init__()
-        n_batches, rules = len(deployment.summary()), deployment.rules()
+        n_batches, bound = len(deployment.summary()), deployment.max_risk or 0.1
         pool = next((n for n in POOLS if n_batches <= n * MOST_POINTS), POOLS[-1])
         self._pool = control(
             w.Dropdown, "Batches a point", "Pool small batches", 170, options=POOLS, value=pool
         )
-        bound = rules["max_risk"][rules["in_use"]].fillna(0.1).item()
         self._risk = control(
             NumberField,
             "To notice a risk of (%)",
             "The risk after a rise",
             210,
-            value=round(100 * min(2 * bound, (1 + bound) / 2), 4),
+            value=float(f"{100 * min(2 * bound, (1 + bound) / 2):.2g}"),
         )
         self._within = control(NumberField, "within (batches)", "How soon", 170, value=4)
         self._again = button("Refresh", "Read the file again")
