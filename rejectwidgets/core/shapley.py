@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.special import comb
 
 MOST_EXACT_COLUMNS = 6
-BATCH_CELLS = 1_000_000
+BATCH_CELLS = 4_000_000
 
 # From the position of each hybrid's row, and the (hybrids, columns) positions that its cells come
 # from, to the hybrids' values. Positions count the rows, and then the background.
@@ -50,7 +50,7 @@ def shapley_values(
 
 
 def _batches(n_rows: int, n_hybrids: int, n_columns: int) -> Iterator[tuple[np.ndarray, slice]]:
-    most = max(BATCH_CELLS // max(n_columns, 20), 1)  # a narrow row may be encoded as a wide one
+    most = max(BATCH_CELLS // max(n_columns, 80), 1)  # a narrow row may be encoded as a wide one
     step = max(most // n_hybrids, 1)
     for start in range(0, n_rows, step):
         for first in range(0, n_hybrids, most):

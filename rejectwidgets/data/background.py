@@ -22,7 +22,8 @@ def choose_background(rows: pd.DataFrame) -> pd.DataFrame:
     rows = rows.sample(min(len(rows), MOST_CANDIDATES), random_state=0)
     features = np.column_stack([_features(column) for _, column in rows.items()])
     features = features - features.mean(axis=0)
-    total, chosen = np.zeros(features.shape[1]), []
+    total = np.zeros(features.shape[1])
+    chosen: list[int] = []
     for _ in range(min(len(rows), N_BACKGROUND)):
         error = np.square(total + features).sum(axis=1)
         error[chosen] = np.inf

@@ -58,7 +58,10 @@ def why_unexplained(rule: DecisionRule) -> str:
 
 
 def log_odds_parts(rule: DecisionRule, rows: Any, decisions: Decisions) -> pd.DataFrame:
-    """Return what each column adds to the log-odds of each decided label against its runner-up."""
+    """Return what each column adds to the log-odds of each decided label against its runner-up.
+
+    `rows` are those of the decisions, or the first of them.
+    """
     if cause := why_unexplained(rule):
         raise ValueError(cause)
     assert rule.background is not None
@@ -104,7 +107,10 @@ def _pool(rule: DecisionRule, rows: pd.DataFrame, background: pd.DataFrame) -> p
 
 
 def _hybrids(pool: pd.DataFrame, sources: np.ndarray) -> pd.DataFrame:
-    columns = {j: pool.iloc[:, j].array.take(sources[:, j]) for j in range(pool.shape[1])}
+    if (pool.dtypes == np.float64).all():  # at once, which is far quicker for a wide table
+        cells = np.take_along_axis(pool.to_numpy(), sources, axis=0)
+        return pd.DataFrame(cells, columns=pool.columns, copy=False)
+    columns = {j: column.array.take(sources[:, j]) for j, (_, column) in enumerate(pool.items())}
     return pd.DataFrame(columns).set_axis(pool.columns, axis=1)
 
 
@@ -135,17 +141,22 @@ def largest(parts: np.ndarray, most: int) -> np.ndarray:
     return order[parts[order] != 0]
 
 
-def reason_table(rule: DecisionRule, rows: Any, decisions: Decisions) -> pd.DataFrame:
-    """Return the table that `DecisionRule.reasons` describes."""
+def reason_table(
+    rule: DecisionRule, rows: Any, decisions: Decisions, most: int | None = None
+) -> pd.DataFrame:
+    """Return the table of `DecisionRule.reasons`; with columns named for the first `most` rows."""
     columns = {"kind": rejection_kinds(decisions), "why": sentences(decisions)}
     if not why_unexplained(rule):
-        top = _top_reasons(rule, features(rule, rows), decisions)
+        top = _top_reasons(rule, features(rule, rows), decisions, most)
         columns |= {f"reason_{k + 1}": top[:, k] for k in range(N_REASONS)}
     return pd.DataFrame(columns, decisions.predictions.index, dtype=object)
 
 
-def _top_reasons(rule: DecisionRule, rows: pd.DataFrame, decisions: Decisions) -> np.ndarray:
-    parts, cells = log_odds_parts(rule, rows, decisions).to_numpy(), rows.astype(object).to_numpy()
+def _top_reasons(
+    rule: DecisionRule, rows: pd.DataFrame, decisions: Decisions, most: int | None
+) -> np.ndarray:
+    parts = log_odds_parts(rule, rows.iloc[:most], decisions).to_numpy()
+    cells = rows.iloc[:most].astype(object).to_numpy()
     sides = decisions.classes[np.c_[decisions.cases.label, runner_up(decisions)]]
     units, top = units_of(rule), np.full((len(rows), N_REASONS), "", dtype=object)
     for i, row in enumerate(parts):

@@ -47,7 +47,8 @@ def groups_plot(figures: pd.DataFrame) -> tuple[str, bytes]:
     names, sizes = figure_names(figures)[:_MOST_PANELS], of_figure(figures, "cost")["rows"]
     shown = np.sort(np.argsort(-sizes.to_numpy(), kind="stable")[:_MOST_GROUPS])
     page = Figure(figsize=(8.8, 0.8 + 0.2 * len(shown)), layout="constrained")
-    y, labels = np.arange(len(shown)), []
+    y = np.arange(len(shown))
+    labels: list[str] = []
     for name, axes in zip(names, page.subplots(1, len(names), sharey=True), strict=True):
         lines = of_figure(figures, name).iloc[shown]
         colours = np.select([lines["beyond_chance"], lines["small"]], [_MARK, _GUIDE], _LINE)

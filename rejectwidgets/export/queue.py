@@ -1,5 +1,7 @@
 """The cases that a person should see."""
 
+import math
+import warnings
 from io import BytesIO
 from typing import Any
 
@@ -12,13 +14,17 @@ from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
 from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.explanation import reason_table
+from rejectwidgets.estimators.explanation import reason_table, why_unexplained
 from rejectwidgets.estimators.rule_rows import checked_rows
 from rejectwidgets.study.study import Study, check_study
 
+# The rows that are explained unasked. The work grows with the square of a table's width, so one of
+# more columns gets fewer.
+MOST_EXPLAINED, WIDEST_IN_FULL = 10_000, 20
+
 
 def review_queue(
-    study: Study, part: Any = "test", *, reasons: bool = True, confidence: float = 0.9
+    study: Study, part: Any = "test", *, reasons: bool | None = None, confidence: float = 0.9
 ) -> pd.DataFrame:
     """Return the rejected rows, first those whose review is expected to save most.
 
@@ -27,8 +33,9 @@ def review_queue(
     study : Study
     part : {"train", "tuning", "test", "all"} or table, default "test"
         The study's own rows, or new ones for `Study.model` to decide.
-    reasons : bool, default True
-        Whether to explain each row, which runs the model on some hundreds of variants of it.
+    reasons : bool, optional
+        Whether to explain the rows, which runs the model on some hundreds of variants of each.
+        Left out: the first 10,000, or fewer beyond 20 columns, with a warning if that is not all.
     confidence : float, default 0.9
         Of the shortlists.
 
@@ -39,7 +46,16 @@ def review_queue(
         ``label``, ``confidence``, ``doubt``, ``saving``, the columns of `DecisionRule.reasons`,
         and ``shortlist``, as text.
     """
-    rule = check_study(study).model
+    queue, note = _queue(check_study(study), part, reasons, confidence)
+    if note:
+        warnings.warn(note, stacklevel=2)
+    return queue
+
+
+def _queue(
+    study: Study, part: Any, reasons: bool | None = None, confidence: float = 0.9
+) -> tuple[pd.DataFrame, str]:
+    rule = study.model
     if isinstance(part, str):
         rows = read = study.rows(part)
         predictions = study.predictions(part)
@@ -52,14 +68,21 @@ def review_queue(
     decisions = study.policy.apply(predictions.take(order))
     added = decisions.frame()[["label", "confidence", "doubt"]].assign(saving=_saving(decisions))
     columns = list(added.items())
-    if reasons:
-        columns += reason_table(rule, read.iloc[order], decisions).items()
+    most = len(order)
+    if reasons is None and not why_unexplained(rule):
+        most = math.ceil(MOST_EXPLAINED * min(WIDEST_IN_FULL / len(rule.columns), 1) ** 2)
+    if reasons is None or reasons:
+        columns += reason_table(rule, read.iloc[order], decisions, most).items()
     columns += _shortlists(rule, decisions, confidence).items()
     queue = rows.iloc[order].copy()
     names = made_unique([*queue.columns, *(DECISION_PREFIX + name for name, _ in columns)])
     for name, (_, column) in zip(names[queue.shape[1] :], columns, strict=True):
         queue[name] = column.array
-    return queue
+    note = (
+        f"To save time, only the first {most:,} of the {len(order):,} cases have their top "
+        "reasons. For all, call review_queue(study, reasons=True)."
+    )
+    return queue, note if most < len(order) else ""
 
 
 def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
@@ -87,19 +110,19 @@ def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:
     """Return the queue as "xlsx", or as "csv" in the table's own dialect, and a note on it."""
     table, file = study.dataset.frame, BytesIO()
     origin = Origin.of(table)
-    queue = review_queue(study, part)
+    queue, note = _queue(study, part)
     if origin.numbers_rows_of(table):
         queue.index = origin.row_numbers(queue.index)
     queue = _with_index_as_columns(queue)
     if kind == "xlsx":
         write_workbook(queue, file)
-        return file.getvalue(), ""
+        return file.getvalue(), note
     separator = separator_for(".csv", origin.separator)
     writer = CsvWriter(
         file, separator=separator, decimal=origin.decimal or ".", byte_order_mark=True
     )
     writer.write(queue)
-    return file.getvalue(), writer.note
+    return file.getvalue(), f"{note} {writer.note}".strip()
 
 
 def _with_index_as_columns(queue: pd.DataFrame) -> pd.DataFrame:

@@ -111,7 +111,7 @@ def test_a_row_is_explained_alike_in_any_batch(monkeypatch):
     rule = trained(frame, RandomForestClassifier(5, random_state=0))
     together = rule.explain(frame[:6])
     assert np.isfinite(together).all(axis=None) and together.abs().max(axis=None) < 2 * np.log(1000)
-    monkeypatch.setattr(shapley, "BATCH_CELLS", 2000)
+    monkeypatch.setattr(shapley, "BATCH_CELLS", 8000)
     pd.testing.assert_frame_equal(rule.explain(frame.iloc[[4, 1]]), together.iloc[[4, 1]])
 
 

@@ -54,6 +54,17 @@ def test_each_case_has_its_own_reasons_and_shortlist():
     assert "decision_why" not in rw.review_queue(study, reasons=False)
 
 
+def test_a_long_queue_says_that_only_its_head_is_explained(monkeypatch):
+    monkeypatch.setattr("rejectwidgets.export.queue.MOST_EXPLAINED", 3)
+    study = rw.Study(rw.example("moons"), "label", model=GaussianNB()).train()
+    with pytest.warns(UserWarning, match="only the first 3 of"):
+        queue = rw.review_queue(study)
+    whole = rw.review_queue(study, reasons=True)
+    assert queue[:3].equals(whole[:3]) and queue["decision_why"].equals(whole["decision_why"])
+    assert not any(queue["decision_reason_1"][3:]) and all(whole["decision_reason_1"])
+    assert "only the first 3" in queue_file(study, "test", "xlsx")[1]
+
+
 def test_a_repeated_index_and_clashing_names_lose_nothing():
     frame = FRAME.set_axis([7] * 6).assign(decision_label="mine", index="mine too")
     queue = pd.read_csv(BytesIO(queue_file(study_of(frame), "all", "csv")[0]))

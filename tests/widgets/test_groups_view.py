@@ -53,6 +53,12 @@ def test_a_class_without_test_rows_is_named():
     assert "No row here is of ['c']" in words(rw.Groups(study))
 
 
+def test_it_says_where_its_intervals_may_be_too_narrow():
+    rows = applicants(0).assign(weight=np.random.default_rng(0).lognormal(3, 3, 1500))
+    study = rw.Study.from_scores(rows["y"], rows["p"], frame=rows, sample_weight="weight")
+    assert study.evaluate().caveats[0] in words(rw.Groups(study, by="sex"))
+
+
 def test_the_report_has_the_groups(study, tmp_path):
     page = report_page(study)
     assert "<h3>By sex</h3>" in page and f"▼ {approved(study)['f']:.1%}" in page

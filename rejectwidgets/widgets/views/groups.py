@@ -76,7 +76,8 @@ class Groups(View):
         report = study.evaluate(part, positive=study.classes[self._positive.value])
         figures = report.compare_groups(groups)
         self._table.value = f'<div class="rw-scroll" tabindex="0">{groups_table(figures)}</div>'
-        self._key.value = message(groups_key(report) + self._absent_classes(report))
+        caveats = "".join(message(caveat, "warning") for caveat in report.caveats)
+        self._key.value = message(groups_key(report) + self._absent_classes(report)) + caveats
         if not self._figure.options:
             self._figure.options = [(TITLES.get(n, n), n) for n in figure_names(figures)]
             self._figure.value = "review_rate"
