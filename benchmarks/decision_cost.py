@@ -6,28 +6,21 @@ Run: python benchmarks/decision_cost.py [FOLDER]
 import argparse
 import time
 
-import numpy as np
 import pandas as pd
-from tables import FOLDER_HELP, PEERS, fit_peer, folds, geometric_mean, load_tables, print_table
+from tables import (
+    FOLDER_HELP,
+    PEERS,
+    SETTINGS,
+    fit_peer,
+    folds,
+    geometric_mean,
+    load_tables,
+    print_table,
+)
 
 import rejectwidgets as rw
 
 TARGET = 0.95
-
-
-def lopsided(y):
-    """Missing a case of the rarer half of the classes costs 5, any other error 1, a review 0.4."""
-    sizes = np.bincount(y)
-    missing = np.ones(len(sizes))
-    missing[np.argsort(sizes, kind="stable")[: len(sizes) // 2]] = 5
-    return rw.Costs.from_matrix(missing[:, None] * (1 - np.eye(len(sizes))), reject=0.4)
-
-
-SETTINGS = {
-    "reject 0.2": lambda y: rw.Costs(reject=0.2),
-    "reject 0.05": lambda y: rw.Costs(reject=0.05),
-    "lopsided": lopsided,
-}
 
 
 def measure(name, X, y):
@@ -35,14 +28,14 @@ def measure(name, X, y):
     settings = {setting: make(y) for setting, make in SETTINGS.items()}
     for train, (X_test, y_test) in folds(X, y):
         for setting, costs in settings.items():
-            start = time.perf_counter()
+            start = time.process_time()
             model = rw.RejectClassifier(costs, random_state=0).fit(*train)
-            seconds = time.perf_counter() - start
+            seconds = time.process_time() - start
             yield setting, name, "ours", -rw.cost_scorer(model, X_test, y_test), seconds
         for peer in PEERS:
-            start = time.perf_counter()
+            start = time.process_time()
             model = fit_peer(peer, *train)
-            seconds, proba = time.perf_counter() - start, model.predict_proba(X_test)
+            seconds, proba = time.process_time() - start, model.predict_proba(X_test)
             for setting, costs in settings.items():
                 yield setting, name, peer, rw.evaluate(y_test, proba, costs).cost, seconds
 

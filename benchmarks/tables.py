@@ -33,9 +33,31 @@ PEERS = {
 }
 
 
+def lopsided(y):
+    """Missing a case of the rarer half of the classes costs 5, any other error 1, a review 0.4."""
+    sizes = np.bincount(y)
+    missing = np.ones(len(sizes))
+    missing[np.argsort(sizes, kind="stable")[: len(sizes) // 2]] = 5
+    return rw.Costs.from_matrix(missing[:, None] * (1 - np.eye(len(sizes))), reject=0.4)
+
+
+SETTINGS = {
+    "reject 0.2": lambda y: rw.Costs(reject=0.2),
+    "reject 0.05": lambda y: rw.Costs(reject=0.05),
+    "lopsided": lopsided,
+}
+
+
 def fit_peer(name, X, y):
     with warnings.catch_warnings(action="ignore"):  # the peers run untuned, converged or not
         return rw.ChowClassifier(make_pipeline(StandardScaler(), PEERS[name])).fit(X, y)
+
+
+def read_frames(folder):
+    frames = {path.stem: pd.read_csv(path) for path in sorted(Path(folder).glob("*.csv"))}
+    if not frames:
+        raise SystemExit(f"There is no .csv file in {folder}.")
+    return frames
 
 
 def load_tables(folder):
@@ -43,15 +65,12 @@ def load_tables(folder):
     if folder is None:
         names = "breast_cancer", "digits", "iris", "wine"
         return {name: getattr(datasets, f"load_{name}")(return_X_y=True) for name in names}
-    frames = {path.stem: pd.read_csv(path) for path in sorted(Path(folder).glob("*.csv"))}
-    if not frames:
-        raise SystemExit(f"There is no .csv file in {folder}.")
     return {
         name: (
             pd.get_dummies(frame.iloc[:, :-1]).to_numpy(float),
             np.unique(frame.iloc[:, -1], return_inverse=True)[1],
         )
-        for name, frame in frames.items()
+        for name, frame in read_frames(folder).items()
     }
 
 

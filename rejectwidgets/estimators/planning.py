@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.core.costs import check_costs
-from rejectwidgets.core.mixture.candidates import MixtureSpec, candidates, is_drawable
+from rejectwidgets.core.mixture.candidates import MixtureSpec, beside_trees, candidates, is_drawable
 from rejectwidgets.core.mixture.ensembles import BoostingSpec, EnsembleSpec, ForestSpec
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import Mended, Objective, Paper
@@ -62,6 +62,8 @@ def start_run(
     problem = replace(problem, similarity=_distance(settings))
     blend = settings.n_prototypes == "auto" and weights is None and given is None
     specs, ensembles = _specs(settings, problem), _ensembles(settings, problem)
+    if ensembles and blend:
+        specs = beside_trees(specs, rows) or specs
     return run(problem, specs, ensembles, workers(settings.n_jobs), blend=blend)
 
 

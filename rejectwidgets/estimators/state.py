@@ -19,7 +19,7 @@ and for mixture i, which has M prototypes, with the prefix `mixture{i}_`:
     factor                     1/σ as (1, 1), (1, d) or (M, d); whitening as (1 or M, d, d)
     dof                        (): infinite for Gaussians
 
-and for ensemble i, with the prefix `ensemble{i}_`, the arrays of `Ensemble` and its `Trees`.
+and for ensemble i, with the prefix `ensemble{i}_`, the fields of its binning and its trees.
 
 A model with `outlier_rate` has one more mixture, with the prefix `fence_`, and `fence_limit`, ().
 """
@@ -44,7 +44,7 @@ from rejectwidgets.core.mixture.similarities import (
     shape_of,
     similarity_of,
 )
-from rejectwidgets.core.trees.binning import N_BINS
+from rejectwidgets.core.trees.binning import N_BINS, Binning
 from rejectwidgets.core.trees.ensemble import Ensemble, Trees
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
@@ -97,9 +97,8 @@ def _mixture_arrays(mixture: Mixture, prefix: str) -> Arrays:
 
 
 def _ensemble_arrays(ensemble: Ensemble, prefix: str) -> Arrays:
-    trees = {field.name: getattr(ensemble.trees, field.name) for field in fields(Trees)}
-    parts = trees | {"columns": ensemble.columns, "edges": ensemble.edges}
-    return {prefix + name: array for name, array in parts.items()}
+    parts = ensemble.binning, ensemble.trees
+    return {prefix + at.name: getattr(part, at.name) for part in parts for at in fields(part)}
 
 
 def _name(similarity: Similarity) -> str:
@@ -219,29 +218,31 @@ def _mixture(
 def _ensemble(
     arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int, kind: str
 ) -> Ensemble:
-    def indices(name: str, shape: tuple[int | None, ...], limit: int) -> np.ndarray:
+    def indices(name: str, shape: tuple[int | None, ...], limit: Any, least: int = 0) -> np.ndarray:
         array = _read(arrays, prefix + name, shape)
-        _require(array.size and (array == array.round().clip(0, limit - 1)).all(), prefix + name)
+        is_index = array == array.round().clip(least, limit - 1)
+        _require(array.size and is_index.all(), prefix + name)
         return array.astype(np.int32)
 
+    gap_bins = indices("gap_bins", (None,), N_BINS, least=-1)
+    columns = indices("columns", gap_bins.shape, d - (gap_bins >= 0))
+    edges = _read(arrays, prefix + "edges", (len(columns), N_BINS - 1))
+    _require((edges[:, 1:] >= edges[:, :-1]).all(), prefix + "edges")
     _require(kind in ("forest", "boosting"), "ensembles")
+    features = indices("features", (None,), len(columns))
+    thresholds = indices("thresholds", features.shape, N_BINS).astype(np.uint8)
     n_outputs = 1 if kind == "boosting" and n_classes == 2 else n_classes
     values = _read(arrays, prefix + "values", (None, n_outputs)).astype(np.float32)
     _require(kind == "boosting" or (values >= 0).all(), prefix + "values")
-    columns = indices("columns", (None,), d)
-    edges = _read(arrays, prefix + "edges", (len(columns), N_BINS - 1))
-    _require((edges[:, 1:] >= edges[:, :-1]).all(), prefix + "edges")
-    features = indices("features", (None,), len(columns))
     n_nodes = len(features)
     children, nodes = indices("children", (n_nodes, 2), n_nodes), np.arange(n_nodes)[:, None]
-    # A cycle would make scoring run for ever.
+    # Scoring would never end in a cycle, nor where branches meet again and again.
     descend = (children > nodes).all(axis=1) | (children == nodes).all(axis=1)
-    _require(descend.all(), prefix + "children")
+    inner = children[children > nodes]
+    _require(descend.all() and len(np.unique(inner)) == len(inner), prefix + "children")
     roots, leaves = indices("roots", (None,), n_nodes), indices("leaves", (n_nodes,), len(values))
-    thresholds = indices("thresholds", (n_nodes,), N_BINS).astype(np.uint8)
-    return Ensemble(
-        kind, columns, edges, Trees(roots, features, thresholds, children, leaves, values)
-    )
+    trees = Trees(roots, features, thresholds, children, leaves, values)
+    return Ensemble(kind, Binning(columns, edges, gap_bins), trees)
 
 
 def _read(

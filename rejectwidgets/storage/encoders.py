@@ -32,9 +32,9 @@ def _read_feature(saved: Document) -> Feature:
         return Number(name, kind, float(saved["fill"]), bool(saved.get("has_gaps")))
     names = _texts(saved.get("score_names", ()))
     if kind == "category":
-        common, rare = _texts(saved["categories"]), _texts(saved.get("rare", ()))
-        scores = _numbers(saved, "scores", len(common + rare), len(names)) if names else None
-        return Category(name, common, rare, scores, names)
+        common, others = _texts(saved["categories"]), _texts(saved.get("others", ()))
+        scores = _numbers(saved, "scores", len(common + others), len(names)) if names else None
+        return Category(name, common, others, scores, names)
     if kind != "text":
         raise ValueError(f"column {name!r} is of the unknown kind {kind!r}")
     terms = _texts(saved["terms"])

@@ -12,7 +12,7 @@ X, Y = load_wine(return_X_y=True, as_frame=True)
 
 @pytest.fixture(scope="module")
 def blend():
-    return rw.RejectClassifier(outlier_rate=0.05, random_state=0).fit(X, Y)
+    return rw.RejectClassifier(similarity="forest", outlier_rate=0.05, random_state=0).fit(X, Y)
 
 
 def rebuilt(model, meta, arrays):
@@ -76,6 +76,9 @@ def test_any_missing_or_misshapen_array_is_refused(blend):
         ("mixture0_factor", 0),
         ("mixture0_spread", -1),
         ("mixture0_dof", -1),
+        ("ensemble0_children", 0),
+        ("ensemble0_features", 100),
+        ("ensemble0_edges", -1),
     ],
 )
 def test_impossible_values_are_refused(blend, name, factor):

@@ -11,6 +11,7 @@ from rejectwidgets.core.mixture.similarities import Similarity
 
 MIN_ROWS_PER_PROTOTYPE = 4  # a candidate needs this many rows for each of its prototypes
 MAX_EXEMPLARS = 4096
+EXEMPLARS_BESIDE_TREES = 400  # for each class
 MAX_PARAMETERS = 300_000  # numbers in a mixture; a candidate with more would be too slow to try
 BYTES_PER_PARAMETER = 100  # for each of those numbers, over all folds, gradients and copies
 MAX_BYTES = 4 * 1024**3
@@ -131,6 +132,18 @@ def candidates(
         for spec in dict.fromkeys(specs)
         if spec.size(n_classes, n_features) <= min(limit, MAX_BYTES / BYTES_PER_PARAMETER)
         and (spec.exemplars or spec.counts(class_sizes).max() == spec.n_prototypes)
+    ]
+
+
+def beside_trees(specs: list[MixtureSpec], rows: np.ndarray) -> list[MixtureSpec]:
+    """Thin out the slowest specs, for what they alone could find is now found by trees."""
+    some = rows[:: len(rows) // 1000 + 1]
+    indicators = ((some == some.min(axis=0)) | (some == some.max(axis=0))).all(axis=0)
+    if indicators.mean() > 1 / 3:  # around which there are few ellipses to be found
+        specs = [spec for spec in specs if spec.covariance != "full" or spec.n_prototypes <= 2]
+        specs = [spec for spec in specs if spec.covariance != "tied" or not spec.exemplars]
+    return [
+        replace(spec, n_prototypes=min(spec.n_prototypes, EXEMPLARS_BESIDE_TREES)) for spec in specs
     ]
 
 

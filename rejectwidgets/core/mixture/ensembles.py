@@ -32,7 +32,7 @@ class BoostingSpec:
 
     def grow(self, problem: Problem) -> Growth:
         """Add trees until the held-out log-loss stops falling."""
-        (edges, bins), labels, held_out = problem.binned, problem.labels, problem.held_out
+        (binning, bins), labels, held_out = problem.binned, problem.labels, problem.held_out
         trains, kept = _training_sets(problem)
         weights = np.zeros((len(trains), len(bins)), dtype=np.float32)
         for row, train in zip(weights, trains, strict=True):
@@ -56,7 +56,7 @@ class BoostingSpec:
             if round_ % pause_every == 0:
                 yield None
         return (
-            Ensemble.of("boosting", edges, booster.trees(best_round, kept)),
+            Ensemble.of("boosting", binning, booster.trees(best_round, kept)),
             best_logs,
             best_round,
         )
@@ -72,7 +72,7 @@ class ForestSpec:
 
     def grow(self, problem: Problem) -> Growth:
         """Grow each tree on a bootstrap sample of one fold's training rows."""
-        (edges, bins), labels = problem.binned, problem.labels
+        (binning, bins), labels = problem.binned, problem.labels
         trains, kept = _training_sets(problem)
         rng, n_classes = np.random.default_rng(problem.seed), len(labels.log_priors)
         n_trees, forests, work = math.ceil(FOREST_TREES / len(trains)), [], 0
@@ -92,7 +92,7 @@ class ForestSpec:
         forest = Trees.joined([forests[index] for index in kept])
         forest = replace(forest, values=(forest.values * scale / len(kept)).astype(np.float32))
         logs = log_likelihoods("forest", np.vstack(votes) * scale)
-        return Ensemble.of("forest", edges, forest), logs, n_trees
+        return Ensemble.of("forest", binning, forest), logs, n_trees
 
 
 EnsembleSpec = BoostingSpec | ForestSpec

@@ -16,7 +16,7 @@ from rejectwidgets.core.mixture.scaling import Scaling, Unscaled, rank_scaling
 from rejectwidgets.core.mixture.similarities import Similarity, scaling_for
 from rejectwidgets.core.mixture.training import Cases, Learner, Plan
 from rejectwidgets.core.splits import Fold, Splitter
-from rejectwidgets.core.trees.binning import bin_edges, binned
+from rejectwidgets.core.trees.binning import Binning
 
 N_FOLDS = 5
 ENOUGH_HELD_OUT = 600  # rows or groups: further folds are used until about this many are held out
@@ -87,10 +87,10 @@ class Problem:
         return self.labels.take(np.concatenate([fold.held_out for fold in self.folds]))
 
     @cached_property
-    def binned(self) -> tuple[np.ndarray, np.ndarray]:
-        """The edges and the bins, for trees."""
-        edges = bin_edges(self.rows)
-        return edges, binned(self.rows, edges)
+    def binned(self) -> tuple[Binning, np.ndarray]:
+        """The rows as trees read them."""
+        binning = Binning.fit(self.rows)
+        return binning, binning.apply(self.rows)
 
     @cached_property
     def _standard(self) -> tuple[Scaling, Cases]:

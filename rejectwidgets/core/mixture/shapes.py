@@ -114,9 +114,8 @@ class Full:
             return 2 * grad_means, (2 * scatter + grad_det.sum() * identity)[None]
         weighted = cache * grad_distance[:, None]
         grad_means = -(cache @ grad_distance[:, :, None])[:, :, 0]
-        return 2 * grad_means, 2 * weighted @ cache.swapaxes(-1, -2) + grad_det[
-            :, None, None
-        ] * identity
+        scatter = weighted @ cache.swapaxes(-1, -2)
+        return 2 * grad_means, 2 * scatter + grad_det[:, None, None] * identity
 
     def width(self, means: np.ndarray) -> int:
         return self.factor.size // means.shape[1]

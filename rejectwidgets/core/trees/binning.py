@@ -1,5 +1,9 @@
 """Features as bytes: each value's bin among 256, which is all that a tree needs of it."""
 
+from __future__ import annotations
+
+from dataclasses import dataclass
+
 import numpy as np
 
 N_BINS = 256
@@ -7,26 +11,62 @@ MAX_ROWS = 50_000  # more add nothing to the edges
 UNREACHED = np.finfo(float).max
 
 
-def bin_edges(rows: np.ndarray) -> np.ndarray:
-    """Return the edges (d, 255). Few values are spread over all the bins, by repeating edges."""
-    edges = np.full((rows.shape[1], N_BINS - 1), UNREACHED)
-    for column, out in zip(rows[:: len(rows) // MAX_ROWS + 1].T, edges, strict=True):
-        values, counts = np.unique(column, return_counts=True)
-        below = np.arange(len(values) - 1)
-        if len(values) > N_BINS:
-            # Quantiles of the rows, and of the distinct values in case most rows share one.
-            by_rows = counts.cumsum().searchsorted(np.linspace(0, counts.sum(), 194)[1:-1])
-            by_values = np.linspace(0, len(below), 65)[1:-1].astype(int)
-            below = np.union1d(np.minimum(by_rows, below[-1]), by_values)
-        if len(below):
-            below = below[np.arange(N_BINS - 1) * len(below) // (N_BINS - 1)]
-            out[:] = values[below] / 2 + values[below + 1] / 2
-    return edges
+@dataclass(frozen=True, eq=False)
+class Binning:
+    """The u features of trees, each made from a column of the caller's rows.
+
+    An imputed column gives two: its gaps are in the highest bin of one, and in the lowest of the
+    other. A single split can then send them either way ("missing incorporated in attributes").
+    """
+
+    columns: np.ndarray  # (u,)
+    edges: np.ndarray  # (u, 255), in the caller's units
+    gap_bins: np.ndarray  # (u,): the bin of the rows that the next column marks, or −1
+
+    @classmethod
+    def fit(cls, rows: np.ndarray) -> Binning:
+        n_columns = rows.shape[1]
+        imputed = [j for j in range(n_columns - 1) if _is_imputed(rows[:, j], rows[:, j + 1])]
+        gap_bins = np.full(n_columns + len(imputed), -1)
+        gap_bins[imputed], gap_bins[n_columns:] = N_BINS - 1, 0
+        columns = np.array([*range(n_columns), *imputed])
+        edges = np.array([_edges(column) for column in rows[:: len(rows) // MAX_ROWS + 1].T])
+        return cls(columns, edges[columns], gap_bins)
+
+    def take(self, features: np.ndarray) -> Binning:
+        return Binning(self.columns[features], self.edges[features], self.gap_bins[features])
+
+    def apply(self, rows: np.ndarray) -> np.ndarray:
+        """Return the bins (n, u) of rows."""
+        bins = np.empty((len(self.columns), len(rows)), dtype=np.uint8)
+        for out, j, edges, gap in zip(bins, self.columns, self.edges, self.gap_bins, strict=True):
+            if edges[0] == edges[-1]:  # a search would take twenty times as long
+                np.multiply(rows[:, j] > edges[0], np.uint8(N_BINS - 1), out=out)
+            else:
+                out[:] = edges.searchsorted(rows[:, j])
+            if gap >= 0:
+                out[rows[:, j + 1] > 0.5] = gap
+        return np.ascontiguousarray(bins.T)
 
 
-def binned(rows: np.ndarray, edges: np.ndarray) -> np.ndarray:
-    """Return the bins (n, d) of rows."""
-    bins = np.empty(rows.shape, dtype=np.uint8)
-    for feature, column in enumerate(rows.T):
-        bins[:, feature] = edges[feature].searchsorted(column)
-    return bins
+def _is_imputed(column: np.ndarray, following: np.ndarray) -> bool:
+    """Tell whether a column has one value wherever the following one, an indicator, is set."""
+    marked = following == 1
+    if not (marked.any() and (marked | (following == 0)).all()):
+        return False
+    return bool(column[marked].min() == column[marked].max()) and len(np.unique(column)) > 2
+
+
+def _edges(column: np.ndarray) -> np.ndarray:
+    """Return 255 edges. Few values are spread over all the bins, by repeating edges."""
+    values, counts = np.unique(column, return_counts=True)
+    below = np.arange(len(values) - 1)
+    if not len(below):
+        return np.full(N_BINS - 1, UNREACHED)
+    if len(values) > N_BINS:
+        # Quantiles of the rows, and of the distinct values in case most rows share one.
+        by_rows = counts.cumsum().searchsorted(np.linspace(0, counts.sum(), 194)[1:-1])
+        by_values = np.linspace(0, len(below), 65)[1:-1].astype(int)
+        below = np.union1d(np.minimum(by_rows, below[-1]), by_values)
+    below = below[np.arange(N_BINS - 1) * len(below) // (N_BINS - 1)]
+    return values[below] / 2 + values[below + 1] / 2

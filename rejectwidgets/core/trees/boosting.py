@@ -16,7 +16,7 @@ from rejectwidgets.core.trees.binning import N_BINS
 from rejectwidgets.core.trees.ensemble import Trees
 
 DEPTH = 6
-LEARNING_RATE = 0.14
+LEARNING_RATE, MAX_LEARNING_RATE = 0.14, 0.35
 L2_PENALTY = 1.0
 MIN_LEAF_ROWS = 5  # each of the mean Hessian
 COLUMN_SHARE, MAX_COLUMNS = 0.8, 48  # for one tree
@@ -48,46 +48,64 @@ class Booster:
         targets = np.eye(len(log_priors), dtype=np.float32)[:, -len(self._offset) :]
         self._targets = targets[truth[self._train % len(bins)]]
         self._coarse, self._sides, self._features = _coarse_columns(bins, rng)
-        self._rate = LEARNING_RATE * max(1, len(bins) / MAX_SAMPLE) ** 0.25
-        self._rounds: list[tuple[list[np.ndarray], list[np.ndarray], np.ndarray]] = []
+        # Many rows or classes take many rounds, and can bear longer steps.
+        size = max(1, len(bins) / MAX_SAMPLE) * max(1, len(self._offset) / MAX_OUTPUTS)
+        self._rate = min(LEARNING_RATE * size**0.25, MAX_LEARNING_RATE)
+        self._rounds: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
 
     def advance(self) -> None:
         (n_models, n_rows, n_outputs), flat = self.scores.shape, self._bins.ravel()
         used, derivatives, min_hessian = self._sample()
-        sketch = self._sketch(derivatives)
         n_columns = min(math.ceil(COLUMN_SHARE * len(self._sides)), MAX_COLUMNS)
         columns = self._rng.permutation(len(self._sides))[:n_columns]
-        cells = self._coarse.take(used % n_rows, axis=0).take(columns, axis=1)
-        cells = cells + COARSE * np.arange(n_columns, dtype=np.int32)
-        starts = np.arange(n_rows) * self._bins.shape[1]
+        sketch, starts = self._sketch(derivatives), np.arange(n_rows) * self._bins.shape[1]
+        hessians = sketch[:, sketch.shape[1] // 2 :] @ np.ones(sketch.shape[1] // 2, np.float32)
         nodes = np.repeat(np.arange(n_models), n_rows).reshape(n_models, n_rows)
-        features, thresholds = [], []
-        for level in range(DEPTH):
-            n_nodes, at = n_models << level, nodes.take(used).astype(np.int32)
-            sums = _histogram(
-                cells + (COARSE * n_columns * at)[:, None], n_nodes * n_columns * COARSE, sketch
-            )
-            feature = self._best_features(sums, columns, min_hessian)
-            values = flat.take(starts + feature.take(nodes))
-            sums = _histogram((N_BINS * at + values.take(used))[:, None], n_nodes * N_BINS, sketch)
-            threshold = _best_thresholds(sums, min_hessian)
-            nodes = 2 * nodes + (values > threshold.take(nodes))
+        is_open, features, thresholds = np.ones(n_models, dtype=bool), [], []
+        for _ in range(DEPTH):
+            at = nodes.take(used)
+            is_open &= np.bincount(at, hessians, len(is_open)) > 2 * min_hessian
+            feature = np.zeros(len(is_open), dtype=np.int32)
+            threshold = np.full(len(is_open), N_BINS - 1, dtype=np.uint8)
+            if len(kept := np.flatnonzero(is_open.take(at))):
+                places = (is_open.cumsum(dtype=np.int32) - 1).take(at.take(kept))
+                sample = used.take(kept) % n_rows, places, sketch.take(kept, axis=0)
+                feature[is_open], threshold[is_open] = self._splits(*sample, columns, min_hessian)
+            nodes = 2 * nodes + (flat.take(starts + feature.take(nodes)) > threshold.take(nodes))
+            is_open = np.repeat(threshold < N_BINS - 1, 2)
             features.append(feature.reshape(n_models, -1))
             thresholds.append(threshold.reshape(n_models, -1))
-        sums = _histogram(
-            nodes.take(used).astype(np.int32)[:, None], n_models << DEPTH, derivatives
-        )
+        sums = _histogram(nodes.take(used).astype(np.int32)[:, None], len(is_open), derivatives)
         steps = self._rate * sums[:, :n_outputs] / (sums[:, n_outputs:] + L2_PENALTY)
         self.scores += steps.take(nodes, axis=0)
-        self._rounds.append((features, thresholds, steps.reshape(n_models, -1, n_outputs)))
+        values = steps.reshape(n_models, -1, n_outputs)
+        self._rounds.append((np.hstack(features), np.hstack(thresholds), values))
+
+    def _splits(
+        self,
+        rows: np.ndarray,
+        nodes: np.ndarray,
+        sketch: np.ndarray,
+        columns: np.ndarray,
+        min_hessian: float,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Return the best feature and threshold of each node, from its rows."""
+        n_nodes, width = int(nodes.max()) + 1, COARSE * len(columns)
+        cells = (width * nodes)[:, None] + np.arange(0, width, COARSE, dtype=np.int32)
+        cells += self._coarse.take(rows, axis=0).take(columns, axis=1)
+        sums = _histogram(cells, n_nodes * width, sketch)
+        features = self._best_features(sums, columns, min_hessian)
+        values = self._bins.ravel().take(rows * self._bins.shape[1] + features.take(nodes))
+        sums = _histogram((N_BINS * nodes + values)[:, None], n_nodes * N_BINS, sketch)
+        return features, _best_thresholds(sums, min_hessian)
 
     def trees(self, n_rounds: int, models: list[int]) -> Trees:
         """Return the mean of some models, as they were after some rounds."""
         rounds, n_leaves = self._rounds[:n_rounds], 1 << DEPTH
         n_trees, node = len(rounds) * len(models), np.arange(2 * n_leaves - 1)
         features, thresholds = np.zeros((2, n_trees, len(node)), dtype=np.int32)
-        features[:, : n_leaves - 1] = np.vstack([np.hstack(one[0])[models] for one in rounds])
-        thresholds[:, : n_leaves - 1] = np.vstack([np.hstack(one[1])[models] for one in rounds])
+        features[:, : n_leaves - 1] = np.vstack([one[0][models] for one in rounds])
+        thresholds[:, : n_leaves - 1] = np.vstack([one[1][models] for one in rounds])
         values = np.vstack([one[2][models] for one in rounds]) / len(models)
         leaf = node - (n_leaves - 1)
         children = np.where(leaf[:, None] >= 0, node[:, None], 2 * node[:, None] + [1, 2])
@@ -179,7 +197,8 @@ def _gains(left: np.ndarray, min_hessian: float) -> np.ndarray:
 
 def _best_thresholds(sums: np.ndarray, min_hessian: float) -> np.ndarray:
     """A node that gains nothing sends every row to its first child."""
-    gains = _gains(sums.reshape(-1, N_BINS, sums.shape[1]).T.cumsum(axis=1), min_hessian)
+    sums = np.ascontiguousarray(sums.reshape(-1, N_BINS, sums.shape[1]).T)
+    gains = _gains(sums.cumsum(axis=1), min_hessian)
     # Empty bins tie; the middle of them leaves the widest margin.
     first, last = gains.argmax(axis=0), N_BINS - 1 - gains[::-1].argmax(axis=0)
     middle, nodes = (first + last) // 2, np.arange(gains.shape[1])

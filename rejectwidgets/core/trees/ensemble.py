@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rejectwidgets.core.trees.binning import binned
+from rejectwidgets.core.trees.binning import Binning
 from rejectwidgets.core.trees.bitsets import BitsetTrees
 
 BLOCK = 40_000  # pairs of a tree and a row that descend together, within the processor's cache
@@ -86,23 +86,18 @@ class Ensemble:
     """A forest, whose trees sum to likelihood ratios, or boosted trees, which sum to their logs."""
 
     kind: str  # "forest" or "boosting"
-    columns: np.ndarray  # (u,): the features that the trees read
-    edges: np.ndarray  # (u, 255), in the caller's units
+    binning: Binning
     trees: Trees
 
     @classmethod
-    def of(cls, kind: str, edges: np.ndarray, trees: Trees) -> Ensemble:
+    def of(cls, kind: str, binning: Binning, trees: Trees) -> Ensemble:
         """Keep only the features that the trees use."""
-        columns, features = np.unique(trees.features, return_inverse=True)
-        return cls(
-            kind, columns, edges[columns], replace(trees, features=features.astype(np.int32))
-        )
+        used, features = np.unique(trees.features, return_inverse=True)
+        return cls(kind, binning.take(used), replace(trees, features=features.astype(np.int32)))
 
     def log_likelihoods(self, rows: np.ndarray) -> np.ndarray:
         """Return those (K, n) of rows in the caller's units, up to a term that classes share."""
-        return log_likelihoods(
-            self.kind, self.trees.total(binned(rows[:, self.columns], self.edges))
-        )
+        return log_likelihoods(self.kind, self.trees.total(self.binning.apply(rows)))
 
 
 def log_likelihoods(kind: str, totals: np.ndarray) -> np.ndarray:

@@ -26,7 +26,7 @@ class Category:
 
     name: Any
     categories: tuple[str, ...]  # those with a one-hot column
-    rare: tuple[str, ...] = ()
+    others: tuple[str, ...] = ()
     # For each of both, how far its rows' class shares are from those of all rows.
     scores: np.ndarray | None = None
     score_names: tuple[str, ...] = ()
@@ -35,13 +35,15 @@ class Category:
     @classmethod
     def fit(cls, column: pd.Series, counts: pd.Series, max_one_hot: int) -> Category:
         """Give a column to every category or, if they are too many, to those of a large share."""
-        is_common = (counts * max_one_hot > counts.sum()) | (len(counts) <= max_one_hot)
-        common, rare = tuple(counts.index[is_common]), tuple(counts.index[~is_common])
-        return cls(plain(column.name), common, rare)
+        has_column = (counts * max_one_hot > counts.sum()) | (len(counts) <= max_one_hot)
+        if len(counts) == 2:  # the rarer one's column says all
+            has_column = counts.index != counts.idxmax()
+        common, others = tuple(counts.index[has_column]), tuple(counts.index[~has_column])
+        return cls(plain(column.name), common, others)
 
     def with_scores(self, column: pd.Series, target: Target) -> tuple[Category, np.ndarray]:
         """Add a target encoding. With it come the rows, each scored by the other folds' rows."""
-        places, size = self._places(column), len(self.categories) + len(self.rare)
+        places, size = self._places(column), len(self.categories) + len(self.others)
 
         def totals(rows: Any) -> np.ndarray:
             cells = places[rows] * len(target.names) + target.truth[rows]
@@ -74,17 +76,18 @@ class Category:
         return np.hstack([self._one_hot(places), self.scores[places] * (places >= 0)[:, None]])
 
     def inverse_transform(self, block: np.ndarray) -> Any:
-        """Return the likeliest category. A score doesn't tell which of the rare ones it is."""
+        """Return the likeliest category. A score doesn't tell which of the others it is."""
         one_hot = block[:, : len(self.categories)]
-        others = 1 - one_hot.sum(axis=1) if self.rare else np.full(len(block), -np.inf)
-        values = np.array([*(category or None for category in self.categories), None], dtype=object)
+        others = 1 - one_hot.sum(axis=1) if self.others else np.full(len(block), -np.inf)
+        other = self.others[0] if len(self.others) == 1 else MISSING
+        values = np.array([text or None for text in (*self.categories, other)], dtype=object)
         return values[np.column_stack([one_hot, others]).argmax(axis=1)]
 
     def _one_hot(self, places: np.ndarray) -> np.ndarray:
         return places[:, None] == np.arange(len(self.categories))
 
     def _places(self, column: pd.Series) -> np.ndarray:
-        """Return each row's place among the categories and then the rare ones, or −1."""
+        """Return each row's place among the categories and then the others, or −1."""
         codes, texts = distinct_texts(column)
         exact = self._by_text
         places = [exact[t] if t in exact else self._by_key.get(_key(t), -1) for t in texts]
@@ -92,7 +95,7 @@ class Category:
 
     @cached_property
     def _by_text(self) -> dict[str, int]:
-        return {text: place for place, text in enumerate((*self.categories, *self.rare))}
+        return {text: place for place, text in enumerate((*self.categories, *self.others))}
 
     @cached_property
     def _by_key(self) -> dict[str | float, int]:

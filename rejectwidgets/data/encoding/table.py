@@ -58,7 +58,7 @@ class TableEncoder:
                 block = feature.transform(column, keep_nan)
             elif is_free_text(counts[j]):
                 feature, block = Text.fit(column, target)
-            elif (feature := Category.fit(column, counts[j], max_one_hot)).rare:
+            elif len((feature := Category.fit(column, counts[j], max_one_hot)).others) > 1:
                 feature, block = feature.with_scores(column, target)
             else:
                 block = feature.transform(column)
@@ -115,7 +115,7 @@ def _titles(feature: Feature) -> list[str]:
 
 def _max_one_hot(counts: Iterable[pd.Series]) -> int:
     """Return the most categories that a column may have one-hot encoded, within the budget."""
-    shares = [column.to_numpy() / column.sum() for column in counts]
+    shares = [column.to_numpy() / column.sum() for column in counts if len(column) > 2]
     for most in range(MAX_ONE_HOT, 2, -1):
         widths = (len(one) if len(one) <= most else (one * most > 1).sum() for one in shares)
         if sum(widths) <= ONE_HOT_BUDGET:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from rejectwidgets.core.trees.binning import bin_edges, binned
+from rejectwidgets.core.trees.binning import Binning
 from rejectwidgets.core.trees.bitsets import BitsetTrees
 from rejectwidgets.core.trees.boosting import Booster
 from rejectwidgets.core.trees.ensemble import Trees
@@ -13,7 +13,7 @@ def table(n_classes, n=500):
     rng = np.random.default_rng(0)
     rows = np.hstack([rng.normal(size=(n, 3)), rng.integers(2, size=(n, 5))])
     signal = rows[:, 0] + 2 * rows[:, 4] + 0.3 * rng.normal(size=n)
-    return binned(rows, bin_edges(rows)), signal.argsort().argsort() * n_classes // n
+    return Binning.fit(rows).apply(rows), signal.argsort().argsort() * n_classes // n
 
 
 def test_bins_keep_the_order_and_tell_few_values_apart():
@@ -22,10 +22,19 @@ def test_bins_keep_the_order_and_tell_few_values_apart():
     rows = np.column_stack(
         [rng.lognormal(0, 9, 2000), rng.integers(200, size=2000), rare, 0 * rare]
     )
-    bins = binned(rows, bin_edges(rows)).astype(int)
+    bins = Binning.fit(rows).apply(rows).astype(int)
     assert (np.diff(np.take_along_axis(bins, rows.argsort(axis=0), axis=0), axis=0) >= 0).all()
     counts = [len(np.unique(column)) for column in bins.T]
     assert counts[0] > 200 and counts[1] == 200 and counts[2] > 60 and counts[3] == 1
+
+
+def test_the_gaps_of_an_imputed_column_can_go_to_either_side():
+    values, is_gap = np.arange(9.0), np.arange(9) % 4 == 1
+    rows = np.column_stack([np.where(is_gap, 4, values), is_gap, values, is_gap])
+    bins = Binning.fit(rows).apply(rows)
+    assert bins.shape == (9, 5)
+    assert (bins[is_gap][:, [0, 4]] == [255, 0]).all()
+    np.testing.assert_array_equal(bins[~is_gap, 0], bins[~is_gap, 4])
 
 
 def test_plain_arrays_score_as_scikit_learns_trees_do(monkeypatch):
