@@ -13,6 +13,7 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVC
+from sklearn.utils import _safe_indexing
 
 
 def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
@@ -101,4 +102,4 @@ class RegularisedQDA(QuadraticDiscriminantAnalysis):
     def fit(self, X: Any, y: Any) -> Self:
         _, first, counts = np.unique(y, return_index=True, return_counts=True)
         rows = np.append(np.arange(len(y)), first[counts == 1])
-        return super().fit(np.asarray(X)[rows], np.asarray(y)[rows])
+        return super().fit(_safe_indexing(X, rows), np.asarray(y)[rows])
