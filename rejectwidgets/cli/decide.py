@@ -78,7 +78,7 @@ def _writes_a_folder(table: Path, out: Path, scheduler: str | None) -> bool:
         raise ValueError(
             "With --scheduler, TABLE is a folder of Parquet files, and OUT a new folder for them."
         )
-    if kind not in KINDS and not table.is_dir():
+    if kind not in KINDS and (kind[1:].isalpha() or not table.is_dir()):  # week.52 is a folder
         raise ValueError(f"The output is {out.name!r}. End its name in one of {listed(KINDS)}.")
     return bool(scheduler) or kind not in KINDS
 

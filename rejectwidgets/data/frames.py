@@ -22,7 +22,9 @@ def in_pandas(rows: Any) -> Any:
     """Convert a polars or Arrow table, keeping its column names; return anything else as it is."""
     if hasattr(rows, "collect_schema") and hasattr(rows, "collect"):  # a lazy polars frame
         rows = rows.collect()
-    if isinstance(rows, pd.DataFrame | pd.Series) or is_dask(rows):
+    if is_dask(rows):
+        raise TypeError("Only a rule's decide takes a Dask DataFrame. Call .compute() on it first.")
+    if isinstance(rows, pd.DataFrame | pd.Series):
         return rows
     if hasattr(rows, "to_pandas"):
         return rows.to_pandas()

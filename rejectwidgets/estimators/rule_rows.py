@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from rejectwidgets.data.columns import select_columns
-from rejectwidgets.data.frames import as_frame, is_dask, is_path
+from rejectwidgets.data.frames import as_frame, is_path
 from rejectwidgets.data.schema import Schema
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
@@ -44,8 +44,6 @@ def knows_kinds(rule: DecisionRule) -> bool:
 
 def read_rows(rule: DecisionRule, rows: Any, *, stakes: bool = True) -> Any:
     """Read rows by the rule's schema. A rule without one takes a table as it comes."""
-    if is_dask(rows):
-        raise TypeError("Only decide takes a Dask DataFrame. Call .compute() on it first.")
     if rule.schema is None and not (is_path(rows) and knows_kinds(rule)):
         return as_frame(rows)
     if isinstance(rows, pd.Series) and len(rule.columns) == 1:

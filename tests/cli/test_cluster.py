@@ -109,6 +109,19 @@ def test_a_dask_frame_that_lacks_a_column_is_refused_at_once(rule):
         rule.decide(dd.from_pandas(TABLE.drop(columns="age"), npartitions=2))
 
 
+def test_whatever_else_is_given_a_dask_frame_says_what_to_call(rule):
+    lazy = dd.from_pandas(loans(), npartitions=2)
+    for use in (rule.predict_proba, lambda rows: rw.Study(rows, "outcome")):
+        with pytest.raises(TypeError, match=r"\.compute\(\)"):
+            use(lazy)
+
+
+def test_the_name_of_a_file_that_is_not_written_does_not_become_a_folder(command):
+    status, said = command(TABLE, "-o", "out.csv.gz")
+    assert status == 1 and "End its name in" in said
+    assert_nothing_written()
+
+
 def test_a_folder_is_scored_without_a_cluster(rule, command):
     assert command(TABLE)[0] == 0
     assert_whole(rule)

@@ -288,7 +288,11 @@ def test_an_empty_cell_of_a_single_column_is_a_case():
 
 @pytest.mark.parametrize(
     ("encoding", "cities"),
-    [("cp1251", ["Казань", "Москва", "Самара"]), ("shift_jis", ["東京都", "大阪府", "さいたま"])],
+    [
+        ("cp1251", ["Казань", "Москва", "Самара"]),
+        ("shift_jis", ["東京都", "大阪府", "さいたま"]),
+        ("cp1252", ["Straße", "Weg", "Platz"]),
+    ],
 )
 def test_other_scripts(encoding, cities):
     with pytest.warns(UserWarning, match="not UTF-8"):

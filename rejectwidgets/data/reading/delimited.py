@@ -78,7 +78,9 @@ class DelimitedRows:
 
 
 def _encoding(content: bytes, notes: Notes) -> str:
-    encoding = chardet.detect(content, max_bytes=_ENCODING_BYTES, compat_names=False)["encoding"]
+    era = chardet.EncodingEra.MODERN_WEB  # or a Windows file's "Straße" passes for a Macintosh's
+    found = chardet.detect(content, encoding_era=era, max_bytes=_ENCODING_BYTES, compat_names=False)
+    encoding = found["encoding"]
     if encoding is None:
         raise ValueError(
             "The file is not a table of text, an xlsx workbook or Parquet. Save it as one of "
