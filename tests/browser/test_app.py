@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 
 import rejectwidgets as rw
 from tests.browser import lab
+from tests.browser.test_deployment import filled
 from tests.browser.test_files import download, press, save_link, upload
 from tests.data.saved_forms import loans
 
@@ -104,3 +105,21 @@ def test_a_saved_model_decides_an_upload_of_100_megabytes(installed, tmp_path):
         result = pd.read_csv(decided(page, tmp_path, "large.csv"))
     assert result["remarks"].tolist() == large["remarks"].tolist()
     assert result["decision_rejected"].tolist() == rule.decide(large)["rejected"].tolist()
+
+
+def test_two_reviewers_and_the_monitor_of_a_deployment(installed, tmp_path):
+    deployment = filled(tmp_path / "desk.db")
+    order = deployment.queue().index
+    with lab.browser_page() as page, served(installed, tmp_path, "desk.db") as address:
+        other = page.context.browser.new_page()
+        for reviewer, case in zip((page, other), order, strict=False):
+            reviewer.goto(address, timeout=lab.SECONDS * 1000)
+            expect(reviewer.locator(".rw-Review")).to_contain_text(f"Case {case} of")
+        expect(page.locator(".rw-Review")).to_have_attribute("tabindex", "-1")
+        page.get_by_text("The model says").click()
+        page.keyboard.press("2")
+        expect(page.locator(".rw-Review")).to_contain_text(f"Case {order[2]} of")
+        assert deployment.answers()["label"][order[0]] == "good"
+        turn_to(page, "Monitor")
+        expect(page.locator(".rw-Monitor")).to_contain_text(f"waiting: {len(order) - 1}")
+        expect(page.get_by_role("alert")).to_contain_text("The risk is above")
