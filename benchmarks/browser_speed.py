@@ -1,22 +1,26 @@
 """How fast the Workbench answers in a real browser, beside a bare bqplot image swap.
 
-    python -m benchmarks.browser_speed
+    python -m benchmarks.browser_speed [--table FILE --target COLUMN]
 
-Each time runs from the event in the page to the frame after the page has changed.
+Each time runs from the event in the page to the frame after the page has changed. The bare figure
+and the Workbench take turns, so that a busy machine slows both.
 """
 
+import argparse
 import statistics
 import tempfile
 from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.lab import open_notebook
+from tests.browser.lab import button, open_notebook
 
 EDITS, PAUSES = 21, 9
+MOST_RATIO = 3
+REGIONS, POINTS, BILL = "svg image", ".rw-points", ".rw-totals"
 
 # After the default fit, a run that lasts, so that there is always one to pause.
-SLOW_LEARNER = "study.train().estimator = rw.RejectClassifier(learning_rate=1e-4, max_epochs=5000)"
+SLOW_LEARNER = "study.estimator = rw.RejectClassifier(learning_rate=1e-4, max_epochs=5000)"
 
 BARE = """
 import io, bqplot as bq, ipywidgets as w
@@ -54,12 +58,17 @@ const timed = (act, watched, done) => new Promise((resolve, fail) => {
     act()
 })
 """
-EDIT = f"""(field, value) => {{ {TIMED}
+# The time until the first of the parts is new, and until all of them are.
+EDIT = f"""(field, [value, parts]) => {{ {TIMED}
     const view = field.closest('.jp-OutputArea')
-    const picture = () => view.querySelector('svg image').getAttribute('href'), old = picture()
+    const look = part => (part = view.querySelector(part)).getAttribute('href') ?? part.innerHTML
+    const old = parts.map(look), isNew = (part, i) => look(part) != old[i]
     field.value = value
     const edit = () => field.dispatchEvent(new Event('change', {{bubbles: true}}))
-    return timed(edit, view, () => picture() != old)
+    return Promise.all([
+        timed(() => {{}}, view, () => isNew(parts[0], 0)),
+        timed(edit, view, () => parts.every(isNew)),
+    ])
 }}"""
 PAUSE = f"""pause => {{ {TIMED}
     const view = pause.closest('.rw-Trainer')
@@ -67,17 +76,15 @@ PAUSE = f"""pause => {{ {TIMED}
 }}"""
 
 
-def edit_times(view):
-    expect(view.locator("svg image")).to_be_visible()
-    for i in range(EDITS):
-        view.page.wait_for_timeout(700)
-        yield view.get_by_label("reject", exact=True).evaluate(EDIT, (0.1, 0.3)[i % 2])
+def edit_time(view, parts, i):
+    view.locator(REGIONS).evaluate("part => part.scrollIntoView({block: 'center'})")
+    view.page.wait_for_timeout(700)
+    cost = round((0.1, 0.3)[i % 2] + i / 500, 3)  # never the same picture twice
+    return view.get_by_label("reject", exact=True).evaluate(EDIT, [cost, parts])
 
 
 def pause_times(view):
-    reset, train, pause = (
-        view.get_by_role("button", name=words, exact=True) for words in ("Reset", "Train", "Pause")
-    )
+    reset, train, pause = (button(view, words) for words in ("Reset", "Train", "Pause"))
     for i in range(PAUSES):
         reset.click()
         expect(view).to_contain_text("Ready")
@@ -87,22 +94,44 @@ def pause_times(view):
         yield pause.evaluate(PAUSE)
 
 
+def measure(notebook, name, arguments, pauses):
+    """Print the medians for one study, and return whether a cost edit was quick enough."""
+    notebook.clear()
+    notebook.execute(f"study = rw.Study({arguments}).train()")
+    bare, bench = notebook.run(BARE), notebook.run("rw.Workbench(study)")
+    expect(bench.locator(".rw-dot").first).to_be_attached()
+    rounds = [
+        (edit_time(bare, [REGIONS], i)[0], *edit_time(bench, [REGIONS, POINTS, BILL], i))
+        for i in range(EDITS)
+    ]
+    swaps, regions, whole = zip(*rounds, strict=True)
+    times = {"regions": regions, "regions, points and bill": whole}
+    if pauses:
+        notebook.execute(SLOW_LEARNER)
+        times["Pause"] = list(pause_times(bench))
+    swap = statistics.median(swaps)
+    print(f"{name}: bare swap {swap:.0f} ms")
+    for what, taken in times.items():
+        median = statistics.median(taken)
+        print(f"  {what}: {median:.0f} ms ({median / swap:.2f} times), longest {max(taken):.0f} ms")
+    return statistics.median(whole) <= MOST_RATIO * swap
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--table", type=Path, help="also time the default model on this file")
+    parser.add_argument("--target", default="label")
+    options = parser.parse_args()
+    studies = [
+        (f"{n_rows:,} rows", f'rw.example("blobs", n_rows={n_rows}), "label"', True)
+        for n_rows in (1000, 100_000)
+    ]
+    if table := options.table:
+        studies.append((table.name, f"{str(table.resolve())!r}, {options.target!r}", False))
     with tempfile.TemporaryDirectory() as folder, open_notebook(Path(folder)) as notebook:
-        for n_rows in (1000, 100_000):
-            bare = statistics.median(edit_times(notebook.run(BARE)))
-            notebook.clear()
-            notebook.execute(f'study = rw.Study(rw.example("blobs", n_rows={n_rows}), "label")')
-            notebook.execute(SLOW_LEARNER)
-            view = notebook.run("rw.Workbench(study)")
-            for name, times in (("cost edit", edit_times), ("Pause", pause_times)):
-                taken = sorted(times(view))
-                median = statistics.median(taken)
-                print(
-                    f"{n_rows:>7,} rows, {name}: median {median:.0f} ms, longest {taken[-1]:.0f} "
-                    f"ms; bare swap {bare:.0f} ms; ratio of medians {median / bare:.2f}"
-                )
-            notebook.clear()
+        quick = [measure(notebook, *study) for study in studies]
+    if not all(quick):
+        raise SystemExit(f"A cost edit took more than {MOST_RATIO} times a bare swap.")
 
 
 if __name__ == "__main__":

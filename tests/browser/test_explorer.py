@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, enter
+from tests.browser.lab import button, enter, until
 
 TOY = """
 frame = rw.example("two_gaussians", n_rows=400)
@@ -60,6 +60,13 @@ def at(view, notebook, spot):
     return box["x"] + across * box["width"], box["y"] + (1 - up) * box["height"]
 
 
+def picture(view):
+    """Return the bytes of the regions' picture, as text."""
+    return view.locator("svg image").evaluate(
+        "async mark => (await (await fetch(mark.getAttribute('href'))).bytes()).join()"
+    )
+
+
 def of_row(position):
     return f"view._regions.place(np.array([{position}]))[0]"
 
@@ -98,10 +105,10 @@ def test_scores_have_a_plane_whose_borders_follow_theta(notebook, n_classes):
         f"proba = np.random.default_rng(0).dirichlet([0.5 / {n_classes}] * {n_classes}, 900)\n"
         "study = rw.Study.from_scores(proba.argmax(axis=1), proba)",
     )
-    picture = view.locator("svg image").get_attribute("href")
+    first = picture(view)
     enter(view, "θ", "0,05")
     expect(view).to_contain_text("θ: set by hand")
-    expect(view.locator("svg image")).not_to_have_attribute("href", picture)
+    until(lambda: picture(view) != first, "new regions")
     on_band, boxes = view.evaluate(ON_GREY, "box")
     assert boxes == notebook.value("int((proba.max(axis=1) < 0.95).sum())")
     assert on_band >= 0.95 * boxes
@@ -113,16 +120,15 @@ def test_scores_have_a_plane_whose_borders_follow_theta(notebook, n_classes):
 
 
 def test_a_drag_moves_a_prototype_and_one_undo_takes_it_back(notebook, explorer):
-    image = explorer.locator("svg image")
-    picture = image.get_attribute("href")
+    first = picture(explorer)
     notebook.execute("before = study.classifier")
     start = at(explorer, notebook, "before.prototypes_[0]")
     drag(notebook, start, at(explorer, notebook, [-2, 1.5]))
     notebook.wait_until("np.allclose(study.classifier.prototypes_[0], [-2, 1.5], atol=0.06)")
     notebook.wait_until("not view._dragging")
-    expect(image).not_to_have_attribute("href", picture)
+    until(lambda: picture(explorer) != first, "new regions")
     button(explorer, "Undo").click()
-    expect(image).to_have_attribute("href", picture)
+    until(lambda: picture(explorer) == first, "the first regions")
     assert notebook.value("study.classifier is before")
 
 
@@ -179,7 +185,7 @@ def test_a_far_case_comes_with_its_reason(notebook, plane):
 
 
 def test_a_box_selects_for_the_cases_view_and_zooms(notebook, explorer):
-    picture = explorer.locator("svg image").get_attribute("href")
+    first = picture(explorer)
     drag(notebook, at(explorer, notebook, [-1, 1]), at(explorer, notebook, [1, -1]))
     expect(explorer).to_contain_text("cases are selected")
     notebook.execute("reach = frame[['x1', 'x2']].abs().max(axis=1); got = {*study.selected_rows}")
@@ -188,11 +194,11 @@ def test_a_box_selects_for_the_cases_view_and_zooms(notebook, explorer):
 
     button(explorer, "Zoom in").click()
     expect(explorer).to_contain_text(f"the {count} in view")
-    expect(explorer.locator("svg image")).not_to_have_attribute("href", picture)
+    until(lambda: picture(explorer) != first, "new regions")
     on_band, boxes = explorer.evaluate(ON_GREY, "box")
     assert on_band >= 0.95 * boxes > 0
     button(explorer, "Zoom out").click()
-    expect(explorer.locator("svg image")).to_have_attribute("href", picture)
+    until(lambda: picture(explorer) == first, "the first regions")
     expect(notebook.run("rw.Cases(study)")).to_contain_text(f"{count} of the 400 rows are selected")
 
 

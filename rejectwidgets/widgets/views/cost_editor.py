@@ -15,7 +15,7 @@ from rejectwidgets.widgets.parts.cost_grid import CostGrid
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.text import message, number, shortened
 from rejectwidgets.widgets.parts.undo import Undo
-from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
+from rejectwidgets.widgets.parts.view import View
 
 _SIMPLE = {
     "error": "The cost of any wrong label",
@@ -34,8 +34,6 @@ class CostEditor(View):
     ----------
     study : Study
     """
-
-    _delay = AFTER_REGIONS
 
     def __init__(self, study: Study) -> None:
         self._grid: CostGrid | None = None
