@@ -90,11 +90,16 @@ class Dataset:
         parts, folds = partition.divide(self.frame, self.splitter, trains=self.trains)
         return replace(self, partition=partition, parts=parts, folds=folds)
 
-    def with_columns(self, columns: Iterable[Any] | None) -> "Dataset":
-        """Settle the columns to learn from: the user's, or those that look like features."""
+    def with_columns(self, columns: Iterable[Any] | None, needed: Sequence[Any] = ()) -> "Dataset":
+        """Settle the columns to learn from: the user's, or those that look like features.
+
+        The `needed` ones count as features, whatever they look like.
+        """
         notes: list[str] = []
         if columns is None:
-            columns, notes = choose_columns(self.frame[list(self.candidates)])
+            judged = [name for name in self.candidates if name not in needed]
+            chosen, notes = choose_columns(self.frame[judged])
+            columns = [name for name in self.candidates if name in chosen or name in needed]
         columns = (columns,) if isinstance(columns, str) else tuple(columns)
         if self.target in columns or not columns:
             raise ValueError(

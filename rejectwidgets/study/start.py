@@ -7,7 +7,9 @@ from operator import attrgetter
 from typing import Any
 
 import numpy as np
+from pandas.api.types import is_list_like
 from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
@@ -17,11 +19,12 @@ from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import Kind, Threshold
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
+from rejectwidgets.data.values import kind_of
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
 from rejectwidgets.estimators.explanation import with_background
 from rejectwidgets.estimators.frames import fitted_columns
-from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.estimators.nesting import final_step, nested, takes_text
 from rejectwidgets.estimators.rule_rows import with_schema
 from rejectwidgets.study.dataset import Dataset
 
@@ -71,6 +74,24 @@ def frozen_as_fitted(model: Any) -> Any:
     if not frozen or model.calibration or not hasattr(model.estimator, "predict_proba"):
         return model
     return clone(model).fit(None, np.repeat(model.estimator.classes_, 3))
+
+
+def with_columns_for(model: Any, dataset: Dataset, columns: Any, *, fitted: bool) -> Dataset:
+    """Settle the columns. Without the user's choice, none that the model asks for is set aside."""
+    if columns is not None or fitted:
+        return dataset.with_columns(dataset.candidates if columns is None else columns)
+    if takes_text(model):
+        kinds = {name: kind_of(dataset.frame[name]) for name in dataset.candidates}
+        return dataset.with_columns(name for name, kind in kinds.items() if kind == "category")
+    named = [
+        name
+        for part in nested(model)
+        if isinstance(part, ColumnTransformer)
+        for _, _, names in part.transformers
+        for name in (names if is_list_like(names) else [names])
+        if isinstance(name, str)
+    ]
+    return dataset.with_columns(None, named)
 
 
 def first_rule(dataset: Dataset, model: Any, costs: Costs) -> DecisionRule:

@@ -122,9 +122,7 @@ class Study(ObservableState):
         )
         classes = model.classes_ if fitted else None
         dataset = dataset_of_table(data, target, classes, partition, sample_weight)
-        dataset = dataset.with_columns(
-            dataset.candidates if fitted and columns is None else columns
-        )
+        dataset = start.with_columns_for(model, dataset, columns, fitted=fitted)
         costs = start.costs_of(model) if costs is None else check_costs(costs)
         rule = start.first_rule(dataset, model if fitted else None, costs)
         rule = start.with_conditions(rule, dataset, stakes, priors, sample_priors)

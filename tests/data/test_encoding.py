@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -155,6 +156,26 @@ def test_free_text_costs_about_what_tf_idf_regression_does_and_is_saved(n_classe
     assert rw.evaluate(new["y"], proba).cost < 1.1 * theirs
     rw.save(study.model, tmp_path / "m.rw")
     np.testing.assert_array_equal(rw.load(tmp_path / "m.rw").predict_proba(new), proba)
+
+
+@pytest.mark.parametrize("columns", [None, ["text"]])
+@pytest.mark.parametrize(
+    "first", [TfidfVectorizer(), make_column_transformer((TfidfVectorizer(), "text"))]
+)
+def test_a_pipeline_that_vectorises_gets_its_text(first, columns):
+    frame, model = tickets(300).assign(number=1.0), make_pipeline(first, LogisticRegression())
+    study = rw.Study(frame, "y", columns=columns, model=model).train()
+    train = frame.iloc[study.dataset.parts["train"]]
+    peer = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(train["text"], train["y"])
+    np.testing.assert_allclose(study.model.predict_proba(frame), peer.predict_proba(frame["text"]))
+    assert not study.notes
+
+
+def test_scikit_learns_pandas_output_changes_nothing():
+    frame = tickets(100).assign(city=["a", "b", "c", None] * 25, gaps=[1.0, np.nan] * 50)
+    with config_context(transform_output="pandas"):
+        _, encoded = fit_transform(frame)
+    pd.testing.assert_frame_equal(encoded, fit_transform(frame)[1])
 
 
 def test_text_without_spaces_is_cut_into_characters():
