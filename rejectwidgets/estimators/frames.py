@@ -193,7 +193,8 @@ def _with_texts(frame: pd.DataFrame, places: Iterable[int]) -> pd.DataFrame:
 def _lightgbm_categories(model: Any, frame: pd.DataFrame) -> dict[int, Sequence[Any]]:
     """LightGBM lists the categories of its pandas columns in order, but not which those were."""
     lists = model.booster_.pandas_categorical or []
-    declared = set(model.booster_.params.get("categorical_column", ()))
+    params = model.booster_.params  # a copied booster knows the setting by its other name
+    declared = {*params.get("categorical_column", ()), *params.get("categorical_feature", ())}
     found = {place for place, dtype in enumerate(frame.dtypes) if _is_category(dtype)}
     for places in (declared | found, found, declared):
         if len(places) == len(lists):
