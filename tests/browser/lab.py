@@ -126,8 +126,7 @@ def enter(view, label, typed):
 def open_tab(bench, title):
     """Turn to a Workbench's tab, and return its page once the view is there."""
     bench.get_by_role("tab", name=title).click()
-    index = bench.get_by_role("tab").all_inner_texts().index(title)
-    page = bench.locator(".widget-tab-contents > *").nth(index)
+    page = bench.locator(".widget-tab-contents").first.locator("> :visible")
     expect(page.locator(".rw").first).to_be_visible()
     return page
 
