@@ -1,4 +1,4 @@
-"""nbval has no browser, so it can't see whether the views that tutorials build are drawn."""
+"""Each "Try this" is carried out in its order, and then the cells after it run with their checks."""
 
 import re
 from pathlib import Path
@@ -7,19 +7,257 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab import button, enter, open_tab
+from tests.browser.test_files import download
+
 TUTORIALS = Path(__file__).parents[2] / "notebooks"
 
 
-@pytest.mark.parametrize(
-    ("name", "view"), [("02-linear-classifiers", "Fisher"), ("08-your-own-view", "Doubts")]
-)
-def test_the_view_is_drawn_and_follows_its_slider(notebook, name, view):
-    for cell in nbformat.read(TUTORIALS / f"{name}.ipynb", as_version=4).cells:
-        if cell.cell_type == "code":
-            notebook.run(cell.source)
-    shown = notebook.page.locator(f".rw-{view}")
-    line = shown.locator("path.line").nth(0 if view == "Fisher" else 2)
+class Reader:
+    """Goes through a tutorial from the top, and can't pass a "Try this" without stopping."""
+
+    def __init__(self, notebook, number):
+        [path] = TUTORIALS.glob(f"{number:02}-*.ipynb")
+        self.notebook, self.cells = notebook, nbformat.read(path, as_version=4).cells
+        self.outputs = []
+
+    def read_on(self):
+        """Run cells up to the next "Try this" and return its text, or None at the end."""
+        while self.cells:
+            cell = self.cells.pop(0)
+            if cell.cell_type == "code":
+                self.outputs.append(self.notebook.run(cell.source))
+            elif "Try this" in cell.source:
+                return " ".join(cell.source.split())
+
+    def view_above(self, *words):
+        """Stop at a "Try this" that says these words in this order, and return its view."""
+        assert re.search(".*".join(map(re.escape, words)), self.read_on())
+        return self.outputs[-1]
+
+    def view_below(self, *words):
+        self.view_above(*words)
+        self.outputs.append(self.notebook.run(self.cells.pop(0).source))
+        return self.outputs[-1]
+
+    def finish(self):
+        assert self.read_on() is None
+        expect(self.notebook.page.locator(".rw-error:visible")).to_have_count(0)
+
+
+def train(view):
+    """Press Train, and wait for the end of that run."""
+    trainer = view.locator(".rw-Trainer")
+    trainer.get_by_label("Speed").select_option("full")
+    expect(trainer).not_to_contain_text("Trained on")
+    button(trainer, "Train").click()
+    expect(trainer).to_contain_text("Trained on")
+
+
+def bill(view):
+    """Return the cost per case of the rule, of never rejecting and of always rejecting."""
+    cells = view.locator(".rw-totals th + td")
+    expect(cells).to_have_count(3)
+    return [float(text) for text in cells.all_inner_texts()]
+
+
+def set_reject_cost(view, cost):
+    enter(view, "reject", cost)
+    expect(view.get_by_role("row", name="always rejecting").locator("td").first).to_have_text(cost)
+
+
+def drag_a_prototype(view):
+    diamond, mouse = view.locator(".rw-prototype").last, view.page.mouse
+    diamond.hover()
+    box = diamond.bounding_box()
+    mouse.down()
+    mouse.move(box["x"] + 60, box["y"] - 60, steps=6)
+    mouse.up()
+    expect(view).to_contain_text("A prototype was moved")
+
+
+def set_slider(view, label, value):
+    readout = view.locator(".widget-slider", has_text=label).locator(".widget-readout")
+    readout.fill(value)
+    readout.press("Enter")
+
+
+def cuts(view, rule):
+    heading = view.page.get_by_role("rowheader", name=rule, exact=True)
+    return view.get_by_role("row").filter(has=heading).locator("td").nth(1)
+
+
+def test_first_study(notebook):
+    reader = Reader(notebook, 1)
+    view = reader.view_above("Press Train", "Read the bill", "0.05", "boxed", "0.5", "Undo")
+    train(view)
+    rule, _, always = bill(view)
+    assert rule < always == 0.2
+    notebook.execute("model = bench.study.classifier; rejected = bench.study.decisions().rejected")
+    set_reject_cost(view, "0.05")
+    assert notebook.value("bool(bench.study.decisions().rejected.sum() > rejected.sum())")
+    assert notebook.value("bench.study.classifier is model")
+    boxes = view.locator(".rw-points .rw-box")
+    x, y = re.match(r"M(\S+) ([\d.]+)", boxes.first.get_attribute("d")).groups()
+    view.locator(".rw-area").click(position={"x": float(x), "y": float(y)})
+    expect(view.locator(".rw-probe")).to_contain_text("expected cost")
+    set_reject_cost(view, "0.5")
+    expect(boxes).to_have_count(0)
+    button(view, "Undo").click()
+    expect(boxes.first).to_be_attached()
+    view.get_by_label("Plane").select_option("LDA")
+    expect(view.locator(".rw-prototype").first).to_be_visible()
+    reader.finish()
+
+
+def test_linear_classifiers(notebook):
+    reader = Reader(notebook, 2)
+    view = reader.view_below("turn the direction")
+    line = view.locator("path.line").first
     expect(line).to_have_attribute("d", re.compile(r"M.*L"))
     before = line.get_attribute("d")
-    shown.get_by_role("slider").press("PageUp")
+    view.get_by_role("slider").press("PageDown")
     expect(line).not_to_have_attribute("d", before)
+
+    view = reader.view_below("Settings", "LDA", "Train")
+    curved = bill(view)[0]
+    button(view, "Settings").click()
+    view.get_by_label("Model", exact=True).and_(view.locator("select")).select_option("LDA")
+    train(view)
+    expect(view.locator(".rw-totals th + td").first).not_to_have_text(f"{curved:g}")
+    assert bill(view)[0] > curved
+    reader.finish()
+
+
+def test_nonlinear_classifiers(notebook):
+    reader = Reader(notebook, 3)
+    view = reader.view_below("0.05", "each model", "prototype mixture", "drag")
+    set_reject_cost(view, "0.05")
+    button(view, "Settings").click()
+    for name in [*notebook.value("names"), "prototype mixture"]:
+        view.get_by_label("Model", exact=True).and_(view.locator("select")).select_option(name)
+        train(view)
+    drag_a_prototype(view)
+    reader.finish()
+
+
+def test_decisions(notebook):
+    reader = Reader(notebook, 4)
+    view = reader.view_above("rules", "0.5", "Bayes", "σ = 2", "back to 1", "cost with reject")
+    for rule in ("naive", "maximum likelihood", "Bayes", "cost"):
+        view.get_by_label("Rule").select_option(rule)
+        expect(view.locator(".rw-chosen").first).to_have_text(rule)
+    set_slider(view, "P(positive)", "0.5")
+    for rule in ("Bayes", "maximum likelihood"):
+        expect(cuts(view, rule)).to_have_text("0")
+    view.get_by_label("Rule").select_option("Bayes")
+    set_slider(view, "positive σ", "2")
+    expect(cuts(view, "Bayes")).to_have_text("-3.57, 0.238")  # 3x² + 10x + 3 = 8 ln 2
+    set_slider(view, "positive σ", "1")
+    view.get_by_label("Rule").select_option("cost with reject")
+    expect(cuts(view, "cost with reject")).to_have_text("-2.09, 0.424")  # p = 0.015 and 0.7
+    enter(view, "The cost of rejecting when the truth is negative", "0,1")
+    expect(cuts(view, "cost with reject")).to_have_text("-2.64, 0.549")
+
+    view = reader.view_below("study.costs = rw.Costs(reject=0.1)")
+    roc = view.locator(".bqplot", has_text="false-alarm rate")
+    curve, mark = roc.locator("path.line[d*='L']").first, roc.locator(".object_grp").first
+    before = curve.get_attribute("d"), mark.get_attribute("transform")
+    notebook.run("study.costs = rw.Costs(reject=0.1)")
+    expect(mark).not_to_have_attribute("transform", before[1])
+    assert curve.get_attribute("d").count("L") == before[0].count("L")
+    reader.finish()
+
+
+def test_learning_theta(notebook):
+    reader = Reader(notebook, 5)
+    view = reader.view_below("Reset", "Train")
+    assert bill(view)[0] > 0.2
+    button(view, "Reset").click()
+    train(view)
+    assert bill(view)[0] > 0.2
+    expect(view).to_contain_text("more than rejecting everything")
+
+    view = reader.view_below("Reset", "Train", "First θ to 0.02", "Drag", "Train")
+    theta = view.get_by_label("θ", exact=True)
+    button(view, "Reset").click()
+    train(view)
+    assert float(theta.input_value()) == pytest.approx(0.2, abs=0.04)
+    button(view, "Settings").click()
+    enter(view, "First θ", "0.02")
+    train(view)
+    assert float(theta.input_value()) == pytest.approx(0.2, abs=0.04)
+    expect(view).to_contain_text("previous run")
+    settled = bill(view)[0]
+    drag_a_prototype(view)
+    train(view)
+    assert bill(view)[0] == pytest.approx(settled, rel=0.05)
+    reader.finish()
+
+
+def test_your_own_model(notebook):
+    reader = Reader(notebook, 6)
+    view = reader.view_above("Adopt each", "Drop", "0.1%", "rw.Curves(trial)")
+    adopt = view.locator(".rw-adopt")
+    expect(adopt).to_have_count(5)
+    for i in range(4):
+        adopt.nth(i).click()
+        expect(adopt.nth(i)).to_have_text("In use")
+        if i >= 2:
+            button(view, "Drop").click()
+            expect(adopt.nth(i)).to_have_text("Adopt")
+    enter(view, "at most % wrong", "0.1")
+    expect(adopt.nth(3)).to_be_disabled()
+    expect(view).to_contain_text("0.1%")
+    expect(notebook.run("rw.Curves(trial)")).to_contain_text("calibrat", ignore_case=True)
+
+    view = reader.view_below("Cases", "click a case", "Model")
+    open_tab(view, "Cases").locator(".rw-picks button").first.click()
+    expect(open_tab(view, "Model").locator(".rw-points .rw-case")).to_be_visible()
+    reader.finish()
+
+
+def test_your_own_table(notebook, tmp_path):
+    reader = Reader(notebook, 7)
+    view = reader.view_above("city", "debt ratio", "20%", "queue", "report", "other columns")
+    cases = open_tab(view, "Cases")
+    cases.get_by_label("Group by").select_option("city")
+    expect(cases.locator(".rw-Groups")).to_contain_text("Zürich")
+    cases.get_by_label("Group by").select_option("debt ratio")
+    expect(cases.locator(".rw-Groups table").first).not_to_contain_text("Zürich")
+    threshold = open_tab(view, "Threshold")
+    enter(threshold, "at most % reviewed", "20")
+    threshold.locator(".rw-adopt").nth(2).click()
+    expect(threshold).to_contain_text("at most 20% to review")
+    exports = open_tab(view, "Export")
+    for what in ("queue", "report"):
+        assert download(notebook.page, exports, what, tmp_path).stat().st_size
+    expect(exports.locator("pre.rw-code")).to_contain_text("max_reject_rate=0.2")
+    data = open_tab(view, "Data")
+    data.get_by_label("Learn from").select_option(["city", "income"])
+    button(data, "Open").click()
+    expect(view).to_contain_text("Ready: press Train")
+    reader.finish()
+
+
+def test_your_own_view(notebook):
+    reader = Reader(notebook, 8)
+    explorer = reader.view_above("slider", "study.reset()", "study.train()")
+    own = reader.outputs[-2]
+    expect(own.locator("path.line").nth(2)).to_have_attribute("d", re.compile(r"M.*L"))
+    set_slider(own, "θ", "0.3")
+    expect(explorer.get_by_label("θ", exact=True)).to_have_value("0.3")
+    explorer.get_by_role("slider").press("Home")
+    expect(own.locator(".widget-readout")).to_have_text("0.00")
+    notebook.run("study.reset()")
+    expect(own).to_contain_text("Nothing to show yet")
+    notebook.run("study.train()")
+    expect(own.locator(".widget-readout")).to_have_text("0.20")
+    notebook.run("study.reset()")  # the checks hold for a reader who stopped half-way, too
+    reader.finish()
+
+
+@pytest.mark.parametrize("path", sorted(TUTORIALS.glob("*.ipynb")), ids=lambda path: path.name)
+def test_a_tutorial_uses_no_private_name(path):
+    sources = "\n".join(cell.source for cell in nbformat.read(path, as_version=4).cells)
+    assert re.findall(r"\._(?!_)\w+", sources) == []

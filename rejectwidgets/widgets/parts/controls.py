@@ -59,6 +59,8 @@ class Plot:
         self.scales = {"x": self.x, "y": self.y}
         self.x_axis = bq.Axis(scale=self.x, label=x_label, label_offset="30px")
         self.y_axis = bq.Axis(scale=self.y, label=y_label, label_offset="42px", side="left")
+        for axis in (self.x_axis, self.y_axis):
+            axis.tick_format = "~g"  # bqplot's own guess throws in a hidden figure
         self._ticks = ticks
         self.figure = bq.Figure(
             axes=[self.x_axis, self.y_axis],

@@ -58,13 +58,12 @@ class CostEditor(View):
         options = row(self._mode, self._can_reject, self._reviewer, Undo(study))
         options.add_class("rw-tight")
         basis = least_width(study)
-        super().__init__(
-            study,
-            row(
-                column(options, self._simple, self._matrix, self._explanation, basis=basis),
-                column(row(self._part, self._heading), self._totals, self._confusion, basis=basis),
-            ),
-        )
+        inputs = column(options, self._simple, self._matrix, self._explanation, basis=basis)
+        figures = column(row(self._part, self._heading), self._totals, self._confusion, basis=basis)
+        super().__init__(study, row(inputs, figures))
+        # Under the inputs: the foot of a large confusion matrix may be off the screen.
+        self.children = [child for child in self.children if child is not self.status]
+        inputs.children += (self.status,)
         self.on(self._mode, lambda _: None)
         self.on(self._part, lambda _: None)
         self.on(self._can_reject, self._allow_rejection)
