@@ -1,4 +1,4 @@
-"""Each "Try this" is carried out in its order, and then the cells after it run with their checks."""
+"""Each "Try this" is carried out in its order; then the cells after it run with their checks."""
 
 import re
 from pathlib import Path
