@@ -87,7 +87,7 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
             line += [_prototype_cell(value, units[j]) for value in prototypes.iloc[:, j]]
     if rest.any():
         lines.append([f"<i>{len(rest):,} more</i>", "", drawn(rest.sum())])
-    key = f"Bars: what a column adds to the log-odds.{'' if prototypes is None else NEAREST}"
+    key = f"Bars: what a column adds to a typical row's log-odds.{'' if prototypes is None else NEAREST}"
     return table(heads, lines) + message(key)
 
 
