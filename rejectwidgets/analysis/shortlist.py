@@ -1,9 +1,8 @@
 """Conformal sets of labels for the rejected cases.
 
-A set holds the labels whose probability reaches some share of the greatest. A cut on the probability
-itself gives sets no smaller, and gives the shortest to the most doubtful cases. The cut is
-calibrated on rejected cases alone, as they are the ones that a person sees, and far harder than
-the rest.
+A set holds the labels whose probability reaches some share of the greatest. A cut on the
+probability itself would give the shortest sets to the most doubtful cases. The cut is calibrated
+on rejected cases alone, as they are the ones that a person sees, and far harder than the rest.
 """
 
 import math
