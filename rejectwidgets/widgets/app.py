@@ -26,5 +26,5 @@ def page(path: str | None, *, trusted: Sequence[str] = ()) -> w.Widget:
 def _desk(deployment: Deployment) -> w.Tab:
     monitor = Monitor(deployment)
     tabs = w.Tab([Review(deployment), monitor], titles=["Review", "Monitor"])
-    tabs.observe(lambda change: change.new and monitor.refresh(), "selected_index")
+    tabs.observe(lambda change: monitor.refresh() if change.new else None, "selected_index")
     return tabs

@@ -74,7 +74,7 @@ def test_from_a_spreadsheet_to_decisions_and_back_after_a_restart(installed, tmp
             expect(page.get_by_label("Test by")).to_have_value("5 folds")
             press(page, "Open")
             press(page, "Settings")
-            page.get_by_label("Model", exact=True).select_option("Gradient boosting")
+            page.get_by_role("combobox", name="Model").select_option("Gradient boosting")
             press(page, "Train")
             turn_to(page, "Export")
             sheet = pd.read_excel(decided(page, tmp_path, "week.xlsx"))
