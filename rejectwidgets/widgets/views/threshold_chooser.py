@@ -289,9 +289,11 @@ def _described(threshold: Threshold, test: Report) -> str:
 
 def _line(choice: list[w.Widget], question: w.Widget, figures: w.HTML) -> w.HBox:
     """Lay out a line of the table. On a narrow screen, its figures go below."""
-    figures.layout = {"flex": "1 1 260px", "max_width": "330px", "margin": "0 0 0 auto"}
+    right = w.VBox(
+        [figures], layout={"flex": "1 1 260px", "max_width": "330px", "margin": "0 0 0 auto"}
+    )
     asked = row(question, flex="1 1 200px", min_width="0")
-    line = row(row(*choice, flex="0 0 240px"), asked, figures)
+    line = row(row(*choice, flex="0 0 240px"), asked, right)
     line.layout.border_bottom = "1px solid var(--jp-border-color2)"
     return line
 
