@@ -1,5 +1,6 @@
 """A deployment's figures, plotted by batch."""
 
+import ipywidgets as w
 import numpy as np
 import pandas as pd
 
@@ -80,7 +81,9 @@ class BatchCharts:
             for colour, words in ((BLUE, "rejected"), (SKY, "with audits"), (PINK, "doubtful"))
         ]
         self._columns = [self._moved.line(colour, **dots) for colour in _MOVED_COLOURS]
-        self.box = row(self._risk.box, self._cost.box, self._rate.box, self._moved.box)
+        self.box = w.VBox(
+            [row(self._risk.box, self._cost.box), row(self._rate.box, self._moved.box)]
+        )
 
     def draw(self, summary: pd.DataFrame, drift: pd.DataFrame, alarms: pd.DataFrame) -> None:
         """`drift` has a row for every batch; one of `summary` may pool several."""
