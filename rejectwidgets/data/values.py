@@ -62,7 +62,7 @@ def kind_of(column: pd.Series) -> str:
         return "number"
     if types.is_datetime64_any_dtype(column):
         return "date"
-    if isinstance(column.dtype, pd.CategoricalDtype):
+    if isinstance(column.dtype, pd.CategoricalDtype) or any(map(_is_word, column.array[:20])):
         return "category"
     values = column.astype("string").drop_duplicates()
     values = values[~is_missing(values)]
@@ -70,6 +70,13 @@ def kind_of(column: pd.Series) -> str:
     if len(values) and not has_leading_zeros and not np.isnan(to_numbers(values)).any():
         return "number"
     return "date" if len(values) and not np.isnan(to_days(values)).any() else "category"
+
+
+def _is_word(value: Any) -> bool:
+    """One such value settles a column's kind, and saves parsing all the others."""
+    if not (isinstance(value, str) and value[:1].isalpha()):
+        return False
+    return value.strip().lower() not in {*MISSING_MARKS, *TRUTH, "inf", "infinity"}
 
 
 def place_of(rows: pd.Index, position: int) -> str:

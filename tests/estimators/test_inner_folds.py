@@ -20,7 +20,7 @@ def patients(n, visits, seed):
 
 
 def test_a_patients_rows_stay_together_in_selection_and_in_the_outlier_limit():
-    X, y, who = patients(150, 6, 0)
+    X, y, who = patients(300, 6, 0)
     new = patients(3000, 1, 1)[:2]
     model = rw.RejectClassifier(outlier_rate=0.05, random_state=0)
     model.fit(X, y, groups=[f"patient {k}" for k in who])
