@@ -10,7 +10,6 @@ model = rw.RejectClassifier(n_prototypes=1, random_state=0)
 DIGITS = """
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 frame = rw.example("digits")
-frame = pd.concat([frame, frame.iloc[:700]], ignore_index=True)  # more than can be drawn
 study = rw.Study(frame, frame.columns[-1], model=LinearDiscriminantAnalysis()).train()
 """
 # Of the symbols of one kind on the page: how many lie on the picture's grey, and how many in all.
@@ -88,7 +87,7 @@ def test_every_mistake_and_rejection_is_drawn_on_its_own_region(notebook):
         expect(view).to_contain_text(f"all {mistakes} mistakes, all {rejections} rejections")
         expect(view).to_contain_text("100% lie on the region of their own decision")
         boxes, crosses, dots = (view.evaluate(ON_GREY, kind) for kind in ("box", "cross", "dot"))
-        assert (boxes[1], crosses[1], dots[1] + crosses[1]) == (rejections, mistakes, 2000)
+        assert (boxes[1], crosses[1], dots[1] + crosses[1]) == (rejections, mistakes, 1000)
         assert boxes[0] >= 0.95 * rejections and dots[0] - boxes[0] + crosses[0] <= 10
 
     view.get_by_label("Plane").select_option("LDA")

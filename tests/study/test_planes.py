@@ -8,7 +8,7 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 import rejectwidgets as rw
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.study.planes.regions import HEIGHT, N_KINDS, REJECTED, WIDTH
-from rejectwidgets.study.planes.rows import LEAST_RIGHT, MOST_POINTS, sample, stratified_order
+from rejectwidgets.study.planes.rows import MOST_POINTS, sample, stratified_order
 from rejectwidgets.study.planes.scene import Scene
 
 NONE = np.empty(0, dtype=int)
@@ -122,17 +122,17 @@ def test_a_sample_is_independent_of_the_split(seed):
 
 
 def test_mistakes_rejections_and_wanted_rows_come_first():
-    study = scores(2, n_rows=5000, costs=rw.Costs(reject=0.3))
+    study = scores(2, n_rows=1900, costs=rw.Costs(reject=0.3))
     decisions = study.decisions("all")
     flagged = np.flatnonzero(decisions["rejected"] | (decisions["label"] != study.truth("all")))
     rows = plane_of(study).rows
     drawn = sample(rows, None, NONE).at
     assert len(drawn) == MOST_POINTS and set(flagged) < set(drawn)
-    left_out = np.setdiff1d(np.arange(5000), drawn)[:3]
+    left_out = np.setdiff1d(np.arange(1900), drawn)[:3]
     assert set(sample(rows, None, left_out).at) == {*drawn, *left_out}
 
     study.theta = 0.02  # now the rejections are too many, and crowd out nothing
     drawn = sample(plane_of(study).rows, None, NONE)
     right, mistakes, rejections = drawn.taken
-    assert (right, mistakes) == (LEAST_RIGHT, drawn.available[1]) and mistakes > 0
-    assert right + mistakes + rejections == len(drawn.at) == MOST_POINTS
+    assert 0 < mistakes == drawn.available[1] and 300 < rejections < drawn.available[2]
+    assert right == min(600, drawn.available[0]) and len(drawn.at) == sum(drawn.taken)

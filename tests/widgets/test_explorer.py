@@ -155,11 +155,11 @@ def test_an_unfinished_model_runs_on_a_sample_alone():
     explorer = rw.RegionExplorer(study)
     while not study.trained:
         study.training.step()
-    assert "a stratified 2,000 of all 5,000 rows" in words(explorer)
+    assert "a stratified 1,000 of all 5,000 rows" in words(explorer)
     study.selected_case = int(np.setdiff1d(np.arange(5000), points(explorer).index)[0])
     assert points(explorer).ring[study.selected_case] == 2
     study.train()
-    assert "of all 5,000 rows, all" in words(explorer) and explorer.status.value == ""
+    assert "right cases, sampled" in words(explorer) and explorer.status.value == ""
 
 
 def test_a_click_shows_the_posteriors_and_expected_costs(study):

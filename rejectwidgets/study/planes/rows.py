@@ -8,8 +8,11 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 
-MOST_POINTS = 2000
-LEAST_RIGHT = 500  # of those, kept for right cases however many the others are
+MOST_POINTS = 1000
+LEAST_RIGHT = 500  # right cases are drawn, even where the others leave no room for so many
+# Mistakes and rejections are all drawn up to the first count. Beyond it they are sampled, down to
+# the second: their larger symbols would hide the regions.
+MOST_FLAGGED, SAMPLED_FLAGGED = 1000, 400
 MOST_SELECTED = 500  # a larger selection would distort the sample, and shows only within it
 
 RIGHT, MISTAKE, REJECTION = range(3)
@@ -56,10 +59,11 @@ def sample(rows: Rows, in_view: np.ndarray | None, wanted: np.ndarray) -> Sample
     outcomes = rows.outcomes[order]
     strata = [order[outcomes == outcome] for outcome in (RIGHT, MISTAKE, REJECTION)]
     right, mistakes, rejections = available = [len(stratum) for stratum in strata]
-    room = MOST_POINTS - min(right, LEAST_RIGHT)
+    room = MOST_FLAGGED if mistakes + rejections <= MOST_FLAGGED else SAMPLED_FLAGGED
     mistakes = min(mistakes, max(room // 2, room - rejections))
     rejections = min(rejections, room - mistakes)
-    taken = [min(right, MOST_POINTS - mistakes - rejections), mistakes, rejections]
+    right = min(right, max(LEAST_RIGHT, MOST_POINTS - mistakes - rejections))
+    taken = [right, mistakes, rejections]
     wanted = wanted if in_view is None else wanted[in_view[wanted]]
     parts = [stratum[:count] for stratum, count in zip(strata, taken, strict=True)]
     return Sample(np.unique(np.concatenate([*parts, wanted])), taken, available)

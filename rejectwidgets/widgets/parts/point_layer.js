@@ -1,7 +1,7 @@
 // The explorer's points and prototypes, over its figure. Coordinates are shares of the plot area.
 
 const [RIGHT, MISTAKE, REJECTION] = [0, 1, 2];
-const FIELDS = 6; // x, y, position, colour, outcome, ring
+const POINT_BYTES = 15; // see POINT in point_layer.py
 const RADII = [2, 4.5, 4.5]; // of each outcome's symbol, in pixels
 const REACH = 4; // pixels beyond a symbol that still count as on it
 const SLOP = 4; // pixels that the pointer may move in a click
@@ -21,11 +21,12 @@ function element(tag, attributes = {}, text = "") {
   return made;
 }
 
-function readPoints({ buffer, byteOffset, byteLength }) {
-  const values = new Float64Array(buffer.slice(byteOffset, byteOffset + byteLength));
-  return Array.from({ length: values.length / FIELDS }, (_, i) => {
-    const [x, y, position, colour, outcome, ring] = values.subarray(i * FIELDS, (i + 1) * FIELDS);
-    return { x, y, position, colour, outcome, ring };
+function readPoints(bytes) {
+  return Array.from({ length: bytes.byteLength / POINT_BYTES }, (_, i) => {
+    const start = i * POINT_BYTES;
+    const [x, y] = [0, 4].map((offset) => bytes.getFloat32(start + offset, true));
+    const [colour, outcome, ring] = [12, 13, 14].map((offset) => bytes.getUint8(start + offset));
+    return { x, y, position: bytes.getUint32(start + 8, true), colour, outcome, ring };
   });
 }
 
@@ -186,7 +187,7 @@ function render({ model, el }) {
     turnTo(line.at(now < 0 ? Math.min(by, 0) : (now + by) % line.length) ?? null);
     if (!anchor || !current) return;
     const [low, high] = [Math.min(anchor.x, current.x), Math.max(anchor.x, current.x)];
-    model.send({ type: "brush", corners: [[low - 1e-9, 0], [high + 1e-9, 1]] });
+    model.send({ type: "brush", corners: [[low - 1e-6, 0], [high + 1e-6, 1]] });
   }
 
   area.onkeydown = (event) => {

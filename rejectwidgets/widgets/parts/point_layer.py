@@ -20,7 +20,10 @@ HELP = (
     "mistakes and rejections. Enter selects one, Shift with an arrow a range, and Escape none."
 )
 # x and y are shares of the plot area. A ring is 1 on a selected row, and 2 on the selected case.
-POINT = np.dtype([(name, "<f8") for name in ("x", "y", "position", "colour", "outcome", "ring")])
+POINT = np.dtype(
+    [("x", "<f4"), ("y", "<f4"), ("position", "<u4")]
+    + [(name, "u1") for name in ("colour", "outcome", "ring")]
+)
 
 
 class PointLayer(Scripted):
@@ -42,7 +45,7 @@ class PointLayer(Scripted):
         points, on_top = self.drawn, {"transform": axes.transAxes, "zorder": 10}
 
         def scatter(chosen: np.ndarray, hollow: bool = False, **look: Any) -> None:
-            colours = np.array(PALETTE)[points["colour"][chosen].astype(int)]
+            colours = np.array(PALETTE)[points["colour"][chosen]]
             paint = {"facecolors": "none" if hollow else colours, "edgecolors": colours}
             axes.scatter(points["x"][chosen], points["y"][chosen], **paint | on_top | look)
 

@@ -58,11 +58,11 @@ def _sampled(study: Study, rows: Rows, part: str, sample: Sample, zoomed: bool) 
     counts = [
         f"all {available:,} {words}"
         if (taken := sample.taken[outcome]) == available
-        else f"a stratified {taken:,} of {available:,} {words}"
+        else f"{taken:,} of {available:,} {words}"
         for outcome, words in OUTCOMES.items()
         if (available := sample.available[outcome])
     ]
-    return f"of {whole}, {', '.join(counts)}"
+    return f"of {whole}, {', '.join(counts)}, sampled at random within each class"
 
 
 def _agreement(regions: Regions, sample: Sample) -> str:
