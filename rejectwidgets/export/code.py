@@ -170,6 +170,9 @@ class _Script(Writer):
 
     def _set_theta(self, is_bayes_already: bool) -> None:
         study, threshold = self._study, self._study.threshold
+        given = study.state.conditions
+        if given.classifier is not None and threshold == given.threshold:
+            return  # it comes with the rule, and was chosen on other rows than these
         asked = {} if threshold.constraint is None else threshold.constraint.arguments()
         if threshold.kind == Kind.CHOSEN and asked:
             self._lines.append(self.call("study.adopt_threshold", **asked))

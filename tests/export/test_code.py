@@ -143,6 +143,14 @@ def test_a_model_that_came_fitted():
     assert "# model:" in assert_reproduced(study, model=model)
 
 
+def test_a_given_rule_keeps_the_theta_that_was_chosen_on_other_rows():
+    first = loan_study().train()
+    first.adopt_threshold(max_reject_rate=0.1)
+    study = loan_study(model=first.model)
+    assert study.theta == first.theta != study.choose_threshold(max_reject_rate=0.1).theta
+    assert_reproduced(study)
+
+
 def test_a_model_that_cannot_be_written_is_asked_for():
     model = make_pipeline(FunctionTransformer(lambda X: X / 1e4), LogisticRegression())
     assert "# model:" in assert_reproduced(loan_study(model=model).train(), model=model)
