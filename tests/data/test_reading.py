@@ -10,6 +10,7 @@ import rejectwidgets as rw
 from rejectwidgets.data import limits
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.reading import source
+from rejectwidgets.data.reading.options import Notes, Options
 from tests.data.saved_forms import BODY, FORMS, HEAD, LOANS, PARQUET, TYPED, cells, text, workbook
 
 
@@ -240,6 +241,40 @@ def test_the_limits(monkeypatch):
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
     with pytest.raises(ValueError, match="the limit is"):
         read(FORMS["clean"])
+
+
+ODD_LINES = [
+    "", ",,", " , ,", "a,b,c", ",x,", '1, "p, q",3', '1,"p, q",3', '1,"two\nlines",3',
+    '1,"a ""b""",3', '1,5" nail,3', '1,"a"b,3', " 1,2,3", "1,2,3,", "1,ü\0,",
+    "Total,7,9", "1,2", '1,"open,3',
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_rows_taken_at_once_are_those_taken_one_by_one(monkeypatch, seed):
+    rng, taken = np.random.default_rng(seed), []
+    lines = ["a,b,c", *(f"{i},{i % 7},{i % 3}" for i in range(700))]
+    for place in (*rng.integers(300, 700, 2), 700 + seed % 2):
+        lines.insert(place, ODD_LINES[rng.integers(len(ODD_LINES))])
+    content = ["\n", "\r\n", "\r"][seed % 3].join(lines).encode()
+    at_once = source.TableSource._regular_chunk
+
+    def outcome(regular_chunk):
+        monkeypatch.setattr(source.TableSource, "_regular_chunk", regular_chunk)
+        try:
+            with source.open_table(io.BytesIO(content), Options(separator=","), Notes()) as table:
+                whole = table.whole()
+        except ValueError as error:
+            return str(error)
+        return [column.to_pylist() for column in whole.columns], list(whole.rows), table.notes.all
+
+    def watched(*arguments):
+        taken.append(at_once(*arguments))
+        return taken[-1]
+
+    monkeypatch.setattr(source, "chunk_rows", lambda _: 30)
+    assert outcome(watched) == outcome(lambda *_: None)
+    assert any(taken)
 
 
 def test_a_saved_index_is_no_feature_though_a_row_was_dropped():

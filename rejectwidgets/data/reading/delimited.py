@@ -3,12 +3,16 @@
 import csv
 import io
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 from typing import BinaryIO
 
 import chardet
 import clevercsv
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from rejectwidgets.data.reading.options import Notes, Options
 
@@ -24,12 +28,14 @@ class DelimitedRows:
         self._file, self._notes = file, notes
         self.encoding = options.encoding or _encoding(file.read(_ENCODING_BYTES), notes)
         self._lines = self._decoded()
-        self._head = list(islice(self._lines, (options.skip_rows or 0) + 100))
-        self.separator, self._quote = _dialect(self._head[options.skip_rows :], options, notes)
+        self._ahead = deque(islice(self._lines, (options.skip_rows or 0) + 100))
+        self._n_skipped = 0
+        head = list(self._ahead)[options.skip_rows :]
+        self.separator, self._quote = _dialect(head, options, notes)
 
     def __iter__(self) -> Iterator[list[str]]:
         reader = csv.reader(
-            chain(self._head, self._lines, ["\n"]),  # an empty row, unless a quotation is open
+            self._unread(),
             delimiter=self.separator,
             quotechar=self._quote,
             quoting=csv.QUOTE_MINIMAL if self._quote else csv.QUOTE_NONE,
@@ -40,16 +46,48 @@ class DelimitedRows:
             for row in reader:
                 start, end = end + 1, reader.line_num
                 if end > start:
-                    self._check_lines(row, start, end)
+                    self._check_lines(row, start + self._n_skipped, end + self._n_skipped)
                 yield row
         except csv.Error:  # a cell past the parser's limit
             start, row = end + 1, [""]
         if row:
             raise ValueError(
-                f"The row that starts on line {start} has no end, or a cell that is too long. Look "
-                "there for a quotation mark that is not closed; if it is part of the text, give "
-                "quoting=False."
+                f"The row that starts on line {start + self._n_skipped} has no end, or a cell that "
+                "is too long. Look there for a quotation mark that is not closed; if it is part of "
+                "the text, give quoting=False."
             )
+
+    def peek(self, n_rows: int, width: int) -> list[pa.Array] | None:
+        """Return the next rows' columns, at Arrow's speed, if each line is a row of that width."""
+        self._ahead += islice(self._lines, max(0, n_rows - len(self._ahead)))
+        text = "".join(["\n", *islice(self._ahead, n_rows)]).encode()
+        if b" " in text and f"{self.separator} ".encode() in text:
+            return None  # Arrow would keep the spaces before a cell
+        names = list(map(str, range(width)))
+        try:
+            table = pyarrow.csv.read_csv(
+                pa.py_buffer(text),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, block_size=len(text), use_threads=False
+                ),
+                pyarrow.csv.ParseOptions(delimiter=self.separator, quote_char=self._quote or False),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+            )
+        except ValueError:
+            return None
+        if len(table) != n_rows or pc.any(pc.starts_with(table[0], " ")).as_py():
+            return None
+        return table.combine_chunks().to_batches()[0].columns
+
+    def skip(self, n_rows: int) -> None:
+        """Pass over rows that `peek` gave."""
+        self._ahead = deque(islice(self._ahead, n_rows, None))
+        self._n_skipped += n_rows
+
+    def _unread(self) -> Iterator[str]:
+        while line := self._ahead.popleft() if self._ahead else next(self._lines, ""):
+            yield line
+        yield "\n"  # an empty row, unless a quotation is open
 
     def _check_lines(self, row: list[str], start: int, end: int) -> None:
         """Warn of a quoted cell that holds just as many separators as whole rows would."""
@@ -66,7 +104,7 @@ class DelimitedRows:
         text = io.TextIOWrapper(self._file, self.encoding, newline="")
         try:
             yield text.readline().removeprefix("\ufeff")
-            yield from iter(text.readline, "")
+            yield from chain(text)  # `yield from text` would close it
         except UnicodeError:
             raise ValueError(
                 f"The file is not {self.encoding} text throughout. Name its encoding, as in "

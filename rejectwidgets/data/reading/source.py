@@ -5,13 +5,14 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain, islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rejectwidgets.data.limits import check_size
 from rejectwidgets.data.opening import opened
@@ -59,6 +60,8 @@ class TableSource:
         self.size = 0 if isinstance(source, Path) else source.seek(0, os.SEEK_END)
         self._source = source
         self._unpacked: Any = None
+        self._text: DelimitedRows | None = None
+        self._numbers = count(1)
         if isinstance(source, Path) or _starts(source, b"PAR1"):
             self.parquet, self.converter = ParquetTable(source), Converter(options, notes)
             return
@@ -73,9 +76,10 @@ class TableSource:
         else:
             if _starts(source, b"\x1f\x8b"):
                 self._unpacked = gzip.GzipFile(fileobj=source)
-            text = DelimitedRows(self._unpacked or source, options, notes)
+            self._text = text = DelimitedRows(self._unpacked or source, options, notes)
             self.separator, self.encoding, rows = text.separator, text.encoding, iter(text)
-        self._find_table(islice(enumerate(rows, 1), options.skip_rows, None), options)
+        numbered = ((next(self._numbers), cells) for cells in rows)
+        self._find_table(islice(numbered, options.skip_rows, None), options)
 
     def _find_table(self, rows: Iterator[Row], options: Options) -> None:
         head: list[Row] = []
@@ -88,7 +92,7 @@ class TableSource:
         layout = find_layout([row for row in head if not is_blank(row[1])], options, self.notes)
         self._layout, self.written_names = layout, layout.written_names
         cases = list(self._cases(row for row in head if row[0] >= layout.first_row))
-        self._rows = chain(cases, self._cases(rows))
+        self._first_cases, self._rows = cases, self._cases(rows)
         if self.separator is None:  # a workbook's numbers say nothing of those typed as text
             self.converter = Converter(options, self.notes, points_are_decimal=True)
             return
@@ -137,26 +141,52 @@ class TableSource:
                 self.notes.add("blank", note)
 
     def _text_chunks(self, n_rows: int, width: int) -> Iterator[Chunk]:
-        size = min(n_rows, max(1, _BLOCK_CELLS // width))
-        held: list[Row] = []  # the last rows wait, as they may turn out to be a footer
-        blocks: list[pa.Array] = []
-        numbers: list[int] = []
+        held = self._first_cases  # the last rows wait, as they may turn out to be a footer
         while True:
-            new = list(islice(self._rows, size))
-            held += new
-            block = held[:-_FOOTER_ROWS] if new else split_off_footer(held, self.notes)
-            held = held[-_FOOTER_ROWS:]
-            blocks.append(self._flat(block, width))
-            numbers += [number for number, _ in block]
-            if len(numbers) >= n_rows or not new:
-                cells, blocks = pa.concat_arrays(blocks), []
-                starts = np.arange(len(numbers)) * width
-                columns = [cells.take(starts + j) for j in range(width)]
-                del cells
-                yield Chunk(self._layout.names, columns, pd.Index(numbers, np.int64, name=ROW))
-                numbers = []
-            if not new:
-                return
+            if (regular := self._regular_chunk(n_rows, width)) is not None:
+                if held:
+                    before = self._chunk([self._flat(held, width)], [number for number, _ in held])
+                    regular = Chunk.joined([before, regular])
+                held = []
+                yield regular
+                continue
+            blocks: list[pa.Array] = []
+            numbers: list[int] = []
+            while len(numbers) < n_rows:
+                new = list(islice(self._rows, min(n_rows, max(1, _BLOCK_CELLS // width))))
+                held = held + new
+                block = held[:-_FOOTER_ROWS] if new else split_off_footer(held, self.notes)
+                held = held[-_FOOTER_ROWS:]
+                blocks.append(self._flat(block, width))
+                numbers += [number for number, _ in block]
+                if not new:
+                    yield self._chunk(blocks, numbers)
+                    return
+            yield self._chunk(blocks, numbers)
+
+    def _regular_chunk(self, n_rows: int, width: int) -> Chunk | None:
+        """Take the next rows at once, unless one may be empty, the header again, or a footer."""
+        if self._text is None or self._layout.first_column:
+            return None
+        if (columns := self._text.peek(n_rows + _FOOTER_ROWS, width)) is None:
+            return None
+        first, last = (pc.utf8_trim_whitespace(columns[j]) for j in (0, -1))
+        may_be_empty = pc.and_(pc.equal(first, ""), pc.equal(last, ""))
+        if pc.or_(may_be_empty, pc.equal(last, self._layout.written_names[-1])).true_count:
+            return None
+        self._text.skip(n_rows)
+        start = next(self._numbers)
+        self._numbers = count(start + n_rows)
+        rows = pd.Index(np.arange(start, start + n_rows), name=ROW)
+        return Chunk(self._layout.names, [column[:n_rows] for column in columns], rows)
+
+    def _chunk(self, blocks: list[pa.Array], numbers: list[int]) -> Chunk:
+        """Make columns of blocks of cells that lie row by row."""
+        cells, names = pa.concat_arrays(blocks), self._layout.names
+        blocks.clear()
+        starts = np.arange(len(numbers)) * len(names)
+        columns = [cells.take(starts + j) for j in range(len(names))]
+        return Chunk(names, columns, pd.Index(numbers, np.int64, name=ROW))
 
     def _flat(self, rows: list[Row], width: int) -> pa.Array:
         has_margin = self._layout.first_column
