@@ -17,7 +17,7 @@ from sklearn.pipeline import make_pipeline
 import rejectwidgets as rw
 
 REJECT_ALL = 0.2
-N_SEEDS = 12
+SEEDS = {30: 40, 300: 10}  # by the number of rows, as fewer give more varied costs
 
 
 def topics(n_rows, n_classes, rng):
@@ -71,12 +71,12 @@ def _noise(n_rows, seed):
 
 
 def noise():
-    tables = {n: [_noise(n, seed) for seed in range(N_SEEDS)] for n in (30, 300)}
+    tables = {n: [_noise(n, seed) for seed in range(seeds)] for n, seeds in SEEDS.items()}
     return min(_over_rejecting(f"{n} rows of noise", some) for n, some in tables.items())
 
 
 def few():
-    tables = [(*make_classification(2030, 10, random_state=seed), 30) for seed in range(N_SEEDS)]
+    tables = [(*make_classification(2030, 10, random_state=seed), 30) for seed in range(12)]
     return _over_rejecting("30 rows with a signal", tables)
 
 

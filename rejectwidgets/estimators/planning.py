@@ -74,15 +74,14 @@ def _distance(settings: Settings) -> Similarity:
 
 def _ensembles(settings: Settings, problem: Problem) -> list[EnsembleSpec]:
     """Trees join only a model of which the user has fixed no part, and that isn't drawn whole."""
+    if len(problem.labels.log_priors) < 2:
+        return []
     if settings.similarity == "forest":
         return [_ENSEMBLES["forest"]]
     chosen = settings.similarity, settings.n_prototypes, settings.covariance, settings.component
     is_free = all(setting == "auto" for setting in chosen) and settings.learn_prototypes
     is_free = is_free and problem.weights is None and problem.given is None
-    has_classes = len(problem.labels.log_priors) > 1
-    if is_free and has_classes and not is_drawable(problem.rows.shape[1]):
-        return list(_ENSEMBLES.values())
-    return []
+    return list(_ENSEMBLES.values()) if is_free and not is_drawable(problem.rows.shape[1]) else []
 
 
 def _given(setting: Any, otherwise: Any = None) -> Any:

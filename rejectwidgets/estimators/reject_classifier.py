@@ -127,6 +127,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         500 training rows, ``theta``, and ``held_out_cost``, which the selection has seen.
     selection_ : DataFrame
         A row for each candidate, with its held-out ``log_loss`` and its ``share`` of the model.
+        Trees, and the mixtures that were tried beside them, may be judged on more rows.
     choice_ : str
         What was chosen, in a sentence.
     n_features_in_, feature_names_in_

@@ -63,6 +63,17 @@ def test_a_path_with_its_notes_and_the_choice_of_columns(picker, opened, tmp_pat
     assert "skipped" in opened[0].notes[0]
 
 
+def test_free_text_is_learned_from_once_it_is_ticked(picker, opened):
+    labels = ["late", "paid"] * 100
+    remarks = [f"call {i}: {label} again" for i, label in enumerate(labels)]
+    frame = pd.DataFrame({"remark": remarks, "age": [i % 7 for i in range(200)], "outcome": labels})
+    upload(picker, "calls.csv", frame.to_csv(index=False).encode())
+    assert "Left out: remark." in words(picker)
+    find(picker, "Learn from").label = ("remark", "age")
+    open_picked(picker)
+    assert opened[0].train().evaluate("test").cost == 0
+
+
 def test_an_ambiguous_upload_is_settled_on_the_page(picker, opened):
     upload(picker, "week.csv", text(cells(opened=lambda _: "01/02/2025")))
     assert "day_first=True" in words(picker)
