@@ -83,7 +83,7 @@ def unchanged(runs, folder):
 
 def intervals(runs, folder):
     """Set each batch's intervals against what all its cases really cost."""
-    rng, size = np.random.default_rng(2), 1000
+    rng, size, runs = np.random.default_rng(2), 1000, 10 * runs  # a batch is a run here
     for stakes, audit, unanswered in ((None, 0.02, 0), (None, 0.2, 0.3), ("amount", 0.1, 0)):
         (path := folder / "intervals.db").unlink(missing_ok=True)
         deployment, real = rw.Deployment(path, rule_for_scores(stakes=stakes)), []

@@ -13,6 +13,7 @@ import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
 from traitlets.config import Config
 from voila.app import Voila
+from voila.tornado.handler import TornadoVoilaHandler
 
 from rejectwidgets.deployment.database import is_sqlite
 from rejectwidgets.deployment.deployment import Deployment
@@ -78,8 +79,21 @@ def _check(file: Path, trusted: list[str]) -> None:
         load_study_or_rule(file, trusted=trusted)
 
 
+class _Page(TornadoVoilaHandler):
+    async def get(self, path: str | None = None) -> None:
+        # This sets the cookie that a closing page must show to stop its kernel. Voilà's doesn't.
+        _ = self.xsrf_token
+        await super().get(path)
+
+
 class _Server(Voila):
     opens_browser = True
+
+    def init_handlers(self) -> list[tuple]:
+        return [
+            (route, _Page if handler is TornadoVoilaHandler else handler, *rest)
+            for route, handler, *rest in super().init_handlers()
+        ]
 
     def launch_browser(self) -> None:
         """Voilà calls this once it listens. Its own would open the page without the token."""

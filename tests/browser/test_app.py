@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import pandas as pd
@@ -123,3 +123,12 @@ def test_two_reviewers_and_the_monitor_of_a_deployment(installed, tmp_path):
         turn_to(page, "Monitor")
         expect(page.locator(".rw-Monitor")).to_contain_text(f"waiting: {len(order) - 1}")
         expect(page.get_by_role("alert")).to_contain_text("The risk is above")
+        other.goto("about:blank")  # which stops its kernel, and so frees its case
+        lab.until(lambda: first_free_case(deployment) == order[1], "the case to be free")
+
+
+def first_free_case(deployment):
+    session = deployment.review()
+    session.start()
+    with closing(session):
+        return session.case.id
