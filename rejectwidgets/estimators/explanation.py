@@ -102,7 +102,10 @@ def _rejection_parts(
 
 
 def _pool(rule: DecisionRule, rows: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:
-    pool = pd.concat([rows, background.set_axis(rows.columns, axis=1)], ignore_index=True)
+    # By column, as pandas 2.1 can't join tables whose dates differ in resolution.
+    pairs = zip(rows.items(), background.items(), strict=True)
+    columns = [pd.concat([own, typical], ignore_index=True) for (_, own), (_, typical) in pairs]
+    pool = pd.DataFrame(dict(enumerate(columns))).set_axis(rows.columns, axis=1)
     return read_rows(rule, pool)  # which makes categories of them again, quick to copy
 
 

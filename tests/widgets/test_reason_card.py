@@ -21,7 +21,7 @@ def patients():
 
 @pytest.mark.parametrize(("weight", "nearest"), [(55, 50), (104, 110)])
 def test_the_nearest_prototypes_are_in_the_users_units(weight, nearest):
-    starts = {"ill": [[80, 1, 0]], "well": [[50, 0, 1], [110, 0, 1]]}
+    starts = {"ill": [[80, 1]], "well": [[50, 0], [110, 0]]}
     model = rw.RejectClassifier(prototypes_init=starts, covariance="tied", max_epochs=2)
     rule, card = rw.Study(patients(), "y", model=model).train().model, ReasonCard()
     card.show(rule, pd.DataFrame({"weight": [weight], "ward": ["east"]}))

@@ -15,7 +15,8 @@ from rejectwidgets.widgets.parts.text import message, name, table, text
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
 
 MOST_BARS = 5
-NEAREST = " Nearest: each label's prototype that is most like the case."
+BARS = "Bars: what a column adds to a typical row's log-odds."
+NEAREST = "Nearest: each label's prototype that is most like the case."
 FROM_THE_FINAL_MODEL = "The sentence is from the case's fold, and the bars from the final model."
 
 
@@ -80,20 +81,19 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
     lines = []
     for j in shown:
         cell = explanation.cell_text(cells.iloc[j], units[j])
-        lines.append([name(rule.columns[j]), name(cell), drawn(parts[j])])
+        lines.append([name(rule.columns[j]), text(cell), drawn(parts[j])])
     if prototypes is not None:
         heads += [f"nearest<br>{label}", f"nearest<br>{rival}"]
         for line, j in zip(lines, shown, strict=True):
             line += [_prototype_cell(value, units[j]) for value in prototypes.iloc[:, j]]
     if rest.any():
         lines.append([f"<i>{len(rest):,} more</i>", "", drawn(rest.sum())])
-    key = f"Bars: what a column adds to a typical row's log-odds.{'' if prototypes is None else NEAREST}"
-    return table(heads, lines) + message(key)
+    return table(heads, lines) + message(BARS if prototypes is None else f"{BARS} {NEAREST}")
 
 
 def _signed(part: float) -> str:
     figure = f"{'−' if part < 0 else '+'}{written(abs(part), 2)}"
-    return f'<span style="display:inline-block;min-width:3.4em">{figure}</span>'
+    return f'<span style="display:inline-block;min-width:4.6em">{figure}</span>'
 
 
 def _prototype_cell(value: Any, unit: str) -> str:

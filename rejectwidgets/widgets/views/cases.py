@@ -20,7 +20,7 @@ from rejectwidgets.widgets.views.reasons import Reasons
 
 PAGE = 10
 MOST_COLUMNS = 40
-MOST_LETTERS = 20
+NAME_LETTERS, CELL_LETTERS = 20, 40
 SUMMARIES = ("Groups", "Reasons")
 LISTS = {"rejected cases": "rejected", "costliest mistakes": "mistakes", "selected": "selected"}
 ORDERS = {
@@ -163,7 +163,7 @@ class Cases(View):
         rows = study.dataset.frame.iloc[cases.index]
         rows = rows.loc[:, rows.columns != study.target].iloc[:, :MOST_COLUMNS]
         titles = list(map(_cell, rows.index))
-        short = told_apart(titles)
+        short = _told_apart(titles, NAME_LETTERS)
         for line, pick in enumerate(self._names):
             show(pick, line < len(rows))
             if line < len(rows):
@@ -214,11 +214,11 @@ class Cases(View):
         self._selection_seen = self._selection
 
 
-def told_apart(texts: list[str]) -> list[str]:
+def _told_apart(texts: list[str], most: int) -> list[str]:
     """Shorten long texts, such as ids, so that no two different ones come to look alike."""
     start = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))))
     for cut in (texts, [f"…{whole[start:]}" for whole in texts]):
-        short = [shortened(whole, MOST_LETTERS) for whole in cut]
+        short = [shortened(whole, most) for whole in cut]
         if len(set(short)) == len(set(texts)):
             return short
     return texts
@@ -226,7 +226,7 @@ def told_apart(texts: list[str]) -> list[str]:
 
 def _cells(column: pd.Series) -> list[str]:
     whole = list(map(_cell, column))
-    pairs = zip(whole, told_apart(whole), strict=True)
+    pairs = zip(whole, _told_apart(whole, CELL_LETTERS), strict=True)
     return [f'<span title="{text(cell)}">{text(short)}</span>' for cell, short in pairs]
 
 
