@@ -40,7 +40,8 @@ def as_groups(column: pd.Series) -> pd.Series:
 
 def _ranges(column: pd.Series) -> pd.Series:
     # By rank, so that equal values stay together and infinite ones do no harm.
-    quarter = np.ceil(N_RANGES * column.rank().to_numpy(float, na_value=np.nan) / column.count())
+    known, quarter = column.dropna(), np.full(len(column), np.nan)  # pandas 2.1 would rank <NA>
+    quarter[column.notna()] = np.ceil(N_RANGES * known.rank().to_numpy(float) / len(known))
     ends = column.groupby(quarter).agg(["min", "max"])
     for write in (_short, str):  # rounding can make two ranges look alike
         names = [" to ".join(dict.fromkeys(map(write, pair))) for pair in ends.itertuples(False)]

@@ -1,9 +1,7 @@
-from pathlib import Path
-
-import nbformat
 from playwright.sync_api import expect
 
-TUTORIAL = Path(__file__).parents[2] / "notebooks" / "09-reasons-and-groups.ipynb"
+from tests.browser.test_tutorial_views import Reader
+
 STUDY = """
 frame = rw.example("two_gaussians", n_rows=2000)
 frame["site"] = np.where(frame["x1"].abs() < 0.5, "<b>near", "far")
@@ -47,13 +45,10 @@ def test_groups_are_marked_crossed_and_plotted(notebook):
 
 
 def test_the_tutorials_steps_work_in_order(notebook):
-    steps = iter([explore_the_cases, explore_the_groups])
-    for cell in nbformat.read(TUTORIAL, as_version=4).cells:
-        if cell.cell_type == "code":
-            view = notebook.run(cell.source)
-        elif cell.source.startswith("## Try this"):
-            next(steps)(view)
-    assert next(steps, None) is None
+    reader = Reader(notebook, 9)
+    explore_the_cases(reader.view_above("first ticket", "Reasons tab", "costliest mistakes"))
+    explore_the_groups(reader.view_above("Plot to risk", "`channel`", "`amount`"))
+    reader.finish()
 
 
 def explore_the_cases(view):
