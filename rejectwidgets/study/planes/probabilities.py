@@ -28,7 +28,7 @@ from rejectwidgets.study.planes.space import Space
 
 LEAST_PROBABILITY = 1e-15  # stands for 0 on an axis of log-odds
 LOG_ODDS_REACHES = (5, 12, 35)  # the axis takes the first that holds the rows, so it seldom moves
-LINEAR_DOUBT = 0.02  # the axis of doubt is linear up to about here, and then logarithmic
+LINEAR_DOUBT = 0.1  # the axis of doubt is linear up to about here, and then logarithmic
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 1]])
 FAR_STRIP = 0.08  # of the plane's width
 MOST_NAMED_LANES = 30
@@ -111,7 +111,7 @@ class Triangle(_ProbabilityPlane):
     RIM = 0.025  # painted beyond the sides, on which many points lie
 
     def __init__(self, policy: Policy, rows: Rows) -> None:
-        super().__init__(policy, rows, Window(-0.06, -0.13, 1.06, 1.13))
+        super().__init__(policy, rows, Window(-0.06, -0.15, 1.06, 1.14))
         self.axes, self.note = None, "The nearer a corner, the likelier its class."
 
     def _place(self, at: np.ndarray) -> np.ndarray:
@@ -129,7 +129,7 @@ class Triangle(_ProbabilityPlane):
         return self._decide(self._posterior(spot[None])) if inside else None
 
     def names(self, at: np.ndarray) -> list[tuple[int, np.ndarray]]:
-        return list(enumerate(np.array([[0.06, -0.08], [0.94, -0.08], [0.5, 1.09]])))
+        return list(enumerate(np.array([[0.08, -0.15], [0.92, -0.15], [0.5, 1.03]])))
 
     @staticmethod
     def _posterior(spots: np.ndarray) -> np.ndarray:
@@ -146,7 +146,7 @@ class Lanes(_ProbabilityPlane):
         self.n_lanes, doubt = len(decisions.predictions.known_classes), decisions.cases.doubt
         # Ends on a coarse scale, so that a small change of costs leaves the axis alone.
         ends = np.arcsinh(np.array([min(doubt.min(), 0), max(doubt.max(), 1)]) / LINEAR_DOUBT)
-        left, right = np.floor(2 * ends[0]) / 2 - 0.15, np.ceil(2 * ends[1]) / 2
+        left, right = np.floor(2 * ends[0]) / 2 - 0.08, np.ceil(2 * ends[1]) / 2
         super().__init__(policy, rows, Window(left, 0.5 - self.n_lanes, right, 0.5))
         thetas = theta_by_class(decisions.threshold.theta, self._classes)
         self._thetas = np.array([round(float(theta), DECIMALS) for theta in thetas])

@@ -76,7 +76,7 @@ class Regions(ABC):
         return None, None
 
     def names(self, at: np.ndarray) -> list[tuple[int, np.ndarray]]:
-        """Return the classes to name on the plane, each with its spot."""
+        """Return the classes to name on the plane, each with the spot below its name."""
         return []
 
     def agreement(self, at: np.ndarray) -> float:

@@ -35,10 +35,10 @@ function render({ model, el }) {
   const hint = Object.assign(document.createElement("div"), { className: "rw-hint" });
   const [dots, marks, prototypes] = ["rw-points", "", ""].map((c) => element("g", { class: c }));
   const [box, cursor] = ["rw-brush", "rw-cursor"].map((c) => element("path", { class: c }));
-  const svg = element("svg");
-  svg.append(dots, marks, prototypes, box, cursor);
+  const [svg, style] = [element("svg"), document.createElement("style")];
+  svg.append(dots, prototypes, marks, box, cursor);
   area.append(svg, hint);
-  el.append(Object.assign(document.createElement("style"), { textContent: model.get("css") }), area);
+  el.append(Object.assign(style, { textContent: model.get("css") }), area);
   area.setAttribute("role", "application");
   area.setAttribute("aria-label", model.get("help"));
   area.dataset.lmSuppressShortcuts = "true"; // or JupyterLab takes the arrows
@@ -48,9 +48,10 @@ function render({ model, el }) {
   let current = null; // the point under the pointer, or the one that the keys are at
   let anchor = null; // where a selection by keys began
   let press = null; // the gesture under way
+  const pick = (position) => model.send({ type: "pick", position });
   const xy = (x, y) => `${(x * width).toFixed(1)} ${((1 - y) * height).toFixed(1)}`;
 
-  // One path for each symbol and colour: an element for each point is ten times slower.
+  // One path for each symbol and colour: an element for each point is slow to update.
   function drawPoints() {
     const palette = model.get("palette");
     const paths = { dot: [], box: [], halo: [], cross: [], ring: [], case: [] };
@@ -72,7 +73,9 @@ function render({ model, el }) {
     const { margin, names, spot, brush, diamonds, movable } = model.get("marks");
     area.style.inset = margin.map((pixels) => `${pixels}px`).join(" ");
     marks.replaceChildren(
-      ...names.map(([x, y, name]) => element("text", { transform: `translate(${xy(x, y)})` }, name)),
+      ...names.map(([x, y, name]) =>
+        element("text", { transform: `translate(${xy(x, y)})`, y: -14 }, name),
+      ),
       element("path", { class: "rw-case", d: spot ? `M${xy(...spot)}${circle(9)}` : "" }),
     );
     if (!press) drawBox(brush);
@@ -108,7 +111,8 @@ function render({ model, el }) {
 
   function drawBox(corners) {
     const [[x0, y0], [x1, y1]] = corners ?? [[], []];
-    box.setAttribute("d", corners ? `M${xy(x0, y0)} ${xy(x1, y0)} ${xy(x1, y1)} ${xy(x0, y1)}z` : "");
+    const outline = `M${xy(x0, y0)} ${xy(x1, y0)} ${xy(x1, y1)} ${xy(x0, y1)}z`;
+    box.setAttribute("d", corners ? outline : "");
   }
 
   function turnTo(point) {
@@ -172,7 +176,7 @@ function render({ model, el }) {
     if (moved && mark) sendMove(mark, true);
     else if (event.type === "pointercancel") drawMarks();
     else if (moved) model.send({ type: "brush", corners: [from, pointer(event).map(clamp)] });
-    else if (nearest(from)) model.send({ type: "pick", position: nearest(from).position });
+    else if (nearest(from)) pick(nearest(from).position);
     else model.send({ type: "spot", at: from });
   };
 
@@ -196,8 +200,8 @@ function render({ model, el }) {
       putDiamond(mark, mark.at.map((share, axis) => share + KEY_STEP * arrow[axis]));
       sendMove(mark, true);
     } else if (arrow) step(arrow, event.shiftKey);
-    else if (event.key === "Escape") model.send({ type: "pick", position: null });
-    else if (event.key === "Enter" && current) model.send({ type: "pick", position: current.position });
+    else if (event.key === "Escape") pick(null);
+    else if (event.key === "Enter" && current) pick(current.position);
     else return;
     event.preventDefault();
     event.stopPropagation();

@@ -57,4 +57,4 @@ class PointLayer(Scripted):
             fill = "white" if diamond["clamped"] else diamond["colour"]
             axes.scatter(*diamond["at"], s=70, marker="d", c=fill, edgecolors="k", **on_top)
         for x, y, name in self.marks["names"]:
-            axes.text(x, y, name, ha="center", va="center", **on_top)
+            axes.text(x, y + 0.06, name, ha="center", va="center", **on_top)

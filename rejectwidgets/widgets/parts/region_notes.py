@@ -7,6 +7,7 @@ import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.reasons import sentences
+from rejectwidgets.study.planes.probabilities import Lanes
 from rejectwidgets.study.planes.regions import Regions
 from rejectwidgets.study.planes.rows import MISTAKE, REJECTION, RIGHT, Rows, Sample
 from rejectwidgets.study.planes.slices import Slice
@@ -19,9 +20,10 @@ LEAST_AGREEMENT = 0.95  # below it, a slice misleads
 OUTCOMES = {MISTAKE: "mistakes", REJECTION: "rejections", RIGHT: "right cases"}
 
 
-def key_entries(rows: Rows, classes: Any, diamonds: list[dict[str, Any]]) -> list[Any]:
+def key_entries(regions: Regions, classes: Any, diamonds: list[dict[str, Any]]) -> list[Any]:
     """Return (symbol, colour, name) for each mark."""
-    named = classes if len(classes) <= MOST_KEYED_CLASSES else ()
+    rows, on_the_axis = regions.rows, isinstance(regions, Lanes)
+    named = () if on_the_axis or len(classes) > MOST_KEYED_CLASSES else classes
     entries = [("■", class_colour(k), label) for k, label in enumerate(named)]
     if rows.decisions is None:
         return entries

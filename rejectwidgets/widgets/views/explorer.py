@@ -141,7 +141,7 @@ class RegionExplorer(View):
         classes = study.dataset.true_classes
         names = [(classes[k], spot) for k, spot in regions.names(drawn.at)]
         plot.mark(names, diamonds, movable, self._spot, self._brush)
-        plot.figure.still_key = notes.key_entries(regions.rows, classes, diamonds)
+        plot.figure.still_key = notes.key_entries(regions, classes, diamonds)
         self._key.value = legend(plot.figure.still_key)
         words = ""
         if mixture is not None and len(diamonds) < len(mixture.prototypes_):
