@@ -52,7 +52,8 @@ class RegionExplorer(View):
         self._spot: np.ndarray | None = None
         self._brush: np.ndarray | None = None  # two corners
         self._brushed: tuple[int, ...] = ()
-        self._dragging, self._gesture = False, None
+        self._dragging = False
+        self._gesture: float | None = None
         self._plot, self._theta, self._reasons = RegionPlot(), ThetaSlider(study), ReasonCard()
         # Under cross-validation the test rows are all rows, each out of its fold.
         self._part = part_picker(study, "test" if study.dataset.folds else "all")
