@@ -257,7 +257,7 @@ class Field:
     @classmethod
     def from_document(cls, saved: dict[str, Any]) -> Field:
         profile = saved["profile"] and Profile(**_tuples(saved["profile"]))
-        field = cls(**_tuples(saved) | {"profile": profile})
+        field = replace(cls(**_tuples(saved)), profile=profile)
         if field.kind not in _KINDS:
             raise ValueError(f"column {field.name!r} is of the unknown kind {field.kind!r}")
         if (

@@ -1,5 +1,6 @@
 """A rolling backtest's figures, period by period."""
 
+import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.report import Report
@@ -16,7 +17,7 @@ def by_period(state: State) -> pd.DataFrame:
     for k, fold in enumerate(dataset.folds):
         ends = times.iloc[fold.held_out].agg(["min", "max"])
         names.append(" to ".join(dict.fromkeys(map(_written, ends))))
-        report = Report(state.policy.apply(test.take(test.folds == k)))
+        report = Report(state.policy.apply(test.take(np.asarray(test.folds) == k)))
         figures = report.cost, *report.cost_interval, report.always_reject_cost
         rows.append((len(fold.held_out), *figures, report.coverage, report.risk))
     columns = ["rows", "cost", "low", "high", "always_reject_cost", "coverage", "risk"]

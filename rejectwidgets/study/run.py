@@ -14,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from rejectwidgets.analysis.inputs import with_arguments
 from rejectwidgets.analysis.predictions import Predictions, concatenate
+from rejectwidgets.analysis.threshold import Theta
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.sketch import RowSketch
@@ -93,7 +94,7 @@ class Run:
         for fitted, progress in self._fit(self._rule, dataset.parts["train"], n_folds):
             yield replace(fitted, out_of_fold=out_of_fold, fold_thetas=fold_thetas), progress
 
-    def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[float, ...]]]:
+    def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[Theta, ...]]]:
         dataset, held_out, thetas = self._dataset, [], []
         for k, fold in enumerate(dataset.folds):
             seen = np.unique(dataset.truth[fold.train])

@@ -144,7 +144,8 @@ def _dialect(lines: list[str], options: Options, notes: Notes) -> tuple[str, str
     dialect = clevercsv.Detector().detect(text, delimiters=list(separators))
     if dialect is None and options.separator is None:
         raise ValueError("It isn't clear what separates the cells. Say so, as in separator=';'.")
-    separator = options.separator or dialect.delimiter or ","  # one column has no separator
+    found = dialect.delimiter if dialect else ""
+    separator = options.separator or found or ","  # one column has no separator
     if options.quoting is None and dialect and dialect.quotechar == "'":
         notes.add("quotes", "Single quotes around cells were removed. quoting=True keeps them.")
         return separator, "'"

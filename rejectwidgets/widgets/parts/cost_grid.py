@@ -25,12 +25,12 @@ class CostGrid(Scripted):
 
     _esm = (Path(__file__).parent / "cost_grid.js").read_text("utf-8")
     markup = traitlets.Unicode().tag(sync=True)
-    cells = traitlets.List().tag(sync=True)  # the costs in use
+    cells: Any = traitlets.List().tag(sync=True)  # the costs in use
 
     def __init__(self, panel: Panel, classes: Sequence[Any], use: Use) -> None:
         self._classes, self._use = [str(label) for label in classes], use
         super().__init__(markup=_markup(self._classes))
-        self.on_msg(lambda _, sent, __: panel._act(lambda: self._take(sent)))
+        self.on_msg(lambda _, sent, __: panel._act(lambda: self._take(sent)))  # noqa: SLF001
 
     def draw(self, matrix: np.ndarray, fees: np.ndarray | None) -> None:
         self.cells = _texts(matrix, fees)

@@ -125,7 +125,7 @@ class Settings:
             value = _parsed(key, value)
         changed = clone(self._study.estimator).set_params(**{key: value})
         try:
-            changed._validate_params()
+            changed._validate_params()  # noqa: SLF001
         except ClashError as error:
             label, _, _, choices = _SETTINGS.get(error.setting, (error.setting, "", 0, {}))
             shown = {value: name for name, value in choices.items()}
@@ -141,7 +141,7 @@ def _parsed(key: str, typed: str) -> Any:
     try:
         value = words[typed] if typed in words else typed_number(typed, label)
         value = int(typed) if typed.isdecimal() else value
-        RejectClassifier().set_params(**{key: value})._validate_params()
+        RejectClassifier().set_params(**{key: value})._validate_params()  # noqa: SLF001
     except ValueError as error:
         raise ValueError(f"“{label}” can't be “{typed}”. {tooltip}.") from error
     return value

@@ -153,7 +153,7 @@ class ThresholdChooser(View):
                 place(answer.on_risk)
                 continue
             own = finite_thetas(choice.theta)
-            theta = "by class" if choice.per_class else number(choice.theta)
+            theta = "by class" if choice.per_class else theta_number(choice.theta)
             answer.figures.value = _cells(theta, *_figures(choice))
             place(answer.on_cost, own, np.full(len(own), choice.cost))
             place(answer.on_risk, choice.coverage, choice.risk)

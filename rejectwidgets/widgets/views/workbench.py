@@ -67,7 +67,7 @@ class Workbench(Panel):
         self._picker = Picker(self._open, target=target, **options)
         self.body.children = [self._picker]
         if data is not None:
-            self._picker._take_data(data)
+            self._picker._take_data(data)  # noqa: SLF001
 
     def _open(self, study: Study) -> None:
         """Show a new study. Undo goes back to the one before."""
@@ -91,7 +91,7 @@ class Workbench(Panel):
         self.body.children = [WarningList(study), self._undo_buttons(study), self._tabs, notes]
         close_all(old)
         if self._picker is not None:
-            self._picker._follow(study)
+            self._picker._follow(study)  # noqa: SLF001
 
     def _undo_buttons(self, study: Study) -> Undo:
         steps = {
@@ -103,7 +103,7 @@ class Workbench(Panel):
     def _data_tab(self, study: Study) -> Picker:
         if self._picker is None:
             self._picker = Picker(self._open)
-            self._picker._follow(study)
+            self._picker._follow(study)  # noqa: SLF001
         return self._picker
 
     def _turn_tab(self) -> None:
