@@ -1,4 +1,5 @@
 import bqplot as bq
+import ipywidgets as w
 import numpy as np
 import pytest
 from ipywidgets.widgets.widget import _instances
@@ -69,6 +70,19 @@ def test_retrain_adopt_and_take_back(deployment):
     assert deployment.rule.theta_ == 0.1 and "No alarm is active" in words(view)
     find(view, "Take back the rule").click()
     assert deployment.rule.id == first and "Alarm. Batch 1000" in words(view)
+
+
+def test_adopt_takes_the_study_that_the_workbench_shows(deployment):
+    view = rw.Monitor(deployment)
+    find(view, "Retrain").click()
+    first = view.study
+    next(part for part in visible(view) if isinstance(part, w.Tab)).selected_index = 0
+    [columns] = [part for part in visible(view) if isinstance(part, w.SelectMultiple)]
+    columns.value = columns.value[:1]
+    find(view, "Open").click()
+    assert view.study is not first and view.study.train()
+    find(view, "Adopt this rule").click()
+    assert deployment.rule.columns == ("x",)
 
 
 def test_it_follows_a_deployment_from_nothing_and_closes(tmp_path):
