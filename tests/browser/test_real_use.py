@@ -52,7 +52,9 @@ def test_one_widget_shown_twice_is_live_in_both_places(notebook, training):
     button(again, "Train").click()
     finish(again)
     expect(training).to_contain_text("Trained on")
-    assert again.locator(".rw-totals").inner_text() == training.locator(".rw-totals").inner_text()
+    cost = notebook.value("f'{study.evaluate().cost:.3g}'")
+    for view in (training, again):
+        expect(view.locator(".rw-totals th + td").first).to_have_text(cost)
 
 
 def test_two_studies_keep_apart(notebook, training):

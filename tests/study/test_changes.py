@@ -105,6 +105,17 @@ def test_the_moves_of_one_drag_are_one_step(study):
     assert study.theta == 0.2
 
 
+def test_a_new_change_ends_what_could_be_redone(study):
+    study.theta = 0.25
+    study.undo()
+    study.redo()
+    assert study.theta == 0.25
+    study.undo()
+    study.theta = 0.3
+    with pytest.raises(ValueError, match="nothing to redo"):
+        study.redo()
+
+
 def test_new_settings_are_what_trains_after_a_drag():
     study = mixture()
     study.estimator = LinearDiscriminantAnalysis()
