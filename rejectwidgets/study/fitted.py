@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.analysis.threshold import Theta
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 from rejectwidgets.study.dataset import Dataset
@@ -24,7 +23,7 @@ class Fitted:
     encoded: pd.DataFrame | None = None  # `inputs`, where training has them already
     # Under cross-validation: the tuning rows' predictions, and the θ that each fold learned.
     out_of_fold: Predictions | None = None
-    fold_thetas: tuple[Theta, ...] = ()
+    fold_thetas: tuple[float, ...] = ()
     before_calibration: "Fitted | None" = None
     _parts: dict[str, Predictions] = field(default_factory=dict, init=False)
 

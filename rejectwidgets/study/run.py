@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from sklearn.compose import ColumnTransformer
@@ -14,7 +14,6 @@ from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
 from rejectwidgets.analysis.inputs import with_arguments
 from rejectwidgets.analysis.predictions import Predictions, concatenate
-from rejectwidgets.analysis.threshold import Theta
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.sketch import RowSketch
@@ -94,7 +93,7 @@ class Run:
         for fitted, progress in self._fit(self._rule, dataset.parts["train"], n_folds):
             yield replace(fitted, out_of_fold=out_of_fold, fold_thetas=fold_thetas), progress
 
-    def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[Theta, ...]]]:
+    def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[float, ...]]]:
         dataset, held_out, thetas = self._dataset, [], []
         for k, fold in enumerate(dataset.folds):
             seen = np.unique(dataset.truth[fold.train])
@@ -112,7 +111,7 @@ class Run:
             stakes=stake_columns(self._rule, dataset.frame.iloc[dataset.parts["tuning"]]),
             sample_priors=self._rule.sample_priors,
         )
-        return out_of_fold, tuple(threshold.theta for threshold in thetas)
+        return out_of_fold, tuple(cast(float, threshold.theta) for threshold in thetas)
 
     def _rule_for(self, seen: np.ndarray, k: int) -> DecisionRule:
         """A fold that lacks a class has no costs or shares for the rest, so it takes defaults."""
