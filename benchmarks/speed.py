@@ -19,9 +19,9 @@ COVARIANCES = {"isotropic": "spherical", "diagonal": "diag", "tied": "tied", "fu
 
 
 def seconds(call, *args):
-    start = time.perf_counter()
+    start = time.process_time()
     call(*args)
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def megabytes(call, *args):

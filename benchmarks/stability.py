@@ -37,7 +37,8 @@ def outcome(table, seed, factor=1, shift=0, **settings):
         X[rows] * factor + shift, y[rows], test_size=1 / 3, random_state=seed
     )
     try:
-        model = rw.RejectClassifier(COSTS, random_state=seed, **settings).fit(X, y)
+        model = rw.RejectClassifier(COSTS, similarity="mahalanobis", random_state=seed, **settings)
+        model.fit(X, y)
     except ValueError as error:
         if "diverged" not in str(error):
             raise
@@ -73,8 +74,8 @@ def main():
     parser.add_argument("folder", nargs="?", help=FOLDER_HELP)
     tables = load_tables(parser.parse_args().folder)
     default = outcomes(tables)
-    rows = {"the default model": summary(default)}
-    rows["the default model, neural_gas=True"] = summary(outcomes(tables, neural_gas=True))
+    rows = {"the mixtures alone": summary(default)}
+    rows["the mixtures alone, neural_gas=True"] = summary(outcomes(tables, neural_gas=True))
     for objective in ("mended", "paper"):
         for change in CHANGES:
             name = ", ".join([objective, *(f"{key}={value}" for key, value in change.items())])
