@@ -97,7 +97,8 @@ def test_the_tabs_fit_the_screen(notebook, width):
     view = notebook.run(f"{STUDY}rw.Workbench(study)")
     for tab in ("Curves", "Threshold", "Cases", "Comparison"):
         view.get_by_role("tab", name=tab).click()
-        expect(view.locator(f".rw[class*='rw-{tab.split()[0]}'] .bqplot svg").first).to_be_visible()
+        figures = view.locator(f".rw[class*='rw-{tab.split()[0]}'] .bqplot svg")
+        expect(figures.filter(visible=True).first).to_be_visible()
         bench = view.locator(".rw-Workbench")
         assert bench.evaluate("node => node.scrollWidth - node.clientWidth") <= 1, tab
         assert width < 1366 or bench.bounding_box()["height"] < 620, tab

@@ -76,6 +76,7 @@ def test_from_a_spreadsheet_to_decisions_and_back_after_a_restart(installed, tmp
             press(page, "Settings")
             page.get_by_role("combobox", name="Model").select_option("Gradient boosting")
             press(page, "Train")
+            expect(page.get_by_text("Trained on")).to_be_visible()
             turn_to(page, "Export")
             sheet = pd.read_excel(decided(page, tmp_path, "week.xlsx"))
             rule = rw.load(download(page, page, "model", tmp_path))

@@ -128,7 +128,7 @@ def test_buttons_in_quick_succession(notebook, training):
 
 
 def test_fifty_workbenches_leave_nothing_behind(notebook):
-    comms = "len(__import__('comm').get_comm_manager().comms)"
+    comms = "len(get_ipython().kernel.comm_manager.comms)"
     observers = "sum(len(kinds['change']) for kinds in study._trait_notifiers.values())"
     counts = f"[{comms}, {TASKS}, {observers}]"
     notebook.execute(f"study = {STUDY}")

@@ -148,7 +148,7 @@ class Space:
         # LDA direction itself would leave the data, where a model's answers mean little.
         origin = self._rows.mean(axis=0)
         centred = self._rows - origin
-        directions = np.linalg.lstsq(centred @ basis, centred)[0]
+        directions = np.linalg.lstsq(centred @ basis, centred, rcond=None)[0]
         held = f"the other directions ({len(self.names) - 2}) held at their mean"
         points = self._projected(origin, basis)
         return Plane(origin, basis, directions, names, self._with_text_columns(held), points)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.widgets.parts.chart import GUIDE, Chart, from_zero, place, strokes
-from rejectwidgets.widgets.parts.controls import row, update
+from rejectwidgets.widgets.parts.controls import label_ticks, row, update
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 
@@ -27,9 +27,7 @@ class BatchChart(Chart):
         low, high = from_zero(*values)
         self.span((-0.6, len(summary) - 0.4), (low - 0.07 * (high - low), 1.08 * high))
         ticks = np.arange(0, len(summary), -(-len(summary) // _MOST_TICKS))
-        with self.x_axis.hold_sync():
-            update(self.x_axis, tick_values=ticks)
-            self.x_axis.tick_labels = {int(i): shortened(summary.index[i], 12) for i in ticks}
+        label_ticks(self.x_axis, {int(i): shortened(summary.index[i], 12) for i in ticks})
         rules = summary["rule"].to_numpy()
         changes = np.flatnonzero(rules[1:] != rules[:-1]) + 0.5
         strokes(self._changes, (changes, changes), (low, 1.08 * high))

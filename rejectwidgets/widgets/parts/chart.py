@@ -10,7 +10,15 @@ import pandas as pd
 from rejectwidgets.analysis.inputs import read_positive
 from rejectwidgets.analysis.threshold import Theta
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts.controls import Plot, column, control, show, trace, update
+from rejectwidgets.widgets.parts.controls import (
+    Plot,
+    column,
+    control,
+    label_ticks,
+    show,
+    trace,
+    update,
+)
 from rejectwidgets.widgets.parts.text import shortened, text
 
 GUIDE: dict[str, Any] = {"line_style": "dashed", "stroke_width": 1.2}
@@ -63,9 +71,7 @@ class NamedRows(Chart):
         self.figure.layout.height = f"{48 + 19 * max(len(names), 2)}px"
         with self.y.hold_sync():
             self.y.min, self.y.max, self.y.allow_padding = 0.4 - len(names), 0.6, False
-        with self.y_axis.hold_sync():
-            update(self.y_axis, tick_values=heights)
-            self.y_axis.tick_labels = {-i: shortened(n, self._letters) for i, n in enumerate(names)}
+        label_ticks(self.y_axis, {-i: shortened(n, self._letters) for i, n in enumerate(names)})
         return heights
 
 

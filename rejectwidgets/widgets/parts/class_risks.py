@@ -7,7 +7,7 @@ import ipywidgets as w
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.widgets.parts.chart import GUIDE, NamedRows, from_zero, place, strokes
-from rejectwidgets.widgets.parts.controls import column, row
+from rejectwidgets.widgets.parts.controls import show
 from rejectwidgets.widgets.parts.text import message, name, number, percent, table
 from rejectwidgets.widgets.parts.theme import BLUE, GREY
 
@@ -16,14 +16,13 @@ MOST_CLASSES = 30  # that are shown; with more, those of the highest risk
 
 class ClassRisks:
     def __init__(self) -> None:
-        self._table, self._chart = w.HTML(), NamedRows("risk")
-        self._bound = self._chart.line(GREY, **GUIDE)
-        self._intervals = self._chart.line(BLUE, stroke_width=1)
-        self._risks = self._chart.points(BLUE, size=40, labels=["risk, 95% interval"])
-        self.box = row(column(self._table, basis=400), self._chart.box)
+        self.table, self.chart = w.HTML(), NamedRows("risk by decided class", name_letters=12)
+        self._bound = self.chart.line(GREY, **GUIDE)
+        self._intervals = self.chart.line(BLUE, stroke_width=1)
+        self._risks = self.chart.points(BLUE, size=40, labels=["risk, 95% interval"])
 
     def draw(self, test: Report, threshold: Threshold) -> None:
-        every, chart = test.by_class, self._chart
+        every, chart = test.by_class, self.chart
         shown = every.nlargest(MOST_CLASSES, "low") if len(every) > MOST_CLASSES else every
         heights = chart.name_rows(list(shown.index))
         place(self._risks, shown["risk"], heights)
@@ -34,6 +33,7 @@ class ClassRisks:
         self._bound.labels = ["bound on each" if threshold.per_class else "bound on all together"]
         chart.span(from_zero(shown["high"], bound))
         chart.caption("test")
+        show(self.table, threshold.per_class)
         lines = [
             [
                 name(label),
@@ -44,6 +44,6 @@ class ClassRisks:
             for label, figures in shown.iterrows()
         ]
         left_out = f"The {len(shown)} of {len(every)} classes whose risk is most surely high."
-        self._table.value = table(
+        self.table.value = table(
             ["decided class", "θ", "test rows", "coverage", "risk"], lines
         ) + message(left_out if len(shown) < len(every) else "")

@@ -1,5 +1,7 @@
 """The controls, boxes and figures that views are built from, in one style."""
 
+from itertools import cycle
+from string import ascii_uppercase
 from typing import Any
 
 import bqplot as bq
@@ -9,6 +11,7 @@ import numpy as np
 from rejectwidgets.study.study import Study, check_study
 
 MOST_TRACE_POINTS = 1000
+_FILLS = cycle(ascii_uppercase)
 
 
 def row(*children: w.Widget, **layout: str) -> w.HBox:
@@ -94,6 +97,17 @@ class Plot:
             with axis.hold_sync():
                 axis.tick_format = "~s" if np.abs(ticks).max() >= 10_000 else "~g"
                 update(axis, tick_values=ticks)
+
+
+def label_ticks(axis: bq.Axis, labels: dict[float, str]) -> None:
+    """Put ticks at some positions, with words of their own."""
+    # The page looks a label up by its number as text, so both sides must write it alike.
+    rounded = {round(float(spot), 4) + 0.0: label for spot, label in labels.items()}
+    with axis.hold_sync():
+        update(axis, tick_values=list(rounded))
+        axis.tick_labels = {int(x) if x.is_integer() else x: label for x, label in rounded.items()}
+        # bqplot reads the labels only when the format changes. A fill with no width shows nothing.
+        axis.tick_format = f"{next(_FILLS)}>~g"
 
 
 def round_ticks(low: float, high: float, most: int) -> np.ndarray:

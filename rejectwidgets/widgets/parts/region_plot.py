@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from rejectwidgets.study.planes.probabilities import MOST_NAMED_LANES, Lanes
-from rejectwidgets.study.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, Regions, Ticks, Window
+from rejectwidgets.study.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, Regions, Window
 from rejectwidgets.study.planes.slices import Slice
-from rejectwidgets.widgets.parts.controls import Plot, update
+from rejectwidgets.widgets.parts.controls import Plot, label_ticks, update
 from rejectwidgets.widgets.parts.point_layer import POINT, PointLayer
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour
@@ -55,7 +55,9 @@ class RegionPlot(Plot):
             self.span(across, up)
             for axis, name, labels in zip(self.figure.axes, names, ticks, strict=True):
                 axis.label, axis.visible = shortened(name, 40), regions.axes is not None
-                _label_ticks(axis, labels)
+                axis.tick_labels = None
+                if labels is not None:
+                    label_ticks(axis, {x: shortened(label, 18) for x, label in labels.items()})
         update(self.regions, x=across, y=up)
         lanes = min(regions.n_lanes, MOST_NAMED_LANES) if isinstance(regions, Lanes) else 0
         longest = max(map(len, (self.y_axis.tick_labels or {}).values()), default=0)
@@ -129,16 +131,6 @@ class RegionPlot(Plot):
             }
             for i in np.flatnonzero((np.abs(in_view - 0.5) < 0.501).all(axis=1))
         ]
-
-
-def _label_ticks(axis: bq.Axis, ticks: Ticks | None) -> None:
-    if ticks is None:
-        axis.tick_labels = None
-        return
-    # The page looks a label up by its number as text, so both sides must write it alike.
-    rounded = {round(float(spot), 4): shortened(label, 18) for spot, label in ticks.items()}
-    axis.tick_labels = {int(x) if x.is_integer() else x: label for x, label in rounded.items()}
-    update(axis, tick_values=list(rounded))
 
 
 def _apart(names: list[tuple[str, np.ndarray]]) -> list[tuple[float, float, str]]:

@@ -111,9 +111,9 @@ class ThresholdChooser(View):
             WarningList(study),
             self._in_use,
             self._table(),
-            row(self._cost.box, self._risk.box),
+            row(self._cost.box, self._risk.box, self._by_class.chart.box),
             w.HTML(message(_caveat(study))),
-            self._by_class.box,
+            self._by_class.table,
         )
         for field in (*self._fields.values(), self._positive, self._per_class):
             self.on(field, lambda _: None)
