@@ -24,7 +24,7 @@ from rejectwidgets.widgets.parts.chart import (
     place,
     strokes,
 )
-from rejectwidgets.widgets.parts.controls import control, part_picker, row
+from rejectwidgets.widgets.parts.controls import column, control, part_picker, row
 from rejectwidgets.widgets.parts.group_picker import GroupPicker
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, RED
@@ -63,7 +63,9 @@ class Groups(View):
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
         self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
         pickers = (self.part_picker, *self._by.controls, self._positive)
-        super().__init__(study, row(*pickers), self._table, self._key, self._figure, row(chart.box))
+        figures = column(self._table, self._key, basis=680)
+        plot = column(self._figure, row(chart.box), basis=440)
+        super().__init__(study, row(*pickers), row(figures, plot))
         for picker in (*pickers, self._figure):
             self.on(picker, lambda _: None)
 
