@@ -55,10 +55,6 @@ class ReviewSession:
         self._database, self._rules, self._holder = database, rules, uuid.uuid4().hex
         self._skipped: set[int] = set()
 
-    @property
-    def n_skipped(self) -> int:
-        return len(self._skipped)
-
     def start(self) -> None:
         """Take the most valuable free case, the skipped ones included."""
         self._skipped.clear()

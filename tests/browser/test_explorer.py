@@ -246,3 +246,22 @@ def test_the_page_never_sends_theta_back(notebook, explorer):
     expect(explorer.get_by_label("θ", exact=True)).to_have_value("0.3")
     notebook.page.wait_for_timeout(500)
     assert notebook.value("seen") == thetas
+
+
+def test_an_axis_shows_its_new_labels_when_they_change(notebook):
+    view = notebook.run(
+        "from rejectwidgets.widgets.parts.chart import NamedRows\n"
+        "chart = NamedRows('risk'); chart.name_rows(['north', 'south']); chart.box"
+    )
+    expect(view).to_contain_text("south")
+    notebook.execute("chart.name_rows(['young', 'middle', 'old'])")
+    expect(view).to_contain_text("youngmiddleold")
+
+
+def test_ticks_that_appear_during_training_get_their_labels(notebook):
+    view = notebook.run("rw.Workbench(rw.example('breast_cancer'), 'diagnosis')")
+    view.get_by_role("button", name="Train").click()
+    expect(view).to_contain_text("Trained on")
+    axis = view.locator(".rw-RegionExplorer .axis", has_text="log-odds")
+    expect(axis).to_contain_text("10")
+    expect(axis).not_to_contain_text(".")  # as a tick's bare position would

@@ -67,13 +67,3 @@ def test_a_guarantee_for_each_class_is_adopted_and_shown_by_class(notebook):
     for theta in notebook.value("list(study.theta.values())"):
         expect(view.get_by_role("table")).to_contain_text(f"{theta:.3g}")
     expect(view).to_contain_text("bound on each")
-
-
-def test_an_axis_shows_its_new_labels_when_they_change(notebook):
-    view = notebook.run(
-        "from rejectwidgets.widgets.parts.chart import NamedRows\n"
-        "chart = NamedRows('risk'); chart.name_rows(['north', 'south']); chart.box"
-    )
-    expect(view).to_contain_text("south")
-    notebook.execute("chart.name_rows(['young', 'middle', 'old'])")
-    expect(view).to_contain_text("youngmiddleold")

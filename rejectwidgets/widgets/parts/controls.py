@@ -104,10 +104,10 @@ def label_ticks(axis: bq.Axis, labels: dict[float, str]) -> None:
     # The page looks a label up by its number as text, so both sides must write it alike.
     rounded = {round(float(spot), 4) + 0.0: label for spot, label in labels.items()}
     with axis.hold_sync():
-        update(axis, tick_values=list(rounded))
         axis.tick_labels = {int(x) if x.is_integer() else x: label for x, label in rounded.items()}
         # bqplot reads the labels only when the format changes. A fill with no width shows nothing.
         axis.tick_format = f"{next(_FILLS)}>~g"
+    update(axis, tick_values=list(rounded))  # last: new ticks are drawn with the labels known then
 
 
 def round_ticks(low: float, high: float, most: int) -> np.ndarray:

@@ -53,11 +53,12 @@ class RegionPlot(Plot):
         ticks, names = regions.ticks(window), regions.axes or ("", "")
         with self.x_axis.hold_sync(), self.y_axis.hold_sync():
             self.span(across, up)
-            for axis, name, labels in zip(self.figure.axes, names, ticks, strict=True):
+            for axis, name in zip(self.figure.axes, names, strict=True):
                 axis.label, axis.visible = shortened(name, 40), regions.axes is not None
                 axis.tick_labels = None
-                if labels is not None:
-                    label_ticks(axis, {x: shortened(label, 18) for x, label in labels.items()})
+        for axis, labels in zip(self.figure.axes, ticks, strict=True):
+            if labels is not None:
+                label_ticks(axis, {x: shortened(label, 18) for x, label in labels.items()})
         update(self.regions, x=across, y=up)
         lanes = min(regions.n_lanes, MOST_NAMED_LANES) if isinstance(regions, Lanes) else 0
         longest = max(map(len, (self.y_axis.tick_labels or {}).values()), default=0)
