@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 MOST_RATIO, MOST_MB = 2.0, 500
-KINDS = ["full", "rounded", "mixed", "digits", "wide", "wide-digits"]
+KINDS = ["full", "rounded", "mixed", "integers", "digits", "letters", "wide", "wide-digits"]
 N_TRAIN = 3000
 PANDAS = "import sys, pandas; pandas.read_csv(sys.argv[1]).to_csv(sys.argv[2], index=False)"
 
@@ -39,6 +39,10 @@ def prepare(kind, n_cells, one_mixture, folder):
         frame = frame.round(3)
     if kind.endswith("digits"):
         frame = (2 * frame + 4).clip(0, 9).astype(int)
+    if kind == "integers":
+        frame = (100 * frame + 400).clip(0, 999).astype(int)
+    if kind == "letters":
+        frame = frame.apply(pd.cut, bins=[-np.inf, -1, 0, 1, np.inf], labels=list("abcd"))
     if kind == "mixed":
         frame = (frame * 100).round(2)
         for name in frame.columns[:5]:
@@ -71,6 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cells", type=int, default=20_000_000)
     parser.add_argument("--tables", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--repeats", type=int, default=3, help="the fastest run of each counts")
     parser.add_argument("--one-mixture", action="store_true", help="in place of the default blend")
     parser.add_argument("--prepare", type=Path, help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -84,8 +89,11 @@ def main():
             table, model, out = (Path(name, file) for file in ("table.csv", "model.rw", "out.csv"))
             # In a process of its own: a child's peak memory starts from its parent's.
             measure(__file__, *sys.argv[1:], "--prepare", name, "--tables", kind)
-            peer = measure("-c", PANDAS, table, out)
-            ours = measure("-m", "rejectwidgets", "decide", model, table, "-o", out)
+            decide = ("-m", "rejectwidgets", "decide", model, table, "-o", out)
+            runs = [
+                (measure("-c", PANDAS, table, out), measure(*decide)) for _ in range(given.repeats)
+            ]
+            peer, ours = map(min, zip(*runs, strict=True))
             with out.open("rb") as written:
                 assert sum(1 for _ in written) == shape(kind, given.cells)[0] + 1
             size, ratio = table.stat().st_size / 1e6, ours[1] / peer[1]

@@ -1,6 +1,7 @@
 """Choose the subcommand, and turn its errors into one line and an exit status."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -36,6 +37,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if argv is None:
+        gc.freeze()  # searching the imported libraries for garbage takes half a second
     try:
         if words and words[0] in _COMMANDS:
             return _run(words[0], words[1:])

@@ -109,7 +109,7 @@ class Schema:
 
     def read_chunk(self, chunk: Chunk, converter: Converter) -> pd.DataFrame:
         """As `read`, for part of a file. The index holds the rows' numbers there."""
-        places = pd.DataFrame([np.arange(len(chunk.names))], columns=chunk.names)
+        places = pd.DataFrame(np.arange(len(chunk.names))[None], columns=chunk.names)
         chosen = select_columns(places, self.columns).to_numpy()[0]
         columns = []
         for field, cells in zip(self.fields, (chunk.columns[j] for j in chosen), strict=True):

@@ -13,7 +13,7 @@ from rejectwidgets.core.trees.ensemble import Ensemble
 
 CHUNK_NUMBERS = 300_000  # a chunk's working arrays then stay in the processor's cache
 MIN_CHUNK = 128
-ROWS_AT_ONCE = 8192  # trees descend fastest with many rows
+ROWS_AT_ONCE = 10_000  # trees descend fastest with many rows
 
 
 def chunks(n_rows: int, width: int) -> Iterator[slice]:

@@ -90,7 +90,7 @@ class Problem:
     def binned(self) -> tuple[Binning, np.ndarray]:
         """The rows as trees read them."""
         binning = Binning.fit(self.rows)
-        return binning, binning.apply(self.rows)
+        return binning, np.ascontiguousarray(binning.apply(self.rows))
 
     @cached_property
     def _standard(self) -> tuple[Scaling, Cases]:

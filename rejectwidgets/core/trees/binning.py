@@ -37,16 +37,25 @@ class Binning:
         return Binning(self.columns[features], self.edges[features], self.gap_bins[features])
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
-        """Return the bins (n, u) of rows."""
+        """Return the bins (n, u) of rows, in Fortran order."""
         bins = np.empty((len(self.columns), len(rows)), dtype=np.uint8)
         for out, j, edges, gap in zip(bins, self.columns, self.edges, self.gap_bins, strict=True):
-            if edges[0] == edges[-1]:  # a search would take twenty times as long
-                np.multiply(rows[:, j] > edges[0], np.uint8(N_BINS - 1), out=out)
-            else:
-                out[:] = edges.searchsorted(rows[:, j])
+            out[:] = _search(edges, rows[:, j])
             if gap >= 0:
                 out[rows[:, j + 1] > 0.5] = gap
-        return np.ascontiguousarray(bins.T)
+        return bins.T
+
+
+def _search(edges: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """As `searchsorted`, but some ten times as fast for indicators and small whole numbers."""
+    if edges[0] == edges[-1]:
+        return (values > edges[0]) * np.uint8(N_BINS - 1)
+    low, high = float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
+    if 0 <= high - low < len(values) / 2:
+        steps = (values - low).astype(np.intp)
+        if (low + steps == values).all():
+            return edges.searchsorted(low + np.arange(steps.max() + 1)).take(steps)
+    return edges.searchsorted(values)
 
 
 def _is_imputed(column: np.ndarray, following: np.ndarray) -> bool:

@@ -84,7 +84,7 @@ class Category:
         return values[np.column_stack([one_hot, others]).argmax(axis=1)]
 
     def _one_hot(self, places: np.ndarray) -> np.ndarray:
-        return places[:, None] == np.arange(len(self.categories))
+        return (np.arange(len(self.categories))[:, None] == places).T  # as the table lies
 
     def _places(self, column: pd.Series) -> np.ndarray:
         """Return each row's place among the categories and then the others, or −1."""

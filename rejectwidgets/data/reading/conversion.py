@@ -104,20 +104,17 @@ class Converter:
     def plain_numbers(self, column: TextColumn, marks: Sequence[str] = ()) -> np.ndarray | None:
         """Return each row's number if all are plain or missing, without a look at each cell."""
         cells, decimal = column.cells, self._decimals.get(column.name) or self.usual_decimal
-        spellings = _spellings(self.options.missing is None, *self.options.marks, *marks)
-        absent, found = pc.is_in(cells, spellings), []
-        if absent.true_count:
-            found, cells = (
-                cells.filter(absent).unique().to_pylist(),
-                pc.if_else(absent, None, cells),
+        found = []
+        if (values := numbers.parse_plain(cells, decimal)) is None:
+            absent = pc.is_in(
+                cells, _spellings(self.options.missing is None, *self.options.marks, *marks)
             )
-        if decimal != "." and _hold(cells, "."):
-            return None
-        text = pc.replace_substring(cells, ",", ".") if decimal == "," else cells
-        values = numbers.parse_plain(text)
+            found = cells.filter(absent).unique().to_pylist()
+            cells = pc.if_else(absent, None, cells)
+            values = numbers.parse_plain(cells, decimal)
         if values is None or cells.null_count == len(cells):
             return None
-        if decimal and column.name not in self._decimals and _hold(cells, decimal):
+        if decimal and column.name not in self._decimals and numbers.hold(cells, decimal):
             self._decimals[column.name] = decimal
         self.note_marks(found, column.name)
         return values
@@ -231,10 +228,6 @@ class Converter:
             for mark in marks:
                 if mark.lower() in MISSING_MARKS and mark not in ("", *self.options.marks):
                     self.notes.add_missing(mark, column)
-
-
-def _hold(cells: pa.Array, sign: str) -> bool:
-    return pc.match_substring(cells, sign).true_count > 0
 
 
 @cache

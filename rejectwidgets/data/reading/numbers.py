@@ -79,8 +79,18 @@ def _ornaments(decimal: str, unit: str) -> list[str]:
     return list(filter(None, [suffix, currency, *"., '".replace(decimal, "")]))
 
 
-def parse_plain(texts: pa.Array) -> np.ndarray | None:
+def hold(texts: pa.Array, sign: str) -> bool:
+    """Tell whether any cell holds a sign. One search of all their bytes mostly settles it."""
+    letters = bytes(texts.buffers()[2] or b"")
+    return sign.encode() in letters and pc.match_substring(texts, sign).true_count > 0
+
+
+def parse_plain(texts: pa.Array, decimal: str | None) -> np.ndarray | None:
     """Read numbers as programs write them, at speed; return None if any cell is something else."""
+    if decimal != "." and hold(texts, "."):
+        return None
+    if decimal == ",":
+        texts = pc.replace_substring(texts, ",", ".")
     try:
         texts[:_FIRST_CELLS].cast(pa.float64())  # a cast that fails is slow, so fail early
         values = texts.cast(pa.float64()).to_numpy(zero_copy_only=False)
