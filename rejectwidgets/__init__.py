@@ -3,26 +3,25 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from rejectwidgets.analysis.choose import choose_threshold
-from rejectwidgets.analysis.decide import decide
-from rejectwidgets.analysis.evaluate import evaluate
-from rejectwidgets.core.costs import Costs
-from rejectwidgets.data.examples import example, true_posteriors
-from rejectwidgets.data.reading import read_table
-from rejectwidgets.deployment.deployment import Deployment
-from rejectwidgets.estimators.base import cost_scorer
-from rejectwidgets.estimators.chow_classifier import ChowClassifier
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.lecture import lecture_classifiers
-from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.export.code import reproducing_code
-from rejectwidgets.export.queue import review_queue
-from rejectwidgets.export.report import write_report
-from rejectwidgets.storage import load, save
-from rejectwidgets.study.comparison import compare
-from rejectwidgets.study.study import Study
-
 if TYPE_CHECKING:
+    from rejectwidgets.analysis.choose import choose_threshold
+    from rejectwidgets.analysis.decide import decide
+    from rejectwidgets.analysis.evaluate import evaluate
+    from rejectwidgets.core.costs import Costs
+    from rejectwidgets.data.examples import example, true_posteriors
+    from rejectwidgets.data.reading import read_table
+    from rejectwidgets.deployment.deployment import Deployment
+    from rejectwidgets.estimators.base import cost_scorer
+    from rejectwidgets.estimators.chow_classifier import ChowClassifier
+    from rejectwidgets.estimators.decision_rule import DecisionRule
+    from rejectwidgets.estimators.lecture import lecture_classifiers
+    from rejectwidgets.estimators.reject_classifier import RejectClassifier
+    from rejectwidgets.export.code import reproducing_code
+    from rejectwidgets.export.queue import review_queue
+    from rejectwidgets.export.report import write_report
+    from rejectwidgets.storage import load, save
+    from rejectwidgets.study.comparison import compare
+    from rejectwidgets.study.study import Study
     from rejectwidgets.widgets.parts.view import View
     from rejectwidgets.widgets.views.cases import Cases
     from rejectwidgets.widgets.views.comparison import Comparison
@@ -40,24 +39,44 @@ if TYPE_CHECKING:
     from rejectwidgets.widgets.views.trainer import Trainer
     from rejectwidgets.widgets.views.workbench import Workbench
 
-# Loaded on first use, so that a scoring script doesn't pay for ipywidgets and bqplot.
-_WIDGET_MODULES = {
-    "Cases": "views.cases",
-    "Comparison": "views.comparison",
-    "CostEditor": "views.cost_editor",
-    "Curves": "views.curves",
-    "Exports": "views.exports",
-    "Groups": "views.groups",
-    "LikelihoodRatio": "views.likelihood_ratio",
-    "Monitor": "views.monitor",
-    "Picker": "views.picker",
-    "Reasons": "views.reasons",
-    "RegionExplorer": "views.explorer",
-    "Review": "views.review",
-    "ThresholdChooser": "views.threshold_chooser",
-    "Trainer": "views.trainer",
-    "View": "parts.view",
-    "Workbench": "views.workbench",
+# Each is loaded on first use, so that a script or a command pays only for what it needs.
+_MODULES = {
+    "Cases": "widgets.views.cases",
+    "ChowClassifier": "estimators.chow_classifier",
+    "Comparison": "widgets.views.comparison",
+    "CostEditor": "widgets.views.cost_editor",
+    "Costs": "core.costs",
+    "Curves": "widgets.views.curves",
+    "DecisionRule": "estimators.decision_rule",
+    "Deployment": "deployment.deployment",
+    "Exports": "widgets.views.exports",
+    "Groups": "widgets.views.groups",
+    "LikelihoodRatio": "widgets.views.likelihood_ratio",
+    "Monitor": "widgets.views.monitor",
+    "Picker": "widgets.views.picker",
+    "Reasons": "widgets.views.reasons",
+    "RegionExplorer": "widgets.views.explorer",
+    "RejectClassifier": "estimators.reject_classifier",
+    "Review": "widgets.views.review",
+    "Study": "study.study",
+    "ThresholdChooser": "widgets.views.threshold_chooser",
+    "Trainer": "widgets.views.trainer",
+    "View": "widgets.parts.view",
+    "Workbench": "widgets.views.workbench",
+    "choose_threshold": "analysis.choose",
+    "compare": "study.comparison",
+    "cost_scorer": "estimators.base",
+    "decide": "analysis.decide",
+    "evaluate": "analysis.evaluate",
+    "example": "data.examples",
+    "lecture_classifiers": "estimators.lecture",
+    "load": "storage",
+    "read_table": "data.reading",
+    "reproducing_code": "export.code",
+    "review_queue": "export.queue",
+    "save": "storage",
+    "true_posteriors": "data.examples",
+    "write_report": "export.report",
 }
 
 __all__ = [
@@ -101,9 +120,9 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _WIDGET_MODULES:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.widgets.{_WIDGET_MODULES[name]}"), name)
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -37,11 +37,9 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
-    if argv is None:
-        gc.freeze()  # searching the imported libraries for garbage takes half a second
     try:
         if words and words[0] in _COMMANDS:
-            return _run(words[0], words[1:])
+            return _run(words[0], words[1:], owns_process=argv is None)
         open_tutorials(_lab_options(words))
     except (ImportError, OSError, ValueError) as error:
         tell(str(error))
@@ -52,8 +50,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _run(name: str, words: list[str]) -> int:
+def _run(name: str, words: list[str], *, owns_process: bool) -> int:
+    if owns_process:
+        gc.disable()  # searching the imported libraries for garbage takes half a second
     command = import_module(f"rejectwidgets.cli.{name}")
+    if owns_process:
+        gc.freeze()
+        gc.enable()
     parser = _Parser(prog=f"rejectwidgets {name}", allow_abbrev=False)
     command.add_arguments(parser)
     return command.run(parser.parse_args(words)) or 0

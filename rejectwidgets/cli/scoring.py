@@ -15,6 +15,7 @@ from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.reading.source import TableSource, chunk_rows, open_table
+from rejectwidgets.estimators.workers import one_thread
 from rejectwidgets.export.scoring import Scorer, Tally, write_parquet
 
 
@@ -24,7 +25,7 @@ def score_file(
     """Write a table with its decisions to one file, and return notes for the user."""
     notes = Notes()
     with open_table(source, options, notes) as table, replacing(out) as file:
-        with closing(_with_progress(table)) as chunks:
+        with closing(_with_progress(table)) as chunks, one_thread():
             tally = scorer.write(table, file, out.suffix.lower(), verbatim=verbatim, chunks=chunks)
         summary = _summary(scorer, tally, out, strict)
     return [*notes.all, *summary]
@@ -75,7 +76,7 @@ def _score_part(
         table.chunks(chunk_rows(len(table.schema))), Converter(options, notes), tally
     )
     try:
-        with replacing(path) as file:
+        with replacing(path) as file, one_thread():
             write_parquet(scored, file, table.metadata())
     except ValueError as error:
         raise ValueError(f"In {os.path.basename(table.files[0])}: {error}") from None

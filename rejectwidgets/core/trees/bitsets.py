@@ -15,7 +15,7 @@ from rejectwidgets.core.trees.binning import N_BINS
 if TYPE_CHECKING:
     from rejectwidgets.core.trees.ensemble import Trees
 
-GROUP_NODES = 3000  # in the trees that go together, within the processor's cache
+GROUP_NODES = 4000  # in the trees that go together, within the processor's cache
 BYTE = 8  # the bits of a bin, and of the code that trees with few values share
 
 
@@ -102,15 +102,18 @@ class _Group:
     ) -> None:
         self._n_roots, self._levels = len(roots), []
         nodes, owners = [roots], [np.arange(len(roots))]
-        for_left: list[np.ndarray] = [np.arange(len(roots))]  # the place of each left sibling
+        siblings = [np.arange(len(roots))]  # the place of each node's left sibling, or its own
         while len(inner := np.flatnonzero(children[nodes[-1], 0] != nodes[-1])):
-            self._levels.append((inner, tests[nodes[-1][inner]]))
-            for_left.append(sum(map(len, nodes)) + np.tile(np.arange(len(inner)), 2))
+            left = children[nodes[-1][inner], 0]
+            ends = children[left, 0] == left  # such a leaf flips nothing, and needs no set
+            inner = inner[ends.argsort(kind="stable")]
+            self._levels.append((inner, tests[nodes[-1][inner]], np.count_nonzero(~ends)))
+            siblings.append(sum(map(len, nodes)) + np.tile(np.arange(len(inner)), 2))
             nodes.append(children[nodes[-1][inner]].T.ravel())
             owners.append(np.tile(owners[-1][inner], 2))
         owner = np.concatenate(owners)
         codes, tables, self._tables = _shared_codes(leftmost[np.concatenate(nodes)], owner, values)
-        flips = codes ^ codes[np.concatenate(for_left)]
+        flips = codes ^ codes[np.concatenate(siblings)]
         self._weights = (1 << np.arange(int(codes.max()).bit_length())).astype(
             np.min_scalar_type(codes.max())
         )
@@ -130,7 +133,7 @@ class _Group:
             chosen = spare[: places.size].reshape(*places.shape, -1)
             flipped[planes] = np.bitwise_xor.reduce(sets.take(places, 0, chosen, "clip"), axis=1)
         bits = np.unpackbits(flipped.view(np.uint8)).reshape(*shape, len(total))
-        codes = np.bitwise_or.reduce(bits * self._weights[:, None], axis=1)
+        codes = np.einsum("cbn,b->cn", bits, self._weights)
         for code, table in zip(codes, self._tables, strict=True):
             total += table.take(code, axis=0)
 
@@ -138,13 +141,13 @@ class _Group:
         """Fill in the set of rows that reach each node. Unless it clips, `take` makes a copy."""
         start, end = 0, self._n_roots
         sets[:end], sets[-1] = ~np.uint64(0), 0
-        for inner, tests in self._levels:
+        for inner, tests, n_needed in self._levels:
             above, n = sets[start:end], len(inner)
             left, right = sets[end : end + n], sets[end + n : end + 2 * n]
             above.take(inner, axis=0, out=left, mode="clip")
             passed.take(tests, axis=0, out=right, mode="clip")
             right &= left
-            left ^= right
+            left[:n_needed] ^= right[:n_needed]
             start, end = end, end + 2 * n
 
 

@@ -27,7 +27,7 @@ class DelimitedRows:
     def __init__(self, file: BinaryIO, options: Options, notes: Notes) -> None:
         self._file, self._notes = file, notes
         self.encoding = options.encoding or _encoding(file.read(_ENCODING_BYTES), notes)
-        self._lines = self._decoded()
+        self._lines = chain.from_iterable(self._decoded())
         self._ahead = deque(islice(self._lines, (options.skip_rows or 0) + 100))
         self._n_skipped = 0
         head = list(self._ahead)[options.skip_rows :]
@@ -99,12 +99,13 @@ class DelimitedRows:
                 doubt=True,
             )
 
-    def _decoded(self) -> Iterator[str]:
+    def _decoded(self) -> Iterator[list[str]]:
+        """Yield the lines, many at a time."""
         self._file.seek(0)
         text = io.TextIOWrapper(self._file, self.encoding, newline="")
         try:
-            yield text.readline().removeprefix("\ufeff")
-            yield from chain(text)  # `yield from text` would close it
+            yield [text.readline().removeprefix("\ufeff")]
+            yield from iter(lambda: text.readlines(io.DEFAULT_BUFFER_SIZE), [])
         except UnicodeError:
             raise ValueError(
                 f"The file is not {self.encoding} text throughout. Name its encoding, as in "

@@ -24,7 +24,7 @@ from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.values import ROW
 
-CHUNK_CELLS = 400_000
+CHUNK_CELLS = 800_000
 LEAST_CHUNK_ROWS = 1000  # each column of each chunk takes some time, however short it is
 _BLOCK_CELLS = 10_000  # held as Python's strings, which take ten times the room of Arrow's
 _HEAD_ROWS, _HEAD_CELLS = 200, 60_000

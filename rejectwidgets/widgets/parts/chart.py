@@ -63,7 +63,6 @@ class NamedRows(Chart):
     def __init__(self, x_label: str, *, basis: int = 290, name_letters: int = 19) -> None:
         super().__init__(x_label, "", height=100, basis=basis)
         self._letters = name_letters
-        self.figure.fig_margin = {**self.figure.fig_margin, "left": 14 + 6 * name_letters}
 
     def name_rows(self, names: list[Any]) -> np.ndarray:
         """Return the height of each row."""
@@ -71,7 +70,10 @@ class NamedRows(Chart):
         self.figure.layout.height = f"{48 + 19 * max(len(names), 2)}px"
         with self.y.hold_sync():
             self.y.min, self.y.max, self.y.allow_padding = 0.4 - len(names), 0.6, False
-        label_ticks(self.y_axis, {-i: shortened(n, self._letters) for i, n in enumerate(names)})
+        labels = [shortened(name, self._letters) for name in names]
+        left = 20 + 6 * max(map(len, labels), default=0)
+        self.figure.fig_margin = {**self.figure.fig_margin, "left": left}
+        label_ticks(self.y_axis, {-i: label for i, label in enumerate(labels)})
         return heights
 
 

@@ -63,8 +63,9 @@ class Groups(View):
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
         self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
         pickers = (self.part_picker, *self._by.controls, self._positive)
-        figures = column(self._table, self._key, basis=680)
-        plot = column(self._figure, row(chart.box), basis=440)
+        # The table has a column for each class. Where it needs the room, the plot goes below.
+        figures = column(self._table, self._key, basis=610 + 105 * len(study.classes))
+        plot = column(self._figure, row(chart.box), basis=300)
         super().__init__(study, row(*pickers), row(figures, plot))
         for picker in (*pickers, self._figure):
             self.on(picker, lambda _: None)
