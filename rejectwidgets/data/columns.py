@@ -91,7 +91,7 @@ def select_columns(rows: Any, names: Sequence[Any]) -> pd.DataFrame:
                 f"{len(names)} columns {listed(names)} in that order."
             )
         return pd.DataFrame(array, columns=pd.Index(names, tupleize_cols=False))
-    found = list(rows.columns)
+    found = rows.columns.tolist()
     if found == list(names):
         return rows
     exact: dict[Any, list[int]] = {}

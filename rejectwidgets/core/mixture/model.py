@@ -12,13 +12,13 @@ from rejectwidgets.core.mixture.objectives import softmax
 from rejectwidgets.core.trees.ensemble import Ensemble
 
 CHUNK_NUMBERS = 300_000  # a chunk's working arrays then stay in the processor's cache
-MIN_CHUNK = 128
+MIN_CHUNK, MIN_RANKED_CHUNK = 128, 512
 ROWS_AT_ONCE = 10_000  # trees descend fastest with many rows
 
 
-def chunks(n_rows: int, width: int) -> Iterator[slice]:
+def chunks(n_rows: int, width: int, least: int = MIN_CHUNK) -> Iterator[slice]:
     """Cut rows into slices, given how many numbers each row takes."""
-    size = max(MIN_CHUNK, CHUNK_NUMBERS // max(width, 1))
+    size = max(least, CHUNK_NUMBERS // max(width, 1))
     return (slice(start, start + size) for start in range(0, n_rows, size))
 
 
@@ -42,7 +42,9 @@ class Blend:
         """Return the log joint densities (K, n) of rows (n, d) in the caller's units."""
         logits = np.repeat(self.log_priors[:, None], len(rows), axis=1)
         for mixture, weight in zip(self.mixtures, self.mixture_weights, strict=True):
-            for part in chunks(len(rows), mixture.width):
+            # Ranks are found a feature at a time, which is slow for a few rows.
+            least = MIN_RANKED_CHUNK if mixture.scaling.ranked else MIN_CHUNK
+            for part in chunks(len(rows), mixture.width, least):
                 logits[:, part] += weight * mixture.densities(mixture.scaling.apply(rows[part])).log
         for ensemble, weight in zip(
             self.ensembles, self.weights[len(self.mixtures) :], strict=True

@@ -85,9 +85,18 @@ class TableEncoder:
     def transform(self, rows: Any) -> pd.DataFrame:
         """Encode raw rows, on the caller's index."""
         frame = select_columns(rows, self.columns)
+        are_floats = self._keeps_numbers and (frame.dtypes == np.float64).all()
+        if are_floats and np.isfinite(values := frame.to_numpy()).all():
+            return self._frame([values], frame.index)  # at once, for wide tables
         pairs = zip(self.features, frame.items(), strict=True)
         blocks = (feature.transform(column, self.keep_nan) for feature, (_, column) in pairs)
         return self._frame(blocks, frame.index)
+
+    @cached_property
+    def _keeps_numbers(self) -> bool:
+        return all(
+            isinstance(f, Number) and f.kind == "number" and not f.has_gaps for f in self.features
+        )
 
     def inverse_transform(self, encoded: Any) -> pd.DataFrame:
         """Return the raw rows nearest to encoded ones, such as prototypes.

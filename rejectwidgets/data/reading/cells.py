@@ -31,9 +31,11 @@ class Chunk:
 
     @classmethod
     def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
+        """Join chunks in the first one's types: only `large_string` holds over 2 GB."""
         parts = zip(*(chunk.columns for chunk in chunks), strict=True)
         rows = chunks[0].rows.append([chunk.rows for chunk in chunks[1:]])
-        return cls(chunks[0].names, list(map(pa.concat_arrays, parts)), rows)
+        columns = [pa.concat_arrays([part.cast(one[0].type) for part in one]) for one in parts]
+        return cls(chunks[0].names, columns, rows)
 
 
 class TextColumn:

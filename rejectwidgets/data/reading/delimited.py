@@ -71,7 +71,7 @@ class DelimitedRows:
                     column_names=names, block_size=len(text), use_threads=False
                 ),
                 pyarrow.csv.ParseOptions(delimiter=self.separator, quote_char=self._quote or False),
-                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+                pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
             )
         except ValueError:
             return None

@@ -26,13 +26,14 @@ from rejectwidgets.data.values import ROW
 
 CHUNK_CELLS = 800_000
 LEAST_CHUNK_ROWS = 1000  # each column of each chunk takes some time, however short it is
+MOST_CHUNK_ROWS = 40_000  # a few columns may hold long texts
 _BLOCK_CELLS = 10_000  # held as Python's strings, which take ten times the room of Arrow's
 _HEAD_ROWS, _HEAD_CELLS = 200, 60_000
 _FOOTER_ROWS = 50
 
 
 def chunk_rows(n_columns: int) -> int:
-    return max(LEAST_CHUNK_ROWS, CHUNK_CELLS // max(1, n_columns))
+    return min(max(LEAST_CHUNK_ROWS, CHUNK_CELLS // max(1, n_columns)), MOST_CHUNK_ROWS)
 
 
 @contextmanager

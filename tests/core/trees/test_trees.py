@@ -97,3 +97,39 @@ def test_sets_of_rows_reach_the_leaves_that_single_rows_do(n_rows):
     ):
         rows = rows[:n_rows]
         np.testing.assert_allclose(BitsetTrees(trees).total(rows), trees.total(rows), atol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sets_of_rows_agree_with_a_walk_down_random_trees(seed):
+    rng = np.random.default_rng(seed)
+    bins = rng.choice(np.array([0, 255, *rng.integers(256, size=30)], np.uint8), (200, 3))
+
+    def random_tree():
+        children, ends = [[0, 0]], [0]
+        for _ in range(rng.integers(12)):
+            node, first = ends.pop(rng.integers(len(ends))), len(children)
+            children[node] = [first, first + 1]
+            children += [[first, first], [first + 1, first + 1]]
+            ends += [first, first + 1]
+        n, values = len(children), rng.normal(size=(rng.integers(1, 9), 2))
+        tests = rng.integers(3, size=n), rng.choice(bins.ravel(), n)
+        leaves = rng.integers(len(values), size=n)
+        return Trees(np.zeros(1, int), *tests, np.array(children), leaves, values)
+
+    def walk(tree, row, node=0):
+        child = tree.children[node, int(row[tree.features[node]] > tree.thresholds[node])]
+        return tree.values[tree.leaves[node]] if child == node else walk(tree, row, child)
+
+    trees = [random_tree() for _ in range(9)]
+    expected = [sum(walk(tree, row) for tree in trees) for row in bins]
+    np.testing.assert_allclose(BitsetTrees(Trees.joined(trees)).total(bins), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize("offset", [0, -7, 0.5, 0.1, 1e15, 1e17])
+@pytest.mark.parametrize("odd", [3, 2.5, -40, 1e300])
+def test_a_bin_is_the_number_of_edges_below_a_value(offset, odd):
+    rows = np.random.default_rng(0).integers([2, 10, 100], size=(400, 3)) + float(offset)
+    binning = Binning.fit(rows)
+    rows[7] = odd + offset
+    expected = (rows[:, binning.columns, None] > binning.edges).sum(axis=2)
+    np.testing.assert_array_equal(binning.apply(rows), expected)
