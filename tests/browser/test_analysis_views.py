@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.browser.lab import open_tab
+
 STUDY = """
 from sklearn.linear_model import LogisticRegression
 frame = rw.example("two_gaussians", n_rows=2000)
@@ -102,3 +104,12 @@ def test_the_tabs_fit_the_screen(notebook, width):
         bench = view.locator(".rw-Workbench")
         assert bench.evaluate("node => node.scrollWidth - node.clientWidth") <= 1, tab
         assert width < 1366 or bench.bounding_box()["height"] < 620, tab
+
+
+@pytest.mark.parametrize("width", [1366, 1100, 900])
+def test_no_column_of_the_groups_is_out_of_sight(notebook, width):
+    notebook.look(width=width)
+    page = open_tab(notebook.run(f"{STUDY}rw.Workbench(study)"), "Cases")
+    table = page.locator(".rw-groups .rw-scroll")
+    expect(table).to_contain_text("false-alarm rate")
+    assert table.evaluate("node => node.scrollWidth - node.clientWidth") <= 1

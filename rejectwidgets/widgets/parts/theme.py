@@ -108,8 +108,13 @@ STYLE = f"""<style>
 .rw .rw-cases tr {{ height: 22px; }}
 .rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
 .rw .rw-groups .rw-scroll {{ max-height: 330px; }}
-.rw .rw-groups th[scope=row] {{ white-space: normal; overflow-wrap: normal; min-width: 90px; }}
-.rw .rw-groups th[scope=col] {{ position: sticky; top: 0; background: var(--rw-paper); }}
+.rw .rw-groups :is(th, td) {{ padding-inline: 4px; }}
+.rw .rw-groups + * {{ contain: inline-size; }}  /* the table alone sets their width */
+.rw .rw-groups th {{ white-space: normal; overflow-wrap: normal; min-width: 76px; }}
+.rw .rw-groups th:nth-child(2) {{ min-width: 0; }}
+.rw .rw-groups th[scope=col] {{ position: sticky; top: 0; background: var(--rw-paper);
+  vertical-align: bottom; }}
+.rw .rw-groups th + th {{ width: 0; }}  /* a figure's name wraps before a group's does */
 .rw .widget-tab > .lm-TabBar .lm-TabBar-tab {{ flex: 1 0 auto !important; max-width: 130px;
   min-width: 0; padding: 0 6px; }}
 .rw .widget-tab > .lm-TabBar .lm-TabBar-content {{ flex-wrap: wrap; }}
@@ -120,6 +125,9 @@ STYLE = f"""<style>
   .rw-Workbench > * > .rw.rw-Undo {{ margin-bottom: -26px; z-index: 3; }}
   .rw-Workbench > * > .widget-tab > .lm-TabBar {{ margin-right: 130px; }} }}
 @container (min-width: 900px) {{ .rw .rw-regions {{ min-height: 420px; max-width: 860px; }} }}
-@container (max-width: 700px) {{ .rw th, .rw td {{ padding-inline: 4px; }} }}
+@container (max-width: 700px) {{
+  .rw th, .rw td {{ padding-inline: 4px; }}
+  .rw .rw-groups th {{ min-width: 0; }}
+}}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
 </style>"""

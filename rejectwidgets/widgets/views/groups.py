@@ -63,8 +63,8 @@ class Groups(View):
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
         self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
         pickers = (self.part_picker, *self._by.controls, self._positive)
-        # The table has a column for each class. Where it needs the room, the plot goes below.
-        figures = column(self._table, self._key, basis=610 + 105 * len(study.classes))
+        figures = column(self._table, self._key)
+        figures.layout.flex = "1 1 auto"  # where the table needs the room, the plot goes below
         plot = column(self._figure, row(chart.box), basis=300)
         super().__init__(study, row(*pickers), row(figures, plot))
         for picker in (*pickers, self._figure):
