@@ -40,7 +40,7 @@ class Binning:
         """Return the bins (n, u) of rows, in Fortran order."""
         bins = np.empty((len(self.columns), len(rows)), dtype=np.uint8)
         for out, j, edges, gap in zip(bins, self.columns, self.edges, self.gap_bins, strict=True):
-            out[:] = _search(edges, rows[:, j])
+            out[:] = _search(edges, rows[:, j].astype(float, copy=False))
             if gap >= 0:
                 out[rows[:, j + 1] > 0.5] = gap
         return bins.T

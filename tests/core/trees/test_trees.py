@@ -133,3 +133,11 @@ def test_a_bin_is_the_number_of_edges_below_a_value(offset, odd):
     rows[7] = odd + offset
     expected = (rows[:, binning.columns, None] > binning.edges).sum(axis=2)
     np.testing.assert_array_equal(binning.apply(rows), expected)
+
+
+@pytest.mark.parametrize("dtype", [bool, np.int8, np.uint8, np.int64, np.float16, np.float32])
+def test_bins_do_not_depend_on_the_dtype(dtype):
+    rows = np.random.default_rng(0).integers(-128, 128, size=(1000, 2)).astype(dtype)
+    binning = Binning.fit(rows.astype(float))
+    expected = (rows[:, binning.columns, None] > binning.edges).sum(axis=2)
+    np.testing.assert_array_equal(binning.apply(rows), expected)
