@@ -13,6 +13,7 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler
 import rejectwidgets as rw
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.data.encoding import TableEncoder, Target
+from rejectwidgets.data.encoding.text import INVERSE_PENALTIES
 from tests.data.saved_forms import FORMS, LOANS, loans
 
 FEATURES = LOANS.drop(columns=["case", "outcome"])
@@ -156,6 +157,21 @@ def test_free_text_costs_about_what_tf_idf_regression_does_and_is_saved(n_classe
     assert rw.evaluate(new["y"], proba).cost < 1.1 * theirs
     rw.save(study.model, tmp_path / "m.rw")
     np.testing.assert_array_equal(rw.load(tmp_path / "m.rw").predict_proba(new), proba)
+
+
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_text_scores_are_those_of_the_regressions_optimum(n_classes):
+    # Short of it, they depend on the processor.
+    frame = tickets(1000, n_classes)
+    (text,) = fit_transform(frame[["text"]], frame["y"].to_numpy())[0].features
+    X = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, vocabulary=text.terms)
+    X = X.fit_transform(frame["text"])
+
+    def distance(C):
+        peer = LogisticRegression(C=C, tol=1e-12, max_iter=10_000).fit(X, frame["y"])
+        return np.abs(text.coefficients - peer.coef_.T).max()
+
+    assert min(map(distance, INVERSE_PENALTIES)) < 1e-4
 
 
 @pytest.mark.parametrize("columns", [None, ["text"]])

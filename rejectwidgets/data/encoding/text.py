@@ -95,9 +95,10 @@ def _vectoriser(longest: int, **settings: Any) -> TfidfVectorizer:
 
 
 def _regression(X: Any, target: Target, rows: np.ndarray, C: float) -> LogisticRegression:
-    model = LogisticRegression(C=C, solver="newton-cg")
+    # At the default tolerance it stops so early that a processor's rounding changes the scores.
+    model = LogisticRegression(C=C, solver="newton-cg", tol=1e-10)
     with warnings.catch_warnings():
-        # Scores need not be exact, and many classes on few rows are still classes.
+        # The last digits may be out of reach, and many classes on few rows are still classes.
         warnings.simplefilter("ignore", ConvergenceWarning)
         warnings.filterwarnings("ignore", "The number of unique classes")
         return model.fit(X[rows], target.truth[rows], target.weights[rows])
