@@ -14,8 +14,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 import rejectwidgets as rw
-from rejectwidgets.study.planes.rows import MISTAKE, MOST_POINTS, REJECTION
 from rejectwidgets.widgets.parts.theme import PALETTE
+from rejectwidgets.widgets.planes.rows import MISTAKE, MOST_POINTS, REJECTION
 from tests.widgets.page import find, markup, words
 
 

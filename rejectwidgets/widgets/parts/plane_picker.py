@@ -5,8 +5,8 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.core.labels import listed
-from rejectwidgets.study.planes.scene import Choice, Scene
 from rejectwidgets.widgets.parts.controls import control, show
+from rejectwidgets.widgets.planes.scene import Choice, Scene
 
 KINDS = {"probabilities": "probabilities", "LDA": "lda", "PCA": "pca", "features": "features"}
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import traitlets
 
-from rejectwidgets.study.planes.rows import MISTAKE, REJECTION
 from rejectwidgets.widgets.parts.scripted import Scripted
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE
+from rejectwidgets.widgets.planes.rows import MISTAKE, REJECTION
 
 _HERE = Path(__file__).parent
 HELP = (

@@ -7,13 +7,13 @@ import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.reasons import sentences
-from rejectwidgets.study.planes.probabilities import Lanes
-from rejectwidgets.study.planes.regions import Regions
-from rejectwidgets.study.planes.rows import MISTAKE, REJECTION, RIGHT, Rows, Sample
-from rejectwidgets.study.planes.slices import Slice
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.text import MOST_ROOMY, name, number, shortened, table, text
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
+from rejectwidgets.widgets.planes.probabilities import Lanes
+from rejectwidgets.widgets.planes.regions import Regions
+from rejectwidgets.widgets.planes.rows import MISTAKE, REJECTION, RIGHT, Rows, Sample
+from rejectwidgets.widgets.planes.slices import Slice
 
 MOST_KEYED_CLASSES = 30
 LEAST_AGREEMENT = 0.95  # below it, a slice misleads

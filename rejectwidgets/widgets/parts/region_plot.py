@@ -8,13 +8,13 @@ import ipywidgets as w
 import numpy as np
 from PIL import Image, ImageColor
 
-from rejectwidgets.study.planes.probabilities import MOST_NAMED_LANES, Lanes
-from rejectwidgets.study.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, Regions, Window
-from rejectwidgets.study.planes.slices import Slice
 from rejectwidgets.widgets.parts.controls import Plot, label_ticks, update
 from rejectwidgets.widgets.parts.point_layer import POINT, PointLayer
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour
+from rejectwidgets.widgets.planes.probabilities import MOST_NAMED_LANES, Lanes
+from rejectwidgets.widgets.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, Regions, Window
+from rejectwidgets.widgets.planes.slices import Slice
 
 MOST_PROTOTYPES = 40
 LEAST_HEIGHT, LANE_HEIGHT = 270, 14  # in pixels

@@ -8,10 +8,6 @@ import ipywidgets as w
 import numpy as np
 
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.study.planes.regions import Regions, Window
-from rejectwidgets.study.planes.rows import MOST_SELECTED, Sample, sample
-from rejectwidgets.study.planes.scene import Scene
-from rejectwidgets.study.planes.slices import Slice
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import region_notes as notes
 from rejectwidgets.widgets.parts.controls import button, part_picker, row
@@ -22,6 +18,10 @@ from rejectwidgets.widgets.parts.text import legend, message
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
+from rejectwidgets.widgets.planes.regions import Regions, Window
+from rejectwidgets.widgets.planes.rows import MOST_SELECTED, Sample, sample
+from rejectwidgets.widgets.planes.scene import Scene
+from rejectwidgets.widgets.planes.slices import Slice
 
 LEAST_WINDOW = 0.002  # of the whole plane, along each axis
 

@@ -7,9 +7,9 @@ from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import rejectwidgets as rw
 from rejectwidgets.analysis.threshold import Threshold
-from rejectwidgets.study.planes.regions import HEIGHT, N_KINDS, REJECTED, WIDTH
-from rejectwidgets.study.planes.rows import MOST_POINTS, sample, stratified_order
-from rejectwidgets.study.planes.scene import Scene
+from rejectwidgets.widgets.planes.regions import HEIGHT, N_KINDS, REJECTED, WIDTH
+from rejectwidgets.widgets.planes.rows import MOST_POINTS, sample, stratified_order
+from rejectwidgets.widgets.planes.scene import Scene
 
 NONE = np.empty(0, dtype=int)
 

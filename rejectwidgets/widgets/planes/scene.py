@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.study.planes.probabilities import probability_plane
-from rejectwidgets.study.planes.regions import Regions, Window
-from rejectwidgets.study.planes.rows import MOST_POINTS, MOST_SELECTED, Rows, stratified_order
-from rejectwidgets.study.planes.slices import Grid, Slice, predict_spots
-from rejectwidgets.study.planes.space import Plane, Space
 from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.planes.probabilities import probability_plane
+from rejectwidgets.widgets.planes.regions import Regions, Window
+from rejectwidgets.widgets.planes.rows import MOST_POINTS, MOST_SELECTED, Rows, stratified_order
+from rejectwidgets.widgets.planes.slices import Grid, Slice, predict_spots
+from rejectwidgets.widgets.planes.space import Plane, Space
 
 FINE_GRID, QUICK_GRID = 100, 48  # nodes along each side
 

@@ -12,9 +12,9 @@ from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.data.columns import select_columns
 from rejectwidgets.study.fitted import Fitted
-from rejectwidgets.study.planes.regions import Regions, Window, regions_of
-from rejectwidgets.study.planes.rows import Rows
-from rejectwidgets.study.planes.space import Plane, Space
+from rejectwidgets.widgets.planes.regions import Regions, Window, regions_of
+from rejectwidgets.widgets.planes.rows import Rows
+from rejectwidgets.widgets.planes.space import Plane, Space
 
 MOST_GRID_VALUES = 20_000_000  # nodes times features
 MOST_UNNAMED_CLASSES = 7  # beyond these, colour alone is hard to go by

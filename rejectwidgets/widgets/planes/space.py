@@ -10,7 +10,7 @@ from scipy.linalg import eigh
 from sklearn.decomposition import PCA
 from sklearn.preprocessing import StandardScaler
 
-from rejectwidgets.study.planes.regions import Window, spread
+from rejectwidgets.widgets.planes.regions import Window, spread
 
 MOST_FITTED_ROWS = 5000
 MOST_LDA_COMPONENTS = 100

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.study.planes.rows import Rows
+from rejectwidgets.widgets.planes.rows import Rows
 
 WIDTH, HEIGHT = 480, 288  # of the picture, in pixels
 CELL = 4  # pixels between the nodes at which the picture is first decided

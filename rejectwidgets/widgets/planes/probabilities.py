@@ -11,7 +11,7 @@ from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import theta_by_class
 from rejectwidgets.core.rule import DECIMALS
-from rejectwidgets.study.planes.regions import (
+from rejectwidgets.widgets.planes.regions import (
     ACCEPTED,
     EMPTY,
     FAR,
@@ -23,8 +23,8 @@ from rejectwidgets.study.planes.regions import (
     regions_of,
     spread,
 )
-from rejectwidgets.study.planes.rows import Rows
-from rejectwidgets.study.planes.space import Space
+from rejectwidgets.widgets.planes.rows import Rows
+from rejectwidgets.widgets.planes.space import Space
 
 LEAST_PROBABILITY = 1e-15  # stands for 0 on an axis of log-odds
 LOG_ODDS_REACHES = (5, 12, 35)  # the axis takes the first that holds the rows, so it seldom moves

@@ -1,0 +1,84 @@
+"""What the product tells its user: one kind of notice, and the errors and warnings that bear it."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+Spelling = Callable[[str, object], str]  # an argument and its value, as one interface writes them
+
+
+def as_keyword(argument: str, value: object) -> str:
+    """Spell an argument for Python. A value of None is left to the user."""
+    return f"{argument}=" if value is None else f"{argument}={value!r}"
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something that the user should know, and what they can do about it.
+
+    `kind` is a short fixed name for code to test, and `column` the column that it is about. The
+    remedy has a `{name}` for each of `arguments`, so that Python, the command and the page can
+    each name their own control. A user's text belongs in `cause`, which is never formatted.
+
+    >>> Notice("decimal", "'1,234' is ambiguous.", "Give {decimal}.", {"decimal": ","}).text()
+    "'1,234' is ambiguous. Give decimal=','."
+    """
+
+    kind: str
+    cause: str
+    remedy: str = ""
+    arguments: Mapping[str, object] = field(default_factory=dict, hash=False)
+    column: Hashable | None = None
+
+    def text(self, spelling: Spelling = as_keyword) -> str:
+        """The cause and the remedy, with the arguments in one interface's spelling."""
+        spelled = {name: spelling(name, value) for name, value in self.arguments.items()}
+        return f"{self.cause} {self.remedy.format_map(spelled) if spelled else self.remedy}".strip()
+
+    def __str__(self) -> str:
+        return self.text()
+
+
+class _Bearer(Exception):
+    def __init__(self, notice: Notice) -> None:
+        super().__init__(notice)
+        self.notice = notice
+
+
+class InputError(_Bearer, ValueError):
+    """A table or an argument can't be used as it is. `notice` has the cause and the remedy."""
+
+
+class FileError(InputError):
+    """A file is damaged or ambiguous, or is not what it should be."""
+
+
+class RejectWidgetsWarning(_Bearer, UserWarning):
+    """The base of this package's warnings. `notice` has the cause and the remedy."""
+
+
+class DataWarning(RejectWidgetsWarning):
+    """Cells or rows may not be what they were taken for, or are unlike the train rows."""
+
+
+class EstimateWarning(RejectWidgetsWarning):
+    """A figure, a model or a limit is less certain than it looks."""
+
+
+class FileWarning(RejectWidgetsWarning):
+    """A file that is written or loaded holds, needs or changes something unexpected."""
+
+
+def warn(warning: RejectWidgetsWarning) -> None:
+    """Raise a warning at the user's line that led to it."""
+    package, frame, level = str(Path(__file__).parent), inspect.currentframe(), 1
+    while frame and frame.f_code.co_filename.startswith(package):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(warning, stacklevel=level)
+
+
+def message_of(raised: BaseException, spelling: Spelling = as_keyword) -> str:
+    """What an error or a warning says, in one interface's spelling."""
+    return raised.notice.text(spelling) if isinstance(raised, _Bearer) else str(raised)
