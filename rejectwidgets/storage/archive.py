@@ -9,17 +9,19 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
+from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
 from rejectwidgets.data.limits import MAX_MODEL_BYTES
-from rejectwidgets.storage import format_1
+from rejectwidgets.notices import FileError, InputError, Notice
 
 Document = dict[str, Any]
 
-FORMAT = 2
+FORMAT = 3
+ID_LENGTH = 12
 _NAME = "rejectwidgets"
 _DOCUMENT = "model.json"
 _MEMBER = "$member"
@@ -49,7 +51,7 @@ def pack(document: Document) -> bytes:
 
 
 def unpack(file: BinaryIO) -> Document:
-    """Read a file of any format as a document of the present one. Nothing in it is run."""
+    """Read a file's document, in the format that it was saved in. Nothing in it is run."""
     try:
         archive = zipfile.ZipFile(file)
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
@@ -61,12 +63,14 @@ def unpack(file: BinaryIO) -> Document:
         _check_size(sum(member.file_size for member in archive.infolist()))
         document = _read(archive, _DOCUMENT)
         _check_format(document)
-        if document["version"] > 1:
-            return _with_members(document, archive)
-        names = [name for name in archive.namelist() if name.endswith(".npy")]
-        arrays = {name: _read(archive, name) for name in names}
-    with as_damage():
-        return format_1.migrated(document, arrays, file)
+        return _with_members(document, archive, set())
+
+
+def read_arrays(file: BinaryIO) -> dict[str, np.ndarray]:
+    """Read every array of a file that `unpack` has accepted, by its member's name."""
+    with zipfile.ZipFile(file) as archive:
+        names = {name for name in archive.namelist() if name.endswith(".npy")}
+        return {PurePosixPath(name).stem: _read(archive, name) for name in names}
 
 
 def is_ours(file: BinaryIO) -> bool:
@@ -81,8 +85,9 @@ def is_ours(file: BinaryIO) -> bool:
         file.seek(0)
 
 
-def damaged(cause: object) -> ValueError:
-    return ValueError(f"The saved file is damaged: {cause}. Copy or save it again.")
+def damaged(cause: str) -> FileError:
+    remedy = "Copy or save it again."
+    return FileError(Notice("damaged", f"The saved file is damaged: {cause}.", remedy))
 
 
 @contextmanager
@@ -90,9 +95,11 @@ def as_damage() -> Iterator[None]:
     """Report whatever goes wrong in reading a document as damage to its file."""
     try:
         yield
+    except FileError:
+        raise
     except KeyError as error:
         raise damaged(f"it lacks {error}") from None
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
         raise damaged(str(error).rstrip(".")) from None
 
 
@@ -107,17 +114,21 @@ def _written(value: Any) -> tuple[str, bytes]:
         return ".arrow", content.getvalue()
     if isinstance(value, bytes):
         return ".skops", value
-    raise ValueError(f"A {type(value).__name__} can't be saved. Give text or numbers in its place.")
+    cause = f"A {type(value).__name__} can't be saved."
+    raise InputError(Notice("not storable", cause, "Give text or numbers in its place."))
 
 
-def _with_members(value: Any, archive: zipfile.ZipFile) -> Any:
+def _with_members(value: Any, archive: zipfile.ZipFile, used: set[str]) -> Any:
     if isinstance(value, list):
-        return [_with_members(item, archive) for item in value]
+        return [_with_members(item, archive, used) for item in value]
     if not isinstance(value, dict):
         return value
-    if value.keys() == {_MEMBER}:
-        return _read(archive, value[_MEMBER])
-    return {key: _with_members(item, archive) for key, item in value.items()}
+    if value.keys() != {_MEMBER}:
+        return {key: _with_members(item, archive, used) for key, item in value.items()}
+    if (name := str(value[_MEMBER])) in used:  # the limit on size counts each member once
+        raise damaged(f"it names {name} more than once")
+    used.add(name)
+    return _read(archive, name)
 
 
 def _read(archive: zipfile.ZipFile, name: str) -> Any:
@@ -143,23 +154,20 @@ def _check_format(document: Any) -> None:
     if not isinstance(version, int) or version < 1:
         raise damaged(f"its version is {version!r}")
     if version > FORMAT:
-        raise ValueError(
-            f"The file was saved in format {version} by a newer rejectwidgets; this one reads "
-            f"format {FORMAT}. Upgrade rejectwidgets."
-        )
+        cause = f"The file was saved in format {version}, and this rejectwidgets reads {FORMAT}."
+        raise FileError(Notice("newer format", cause, "Upgrade rejectwidgets."))
 
 
 def _check_size(n_bytes: int) -> None:
     if n_bytes > MAX_MODEL_BYTES:
-        raise ValueError(
-            f"The file takes {n_bytes / 1024**3:.1f} GB, and the limit is "
-            f"{MAX_MODEL_BYTES / 1024**3:g} GB. Use fewer rows or a smaller model."
-        )
+        size, limit = n_bytes / 1024**3, MAX_MODEL_BYTES / 1024**3
+        cause = f"The file takes {size:.1f} GB, and the limit is {limit:g} GB."
+        raise FileError(Notice("too large", cause, "Use fewer rows or a smaller model."))
 
 
-def _foreign() -> ValueError:
-    return ValueError(
-        "The file is not a rejectwidgets model. Give one that rejectwidgets.save wrote, or that "
-        "was downloaded from the Workbench, as it came: not unpacked or packed again. Pickle and "
-        "joblib files are never opened."
+def _foreign() -> FileError:
+    remedy = (
+        "Give one that rejectwidgets.save wrote, or that was downloaded from the Workbench, as it "
+        "came: not unpacked or packed again. Pickle and joblib files are never opened."
     )
+    return FileError(Notice("foreign", "The file is not a rejectwidgets model.", remedy))

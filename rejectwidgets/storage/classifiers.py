@@ -13,12 +13,8 @@ from typing import Any
 
 from rejectwidgets.core.labels import label_array, plain
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.estimators.state import (
-    classifier_from_state,
-    classifier_state,
-    similarity_function,
-)
 from rejectwidgets.storage.archive import Document, as_damage
+from rejectwidgets.storage.state import classifier_from_state, classifier_state, similarity_function
 from rejectwidgets.storage.trust import TRUSTED
 from rejectwidgets.storage.values import read_costs, write_costs, write_names
 
@@ -59,7 +55,8 @@ def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
         if kind == "settings":
             return RejectClassifier(costs, **saved["settings"])
         state, arrays, classes = saved["state"], saved["arrays"], label_array(saved["classes"])
-    function = saved.get("similarity") and _read_with_skops(saved["similarity"], trusted)
+        similarity = saved["similarity"]
+    function = similarity and _read_with_skops(similarity, trusted)
     return classifier_from_state(state, arrays, classes=classes, costs=costs, function=function)
 
 

@@ -18,8 +18,8 @@ from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step
-from rejectwidgets.storage import archive, rules
-from rejectwidgets.storage.archive import Document, as_damage
+from rejectwidgets.storage import archive, old, rules
+from rejectwidgets.storage.archive import ID_LENGTH, Document, as_damage
 from rejectwidgets.storage.classifiers import (
     NotRebuiltError,
     installed_versions,
@@ -27,7 +27,6 @@ from rejectwidgets.storage.classifiers import (
     without_addresses,
     write_classifier,
 )
-from rejectwidgets.storage.format_1 import ID_LENGTH
 from rejectwidgets.storage.studies import read_study, write_study
 from rejectwidgets.study.study import Study
 
@@ -181,7 +180,7 @@ def _table_origin(path: Source, trusted: list[str]) -> str | None:
 
 def _unpacked(path: Source) -> Document:
     with opened(path) as file:
-        return archive.unpack(file)
+        return old.upgraded(archive.unpack(file), file)
 
 
 def _rule_of(model: Any) -> DecisionRule:
@@ -225,10 +224,8 @@ def _read_rule(document: Document, classifier: Any) -> DecisionRule:
         )
     with as_damage():
         saved, whole = document["rule"], classifier is not None or document["classifier"] is None
-        if saved is None and document["classifier"] is None:
-            raise ValueError("it holds neither a classifier nor a rule")
-        if saved is None:  # format 1 kept a classifier with no rule beside it
-            saved = rules.write_rule(_rule_of(read_classifier(document["classifier"], ())))
+        if saved is None:
+            raise ValueError("it holds neither a rule nor a study")
         rule = rules.read_rule(saved if whole else rules.for_probabilities(saved), classifier)
         if whole:
             object.__setattr__(rule, "id", document["id"])

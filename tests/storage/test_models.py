@@ -185,7 +185,7 @@ def test_a_foreign_file_is_refused(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d, _: d.update(version=3), "format 3.*Upgrade"),
+        (lambda d, _: d.update(version=4), "format 4.*Upgrade"),
         (lambda d, _: d.update(format="other"), "not a rejectwidgets model"),
         (lambda d, _: d["rule"].pop("costs"), "lacks 'costs'"),
         (lambda d, _: d["rule"]["threshold"].update(theta="nan"), "damaged"),
@@ -199,6 +199,12 @@ def test_a_foreign_file_is_refused(path):
 def test_a_newer_or_edited_file_is_refused(saved, change, message):
     rewrite(saved, change)
     with pytest.raises(ValueError, match=message):
+        rw.load(saved)
+
+
+def test_a_member_that_is_named_many_times_is_refused(saved):
+    rewrite(saved, lambda d, _: d.update(more=[{"$member": "members/0.npy"}] * 22))
+    with pytest.raises(ValueError, match=r"names members/0\.npy more than once"):
         rw.load(saved)
 
 

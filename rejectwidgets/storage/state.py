@@ -21,18 +21,16 @@ and for mixture i, which has M prototypes, with the prefix `mixture{i}_`:
 
 and for ensemble i, with the prefix `ensemble{i}_`, the fields of its binning and its trees.
 
-A model with `outlier_rate` has one more mixture, with the prefix `fence_`, and `fence_limit`, ().
+`outlier_rate` adds a mixture with the prefix `outliers_`, and `outliers_limit`, ().
 """
 
-from collections.abc import Mapping
 from dataclasses import fields
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.costs import Costs
-from rejectwidgets.core.labels import label_array, plain
+from rejectwidgets.core.labels import plain
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.outliers import OutlierDetector
@@ -47,6 +45,7 @@ from rejectwidgets.core.mixture.similarities import (
 from rejectwidgets.core.trees.binning import N_BINS, Binning
 from rejectwidgets.core.trees.ensemble import Ensemble, Trees
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.storage.archive import Document, as_damage
 
 Arrays = dict[str, np.ndarray]
 _FUNCTION = "function"
@@ -58,7 +57,7 @@ def similarity_function(model: RejectClassifier) -> Function | None:
     return next((one for one in found if not isinstance(one, str)), None)
 
 
-def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
+def classifier_state(model: RejectClassifier) -> tuple[Document, Arrays]:
     """Return all of a fitted model but its classes and costs."""
     blend, names = model._blend, getattr(model, "feature_names_in_", None)
     meta = {
@@ -80,8 +79,8 @@ def classifier_state(model: RejectClassifier) -> tuple[dict[str, Any], Arrays]:
     for index, ensemble in enumerate(blend.ensembles):
         arrays |= _ensemble_arrays(ensemble, f"ensemble{index}_")
     if model._detector is not None:
-        arrays |= _mixture_arrays(model._detector.mixture, "fence_")
-        arrays["fence_limit"] = np.array(model._detector.limit)
+        arrays |= _mixture_arrays(model._detector.mixture, "outliers_")
+        arrays["outliers_limit"] = np.array(model._detector.limit)
     return meta, {name: np.array(array, order="C") for name, array in arrays.items()}
 
 
@@ -105,52 +104,39 @@ def _name(similarity: Similarity) -> str:
     return similarity if isinstance(similarity, str) else _FUNCTION
 
 
-def _plain_settings(model: RejectClassifier) -> dict[str, Any]:
+def _plain_settings(model: RejectClassifier) -> Document:
     settings = {name: plain(value) for name, value in model.get_params(deep=False).items()}
     del settings["costs"]
     settings["similarity"] = _name(model.similarity)
     if isinstance(model.random_state, np.random.RandomState):
         settings["random_state"] = None
-    given = settings.get("prototypes_init")
-    if given is not None:  # as a list in the order of the classes, since JSON's keys are text
+    start = settings["prototypes_init"]
+    if start is not None:  # as a list in the order of the classes, since JSON's keys are text
         settings["prototypes_init"] = [
-            np.asarray(given[label], dtype=float).tolist() for label in model.classes_
+            np.asarray(start[label], dtype=float).tolist() for label in model.classes_
         ]
     return settings
 
 
+@as_damage()
 def classifier_from_state(
-    meta: Mapping[str, Any],
-    arrays: Mapping[str, np.ndarray],
+    meta: Document,
+    arrays: Arrays,
     *,
-    classes: Any,
+    classes: np.ndarray,
     costs: Costs | None,
     function: Function | None = None,
 ) -> RejectClassifier:
-    """Rebuild a model, raising ValueError for a state that `classifier_state` can't have given."""
-    try:
-        return _rebuilt(meta, arrays, label_array(classes), costs, function)
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise ValueError(f"The saved mixture is damaged: {cause}. Save the model again.") from None
+    """Rebuild a model, and refuse a state that `classifier_state` can't have written."""
 
-
-def _rebuilt(
-    meta: Mapping[str, Any],
-    arrays: Mapping[str, np.ndarray],
-    classes: np.ndarray,
-    costs: Any,
-    function: Any,
-) -> RejectClassifier:
     def named(similarity: str) -> Similarity:
         _require(similarity != _FUNCTION or callable(function), "similarity")
-        return function if similarity == _FUNCTION else similarity
+        return function if similarity == _FUNCTION and function else similarity
 
-    # The first release had neither similarities nor ensembles.
-    settings, kinds = dict(meta["settings"]), list(meta.get("ensembles", ()))
-    settings["similarity"] = named(settings.get("similarity", "mahalanobis"))
-    similarity = named(meta.get("similarity", "mahalanobis"))
-    if settings.get("prototypes_init") is not None:
+    settings, kinds = dict(meta["settings"]), list(meta["ensembles"])
+    settings["similarity"] = named(settings["similarity"])
+    similarity = named(meta["similarity"])
+    if settings["prototypes_init"] is not None:
         settings["prototypes_init"] = dict(zip(classes, settings["prototypes_init"], strict=True))
     model = RejectClassifier(costs, **settings)
     model._validate_params()
@@ -172,9 +158,9 @@ def _rebuilt(
     model.theta_ = _unbounded(arrays, "theta")
     model._detector, model._finished = None, True
     if model.outlier_rate is not None:
-        mixture = _mixture(arrays, "fence_", len(classes), n_features, "mahalanobis")
+        mixture = _mixture(arrays, "outliers_", len(classes), n_features, "mahalanobis")
         model._detector = OutlierDetector(
-            mixture, float(_read(arrays, "fence_limit", ())), model.outlier_rate
+            mixture, float(_read(arrays, "outliers_limit", ())), model.outlier_rate
         )
     history = _read(arrays, "history", (None, len(HISTORY)), finite=False)
     model.history_ = pd.DataFrame(history, columns=list(HISTORY))
@@ -189,7 +175,7 @@ def _rebuilt(
 
 
 def _mixture(
-    arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int, similarity: Similarity
+    arrays: Arrays, prefix: str, n_classes: int, d: int, similarity: Similarity
 ) -> Mixture:
     def read(name: str, *shapes: tuple[int | None, ...]) -> np.ndarray:
         return _read(arrays, prefix + name, *shapes)
@@ -215,10 +201,10 @@ def _mixture(
     )
 
 
-def _ensemble(
-    arrays: Mapping[str, np.ndarray], prefix: str, n_classes: int, d: int, kind: str
-) -> Ensemble:
-    def indices(name: str, shape: tuple[int | None, ...], limit: Any, least: int = 0) -> np.ndarray:
+def _ensemble(arrays: Arrays, prefix: str, n_classes: int, d: int, kind: str) -> Ensemble:
+    def indices(
+        name: str, shape: tuple[int | None, ...], limit: int | np.ndarray, least: int = 0
+    ) -> np.ndarray:
         array = _read(arrays, prefix + name, shape)
         is_index = array == array.round().clip(least, limit - 1)
         _require(array.size and is_index.all(), prefix + name)
@@ -246,7 +232,7 @@ def _ensemble(
 
 
 def _read(
-    arrays: Mapping[str, np.ndarray],
+    arrays: Arrays,
     name: str,
     *shapes: tuple[int | None, ...],
     finite: bool = True,
@@ -263,12 +249,12 @@ def _read(
     return np.array(array, dtype=float, order="C")
 
 
-def _unbounded(arrays: Mapping[str, np.ndarray], name: str) -> float:
+def _unbounded(arrays: Arrays, name: str) -> float:
     value = float(_read(arrays, name, (), finite=False))
     _require(not np.isnan(value), name)
     return value
 
 
-def _require(holds: Any, name: str) -> None:
+def _require(holds: object, name: str) -> None:
     if not holds:
         raise ValueError(f"{name!r} holds values that no model has")

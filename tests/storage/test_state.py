@@ -5,7 +5,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 import rejectwidgets as rw
-from rejectwidgets.estimators.state import classifier_from_state, classifier_state
+from rejectwidgets.storage.state import classifier_from_state, classifier_state
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
 
@@ -29,7 +29,7 @@ def check_round_trip(model):
     assert (again.choice_, again.get_params()) == (model.choice_, model.get_params())
 
 
-def test_a_blend_with_a_fence_comes_back_the_same(blend):
+def test_a_blend_with_an_outlier_detector_comes_back_the_same(blend):
     assert len(classifier_state(blend)[1]["weights"]) > 1 and blend.is_far(X * 1.2).any()
     check_round_trip(blend)
 
