@@ -1,6 +1,5 @@
 """What a policy made of some predictions and, where the truth is known, what came of it."""
 
-import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +13,7 @@ from rejectwidgets.core.curves import Ranking, Sweep, sweep
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, outcome_costs
 from rejectwidgets.core.sampling import effective_count, size_biased_mean, unit_totals
+from rejectwidgets.notices import EstimateWarning, Notice, warn
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,6 +43,27 @@ class Decisions:
         if self.predictions.far is None or self.table.reject is None:
             return self.cases.doubt
         return np.where(self.predictions.far, np.inf, self.cases.doubt)
+
+    @cached_property
+    def priority(self) -> np.ndarray:
+        """What orders every queue and fills every capacity: the saving, with far rows first."""
+        if self.table.reject is None:
+            return np.full(len(self.rejected), np.nan)
+        return (self.doubt - self.table.bayes_theta) * self.table.scale
+
+    @property
+    def saving(self) -> np.ndarray:
+        """What each review is expected to save: the cost of the label less that of rejecting.
+
+        NaN with no reject option, and for far rows, whose probabilities can't be trusted.
+        """
+        return np.where(np.isfinite(self.priority), self.priority, np.nan)
+
+    @property
+    def queue(self) -> np.ndarray:
+        """The positions of the rejected rows, by falling priority; of equals, the earlier first."""
+        rows = np.flatnonzero(self.rejected)
+        return rows[np.argsort(-self.priority[rows], kind="stable")]
 
     def frame(self) -> pd.DataFrame:
         """Return the table that `rejectwidgets.decide` describes."""
@@ -74,19 +95,19 @@ class Decisions:
         seen = np.bincount(self.truth, self.predictions.weights, len(self.classes))
         present = seen > 0
         if not present.all():
-            warnings.warn(
+            cause = (
                 f"y has no rows of {listed(self.classes[~present])}, so the figures leave out "
-                f"{self.priors[~present].sum():.1%} of the cases in use. Add rows of every class.",
-                stacklevel=2,
+                f"{self.priors[~present].sum():.1%} of the cases in use."
             )
+            warn(EstimateWarning(Notice("absent class", cause, "Add rows of every class.")))
         in_use = self.priors / self.priors[present].sum()
         return np.divide(in_use, seen / seen.sum(), out=np.ones(len(seen)), where=present)
 
     @cached_property
     def weights(self) -> np.ndarray:
         """What each row counts for; their mean is 1."""
-        weights, given = self.class_weights[self.truth], self.predictions.weights
-        return weights if given is None else weights * given / given.mean()
+        weights, own = self.class_weights[self.truth], self.predictions.weights
+        return weights if own is None else weights * own / own.mean()
 
     @property
     def effective_counts(self) -> dict[str, int]:
@@ -162,8 +183,8 @@ class Decisions:
     @property
     def possible_weights(self) -> np.ndarray:
         """What a heavy row of each class counts for, of shape (K, 1)."""
-        given = self.predictions.weights
-        heavy = 1.0 if given is None else size_biased_mean(given) / given.mean()
+        weights = self.predictions.weights
+        heavy = 1.0 if weights is None else size_biased_mean(weights) / weights.mean()
         return heavy * self.class_weights[:, None]
 
     @cached_property

@@ -344,10 +344,9 @@ class Report:
         """Each row on the caller's index, with what it really ``cost``.
 
         ``saving`` is what a review is expected to save: the expected cost of the label less that
-        of rejecting. It is NaN where there is no reject option.
+        of rejecting. It is NaN where there is no reject option, and for far rows.
         """
         decisions, cases = self.decisions, self.decisions.cases
-        review = np.nan if cases.reject_cost is None else cases.reject_cost
         columns = {
             "truth": decisions.classes[decisions.truth],
             "label": decisions.classes[cases.label],
@@ -355,7 +354,7 @@ class Report:
             "wrong": decisions.wrong,
             "confidence": decisions.confidence,
             "doubt": cases.doubt,
-            "saving": cases.label_cost - review,
+            "saving": decisions.saving,
             "cost": decisions.paid,
         }
         return pd.DataFrame(columns, index=decisions.predictions.index)

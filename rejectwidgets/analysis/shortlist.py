@@ -6,8 +6,8 @@ on rejected cases alone, as they are the ones that a person sees, and far harder
 """
 
 import math
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,21 +43,34 @@ class ShortlistCalibration:
         return cls(tuple((-ranking.keys[1:][kept]).tolist()), tuple(earned[kept].tolist()))
 
     @classmethod
-    def from_document(cls, document: dict[str, Any]) -> "ShortlistCalibration":
+    def from_document(cls, document: Mapping[str, list[float]]) -> "ShortlistCalibration":
         """Undo `dataclasses.asdict` and JSON."""
         pairs = list(zip(document["cuts"], document["confidences"], strict=True))
         return cls(tuple(float(cut) for cut, _ in pairs), tuple(float(at) for _, at in pairs))
 
-    def shortlists(self, decisions: Decisions, confidence: float = 0.9) -> pd.Series:
-        """List each row's labels, the most probable first. Too few rows to tell give all labels."""
+    def lengths(self, decisions: Decisions, confidence: float = 0.9) -> np.ndarray:
+        """Count the labels on each row's list. Too few rows to tell give all labels."""
         wanted = read_share(confidence, "confidence")
         cut = (*self.cuts, 0.0)[np.searchsorted(np.round(self.confidences, DECIMALS), wanted)]
-        classes = decisions.predictions.known_classes
-        posterior = decisions.posterior[:, : len(classes)]
-        lengths = (_scores(posterior) >= cut - 10.0**-DECIMALS).sum(axis=1)
-        ranked = classes[np.argsort(-posterior, axis=1, kind="stable")].tolist()
-        lists = [tuple(labels[:length]) for labels, length in zip(ranked, lengths, strict=True)]
-        return pd.Series(lists, decisions.predictions.index, dtype=object, name="shortlist")
+        posterior = decisions.posterior[:, : len(decisions.predictions.known_classes)]
+        return (_scores(posterior) >= cut - 10.0**-DECIMALS).sum(axis=1)
+
+    def shortlists(self, decisions: Decisions, confidence: float = 0.9) -> pd.Series:
+        """List the labels to consider for each row."""
+        return most_probable(decisions, self.lengths(decisions, confidence))
+
+
+def most_probable(decisions: Decisions, lengths: np.ndarray) -> pd.Series:
+    """Return a tuple of so many labels for each row, the most probable first."""
+    classes = decisions.predictions.known_classes
+    order = np.argsort(-decisions.posterior[:, : len(classes)], axis=1, kind="stable")
+    lists = [tuple(row[:n]) for row, n in zip(classes[order].tolist(), lengths, strict=True)]
+    return pd.Series(lists, decisions.predictions.index, dtype=object, name="shortlist")
+
+
+def shortlist_text(labels: Iterable[Hashable]) -> str:
+    """Write a shortlist for a person. A label may hold a comma."""
+    return " | ".join(map(str, labels))
 
 
 def _scores(posterior: np.ndarray) -> np.ndarray:

@@ -5,14 +5,6 @@ import math
 import numpy as np
 
 
-def within_capacity(rejected: np.ndarray, priority: np.ndarray, capacity: int) -> np.ndarray:
-    """Keep the `capacity` rejections of highest priority; of equals, the earlier."""
-    candidates = np.flatnonzero(rejected)
-    kept = np.zeros(len(rejected), dtype=bool)
-    kept[candidates[np.argsort(-priority[candidates], kind="stable")[:capacity]]] = True
-    return kept
-
-
 def share_capacity(
     n_cases: int, n_doubtful: int, audit: float, capacity: int | None
 ) -> tuple[int, float]:
@@ -45,15 +37,14 @@ def draw_audits(accepted: np.ndarray, chance: float, rng: np.random.Generator) -
     return audited
 
 
-def queue_priority(
-    priority: np.ndarray, rejected: np.ndarray, audited: np.ndarray, rng: np.random.Generator
+def disguised(
+    values: np.ndarray, rejected: np.ndarray, audited: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """Give each audit the priority of a random rejection, so that it hides among them.
+    """Give each audit the value of a random rejection, so that it hides among them; 0 with none.
 
     By their own priority the doubtful audits would come first, and an unfinished queue would
-    overstate the risk.
+    overstate the risk. By their own shortlists, of one label, a reviewer could tell them.
     """
-    pool = priority[rejected] if rejected.any() else np.zeros(1)
-    mixed = priority.copy()
-    mixed[audited] = rng.choice(pool, audited.sum())
+    mixed = values.copy()
+    mixed[audited] = rng.choice(values[rejected] if rejected.any() else [0], audited.sum())
     return mixed

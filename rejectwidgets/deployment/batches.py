@@ -12,7 +12,7 @@ import pandas as pd
 from rejectwidgets.analysis.capacity import limited, read_capacity
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import read_share
-from rejectwidgets.core.capacity import draw_audits, queue_priority, share_capacity
+from rejectwidgets.core.capacity import disguised, draw_audits, share_capacity
 from rejectwidgets.core.rule import outcome_costs
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
@@ -23,6 +23,7 @@ from rejectwidgets.estimators.decision_rule import DecisionRule
 
 SHOWN = ["label", "rejected", "confidence", "doubt", "expected_cost", "audit"]
 STAKE = "stake_"  # and a class's position, among the stored decisions
+LISTED = "listed"  # likewise: the length of a case's shortlist
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,8 +109,11 @@ def prepare(rule: DecisionRule, rows: pd.DataFrame, request: Request) -> Batch:
         stored = stored.join(pd.DataFrame(stakes).add_prefix(STAKE))
 
     sent = np.flatnonzero(rejected | audited)
-    priority = queue_priority(_saving(decisions), rejected, audited, rng)[sent]
+    priority = disguised(decisions.priority, rejected, audited, rng)[sent]
     tie_breaks = rng.integers(2**31, size=len(sent))
+    if rule.shortlist_calibration is not None:
+        lengths = rule.shortlist_calibration.lengths(decisions)
+        stored[LISTED] = disguised(lengths, rejected, audited, rng)
     totals = {
         "name": name,
         "fingerprint": fingerprint,
@@ -164,13 +168,6 @@ def read_whole(connection: sqlite3.Connection, rules: Rules, name: Any) -> pd.Da
 def shown(stored: pd.DataFrame, rule: DecisionRule, index: pd.Index) -> pd.DataFrame:
     """Turn stored decisions into the caller's: labels in place of positions, on their ids."""
     return stored[SHOWN].assign(label=rule.classes_[stored["label"]]).set_axis(index)
-
-
-def _saving(decisions: Decisions) -> np.ndarray:
-    """What each review is expected to save, in the costs' unit; a far case comes before all."""
-    if decisions.table.reject is None:
-        return np.zeros(len(decisions.rejected))
-    return (decisions.doubt - decisions.table.bayes_theta) * decisions.table.scale
 
 
 def _expectations(decisions: Decisions, audited: np.ndarray) -> dict[str, float]:

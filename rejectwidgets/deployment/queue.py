@@ -1,19 +1,20 @@
 """The cases that wait for a person."""
 
 import sqlite3
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.shortlist import most_probable, shortlist_text
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment import cases
+from rejectwidgets.deployment.batches import LISTED
 from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.estimators.decision_rule import DecisionRule
 
-BATCH, LABEL = f"{DECISION_PREFIX}batch", f"{DECISION_PREFIX}label"
+BATCH, LABEL, SHORTLIST = (DECISION_PREFIX + name for name in ("batch", "label", "shortlist"))
 ORDER = "ORDER BY priority DESC, tie_break"
 
 
@@ -31,31 +32,29 @@ def waiting(
     names = dict(connection.execute("SELECT number, name FROM batches").fetchall())
     ours = pd.DataFrame({ANSWER: None, BATCH: stored["batch"].map(names)})
     if not blind:
-        advice = [
-            _advice(rules.of_batch(connection, int(batch)), rows.iloc[part.index], part["label"])
+        parts = [
+            advice(rules.of_batch(connection, int(batch)), rows.iloc[part.index], part)
             for batch, part in stored.groupby("batch")
         ]
-        ours = ours.join(pd.concat(advice))
+        ours = ours.join(pd.concat(parts))
+        if SHORTLIST in ours:
+            ours[SHORTLIST] = ours[SHORTLIST].map(shortlist_text, na_action="ignore")
     taken = [rows.index.name, *ours.columns]
     rows.columns = made_unique([*taken, *rows.columns])[len(taken) :]
     return pd.concat([ours.set_axis(rows.index), rows], axis=1)
 
 
-def shortlists(rule: DecisionRule, rows: pd.DataFrame) -> list[tuple[Any, ...]] | None:
-    """List at least two labels for each case, as a list of one would give an audit away."""
+def advice(rule: DecisionRule, rows: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:
+    """Return the model's label of some cases and, among more than two classes, their shortlists."""
+    columns = pd.DataFrame({LABEL: rule.classes_[stored["label"]]}, stored.index)
     if rule.shortlist_calibration is None or len(rule.classes_) == 2:
-        return None
+        return columns
     decisions = rule.policy.apply(rule.predictions(rows))
-    lengths = rule.shortlist_calibration.shortlists(decisions).map(len).clip(lower=2)
-    ranked = rule.classes_[np.argsort(-decisions.posterior, axis=1, kind="stable")].tolist()
-    return [tuple(labels[:length]) for labels, length in zip(ranked, lengths, strict=True)]
-
-
-def _advice(rule: DecisionRule, rows: pd.DataFrame, positions: pd.Series) -> pd.DataFrame:
-    advice = pd.DataFrame({LABEL: rule.classes_[positions]}, positions.index)
-    if (lists := shortlists(rule, rows)) is not None:
-        advice[f"{DECISION_PREFIX}shortlist"] = [", ".join(map(str, each)) for each in lists]
-    return advice
+    # Where no length is stored, a list of one would give an audit away.
+    own = rule.shortlist_calibration.lengths(decisions).clip(min=2)
+    lengths = np.nan_to_num(stored.get(LISTED, 0)).astype(int)
+    columns[SHORTLIST] = most_probable(decisions, np.where(lengths, lengths, own)).to_numpy()
+    return columns
 
 
 def id_names(connection: sqlite3.Connection) -> list[str]:

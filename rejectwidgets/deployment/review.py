@@ -11,7 +11,7 @@ import pandas as pd
 from rejectwidgets.core.labels import plain
 from rejectwidgets.deployment import answers, cases
 from rejectwidgets.deployment.database import Database, one
-from rejectwidgets.deployment.queue import ORDER, shortlists
+from rejectwidgets.deployment.queue import LABEL, ORDER, SHORTLIST, advice
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.estimators.decision_rule import DecisionRule
 
@@ -148,10 +148,10 @@ class ReviewSession:
         self.n_waiting = one(connection, "SELECT count(*) FROM queue WHERE waiting")
 
     def _read(self, connection: sqlite3.Connection, number: int) -> Case:
-        decision = cases.read_decisions(connection, [number]).iloc[0]
-        batch = int(decision["batch"])
+        stored = cases.read_decisions(connection, [number])
+        row = cases.read_rows(connection, [number])
+        batch = int(stored["batch"].iloc[0])
         rule = self._rules.of_batch(connection, batch)
         name = one(connection, "SELECT name FROM batches WHERE number = ?", batch)
-        label = plain(rule.classes_[int(decision["label"])])
-        row = cases.read_rows(connection, [number])
-        return Case(number, row, name, label, (shortlists(rule, row) or [()])[0], rule)
+        [said] = advice(rule, row, stored).to_dict("records")
+        return Case(number, row, name, said[LABEL], said.get(SHORTLIST, ()), rule)

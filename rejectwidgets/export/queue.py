@@ -1,14 +1,13 @@
 """The cases that a person should see."""
 
 import math
-import warnings
 from io import BytesIO
-from typing import Any
+from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.reading.origin import Origin
@@ -16,6 +15,8 @@ from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.explanation import reason_table, why_unexplained
 from rejectwidgets.estimators.rule_rows import checked_rows
+from rejectwidgets.notices import Notice, RejectWidgetsWarning, warn
+from rejectwidgets.study.partition import PARTS
 from rejectwidgets.study.study import Study, check_study
 
 # The rows that are explained unasked. The work grows with the square of a table's width, so one of
@@ -24,14 +25,16 @@ MOST_EXPLAINED, WIDEST_IN_FULL = 10_000, 20
 
 
 def review_queue(
-    study: Study, part: Any = "test", *, reasons: bool | None = None, confidence: float = 0.9
+    study: Study, part: object = "test", *, reasons: bool | None = None, confidence: float = 0.9
 ) -> pd.DataFrame:
     """Return the rejected rows, first those whose review is expected to save most.
+
+    Rows that are unlike the train rows come before all, and their saving is blank.
 
     Parameters
     ----------
     study : Study
-    part : {"train", "tuning", "test", "all"} or table, default "test"
+    part : {"train", "tuning", "test", "all"}, table or path, default "test"
         The study's own rows, or new ones for `Study.model` to decide.
     reasons : bool, optional
         Whether to explain the rows, which runs the model on some hundreds of variants of each.
@@ -46,27 +49,25 @@ def review_queue(
         ``label``, ``confidence``, ``doubt``, ``saving``, the columns of `DecisionRule.reasons`,
         and ``shortlist``, as text.
     """
-    queue, note = _queue(check_study(study), part, reasons, confidence)
-    if note:
-        warnings.warn(note, stacklevel=2)
+    queue, notice = _queue(check_study(study), part, reasons, confidence)
+    if notice:
+        warn(RejectWidgetsWarning(notice))
     return queue
 
 
 def _queue(
-    study: Study, part: Any, reasons: bool | None = None, confidence: float = 0.9
-) -> tuple[pd.DataFrame, str]:
+    study: Study, part: object, reasons: bool | None = None, confidence: float = 0.9
+) -> tuple[pd.DataFrame, Notice | None]:
     rule = study.model
-    if isinstance(part, str):
+    if isinstance(part, str) and not _names_a_file(part):
         rows = read = study.rows(part)
         predictions = study.predictions(part)
     else:
         rows, read = pd.DataFrame(as_frame(part)), pd.DataFrame(checked_rows(rule, part))
         predictions = rule.predictions(read)
-    decisions = study.policy.apply(predictions)
-    order = np.argsort(-_saving(decisions), kind="stable")
-    order = order[decisions.rejected[order]]  # by position: the caller's index may repeat
+    order = study.policy.apply(predictions).queue  # by position: the caller's index may repeat
     decisions = study.policy.apply(predictions.take(order))
-    added = decisions.frame()[["label", "confidence", "doubt"]].assign(saving=_saving(decisions))
+    added = decisions.frame()[["label", "confidence", "doubt"]].assign(saving=decisions.saving)
     columns = list(added.items())
     most = len(order)
     if reasons is None and not why_unexplained(rule):
@@ -78,11 +79,15 @@ def _queue(
     names = made_unique([*queue.columns, *(DECISION_PREFIX + name for name, _ in columns)])
     for name, (_, column) in zip(names[queue.shape[1] :], columns, strict=True):
         queue[name] = column.array
-    note = (
-        f"To save time, only the first {most:,} of the {len(order):,} cases have their top "
-        "reasons. For all, call review_queue(study, reasons=True)."
-    )
-    return queue, note if most < len(order) else ""
+    if most >= len(order):
+        return queue, None
+    cause = f"To save time, only the first {most:,} of the {len(order):,} cases have top reasons."
+    return queue, Notice("reasons cut", cause, "For all, call review_queue(study, reasons=True).")
+
+
+def _names_a_file(part: str) -> bool:
+    """A bare word that names no file is a part, perhaps mistyped."""
+    return part not in (*PARTS, "all") and (not part.isalpha() or Path(part).exists())
 
 
 def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
@@ -91,26 +96,21 @@ def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame
     return reason_table(rule, rows, decisions).assign(**_shortlists(rule, decisions))
 
 
-def _saving(decisions: Decisions) -> np.ndarray:
-    cases = decisions.cases
-    return cases.label_cost - (np.nan if cases.reject_cost is None else cases.reject_cost)
-
-
 def _shortlists(
     rule: DecisionRule, decisions: Decisions, confidence: float = 0.9
 ) -> dict[str, pd.Series]:
     if rule.shortlist_calibration is None:
         return {}
     lists = rule.shortlist_calibration.shortlists(decisions, confidence)
-    texts = lists.map(lambda labels: " | ".join(map(str, labels)))
-    return {"shortlist": texts.where(decisions.rejected, "")}
+    return {"shortlist": lists.map(shortlist_text).where(decisions.rejected, "")}
 
 
 def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:
     """Return the queue as "xlsx", or as "csv" in the table's own dialect, and a note on it."""
     table, file = study.dataset.frame, BytesIO()
     origin = Origin.of(table)
-    queue, note = _queue(study, part)
+    queue, notice = _queue(study, part)
+    note = str(notice or "")
     if origin.numbers_rows_of(table):
         queue.index = origin.row_numbers(queue.index)
     queue = _with_index_as_columns(queue)

@@ -1,20 +1,9 @@
-from itertools import combinations, product
+from itertools import product
 
 import numpy as np
 import pytest
 
-from rejectwidgets.core.capacity import draw_audits, queue_priority, share_capacity, within_capacity
-
-
-def test_the_capacity_goes_to_the_set_that_saves_most():
-    rng = np.random.default_rng(0)
-    for capacity in range(8):
-        saving, rejected = rng.random(9), rng.random(9) < 0.6
-        size = min(capacity, rejected.sum())
-        best = max(saving[list(s)].sum() for s in combinations(np.flatnonzero(rejected), size))
-        kept = within_capacity(rejected, saving, capacity)
-        assert kept.sum() == size and not (kept & ~rejected).any()
-        assert saving[kept].sum() == pytest.approx(best)
+from rejectwidgets.core.capacity import disguised, draw_audits, share_capacity
 
 
 def test_rejections_and_audits_fit_the_capacity_and_waste_none_of_it():
@@ -44,7 +33,7 @@ def test_an_audits_place_in_the_queue_says_nothing_of_its_doubt():
     rng = np.random.default_rng(0)
     doubt = rng.random(5000)
     rejected = doubt > 0.7
-    mixed = queue_priority(doubt, rejected, ~rejected, rng)
+    mixed = disguised(doubt, rejected, ~rejected, rng)
     assert np.array_equal(mixed[rejected], doubt[rejected])
     assert abs(np.corrcoef(mixed[~rejected], doubt[~rejected])[0, 1]) < 0.05
     assert mixed[~rejected].mean() == pytest.approx(0.85, abs=0.01)

@@ -42,6 +42,41 @@ def test_new_rows_get_the_queue_that_they_would_as_the_studys_own():
     pd.testing.assert_frame_equal(new, rw.review_queue(study, "all"))
 
 
+@pytest.mark.parametrize("name", ["new.csv", "new"])
+def test_a_path_may_be_text(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    FRAME.to_csv(name, index=False)
+    study = study_of(FRAME)
+    queue = rw.review_queue(study, name)
+    assert len(queue) == 4 and queue.equals(rw.review_queue(study, tmp_path / name))
+    with pytest.raises(ValueError, match="no part 'tset'"):
+        rw.review_queue(study, "tset")
+    with pytest.raises(FileNotFoundError):
+        rw.review_queue(study, "absent.csv")
+
+
+@pytest.mark.filterwarnings("ignore::rejectwidgets.DataWarning", "ignore:Column")
+def test_every_queue_has_far_rows_first_and_the_same_order_and_shortlists(tmp_path):
+    model = rw.RejectClassifier(n_prototypes=1, max_epochs=1, outlier_rate=0.001, random_state=0)
+    frame = rw.example("blobs", n_rows=1500)
+    study = rw.Study(frame, "label", model=model, costs=rw.Costs(reject=0.03)).train()
+    rows = rw.example("blobs", n_rows=300, random_state=1)
+    rows.loc[200, "x1"] = 40
+    queue = rw.review_queue(study, rows, reasons=False)
+    far = queue["decision_saving"].isna()
+    assert far[200] and far.is_monotonic_decreasing
+
+    deployment = rw.Deployment(tmp_path / "desk.db", rule=study.model)
+    deployment.decide(rows, audit=1)
+    waiting = deployment.queue()["decision_shortlist"]
+    assert waiting[queue.index].tolist() == queue["decision_shortlist"].tolist()
+    rejections = waiting.index[waiting.index.isin(queue.index)]
+    assert rejections[far.sum() :].tolist() == queue.index[~far].tolist()
+    bars = waiting.str.count(r"\|")
+    audits = bars.drop(rejections)
+    assert audits.nunique() > 1 and abs(audits.mean() - bars[rejections].mean()) < 0.1
+
+
 def test_each_case_has_its_own_reasons_and_shortlist():
     frame = rw.example("blobs").pipe(lambda rows: rows.set_axis(rows.index % 7))
     study = rw.Study(frame, "label", model=GaussianNB(), costs=rw.Costs(reject=0.05)).train()

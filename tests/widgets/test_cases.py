@@ -33,6 +33,14 @@ def queue(study):
     return list(decided[decided.rejected].sort_values("doubt", ascending=False).index)
 
 
+def test_far_rows_head_the_list_as_they_do_the_queue():
+    model = rw.RejectClassifier(n_prototypes=1, max_epochs=1, outlier_rate=0.05, random_state=0)
+    study = rw.Study(rw.example("two_gaussians", n_rows=500), "label", model=model).train()
+    queue = rw.review_queue(study, reasons=False)
+    assert np.isnan(queue["decision_saving"].iloc[0])
+    assert listed(rw.Cases(study)) == list(map(str, queue.index[:10]))
+
+
 def test_the_pages_hold_the_whole_queue_in_order():
     study = trained()
     view = rw.Cases(study)

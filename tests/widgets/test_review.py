@@ -93,7 +93,7 @@ def test_audits_look_like_the_others(tmp_path):
     view, forms = rw.Review(deployment), {False: set(), True: set()}
     while view.case is not None:
         page = words(view).split("Case ")[1]
-        assert re.search(r"Shortlist: \w, \w", page)
+        assert re.search(r"Shortlist: \w", page)
         forms[decided["audit"][view.case]] |= set(re.findall("[A-Za-z%]{2,}|%", page))
         find(view, "a").click()
     first_only = {"Click", "anywhere", "here", "and", "the", "keys", "on", "buttons", "work"}

@@ -135,13 +135,14 @@ class Cases(View):
 
     def _cases(self, report: Report, chosen: np.ndarray) -> pd.DataFrame:
         """Return the present list in order, indexed by position: the user's labels may repeat."""
-        cases = report.cases.assign(kind=rejection_kinds(report.decisions))
+        decisions = report.decisions
+        cases = report.cases.assign(kind=rejection_kinds(decisions), doubt=decisions.doubt)
         cases = cases.set_axis(self.study.dataset.positions(self._part.value))
         if self._list.value == "mistakes":
             cases, order = cases[cases["wrong"] & ~cases["rejected"]], ["cost", "doubt"]
         else:
             listed = cases["rejected"] if self._list.value == "rejected" else chosen[cases.index]
-            cases, order = cases[listed], ["doubt"]  # doubt ranks the cases as the saving does
+            cases, order = cases[listed], ["doubt"]  # as in the queue, with far rows first
         return cases.sort_values(order, ascending=False, kind="stable")
 
     def _part_with(self, rows: Any) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 import ipywidgets as w
 
+from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.deployment.review import Case
 from rejectwidgets.estimators.explanation import cell_text
@@ -171,5 +172,5 @@ def _advice(case: Case) -> str:
     """Give no probability, nor why the case is here: either would mark the audits."""
     advice = f"<div>The model says <b>{text(case.label)}</b>.</div>"
     if case.shortlist:
-        advice += f"<div>Shortlist: {text(', '.join(map(str, case.shortlist)))}</div>"
+        advice += f"<div>Shortlist: {text(shortlist_text(case.shortlist))}</div>"
     return advice + bars_alone(case.rule, case.row)
