@@ -8,7 +8,6 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from io import BytesIO
 from typing import Any
 
@@ -21,16 +20,12 @@ from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.columns import loosely
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment.database import one
+from rejectwidgets.notices import InputError, Notice
+from rejectwidgets.storage.old.chunks import with_layout
+from rejectwidgets.storage.tables import is_plain, read_table, write_table
 
 ANSWER = "answer"  # the column that people fill in
 CHUNK_CELLS = 250_000
-_ID = "id"
-_PLAIN_TYPES = (
-    pa.types.is_primitive,
-    pa.types.is_string,
-    pa.types.is_large_string,
-    pa.types.is_decimal,
-)
 
 Chunk = tuple[int, bytes, bytes]  # the position of its first case; its decisions; its rows
 
@@ -38,9 +33,9 @@ Chunk = tuple[int, bytes, bytes]  # the position of its first case; its decision
 def id_texts(index: pd.Index) -> list[str]:
     """Write ids so that 17, 17.0 and a spreadsheet's "17" are one case."""
     if isinstance(index, pd.MultiIndex):
-        raise ValueError("The index has several levels. Join them into one id for each case.")
+        raise _bad_ids("The index has several levels.", "Join them into one id for each case.")
     if index.hasnans:
-        raise ValueError("Some cases have no id in the index. Give each an id of its own.")
+        raise _bad_ids("Some cases have no id in the index.")
     if index.dtype.kind == "M":  # a spreadsheet leaves midnight out
         return [str(moment).removesuffix(" 00:00:00") for moment in index]
     return list(map(str if index.dtype.kind in "iu" else text_of, index.tolist()))
@@ -54,13 +49,11 @@ def check_ids(index: pd.Index) -> list[str]:
     ids = id_texts(index)
     distinct = set(ids)
     if "" in distinct:
-        raise ValueError("Some cases have a blank id. Give each an id of its own.")
+        raise _bad_ids("Some cases have a blank id.")
     if len(distinct) < len(ids):
         repeated = index[pd.Index(ids).duplicated()].unique()
-        raise ValueError(
-            f"The case ids {listed(repeated, 5)} repeat in this batch. Give each case an id of its "
-            "own; they are taken from the index of the rows."
-        )
+        remedy = "Give each case an id of its own; they are taken from the index of the rows."
+        raise _bad_ids(f"The case ids {listed(repeated, 5)} repeat in this batch.", remedy)
     return ids
 
 
@@ -68,17 +61,20 @@ def digest(rows: pd.DataFrame, *more: str) -> str:
     """Hash a table's names and cells, and any further text."""
     digest = hashlib.sha256("\0".join([*map(str, rows.columns), *more]).encode())
     for _, column in rows.items():
-        values = column.map(str) if column.dtype == object else _storable(column)
-        digest.update(pd.util.hash_pandas_object(values, index=False).to_numpy().tobytes())
+        if column.dtype == object:
+            column = column.map(str)
+        elif not is_plain(column):
+            column = column.astype(object).map(text_of, na_action="ignore")
+        digest.update(pd.util.hash_pandas_object(column, index=False).to_numpy().tobytes())
     return digest.hexdigest()
 
 
 def encode(decisions: pd.DataFrame, rows: pd.DataFrame) -> list[Chunk]:
     """Cut a batch into chunks. An empty batch has none."""
-    columns = {str(j): column for j, (_, column) in enumerate(rows.items())}
-    columns[_ID] = rows.index.to_series()
-    plain_rows = pd.DataFrame({key: _storable(column) for key, column in columns.items()})
-    tables = [pa.Table.from_pandas(f, preserve_index=False) for f in (decisions, plain_rows)]
+    tables = (
+        pa.Table.from_pandas(decisions, preserve_index=False),
+        write_table(rows, unknown_as_text=True),
+    )
     size = max(100, CHUNK_CELLS // (rows.shape[1] + decisions.shape[1]))
     return [
         (start, _parquet(tables[0].slice(start, size)), _parquet(tables[1].slice(start, size)))
@@ -86,7 +82,7 @@ def encode(decisions: pd.DataFrame, rows: pd.DataFrame) -> list[Chunk]:
     ]
 
 
-def encode_names(names: Iterable[Any]) -> str:
+def encode_names(names: Iterable[object]) -> str:
     return json.dumps([plain(name) for name in names], default=str)
 
 
@@ -98,10 +94,11 @@ def add(connection: sqlite3.Connection, batch: int, ids: list[str], chunks: list
     added = connection.executemany("INSERT OR IGNORE INTO cases VALUES (?, ?)", numbered).rowcount
     if added < len(ids):
         known = [case for case in ids if number_of(connection, case) < first]
-        raise ValueError(
+        raise _bad_ids(
             f"Earlier batches already hold {len(known):,} of these case ids: {listed(known, 5)}. "
-            "Nothing was recorded. Leave those cases out or, if they are new ones, give them ids "
-            "of their own, as with rows.set_index('ticket')."
+            "Nothing was recorded.",
+            "Leave those cases out or, if they are new ones, give them ids of their own, as with "
+            "rows.set_index('ticket').",
         )
     connection.executemany(
         "INSERT INTO chunks VALUES (?, ?, ?, ?)",
@@ -118,7 +115,10 @@ def number_of(connection: sqlite3.Connection, case_id: str) -> Any:
 def read_decisions(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.DataFrame:
     """Return the stored decisions of some cases, on their numbers, with a column of batches."""
     numbers = np.fromiter(numbers, int)
-    parts = [part.assign(batch=batch) for batch, part in _parts(connection, "decisions", numbers)]
+    parts = [
+        part.to_pandas().set_axis(here).assign(batch=batch)
+        for batch, here, part in _parts(connection, "decisions", numbers)
+    ]
     return pd.concat(parts).loc[numbers]
 
 
@@ -126,12 +126,12 @@ def read_rows(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.Data
     """Return the raw rows of some cases, on their ids."""
     numbers = np.fromiter(numbers, int)
     parts, order = [], []
-    for batch, part in _parts(connection, "rows", numbers):
+    for batch, here, part in _parts(connection, "rows", numbers):
         about = "SELECT id_name, column_names FROM batches WHERE number = ?"
         id_name, names = connection.execute(about, (batch,)).fetchone()
-        order.append(part.index.to_numpy())
-        named = part.set_index(_ID).rename_axis(id_name)
-        parts.append(named.set_axis(pd.Index(json.loads(names), tupleize_cols=False), axis=1))
+        order.append(here)
+        parts.append(read_table(with_layout(part, names)).rename_axis(id_name))
+        parts[-1].attrs = {}  # they tell of one file, and these rows may be of many
     if not parts:
         return pd.DataFrame()
     rows = pd.concat(parts).rename_axis(parts[-1].index.name)
@@ -147,8 +147,8 @@ def numbers_in(connection: sqlite3.Connection, batch: int) -> range:
 
 def _parts(
     connection: sqlite3.Connection, kind: str, numbers: np.ndarray
-) -> Iterator[tuple[int, pd.DataFrame]]:
-    """Read each chunk that holds some of the cases, once; yield its batch and those cases."""
+) -> Iterator[tuple[int, np.ndarray, pa.Table]]:
+    """Read each chunk that holds some of the cases, once: its batch, their numbers, their cells."""
     query = (
         f"SELECT first_case, batch, {kind} FROM chunks WHERE first_case <= ? "
         "ORDER BY first_case DESC LIMIT 1"
@@ -158,19 +158,11 @@ def _parts(
         first, batch, content = connection.execute(query, (int(left[0]),)).fetchone()
         table = pq.ParquetFile(BytesIO(content)).read()
         here, left = np.split(left, [np.searchsorted(left, first + len(table))])
-        yield batch, table.take(here - first).to_pandas().set_axis(here)
+        yield batch, here, table.take(here - first)
 
 
-def _storable(column: pd.Series) -> pd.Series:
-    """Keep as text a column of several types, or of one that Parquet may not give back."""
-    column = column.reset_index(drop=True)
-    with suppress(pa.ArrowException, OverflowError, TypeError):
-        kind = pa.array(column, from_pandas=True).type
-        if pa.types.is_dictionary(kind) or (pa.types.is_list(kind) and column.dtype == object):
-            kind = kind.value_type
-        if any(is_plain(kind) for is_plain in _PLAIN_TYPES):
-            return column
-    return column.astype(object).map(text_of, na_action="ignore")
+def _bad_ids(cause: str, remedy: str = "Give each an id of its own.") -> InputError:
+    return InputError(Notice("case ids", cause, remedy))
 
 
 def _parquet(table: pa.Table) -> bytes:

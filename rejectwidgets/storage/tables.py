@@ -1,75 +1,139 @@
-"""A DataFrame as a document, and back, with its index, names and dtypes."""
+"""A DataFrame as an Arrow table, and back, with its index, names and dtypes.
+
+Any slice of the table can be read alone, and comes back the same from a Parquet file.
+"""
 
 import json
-from typing import Any
+from contextlib import suppress
+from datetime import date, time
+from decimal import Decimal
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from rejectwidgets.core.labels import plain
-from rejectwidgets.storage.archive import Document
-from rejectwidgets.storage.values import write_names
+from rejectwidgets.data.values import text_of
+from rejectwidgets.notices import InputError, Notice
+from rejectwidgets.storage.values import Json, local_frequency, read_value, write_value
+
+LAYOUT = b"rejectwidgets"  # the key, in the table's metadata, of all but the cells
+_PLAIN_TYPES = (
+    pa.types.is_primitive,
+    pa.types.is_string,
+    pa.types.is_large_string,
+    pa.types.is_decimal,
+)
+_ARROW_OBJECTS = {str, bytes, date, time, Decimal, np.ndarray}
 
 
-def write_table(frame: pd.DataFrame) -> Document:
-    """Arrow holds the index's levels and then the columns, each named by its position."""
-    index = frame.index
-    levels = [index.get_level_values(level).to_series() for level in range(index.nlevels)]
-    columns = [c.reset_index(drop=True) for c in (*levels, *(c for _, c in frame.items()))]
-    as_json = [place for place, column in enumerate(columns) if _holds_plain_objects(column)]
-    by_place, categorical = {}, []
-    for place, column in enumerate(columns):
-        by_place[str(place)] = column.map(_json_of) if place in as_json else column
-        if isinstance(column.dtype, pd.CategoricalDtype):  # Arrow can't read pandas.cut's again
-            by_place[str(place)] = column.cat.codes
-            categories = write_table(column.cat.categories.to_frame(index=False, name=0))
-            categorical.append([place, categories, bool(column.cat.ordered)])
-    try:
-        cells = pa.Table.from_pandas(pd.DataFrame(by_place), preserve_index=False)
-    except pa.ArrowException as error:
-        bad = next(column.name for column in columns if not _suits_arrow(column))
-        raise ValueError(
-            f"Column {plain(bad)!r} holds values that can't be saved ({error.args[0]}). Convert "
-            "it with .astype(str), or drop it."
-        ) from None
-    return {
-        "index": [name if name is None else write_names([name])[0] for name in index.names],
-        "columns": write_names(frame.columns),
-        "as_json": as_json,
-        "categorical": categorical,
+class Coding(NamedTuple):
+    """How a column's cells, or its categories, become what they were."""
+
+    dtype: str | None  # None leaves it to pandas
+    as_json: bool
+    gap: Json  # what stands for a missing one among objects
+
+
+def write_table(frame: pd.DataFrame, *, unknown_as_text: bool = False) -> pa.Table:
+    """The columns are named by their positions, and the index's levels follow them."""
+    levels = [frame.index.get_level_values(n).to_series() for n in range(frame.index.nlevels)]
+    columns = [*(column for _, column in frame.items()), *levels]
+    written = [_written(column.reset_index(drop=True), unknown_as_text) for column in columns]
+    keys = [*map(str, range(frame.shape[1])), *(f"id{n or ''}" for n in range(len(levels)))]
+    cells = pd.DataFrame({key: column for key, (column, _) in zip(keys, written, strict=True)})
+    table = pa.Table.from_pandas(cells, preserve_index=False)
+    layout = {
+        "columns": write_value(list(frame.columns)),
+        "column_levels": write_value(list(frame.columns.names)),
+        "index_levels": write_value(list(frame.index.names)),
+        "codings": [coding for _, coding in written],
         "attrs": {key: frame.attrs[key] for key in ("notes", "origin") if key in frame.attrs},
-        "cells": cells,
     }
+    return table.replace_schema_metadata(table.schema.metadata | {LAYOUT: json.dumps(layout)})
 
 
-def read_table(saved: Document) -> pd.DataFrame:
-    frame = saved["cells"].to_pandas()
-    for place in saved["as_json"]:
-        texts = frame.iloc[:, place]
-        frame.isetitem(place, pd.Series(json.loads(f"[{','.join(texts)}]"), dtype=object))
-    for place, categories, ordered in saved["categorical"]:
-        codes, values = frame.iloc[:, place], read_table(categories)[0].rename(None)
-        frame.isetitem(place, pd.Categorical.from_codes(codes, values, ordered))
-    frame = frame.set_index(list(frame.columns[: len(saved["index"])]))
-    frame.index.names = saved["index"]
-    frame.columns, frame.attrs = pd.Index(saved["columns"]), saved["attrs"]
+def read_table(table: pa.Table) -> pd.DataFrame:
+    layout = json.loads(table.schema.metadata[LAYOUT])
+    stored = zip(table.to_pandas().items(), layout["codings"], strict=True)
+    columns = [_read(cells, Coding(*coding)) for (_, cells), coding in stored]
+    names, levels = read_value(layout["columns"]), read_value(layout["column_levels"])
+    frame = pd.DataFrame(dict(enumerate(columns[: len(names)])), pd.RangeIndex(len(table)))
+    index = [pd.Index(c, dtype=c.dtype, tupleize_cols=False) for c in columns[len(names) :]]
+    index = index[0] if len(index) == 1 else pd.MultiIndex.from_arrays(index)
+    frame.index = index.set_names(read_value(layout["index_levels"]))
+    frame.columns = pd.Index(names, tupleize_cols=len(levels) > 1).set_names(levels)
+    frame.attrs = layout["attrs"]
     return frame
 
 
-def _holds_plain_objects(column: pd.Series) -> bool:
-    """Arrow gives a column one type, where one of objects may mix text, numbers and gaps."""
-    if column.dtype != object:
-        return False
-    samples = {type(value): value for value in column}.values()
-    return all(isinstance(plain(v), str | int | float | None) or v is pd.NA for v in samples)
-
-
-def _json_of(value: Any) -> str:
-    return json.dumps(None if value is pd.NA else plain(value))
-
-
-def _suits_arrow(column: pd.Series) -> bool:
+def is_plain(column: pd.Series) -> bool:
+    """Whether Arrow takes a column, and Parquet gives its values back."""
     try:
-        return column.dtype != object or _holds_plain_objects(column) or bool(pa.array(column))
-    except pa.ArrowException:
+        kind = pa.array(column, from_pandas=True).type
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
         return False
+    if pa.types.is_dictionary(kind) or (pa.types.is_list(kind) and column.dtype == object):
+        kind = kind.value_type
+    return any(test(kind) for test in _PLAIN_TYPES)
+
+
+def _written(column: pd.Series, unknown_as_text: bool) -> tuple[pd.Series, Coding]:
+    if isinstance(column.dtype, pd.CategoricalDtype):  # Parquet keeps only categories of text
+        categories = pd.Series(column.cat.categories, name=column.name)
+        texts, coding = _as_json(categories, unknown_as_text)
+        return column.cat.rename_categories(pd.Index(texts, dtype="string")), coding
+    if isinstance(column.dtype, pd.SparseDtype):
+        column = column.sparse.to_dense()
+    gaps: list[object] = []
+    if column.dtype == object:  # Arrow would give all of the values one type, and the gaps too
+        missing = column.isna()
+        gaps = list({type(gap): gap for gap in column[missing].to_numpy()}.values())
+        kinds = set(map(type, column[~missing].to_numpy()))
+        if len(gaps) > 1 or len(kinds) > 1 or not kinds <= _ARROW_OBJECTS:
+            return _as_json(column, unknown_as_text)
+    if not is_plain(column):
+        return _as_json(column, unknown_as_text)
+    return column, Coding(_dtype_name(column), False, write_value(gaps[0] if gaps else np.nan))
+
+
+def _as_json(column: pd.Series, unknown_as_text: bool) -> tuple[pd.Series, Coding]:
+    def dumped(value: object) -> str:
+        try:
+            return json.dumps(write_value(value))
+        except InputError:
+            if unknown_as_text:
+                return json.dumps(text_of(value))
+            name = plain(column.name)
+            cause = f"Column {name!r} holds a {type(value).__name__}, which can't be saved."
+            remedy = "Convert it with .astype(str), or drop it."
+            raise InputError(Notice("not storable", cause, remedy, column=name)) from None
+
+    return pd.Series(map(dumped, column), dtype="string"), Coding(_dtype_name(column), True, None)
+
+
+def _dtype_name(column: pd.Series) -> str | None:
+    """Name a dtype if every version of pandas can read the name: "str" is new in pandas 3."""
+    name = str(column.dtype)
+    with suppress(TypeError, NotImplementedError):
+        if name != "str" and pd.api.types.pandas_dtype(name) == column.dtype:
+            return name
+    return None
+
+
+def _read(cells: pd.Series, coding: Coding) -> pd.Series:
+    if coding.as_json and isinstance(cells.dtype, pd.CategoricalDtype):
+        values = _read(pd.Series(cells.cat.categories), coding)
+        return cells.cat.rename_categories(pd.Index(values, values.dtype, tupleize_cols=False))
+    if coding.as_json:
+        cells = pd.Series(read_value(json.loads(f"[{','.join(cells)}]")), dtype=object)
+    dtype = coding.dtype
+    if dtype and dtype.startswith("period"):
+        dtype = local_frequency(dtype)
+    cells = cells.astype(dtype) if dtype else cells.infer_objects()
+    if cells.dtype == object and not coding.as_json:
+        values = cells.to_numpy(copy=True)
+        values[pd.isna(values)] = read_value(coding.gap)
+        return pd.Series(values, dtype=object)
+    return cells

@@ -138,17 +138,21 @@ def test_a_rule_for_scores_keeps_the_other_columns_for_the_reviewer(tmp_path):
 @pytest.mark.parametrize(
     ("column", "kept"),
     [
-        (pd.cut([1, 1], [0, 2]), "(0, 2]"),
-        ([{}, {}], "{}"),
-        ([2**70, 2**70], str(2**70)),
-        (pd.arrays.SparseArray([3, 3]), "3"),
+        (pd.cut([1, 1], [0, 2]), pd.Interval(0, 2)),
+        ([{}, {}], {}),
+        ([range(2)] * 2, "range(0, 2)"),
+        (pd.PeriodIndex(["2026-03"] * 2, freq="M"), pd.Period("2026-03")),
+        ([2**70, 2**70], 2**70),
+        (pd.arrays.SparseArray([3, 3]), 3),
         (pd.array([2**60 + 1] * 2, "Int64"), 2**60 + 1),
         (pd.to_timedelta([1, 1], "D"), pd.Timedelta(days=1)),
     ],
 )
-def test_a_column_of_any_type_can_be_read_back(deployment, column, kept):
+def test_a_column_of_any_type_can_be_read_back(deployment, column, kept, tmp_path):
     deployment.decide(cases(2)[0].assign(other=column), audit=1)
     assert deployment.queue()["other"].tolist() == [kept, kept]
+    for suffix in ("csv", "xlsx"):
+        deployment.write_queue(tmp_path / f"queue.{suffix}")
 
 
 def test_opening(deployment, tmp_path):
