@@ -12,6 +12,7 @@ from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.deployment.intake import batch_of_file
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.rule_rows import schema_of
+from rejectwidgets.notices import Notice
 
 _FOR_A_DEPLOYMENT = ("batch", "id", "audit", "seed")
 
@@ -40,7 +41,7 @@ def check_batch_options(given: argparse.Namespace, deployment: Deployment | None
 
 def decide_batch(
     given: argparse.Namespace, rule: DecisionRule, deployment: Deployment | None
-) -> tuple[pd.DataFrame, list[str]]:
+) -> tuple[pd.DataFrame, list[str | Notice]]:
     """Decide TABLE whole, and record it where there is a deployment. Return notes too."""
     name, notes = read_name(given.batch or given.table.stem), Notes()
     rows = batch_of_file(rule, given.table, given.id, reading_options(given), notes)

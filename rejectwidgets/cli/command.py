@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run(words[0], words[1:], owns_process=argv is None)
         open_tutorials(_lab_options(words))
     except (ImportError, OSError, ValueError) as error:
-        tell(str(error))
+        tell(error)
         return 1
     except KeyboardInterrupt:
         tell("Stopped; nothing was written.")
@@ -73,8 +73,8 @@ def _lab_options(words: list[str]) -> list[str]:
     parser.add_argument("--version", action="store_true", help="show the version and exit")
     if words and not words[0].startswith("-"):
         parser.error(f"there is no command {words[0]!r}")
-    given, lab_options = parser.parse_known_args(words)
-    if given.version:
+    known, lab_options = parser.parse_known_args(words)
+    if known.version:
         print(version("rejectwidgets"))
         parser.exit()
     return lab_options

@@ -15,6 +15,7 @@ from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.estimators.explanation import why_unexplained
 from rejectwidgets.export.queue import reason_columns
 from rejectwidgets.export.scoring import KINDS, Scorer, rule_columns
+from rejectwidgets.notices import Notice
 from rejectwidgets.storage import load_rule
 
 
@@ -47,7 +48,7 @@ def run(given: argparse.Namespace) -> None:
         to_folder = _writes_a_folder(table, out, given.scheduler)
         _refuse_to_replace(out, model, table)
     rule = load_rule(model, trusted=given.trust) if deployment is None else deployment.rule
-    decided, notes = None, list[str]()
+    decided, notes = None, list[str | Notice]()
     if deployment is not None or given.capacity is not None:
         if to_folder or given.scheduler:
             raise ValueError("A batch is decided whole, here. Give -o a file, and no --scheduler.")

@@ -1,37 +1,45 @@
 """What the commands say on standard error."""
 
-import re
+import shlex
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from rejectwidgets.cli.reading_options import READING
+from rejectwidgets.data.reading.options import Either
+from rejectwidgets.notices import Notice, message_of
 
-_ARGUMENT = re.compile(rf"\b({'|'.join([*READING, 'trusted'])})=(True|False|\[.*?\]|'.*?')?")
+
+def as_option(argument: str, value: object) -> str:
+    """Spell an argument for the command."""
+    name = "trust" if argument == "trusted" else argument.replace("_", "-")
+    if isinstance(value, Either):
+        return " or ".join(as_option(argument, one) for one in value)
+    if value is None or isinstance(value, bool):
+        return f"--no-{name}" if value is False else f"--{name}"
+    words = [shlex.quote(str(v)) for v in (value if isinstance(value, list | tuple) else [value])]
+    if argument == "trusted":
+        return " ".join(f"--{name} {word}" for word in words)
+    return " ".join([f"--{name}", *words])
 
 
-def tell(message: str) -> None:
-    """Print one line, in which the reader's arguments have become the command's options."""
-
-    def as_option(argument: re.Match[str]) -> str:
-        name, value = argument[1].replace("_", "-"), argument[2] or ""
-        if name == "trusted":
-            return " ".join(f"--trust {kind}" for kind in value.strip("[]").split(", ")).strip()
-        if value in ("True", "False"):
-            return f"--{name}" if value == "True" else f"--no-{name}"
-        return f"--{name} {value.strip('[]')}".strip()
-
-    print(
-        "rejectwidgets:", " ".join(_ARGUMENT.sub(as_option, message).splitlines()), file=sys.stderr
-    )
+def tell(message: str | Notice | BaseException) -> None:
+    """Print one line, which names the command's options."""
+    if isinstance(message, BaseException):
+        message = message_of(message, as_option)
+    elif isinstance(message, Notice):
+        message = message.text(as_option)
+    print("rejectwidgets:", *message.splitlines(), file=sys.stderr)
 
 
 @contextmanager
 def caught_warnings() -> Iterator[list[str]]:
     """Collect warnings as lines to tell, where Python would print their source."""
     lines: list[str] = []
-    with warnings.catch_warnings():
-        warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = lambda message, *_, **__: lines.append(f"Warning: {message}")
+
+    def keep(warning: Warning, *_: object, **__: object) -> None:
+        lines.append(f"Warning: {message_of(warning, as_option)}")
+
+    with warnings.catch_warnings(action="always", category=UserWarning):
+        warnings.showwarning = keep  # type: ignore[assignment]
         yield lines

@@ -1,11 +1,8 @@
 """The arguments of `read_table`, as options of any command that reads a table."""
 
 import argparse
-from dataclasses import fields
 
-from rejectwidgets.data.reading.options import Options
-
-READING = [field.name for field in fields(Options)]
+from rejectwidgets.data.reading.options import OPTION_NAMES, Options
 
 
 def add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -22,5 +19,5 @@ def add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--encoding", help="where the detected one is wrong")
 
 
-def reading_options(given: argparse.Namespace) -> Options:
-    return Options(**{name: getattr(given, name) for name in READING})
+def reading_options(arguments: argparse.Namespace) -> Options:
+    return Options(**{name: getattr(arguments, name) for name in OPTION_NAMES})

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Generator
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -17,11 +18,12 @@ from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.reading.source import TableSource, chunk_rows, open_table
 from rejectwidgets.estimators.workers import one_thread
 from rejectwidgets.export.scoring import Scorer, Tally, write_parquet
+from rejectwidgets.notices import InputError, Notice
 
 
 def score_file(
     scorer: Scorer, source: Path, out: Path, options: Options, *, verbatim: bool, strict: bool
-) -> list[str]:
+) -> list[str | Notice]:
     """Write a table with its decisions to one file, and return notes for the user."""
     notes = Notes()
     with open_table(source, options, notes) as table, replacing(out) as file:
@@ -47,7 +49,7 @@ def score_folder(
     *,
     scheduler: str | None,
     strict: bool,
-) -> list[str]:
+) -> list[str | Notice]:
     """Write a Parquet file for each of a folder's, here or on the workers of a Dask scheduler."""
     table, tally, notes = ParquetTable(source.expanduser().resolve()), Tally(), Notes()
     with new_folder(out) as draft:
@@ -79,7 +81,9 @@ def _score_part(
         with replacing(path) as file, one_thread():
             write_parquet(scored, file, table.metadata())
     except ValueError as error:
-        raise ValueError(f"In {os.path.basename(table.files[0])}: {error}") from None
+        notice = error.notice if isinstance(error, InputError) else Notice("part", str(error))
+        cause = f"In {os.path.basename(table.files[0])}: {notice.cause}"
+        raise InputError(replace(notice, cause=cause)) from None
     return tally, notes
 
 

@@ -1,5 +1,7 @@
 """How large a table may be. Past these, work is refused at once, before memory runs out."""
 
+from rejectwidgets.notices import InputError, Notice
+
 MAX_FILE_BYTES = 2 * 1024**3  # for a table that is read whole
 MAX_MODEL_BYTES = 2 * 1024**3  # unpacked
 MAX_COLUMNS = 5000
@@ -9,17 +11,15 @@ MAX_CLASSES = 200
 def check_width(n_columns: int) -> None:
     """Refuse a table with too many columns."""
     if n_columns > MAX_COLUMNS:
-        raise ValueError(
-            f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}. Keep the "
-            "columns that matter, with one row for each case."
-        )
+        cause = f"The table has {n_columns:,} columns, and the limit is {MAX_COLUMNS:,}."
+        remedy = "Keep the columns that matter, with one row for each case."
+        raise InputError(Notice("too wide", cause, remedy))
 
 
 def check_size(n_bytes: int) -> None:
     """Refuse a file that is too large to hold in memory."""
     if n_bytes > MAX_FILE_BYTES:
-        raise ValueError(
-            f"The table takes {n_bytes / 1024**3:.1f} GB, and the limit is "
-            f"{MAX_FILE_BYTES / 1024**3:g} GB. Train on a sample of its rows; `rejectwidgets "
-            "decide` scores a CSV file of any size."
-        )
+        size, limit = n_bytes / 1024**3, MAX_FILE_BYTES / 1024**3
+        cause = f"The table takes {size:.1f} GB, and the limit is {limit:g} GB."
+        remedy = "Train on a sample of its rows; `rejectwidgets decide` scores CSV of any size."
+        raise InputError(Notice("too large", cause, remedy))

@@ -4,11 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
+
+Source = str | os.PathLike[str] | BinaryIO
 
 
 @contextmanager
-def opened(source: Any) -> Iterator[BinaryIO]:
+def opened(source: Source) -> Iterator[BinaryIO]:
     """Open a path, or pass on a binary file, which stays open."""
     if isinstance(source, str | os.PathLike):
         path = Path(source).expanduser()

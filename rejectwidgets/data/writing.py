@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from rejectwidgets.core.labels import plain
+from rejectwidgets.notices import InputError, Notice
 
 DECISION_PREFIX = "decision_"
 _SHEET_ROWS = 1_048_575
@@ -48,19 +49,19 @@ class CsvWriter:
             file.write(codecs.BOM_UTF8)
 
     @property
-    def note(self) -> str:
-        """What the user must be told of the changed cells; empty if there are none."""
-        if not self._n_marked:
-            return ""
-        return (
-            "An apostrophe was put before text that a spreadsheet would run as a formula ("
-            f"{self._n_marked:,} in all). In xlsx it stays as it is."
-        )
+    def note(self) -> Notice | None:
+        """What the user must be told of the changed cells, if there are any."""
+        cause = "An apostrophe was put before text that a spreadsheet would run as a formula"
+        remedy = "In xlsx it stays as it is."
+        notice = Notice("formulas", f"{cause} ({self._n_marked:,} in all).", remedy)
+        return notice if self._n_marked else None
 
     def write(self, chunk: pd.DataFrame) -> None:
         self.write_columns(chunk.columns, [column for _, column in chunk.items()])
 
-    def write_columns(self, names: Iterable[Any], columns: Iterable[pd.Series | pa.Array]) -> None:
+    def write_columns(
+        self, names: Iterable[object], columns: Iterable[pd.Series | pa.Array]
+    ) -> None:
         """Write some rows, and before the first the names."""
         if self._is_first:
             header = self._cells(pa.array(map(str, names), pa.string())).to_pylist()
@@ -127,19 +128,19 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     from openpyxl.cell.cell import WriteOnlyCell
 
     if len(frame) > _SHEET_ROWS:
-        raise ValueError(
-            f"The table has {len(frame):,} rows, and a sheet holds {_SHEET_ROWS:,}. Write CSV."
-        )
+        cause = f"The table has {len(frame):,} rows, and a sheet holds {_SHEET_ROWS:,}."
+        raise InputError(Notice("too large", cause, "Write CSV."))
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("cases")
     sheet.freeze_panes = "A2"
 
-    def cell(value: Any) -> Any:
+    def cell(value: object) -> object:
         value = _for_a_sheet(plain(value))
         if not isinstance(value, str):
             return value
         if len(value) > _CELL_LETTERS:
-            raise ValueError(f"The cell {value[:30]!r}… is too long for a sheet. Write CSV.")
+            cause = f"The cell {value[:30]!r}… is too long for a sheet."
+            raise InputError(Notice("too large", cause, "Write CSV."))
         # This is how Excel writes the characters that XML can't hold.
         text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
         text.data_type = "s"
@@ -155,7 +156,7 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     file.write(content.getbuffer())
 
 
-def _for_a_sheet(value: Any) -> Any:
+def _for_a_sheet(value: object) -> object:
     """Return a value as it is where a sheet can hold it exactly, else as text."""
     if types.is_scalar(value) and pd.isna(value):
         return None

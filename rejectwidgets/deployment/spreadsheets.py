@@ -1,29 +1,28 @@
 """The queue as a file for people to fill in, and their answers read back from it."""
 
-import warnings
 from pathlib import Path
-from typing import Any, BinaryIO
 
 import pandas as pd
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.writing import CsvWriter, write_workbook
 from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.intake import frame_of_cells
+from rejectwidgets.notices import FileWarning, InputError, Notice, warn
 
 
 def write_queue(queue: pd.DataFrame, path: Path) -> None:
     kind = path.suffix.lower()
     if kind not in (".xlsx", ".csv"):
-        raise ValueError(f"The queue's file is {path.name!r}. End its name in .xlsx or .csv.")
+        cause = f"The queue's file is {path.name!r}."
+        raise InputError(Notice("format", cause, "End its name in .xlsx or .csv."))
     if path.exists():
-        raise FileExistsError(
-            f"{path.name!r} exists, and may hold answers. Record and remove it, or give another "
-            "name."
-        )
+        remedy = "Record and remove it, or give another name."
+        raise FileExistsError(f"{path.name!r} exists, and may hold answers. {remedy}")
     with replacing(path) as file:
         if kind == ".xlsx":
             write_workbook(queue.reset_index(), file)
@@ -31,10 +30,10 @@ def write_queue(queue: pd.DataFrame, path: Path) -> None:
             writer = CsvWriter(file, byte_order_mark=True)
             writer.write(queue.reset_index())
             if writer.note:
-                warnings.warn(writer.note, stacklevel=3)
+                warn(FileWarning(writer.note))
 
 
-def read_sheet(source: str | Path | BinaryIO, options: Options, notes: Notes) -> pd.DataFrame:
+def read_sheet(source: Source, options: Options, notes: Notes) -> pd.DataFrame:
     """Read cells as they were written: the id 007 is no number, and the label NA is no gap."""
     from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
 
@@ -42,20 +41,17 @@ def read_sheet(source: str | Path | BinaryIO, options: Options, notes: Notes) ->
         return frame_of_cells(table.whole())
 
 
-def answers_in(table: pd.DataFrame, id_names: list[Any]) -> pd.Series:
+def answers_in(table: pd.DataFrame, id_names: list[str]) -> pd.Series:
     """Take the answers out of a filled-in queue, whose ids are a column or still its index."""
     by_name = {loosely(name): column for name, column in reversed(list(table.items()))}
     if ANSWER not in by_name:
-        raise ValueError(
-            f"The table has no column {ANSWER!r}, only {listed(table.columns)}. Put the true "
-            "labels in a column of that name."
-        )
+        cause = f"The table has no column {ANSWER!r}, only {listed(table.columns)}."
+        raise InputError(Notice("no column", cause, "Put the true labels in one of that name."))
     if table.index.name in id_names:
         return by_name[ANSWER]
     for name in map(loosely, id_names):
         if name in by_name:
             return by_name[ANSWER].set_axis(by_name[name])
-    raise ValueError(
-        f"The table has no column of case ids named {listed(id_names or ['case'])}, only "
-        f"{listed(table.columns)}. Keep the first column of the queue, with its name."
-    )
+    wanted = listed(id_names or ["case"])
+    cause = f"The table has no column of case ids named {wanted}, only {listed(table.columns)}."
+    raise InputError(Notice("no column", cause, "Keep the queue's first column, with its name."))

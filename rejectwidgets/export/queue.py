@@ -122,7 +122,7 @@ def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:
         file, separator=separator, decimal=origin.decimal or ".", byte_order_mark=True
     )
     writer.write(queue)
-    return file.getvalue(), f"{note} {writer.note}".strip()
+    return file.getvalue(), f"{note} {writer.note or ''}".strip()
 
 
 def _with_index_as_columns(queue: pd.DataFrame) -> pd.DataFrame:

@@ -11,6 +11,7 @@ from rejectwidgets.data import limits
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.reading import source
 from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.notices import DataWarning, FileError, InputError
 from tests.data.saved_forms import BODY, FORMS, HEAD, LOANS, PARQUET, TYPED, cells, text, workbook
 
 
@@ -67,11 +68,11 @@ def test_a_short_table_between_a_title_and_a_remark(n_rows):
 
 def test_a_single_column():
     assert read("score\n0.2\n0.9\n")["score"].tolist() == [0.2, 0.9]
-    with pytest.warns(UserWarning, match="'score'.*separator="):
+    with pytest.warns(DataWarning, match="'score'.*separator="):
         read("score\n0,2\n0,9\n0,75\n")
     assert read("score\n0,2\n0,9\n", separator=";")["score"].tolist() == [0.2, 0.9]
     cities = "city\nNew York\nKöln\nNew York\nRome\n"
-    with pytest.raises(ValueError, match="separator="):
+    with pytest.raises(InputError, match="separator="):
         read(cities)
     assert read(cities, separator=",")["city"][0] == "New York"
 
@@ -79,13 +80,13 @@ def test_a_single_column():
 def test_probabilities_under_classes_that_are_numbers():
     proba = "0.9,0.1\n0.3,0.7\n1.0,0.0\n"
     assert read("0,1\n" + proba).to_dict("list") == {"0": [0.9, 0.3, 1], "1": [0.1, 0.7, 0]}
-    with pytest.raises(ValueError, match="header=True"):
+    with pytest.raises(InputError, match="header=True"):
         read("1,0\n" + proba)
     assert len(read("0.0,1.0\n" + proba)) == 4
 
 
 def test_a_last_line_of_one_word_is_not_taken_for_the_header():
-    with pytest.raises(ValueError, match="Row 4 has 1 cells"):
+    with pytest.raises(InputError, match="Row 4 has 1 cells"):
         read("a,b\n1,x\n2,y\nEnd\n")
 
 
@@ -116,7 +117,7 @@ def test_none_is_a_class():
 
 def test_na_among_country_codes_is_kept_with_a_warning():
     table = "x,country\n1,NA\nNA,DE\n3,FR\n"
-    with pytest.warns(UserWarning, match=r"'country' holds 'NA' in row 2.*missing=\['NA'\]"):
+    with pytest.warns(DataWarning, match=r"'country' holds 'NA' in row 2.*missing=\['NA'\]"):
         frame = read(table)
     assert frame["country"].tolist() == ["NA", "DE", "FR"]
     assert frame["x"].isna().tolist() == [False, True, False]
@@ -149,15 +150,15 @@ def test_percentages_become_shares():
 def test_one_word_among_numbers_is_pointed_at():
     rows = cells()
     rows[20][2] = "about 50"
-    with pytest.warns(UserWarning, match="'amount' holds 'about 50' in row 21"):
+    with pytest.warns(DataWarning, match="'amount' holds 'about 50' in row 21"):
         assert read(text(rows))["amount"][19] == "about 50"
 
 
 def test_what_is_skipped_is_said():
     assert "Loans" in read(FORMS["title"]).attrs["notes"][0]
-    with pytest.warns(UserWarning, match="From row 42.*Total"):
+    with pytest.warns(DataWarning, match="From row 42.*Total"):
         read(FORMS["total"])
-    with pytest.warns(UserWarning, match="Row 2.*units: 'EUR, years'"):
+    with pytest.warns(DataWarning, match="Row 2.*units: 'EUR, years'"):
         read(FORMS["row of units"])
     assert read(FORMS["clean"]).attrs["notes"] == []
 
@@ -174,7 +175,7 @@ def test_what_is_skipped_is_said():
     ids=["comma", "point", "dates", "header", "sheets"],
 )
 def test_an_ambiguous_file_names_the_argument_that_settles_it(table, message, options, first):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(InputError, match=message):
         read(table)
     assert str(read(table, **options).iloc[0, 0]).removesuffix(" 00:00:00") == str(first)
 
@@ -182,7 +183,7 @@ def test_an_ambiguous_file_names_the_argument_that_settles_it(table, message, op
 @pytest.mark.parametrize(("encoding", "city"), [("cp1250", "Łódź"), ("cp1251", "Казань")])
 def test_another_code_page_is_never_misread_in_silence(encoding, city):
     table = f"x,city\n1,{city}\n2,{city}\n".encode(encoding)
-    with pytest.warns(UserWarning, match="encoding="):
+    with pytest.warns(DataWarning, match="encoding="):
         read(table)
     assert read(table, encoding=encoding)["city"][0] == city
 
@@ -216,7 +217,7 @@ def test_no_row_is_lost_between_chunks(monkeypatch, n_rows):
     ids=["empty", "short", "long", "quote", "xlsx", "parquet", "xls", "gzip"],
 )
 def test_a_broken_file_is_refused_with_the_cause(content, message):
-    with pytest.raises(ValueError, match=message):
+    with pytest.raises(FileError, match=message):
         read(content)
 
 
@@ -225,7 +226,7 @@ def test_a_broken_file_is_refused_with_the_cause(content, message):
     [{"header": 0}, {"skip_rows": -1}, {"separator": ";;"}, {"decimal": "'"}, {"encoding": "x"}],
 )
 def test_a_bad_option_is_named(options):
-    with pytest.raises(ValueError, match=next(iter(options))):
+    with pytest.raises(InputError, match=next(iter(options))):
         read(FORMS["clean"], **options)
 
 
@@ -236,10 +237,10 @@ def test_a_missing_file_is_named(tmp_path):
 
 def test_the_limits(monkeypatch):
     wide = pd.DataFrame(np.zeros((2, limits.MAX_COLUMNS + 1), int)).add_prefix("x")
-    with pytest.raises(ValueError, match="5,001 columns, and the limit is 5,000"):
+    with pytest.raises(InputError, match="5,001 columns, and the limit is 5,000"):
         read(wide.to_csv(index=False))
     monkeypatch.setattr(limits, "MAX_FILE_BYTES", 1000)
-    with pytest.raises(ValueError, match="the limit is"):
+    with pytest.raises(InputError, match="the limit is"):
         read(FORMS["clean"])
 
 
@@ -298,7 +299,7 @@ def test_quotation_marks_are_read_as_pandas_does():
 
 def test_a_quotation_mark_that_joins_rows_is_warned_of_and_can_be_turned_off():
     table = 'n\tremark\n1\ta\n2\t"big\n3\tb\n4\t5"\n5\tc\n'
-    with pytest.warns(UserWarning, match="Lines 3 to 5 .* quoting=False"):
+    with pytest.warns(DataWarning, match="Lines 3 to 5 .* quoting=False"):
         assert len(read(table)) == 3
     assert read(table, quoting=False)["remark"].tolist() == ["a", '"big', "b", '5"', "c"]
 
@@ -313,7 +314,7 @@ def test_a_last_case_may_begin_like_a_total(word):
     ["a,x\nA,1\nB,3\nTotal,4\n", "a,x\n1,1\n2,3\nMean,2\n", "a,x,y\nA,1,p\nB,3,q\nMean,2,\n"],
 )
 def test_a_short_tables_total_shows_by_its_sum_or_its_gaps(table):
-    with pytest.warns(UserWarning, match="totals"):
+    with pytest.warns(DataWarning, match="totals"):
         assert len(read(table)) == 2
 
 
@@ -330,13 +331,13 @@ def test_an_empty_cell_of_a_single_column_is_a_case():
     ],
 )
 def test_other_scripts(encoding, cities):
-    with pytest.warns(UserWarning, match="not UTF-8"):
+    with pytest.warns(DataWarning, match="not UTF-8"):
         frame = read(text([["n", "city"], *enumerate(cities * 5)], encoding))
     assert frame["city"].tolist() == cities * 5
 
 
 def test_arff_is_named():
-    with pytest.raises(ValueError, match="ARFF"):
+    with pytest.raises(InputError, match="ARFF"):
         read("% iris\n@RELATION iris\n@ATTRIBUTE x NUMERIC\n@ATTRIBUTE y {a,b}\n@DATA\n1,a\n2,b\n")
 
 
@@ -382,7 +383,7 @@ def test_dates_come_back_as_strftime_wrote_them(form):
 def test_forms_of_date_may_be_mixed_but_never_the_order_of_day_and_month():
     days = read("day,x\n2025-01-02,1\n13/01/2025,2\n02/01/2025 10:00,3\n")["day"]
     assert days.dt.strftime("%m %d").tolist() == ["01 02", "01 13", "01 02"]
-    with pytest.raises(ValueError, match="day_first="):
+    with pytest.raises(InputError, match="day_first="):
         read("day,x\n13/01/2025,1\n01/13/2025,2\n")
 
 
@@ -392,12 +393,12 @@ def test_a_further_mark_keeps_the_usual_ones():
 
 
 def test_a_workbooks_own_number_is_not_taken_for_thousands():
-    with pytest.raises(ValueError, match="decimal="):
+    with pytest.raises(InputError, match="decimal="):
         read(workbook(a=[["x", "y"], [1.234, "a"], ["80,5", "b"]]))
 
 
 def test_a_formula_with_no_result_is_refused():
-    with pytest.raises(ValueError, match="Cell B3 holds a formula whose result was never saved"):
+    with pytest.raises(InputError, match="Cell B3 holds a formula whose result was never saved"):
         read(workbook(a=[["x", "y"], [1, 2], [2, "=A3*2"]]))
 
 

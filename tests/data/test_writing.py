@@ -37,11 +37,11 @@ def test_the_csv_module_reads_back_any_text(rows, separator):
 def test_a_formula_stays_text_in_csv_and_a_note_says_how(cell):
     rows, note = written(pd.DataFrame({cell: ["a", cell]}))
     assert rows == [[f"'{cell}"], ["a"], [f"'{cell}"]]
-    assert "(2 in all)" in note
+    assert "(2 in all)" in note.cause
 
 
 def test_signs_and_amounts_are_left_alone():
-    assert written(pd.DataFrame({"x": HARMLESS})) == ([["x"], *([c] for c in HARMLESS)], "")
+    assert written(pd.DataFrame({"x": HARMLESS})) == ([["x"], *([c] for c in HARMLESS)], None)
 
 
 def test_a_table_that_was_joined_from_parts():

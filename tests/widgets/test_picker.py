@@ -76,22 +76,30 @@ def test_free_text_is_learned_from_once_it_is_ticked(picker, opened):
 
 def test_an_ambiguous_upload_is_settled_on_the_page(picker, opened):
     upload(picker, "week.csv", text(cells(opened=lambda _: "01/02/2025")))
-    assert "day_first=True" in words(picker)
-    find(picker, "day_first").value = "True"
+    assert "Say so, with “Day first”." in words(picker)
+    find(picker, "Day first").label = "yes"
     open_picked(picker)
     assert opened[0].rows()["opened"].iloc[0] == pd.Timestamp("2025-02-01")
     assert "/week.csv', day_first=True)" in rw.reproducing_code(opened[0])
     upload(picker, "next.csv", FORMS["month first"])
-    assert find(picker, "day_first").value == "auto"
+    assert find(picker, "Day first").label == "auto"
+
+
+def test_notes_name_the_pages_controls(picker):
+    upload(picker, "week.csv", text(cells("?")[1:]))
+    assert "use “Header: yes”" in words(picker)
+    assert "in “Missing”, and untick “NA, ? and the like are missing”" in words(picker)
+    find(picker, "Header").label = "no"
+    assert "Header: yes" not in words(picker)
 
 
 def test_typed_options(picker):
     upload(picker, "week.csv", text([["a title"], *cells("-9")], "utf-32"))
-    for key, value in {"encoding": "utf-32", "skip_rows": "1", "missing": "['-9', x]"}.items():
+    for key, value in {"Encoding": "utf-32", "Rows to skip": "1", "Missing": "['-9', x]"}.items():
         find(picker, key).value = value
     assert markup(picker).count(">missing<") == 1
-    find(picker, "skip_rows").value = "one"
-    assert "Give a number of rows" in words(picker)
+    find(picker, "Rows to skip").value = "one"
+    assert "Give “Rows to skip” a number of rows" in words(picker)
 
 
 def test_a_reading_option_keeps_the_choices_and_the_usual_marks(picker, opened):
@@ -99,10 +107,10 @@ def test_a_reading_option_keeps_the_choices_and_the_usual_marks(picker, opened):
     find(picker, "Target").label = "insured"
     find(picker, "Learn from").label = ("case", "age", "score")
     find(picker, "Test by").label = "10 folds"
-    find(picker, "encoding").value = "a typo"
+    find(picker, "Encoding").value = "a typo"
     assert "There is no encoding" in words(picker)
-    find(picker, "encoding").value = ""
-    find(picker, "missing").value = "-999"
+    find(picker, "Encoding").value = ""
+    find(picker, "Missing").value = "-999"
     open_picked(picker)
     [study] = opened
     assert (study.target, study.dataset.columns) == ("insured", ("case", "age", "score"))
@@ -116,13 +124,13 @@ def test_a_reading_option_keeps_the_choices_and_the_usual_marks(picker, opened):
 def test_a_workbooks_sheets_are_a_list_to_pick_from(picker, opened):
     upload(picker, "loans.xlsx", workbook(**{"2024": TYPED[:31], "it's 2025": TYPED}))
     assert "each hold a table" in words(picker)
-    assert [label for label, _ in find(picker, "sheet").options] == ["auto", "2024", "it's 2025"]
+    assert [label for label, _ in find(picker, "Sheet").options] == ["auto", "2024", "it's 2025"]
     for sheet, n_rows in (("2024", 30), ("it's 2025", 40)):
-        find(picker, "sheet").label = sheet
+        find(picker, "Sheet").label = sheet
         assert f"{n_rows} rows and 8 columns" in words(picker)
     upload(picker, "loans.csv", FORMS["clean"])
     assert "40 rows" in words(picker)
-    assert "sheet" not in [getattr(part, "description", "") for part in visible(picker)]
+    assert "Sheet" not in [getattr(part, "description", "") for part in visible(picker)]
 
 
 def test_a_file_that_cannot_be_read_leaves_no_older_table_to_open(picker, tmp_path):
@@ -233,7 +241,7 @@ def test_rows_are_divided_by_a_group_or_by_time_and_that_column_is_no_feature(pi
     assert "customer" not in find(picker, "Learn from").label
     open_picked(picker)
     find(picker, "Divide").label = "in order of opened"
-    find(picker, "encoding").value = "utf-8"
+    find(picker, "Encoding").value = "utf-8"
     open_picked(picker)
     grouped, timed = opened
     assert not set(grouped.rows("train")["customer"]) & set(grouped.rows("test")["customer"])

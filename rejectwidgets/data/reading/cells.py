@@ -1,10 +1,10 @@
 """Cells as they were written: a chunk of a file, and one column of text."""
 
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,9 @@ import pyarrow.compute as pc
 
 from rejectwidgets.data.reading.numbers import with_plain_signs
 from rejectwidgets.data.values import place_of
+from rejectwidgets.notices import Notice
+
+_Values = TypeVar("_Values", np.ndarray, pd.arrays.BooleanArray)
 
 
 def tidy(text: str) -> str:
@@ -25,7 +28,7 @@ def tidy(text: str) -> str:
 class Chunk:
     """Consecutive cases of a file. The columns of Parquet have their types; all others are text."""
 
-    names: Sequence[Any]
+    names: Sequence[Hashable]
     columns: Sequence[pa.Array]
     rows: pd.Index  # their numbers in the file, from 1
 
@@ -41,7 +44,7 @@ class Chunk:
 class TextColumn:
     """A column of text, whose distinct cells are each looked at once."""
 
-    def __init__(self, name: Any, cells: pa.Array, rows: pd.Index) -> None:
+    def __init__(self, name: Hashable, cells: pa.Array, rows: pd.Index) -> None:
         self.name, self.rows = name, rows
         self.cells = cells.fill_null("") if cells.null_count else cells
 
@@ -59,7 +62,7 @@ class TextColumn:
         """The distinct cells, to be read as numbers."""
         return _beyond_ascii(with_plain_signs, self.texts)
 
-    def spread(self, values: Any) -> Any:
+    def spread(self, values: _Values) -> _Values:
         """Give every row the value of its cell."""
         return values[self._encoded.indices.to_numpy()]
 
@@ -67,10 +70,14 @@ class TextColumn:
         """Return the share of rows that hold a chosen cell."""
         return self.spread(chosen).sum() / max(1, self.spread(among).sum())
 
-    def point_at(self, chosen: np.ndarray) -> str:
-        """Name the first of some cells in a message."""
+    def notice(
+        self, kind: str, chosen: np.ndarray, cause: str, remedy: str = "", **arguments: object
+    ) -> Notice:
+        """Point at the first of some cells. `cause` goes on from there."""
+        cell = self.texts[int(chosen.argmax())].as_py()
         place = place_of(self.rows, int(self.spread(chosen).argmax()))
-        return f"Column {self.name!r} holds {self.texts[int(chosen.argmax())].as_py()!r} {place}"
+        cause = f"Column {self.name!r} holds {cell!r} {place}, {cause}."
+        return Notice(kind, cause, remedy, arguments, self.name)
 
 
 def _beyond_ascii(change: Callable[[str], str], texts: pa.Array) -> pa.Array:

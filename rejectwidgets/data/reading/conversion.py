@@ -1,8 +1,7 @@
 """Read text as numbers or dates, in one way for the whole of a file."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,8 +10,9 @@ import pyarrow.compute as pc
 
 from rejectwidgets.data.reading import dates, numbers
 from rejectwidgets.data.reading.cells import TextColumn
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.options import Either, Notes, Options
 from rejectwidgets.data.values import MISSING_MARKS
+from rejectwidgets.notices import InputError
 
 
 class Converter:
@@ -40,11 +40,11 @@ class Converter:
         points_are_decimal: bool = False,
     ) -> None:
         self.options, self.notes = options, notes
-        self.units: dict[Any, str] = {}
-        self.day_orders: dict[Any, bool] = {}
+        self.units: dict[Hashable, str] = {}
+        self.day_orders: dict[Hashable, bool] = {}
         self._head, self._assumed_decimal = head, decimal
         self._points_are_decimal = points_are_decimal
-        self._decimals: dict[Any, str] = {}
+        self._decimals: dict[Hashable, str] = {}
 
     def are_missing(self, texts: pa.Array, marks: Sequence[str] = ()) -> np.ndarray:
         """Mark the cells that can't be a number or a date, or that the user calls missing."""
@@ -90,10 +90,9 @@ class Converter:
     @staticmethod
     def _check_read(column: TextColumn, unread: np.ndarray, wanted: str) -> None:
         if unread.any():
-            raise ValueError(
-                f"{column.point_at(unread)}, where the model needs {wanted}. Correct it, or name "
-                "it in extra_missing=."
-            )
+            cause = f"where the model needs {wanted}"
+            remedy = "Correct it, or name it in {extra_missing}."
+            raise InputError(column.notice("unreadable", unread, cause, remedy, extra_missing=None))
 
     def without_marks(self, values: np.ndarray, marks: Sequence[str] = ()) -> np.ndarray:
         """Blank the numbers that stand for a missing value."""
@@ -147,14 +146,10 @@ class Converter:
         if not shown and self.usual_decimal and (self._head_decimals or not has_comma.any()):
             shown.add(self.usual_decimal)
         if len(shown) != 1:
-            doubt = (
-                "but other cells use the other mark" if shown else "which can be read in two ways"
-            )
+            why = "but other cells use the other mark" if shown else "which can be read in two ways"
             odd = marked & ~fit[self._decimals.get(column.name, ".")]
-            raise ValueError(
-                f"{column.point_at(odd if odd.any() else marked)}, {doubt}. Say which is the "
-                "decimal mark, with decimal='.' or decimal=','."
-            )
+            cells, remedy = odd if odd.any() else marked, "Name the decimal mark, with {decimal}."
+            raise InputError(column.notice("decimal", cells, why, remedy, decimal=Either(".,")))
         return self._decimals.setdefault(column.name, shown.pop())
 
     @cached_property
@@ -191,11 +186,9 @@ class Converter:
         """Read a column's distinct cells, with NaT for those that are no date."""
         texts = pc.if_else(present, column.texts, "")
         if (short := dates.have_short_year(texts)).any():
-            self.notes.add(
-                ("century", column.name),
-                f"{column.point_at(short)}. Years of two digits were read as {dates.FIRST_YEAR} "
-                f"to {dates.FIRST_YEAR + 99}; for any other, write all four.",
-            )
+            cause = f"whose year was read as one of {dates.FIRST_YEAR} to {dates.FIRST_YEAR + 99}"
+            remedy = "For any other, write all four digits."
+            self.notes.keep(column.notice("century", short, cause, remedy))
         return dates.parse(texts, self._day_first(column, texts, trained_order))
 
     def _day_first(self, column: TextColumn, texts: pa.Array, trained_order: bool | None) -> bool:
@@ -209,25 +202,22 @@ class Converter:
         orders = orders or dates.orders_shown(self._head_cells.texts)
         if not orders and trained_order is not None:
             orders = {trained_order}
-            self.notes.add(
-                ("order", column.name),
-                f"{column.point_at(in_doubt)}, which was read as the train rows were, with the "
-                f"{'day' if trained_order else 'month'} first. If that is wrong, give "
-                f"day_first={not trained_order}.",
-            )
+            first = "day" if trained_order else "month"
+            cause = f"which was read as the train rows were, with the {first} first"
+            remedy, other = "If that is wrong, use {day_first}.", not trained_order
+            self.notes.keep(column.notice("day order", in_doubt, cause, remedy, day_first=other))
         if len(orders) != 1:
-            raise ValueError(
-                f"{column.point_at(in_doubt)}, and the file doesn't settle whether the day or "
-                "the month comes first. Say so, with day_first=True or day_first=False."
-            )
+            cause = "and the table doesn't settle whether the day or the month comes first"
+            remedy, either = "Say so, with {day_first}.", Either([True, False])
+            raise InputError(column.notice("day order", in_doubt, cause, remedy, day_first=either))
         return self.day_orders.setdefault(column.name, orders.pop())
 
-    def note_marks(self, marks: Iterable[str], column: Any) -> None:
+    def note_marks(self, marks: Iterable[str], column: Hashable) -> None:
         """Note the marks that were read as missing without the user's saying so."""
         if self.options.missing is None:
             for mark in marks:
                 if mark.lower() in MISSING_MARKS and mark not in ("", *self.options.marks):
-                    self.notes.add_missing(mark, column)
+                    self.notes.columns_by_mark.setdefault(mark, {})[column] = None
 
 
 @cache

@@ -52,7 +52,7 @@ def _fit_only(texts: pa.Array, day_first: bool) -> np.ndarray:
 
 
 def parse(texts: pa.Array, day_first: bool) -> np.ndarray:
-    """Return moments, in UTC where a time zone is given, with NaT for what is not a date."""
+    """Return moments, in UTC where a cell has a time zone, with NaT for what is not a date."""
     year_last = _have_form(texts, _YEAR_LAST)
     # pandas would swap the day and the month of a date that doesn't fit the order.
     usable = are_dates(texts) & ~(year_last & _fit_only(texts, not day_first))

@@ -14,11 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.options import Notes, Options, file_error
 
 # Files of any size are streamed, so the detectors can't be handed the whole of one.
 _ENCODING_BYTES = 32 * 1024**2
 _DIALECT_CHARACTERS = 64 * 1024
+_NO_QUOTING = "If the mark is part of the text, use {quoting}."
 
 
 class DelimitedRows:
@@ -51,11 +52,10 @@ class DelimitedRows:
         except csv.Error:  # a cell past the parser's limit
             start, row = end + 1, [""]
         if row:
-            raise ValueError(
-                f"The row that starts on line {start + self._n_skipped} has no end, or a cell that "
-                "is too long. Look there for a quotation mark that is not closed; if it is part of "
-                "the text, give quoting=False."
-            )
+            line = start + self._n_skipped
+            cause = f"The row that starts on line {line} has no end, or a cell that is too long."
+            remedy = f"Look there for a quotation mark that is not closed. {_NO_QUOTING}"
+            raise file_error("open quote", cause, remedy, quoting=False)
 
     def peek(self, n_rows: int, width: int) -> list[pa.Array] | None:
         """Return the next rows' columns, at Arrow's speed, if each line is a row of that width."""
@@ -92,12 +92,8 @@ class DelimitedRows:
     def _check_lines(self, row: list[str], start: int, end: int) -> None:
         """Warn of a quoted cell that holds just as many separators as whole rows would."""
         if 0 < "".join(row).count(self.separator) == (end - start) * (len(row) - 1):
-            self._notes.add(
-                "quoted rows",
-                f"Lines {start} to {end} were read as one row, as a quotation mark joins them. If "
-                "it is part of the text, give quoting=False.",
-                doubt=True,
-            )
+            cause = f"Lines {start} to {end} were read as one row, as a quotation mark joins them."
+            self._notes.add("joined rows", cause, _NO_QUOTING, doubt=True, quoting=False)
 
     def _decoded(self) -> Iterator[list[str]]:
         """Yield the lines, many at a time."""
@@ -107,10 +103,9 @@ class DelimitedRows:
             yield [text.readline().removeprefix("\ufeff")]
             yield from iter(lambda: text.readlines(io.DEFAULT_BUFFER_SIZE), [])
         except UnicodeError:
-            raise ValueError(
-                f"The file is not {self.encoding} text throughout. Name its encoding, as in "
-                "encoding='cp1250', or save it as CSV UTF-8."
-            ) from None
+            cause = f"The file is not {self.encoding} text throughout."
+            remedy = "Name its encoding, as in {encoding}, or save it as CSV UTF-8."
+            raise file_error("encoding", cause, remedy, encoding="cp1250") from None
         finally:
             if not self._file.closed:
                 text.detach()  # or the wrapper would close the caller's file
@@ -121,17 +116,14 @@ def _encoding(content: bytes, notes: Notes) -> str:
     found = chardet.detect(content, encoding_era=era, max_bytes=_ENCODING_BYTES, compat_names=False)
     encoding = found["encoding"]
     if encoding is None:
-        raise ValueError(
-            "The file is not a table of text, an xlsx workbook or Parquet. Save it as one of "
-            "those, unpack it if it is compressed, or name its encoding with encoding=."
-        )
+        cause = "The file is not a table of text, an xlsx workbook or Parquet."
+        remedy = "Save it as one of those, unpack it if it is compressed, or use {encoding}."
+        raise file_error("format", cause, remedy, encoding=None)
     if not encoding.startswith(("ascii", "utf")):
-        notes.add(
-            "encoding",
-            f"The file is not UTF-8, and was read as {encoding}. If letters look wrong, name its "
-            "encoding, as in encoding='cp1252' or encoding='cp1250'.",
-            doubt=True,
-        )
+        cause = f"The file is not UTF-8, and was read as {encoding}."
+        remedy = "If letters look wrong, name its encoding, as in {encoding}."
+        other = "cp1250" if encoding == "cp1252" else "cp1252"
+        notes.add("encoding", cause, remedy, encoding=other, doubt=True)
     return "utf-8" if encoding == "ascii" else encoding
 
 
@@ -139,15 +131,17 @@ def _dialect(lines: list[str], options: Options, notes: Notes) -> tuple[str, str
     """Return the separator and the quotation mark."""
     text = "".join(lines)[:_DIALECT_CHARACTERS].replace("\0", "")  # which clevercsv refuses
     if re.search(r"(?im)^@attribute\s", text):
-        raise ValueError("The file is ARFF, Weka's format, which is not read. Save it as CSV.")
+        raise file_error("format", "The file is ARFF, Weka's format.", "Save it as CSV.")
     spaces_pad = re.search(r'" +[,;|\t] *"', text)
     separators = options.separator or (",;\t|" if spaces_pad else ",;\t| ")
     dialect = clevercsv.Detector().detect(text, delimiters=list(separators))
     if dialect is None and options.separator is None:
-        raise ValueError("It isn't clear what separates the cells. Say so, as in separator=';'.")
+        cause = "It isn't clear what separates the cells."
+        raise file_error("separator", cause, "Say so, as in {separator}.", separator=";")
     found = dialect.delimiter if dialect else ""
     separator = options.separator or found or ","  # one column has no separator
     if options.quoting is None and dialect and dialect.quotechar == "'":
-        notes.add("quotes", "Single quotes around cells were removed. quoting=True keeps them.")
+        cause = "Single quotes around cells were removed."
+        notes.add("quotes", cause, "To keep them, use {quoting}.", quoting=True)
         return separator, "'"
     return separator, None if options.quoting is False else '"'

@@ -1,7 +1,5 @@
 """Give each column of text the type that all its cells have."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -10,6 +8,7 @@ import pyarrow.compute as pc
 from rejectwidgets.data.reading import dates, numbers
 from rejectwidgets.data.reading.cells import Chunk, TextColumn
 from rejectwidgets.data.reading.conversion import Converter
+from rejectwidgets.notices import Notice
 
 _MOSTLY = 0.8  # with this share of numbers, a column's other cells are worth a warning
 # Among words, the first are never values. The second may be: NA is also Namibia.
@@ -30,7 +29,7 @@ def infer_types(cells: Chunk, converter: Converter) -> pd.DataFrame:
     return pd.DataFrame(dict(enumerate(typed))).set_axis(cells.names, axis=1)
 
 
-def _typed(column: TextColumn, converter: Converter) -> Any:
+def _typed(column: TextColumn, converter: Converter) -> np.ndarray | pd.arrays.BooleanArray | None:
     """Return a column's numbers, dates or truth values, or None for one of words."""
     if numbers.are_codes(column.cells):
         return None
@@ -66,12 +65,10 @@ def _measured(column: TextColumn, converter: Converter, present: np.ndarray) -> 
             return values if kind == "date" else _without_unit(values, column, converter)
         if column.share(fits & present, present) < _MOSTLY:
             return None
-    converter.notes.add(
-        ("odd", column.name),
-        f"{column.point_at(present & ~fits)}, among {kind}s, so it was read as text. Correct the "
-        "cell, or name it in extra_missing=.",
-        doubt=True,
-    )
+    cause = f"among {kind}s, so it was read as text"
+    remedy = "Correct the cell, or name it in {extra_missing}."
+    odd = column.notice("odd cell", present & ~fits, cause, remedy, extra_missing=None)
+    converter.notes.keep(odd, doubt=True)
     return None
 
 
@@ -89,7 +86,7 @@ def _without_unit(values: np.ndarray, column: TextColumn, converter: Converter) 
     if unit := converter.units.get(column.name):
         how = "divided by 100" if unit == "%" else "without it"
         note = f"Column {column.name!r} has the unit {unit!r}; its numbers were read {how}."
-        converter.notes.add(("unit", column.name), note)
+        converter.notes.keep(Notice("unit", note, column=column.name))
     values = converter.without_marks(values)
     return values if unit == "%" else numbers.whole_if_possible(values)
 
@@ -104,12 +101,10 @@ def _words(column: TextColumn, converter: Converter, used_by_numbers: set[str]) 
         lower = pc.utf8_lower(texts)
         missing |= _among(lower, {*_NEVER_WORDS, *(() if has_codes else used_by_numbers)})
         if (kept := _among(lower, {*_SOMETIMES_WORDS}) & ~missing).any():
-            converter.notes.add(
-                ("kept", column.name),
-                f"{column.point_at(kept)}, which was kept as a value. If it stands for a missing "
-                f"one, give extra_missing=[{texts.filter(pa.array(kept))[0].as_py()!r}].",
-                doubt=True,
-            )
+            cause, marks = "which was kept as a value", [texts[int(kept.argmax())].as_py()]
+            remedy = "If it stands for a missing one, use {extra_missing}."
+            notice = column.notice("kept mark", kept, cause, remedy, extra_missing=marks)
+            converter.notes.keep(notice, doubt=True)
     converter.note_marks(texts.filter(pa.array(missing)).to_pylist(), column.name)
     return column.spread(np.where(missing, np.nan, texts.to_numpy(zero_copy_only=False)))
 

@@ -3,10 +3,10 @@
 import math
 import re
 from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import median
-from typing import Any
 
 import pandas as pd
 
@@ -14,7 +14,7 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.limits import check_width
 from rejectwidgets.data.reading.cells import tidy
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.options import Either, Notes, Options, file_error
 from rejectwidgets.data.values import MISSING_MARKS
 
 Row = tuple[int, list[str]]  # its number in the file, from 1, and its cells
@@ -31,7 +31,7 @@ _MANY_ROWS = 20
 class Layout:
     """Where the table lies."""
 
-    names: list[Any]  # unique; positions, where the file has no header
+    names: Sequence[Hashable]  # unique; positions, where the file has no header
     written_names: list[str]
     first_row: int
     first_column: int
@@ -50,7 +50,7 @@ def is_blank(cells: list[str]) -> bool:
 def find_layout(sample: list[Row], options: Options, notes: Notes) -> Layout:
     """Find the header and the first case in a file's first rows, none of which is blank."""
     if not sample:
-        raise ValueError("The file holds no table. Check that it was saved with its rows.")
+        raise file_error("empty", "The file holds no table.", "Check that its rows were saved.")
     check_width(max(_extent(cells) for _, cells in sample[:_MOST_TITLE_ROWS]))
     rows = [(number, [tidy(cell) for cell in cells]) for number, cells in sample]
     columns = _Columns(rows)
@@ -60,19 +60,16 @@ def find_layout(sample: list[Row], options: Options, notes: Notes) -> Layout:
         top = columns.first_case()
     if top:
         titles = "; ".join(quote(cells) for _, cells in rows[: min(top, 3)])
-        notes.add(
-            "title",
-            f"The table starts in row {rows[top][0]}; what stands above it was skipped: {titles}. "
-            "If that is wrong, give skip_rows= or separator=.",
-            doubt=not has_header,  # what was skipped may have been the header
-        )
+        number = rows[top][0]
+        cause = f"The table starts in row {number}; what stands above it was skipped: {titles}."
+        remedy = "If that is wrong, use {skip_rows} or {separator}."
+        doubt = not has_header  # what was skipped may have been the header
+        notes.add("title", cause, remedy, doubt=doubt, skip_rows=None, separator=None)
     if not has_header:
         if options.header is None:
-            notes.add(
-                "header",
-                "The file has no header, so its columns are numbered from 0. If its first row "
-                "does name them, give header=True.",
-            )
+            cause = "The file has no header, so its columns are numbered from 0."
+            remedy = "If its first row does name them, use {header}."
+            notes.add("header", cause, remedy, header=True)
         width = max(_extent(cells) for _, cells in rows[top:] if len(cells) <= columns.length)
         return Layout(list(range(width)), list(map(str, range(width))), rows[top][0], 0)
     (number, header), body = rows[top], rows[top + 1 :]
@@ -116,12 +113,9 @@ def split_off_footer(rows: list[Row], notes: Notes) -> list[Row]:
     if end > 2 and _is_total(rows[end - 1][1], [cells for _, cells in rows[: end - 1]]):
         end -= 1
     if end < len(rows):
-        notes.add(
-            "footer",
-            f"From row {rows[end][0]} on, the file was skipped as totals or remarks below the "
-            f"table: {quote(rows[end][1])}.",
-            doubt=True,
-        )
+        number, cells = rows[end]
+        cause = f"From row {number} on, the file was skipped as totals or remarks: {quote(cells)}."
+        notes.add("footer", cause, doubt=True)
     return rows[:end]
 
 
@@ -260,10 +254,8 @@ class _Columns:
             return False
         if names > 1 and not signs["repeated word"]:
             return True
-        raise ValueError(
-            f"Row {number}, {quote(cells)}, could be the header or the first case. Say which, "
-            "with header=True or header=False."
-        )
+        cause = f"Row {number}, {quote(cells)}, could be the header or the first case."
+        raise file_error("header", cause, "Say which, with {header}.", header=Either([True, False]))
 
     def _is_only_row_of_integers(self, i: int) -> bool:
         whole = [all(cell.lstrip("-").isdecimal() for cell in cells) for cells in self._rows[i:]]

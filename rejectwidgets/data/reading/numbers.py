@@ -55,7 +55,7 @@ def _currency_and_word(unit: str) -> tuple[str, str]:
 def parse(texts: pa.Array, decimal: str, unit: str) -> np.ndarray:
     """Return floats, with NaN for what is not a number, or has another unit. 5% is 0.05."""
     digits = pc.if_else(matches(texts, pattern(decimal, unit)), texts, None)
-    for part in _ornaments(decimal, unit):
+    for part in _separators_and_unit(decimal, unit):
         digits = pc.replace_substring(digits, part, "")
     negative = pc.match_substring_regex(digits, r"^[-(]|-$").fill_null(False)
     digits = pc.replace_substring(pc.utf8_trim(digits, "()+-"), decimal, ".")
@@ -66,13 +66,13 @@ def parse(texts: pa.Array, decimal: str, unit: str) -> np.ndarray:
 
 def parse_one(text: str, decimal: str, unit: str) -> float:
     """As `parse`, for one cell that matches the pattern. Arrow is slow to start."""
-    for part in _ornaments(decimal, unit):
+    for part in _separators_and_unit(decimal, unit):
         text = text.replace(part, "")
     value = float(text.strip("()+-").replace(decimal, ".")) / (100 if "%" in unit else 1)
     return -value if text[0] in "-(" or text[-1] == "-" else value
 
 
-def _ornaments(decimal: str, unit: str) -> list[str]:
+def _separators_and_unit(decimal: str, unit: str) -> list[str]:
     """What stands in a number besides its digits, its sign and its decimal mark."""
     currency, word = _currency_and_word(unit)
     suffix = word if word in ("", "%") else f" {word}"

@@ -1,13 +1,12 @@
 """What the user says about a file, and what the reader says back."""
 
 import codecs
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
-from typing import Any
+from dataclasses import dataclass, field, fields, replace
 
 from rejectwidgets.core.labels import listed
+from rejectwidgets.notices import DataWarning, FileError, InputError, Notice, warn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,24 +26,25 @@ class Options:
 
     def __post_init__(self) -> None:
         for name in ("header", "day_first", "quoting"):
-            if not isinstance(getattr(self, name), bool | None):
-                raise ValueError(f"{name} is {getattr(self, name)!r}. Give True or False.")
-        if not isinstance(self.skip_rows, int | None) or (self.skip_rows or 0) < 0:
-            raise ValueError(f"skip_rows is {self.skip_rows!r}. Give a number of rows, 0 or more.")
-        if self.separator is not None and (len(self.separator) != 1 or self.separator in '"\r\n'):
-            raise ValueError(f"separator is {self.separator!r}. Give one character, such as ';'.")
-        if self.decimal not in (None, ".", ","):
-            raise ValueError(f"decimal is {self.decimal!r}. Give '.' or ','.")
-        for name in ("missing", "extra_missing"):
-            if (given := getattr(self, name)) is not None:
-                marks = [given] if isinstance(given, str | int | float) else given
-                object.__setattr__(self, name, [str(mark) for mark in marks])
+            self._check(name, isinstance(getattr(self, name), bool | None), "True or False")
+        n_rows, separator = self.skip_rows or 0, "," if self.separator is None else self.separator
+        self._check("skip_rows", isinstance(n_rows, int) and n_rows >= 0, "a number of rows")
+        self._check("separator", len(separator) == 1 and separator not in '"\r\n', "one character")
+        self._check("decimal", self.decimal in (None, ".", ","), "'.' or ','")
         try:
             codecs.lookup(self.encoding or "utf-8")
         except LookupError:
-            raise ValueError(
-                f"There is no encoding {self.encoding!r}. Give one such as 'utf-8' or 'cp1250'."
-            ) from None
+            cause, remedy = f"There is no encoding {self.encoding!r}.", "Try {encoding}."
+            raise InputError(Notice("option", cause, remedy, {"encoding": "cp1250"})) from None
+        for name in ("missing", "extra_missing"):
+            if (value := getattr(self, name)) is not None:
+                marks = [value] if isinstance(value, str | int | float) else value
+                object.__setattr__(self, name, [str(mark) for mark in marks])
+
+    def _check(self, name: str, is_valid: bool, wanted: str) -> None:
+        if not is_valid:
+            cause, remedy = f"{getattr(self, name)!r} won't do.", f"Give {{{name}}} {wanted}."
+            raise InputError(Notice("option", cause, remedy, {name: None}))
 
     @property
     def marks(self) -> list[str]:
@@ -52,55 +52,68 @@ class Options:
         return [*(self.missing or ()), *(self.extra_missing or ())]
 
 
+OPTION_NAMES = [option.name for option in fields(Options)]
+
+
+class Either(tuple[object, object]):
+    """Two values for an argument in a remedy, of which only the user knows the right one."""
+
+    def __repr__(self) -> str:
+        return " or ".join(map(repr, self))
+
+
+def file_error(kind: str, cause: str, remedy: str = "", **arguments: object) -> FileError:
+    return FileError(Notice(kind, cause, remedy, arguments))
+
+
 @dataclass
 class Notes:
-    """What the reader did that the user should know, once for each topic."""
+    """What the reader did that the user should know, once for each kind and column."""
 
-    by_topic: dict[object, str] = field(default_factory=dict)
-    doubts: list[str] = field(default_factory=list)  # those notes where it may have been wrong
+    notices: dict[tuple[str, Hashable], Notice] = field(default_factory=dict)
+    doubts: list[Notice] = field(default_factory=list)  # those where it may have been wrong
     sheets: list[str] = field(default_factory=list)  # of a workbook, even one that is refused
-    columns_by_mark: dict[str, dict[Any, None]] = field(default_factory=dict)
+    columns_by_mark: dict[str, dict[Hashable, None]] = field(default_factory=dict)
 
-    def add(self, topic: object, text: str, *, doubt: bool = False) -> None:
-        """Keep a note, unless there is one on that topic."""
-        if topic not in self.by_topic:
-            self.by_topic[topic] = text
+    def add(
+        self, kind: str, cause: str, remedy: str = "", doubt: bool = False, **arguments: object
+    ) -> None:
+        self.keep(Notice(kind, cause, remedy, arguments), doubt=doubt)
+
+    def keep(self, notice: Notice, *, doubt: bool = False) -> None:
+        if (topic := (notice.kind, notice.column)) not in self.notices:
+            self.notices[topic] = notice
             if doubt:
-                self.doubts.append(text)
-
-    def add_missing(self, mark: str, column: Any) -> None:
-        """Note that a mark in a column was read as a missing value."""
-        self.columns_by_mark.setdefault(mark, {})[column] = None
+                self.doubts.append(notice)
 
     def update(self, other: "Notes") -> None:
         """Add the notes on another part of the table."""
-        for topic, text in other.by_topic.items():
-            self.add(topic, text, doubt=text in other.doubts)
+        for notice in other.notices.values():
+            self.keep(notice, doubt=notice in other.doubts)
         for mark, columns in other.columns_by_mark.items():
             self.columns_by_mark.setdefault(mark, {}).update(columns)
 
     def warn(self) -> None:
-        """Raise each doubt as a warning."""
         for doubt in self.doubts:
-            warnings.warn(doubt, stacklevel=3)
+            warn(DataWarning(doubt))
 
     @property
-    def all(self) -> list[str]:
-        """Every note."""
-        marks = (
-            f"{mark!r} was read as a missing value in {listed(columns)}. If it is a real value, "
-            "list the true marks, if there are any, in missing=."
-            for mark, columns in self.columns_by_mark.items()
-        )
-        return [*self.by_topic.values(), *marks]
+    def all(self) -> list[Notice]:
+        notices = list(self.notices.values())
+        remedy = "If it is a real value, list the true marks, if there are any, in {missing}."
+        for mark, columns in self.columns_by_mark.items():
+            cause = f"{mark!r} was read as a missing value in {listed(columns)}."
+            notices.append(Notice("missing mark", cause, remedy, {"missing": None}))
+        return notices
 
 
 @contextmanager
 def in_read_table() -> Iterator[None]:
-    """Where a message names an argument that the caller lacks, say whose argument it is."""
+    """Where a remedy names an argument that the caller lacks, say whose argument it is."""
     try:
         yield
-    except ValueError as error:
-        if not any(f"{option.name}=" in str(error) for option in fields(Options)):
+    except InputError as error:
+        if error.notice.arguments.keys().isdisjoint(OPTION_NAMES):
             raise
-        raise ValueError(f"{error} Do so in read_table, and pass on its result.") from None
+        remedy = f"{error.notice.remedy} Do so in read_table, and pass on its result."
+        raise type(error)(replace(error.notice, remedy=remedy)) from None

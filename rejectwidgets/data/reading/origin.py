@@ -2,8 +2,8 @@
 
 import json
 import zlib
+from collections.abc import Hashable
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -49,7 +49,7 @@ class Origin:
     def keep_with(self, frame: pd.DataFrame) -> None:
         frame.attrs[_KEY] = json.dumps(asdict(self))  # as text: pandas copies attrs at every step
 
-    def unit(self, name: Any) -> str:
+    def unit(self, name: Hashable) -> str:
         return self.units.get(loosely(name), "") if self.units else ""
 
     def numbers_rows_of(self, frame: pd.DataFrame) -> bool:

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 
 from rejectwidgets.data.limits import check_size, check_width
 from rejectwidgets.data.reading.cells import Chunk
+from rejectwidgets.data.reading.options import file_error
 from rejectwidgets.data.values import ROW
 
 
@@ -112,7 +113,5 @@ def _as_parquet() -> Iterator[None]:
     except FileNotFoundError:
         raise
     except (pa.ArrowException, OSError) as error:
-        raise ValueError(
-            f"The Parquet file is damaged, cut short, or unlike the others of its folder "
-            f"({error}). Save or copy it again."
-        ) from None
+        cause = f"The Parquet file is damaged, or unlike the others of its folder ({error})."
+        raise file_error("damaged", cause, "Save or copy it again.") from None

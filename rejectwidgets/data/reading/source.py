@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count, islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO, cast
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rejectwidgets.data.limits import check_size
-from rejectwidgets.data.opening import opened
+from rejectwidgets.data.opening import Source, opened
 from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.delimited import DelimitedRows
 from rejectwidgets.data.reading.layout import Row, find_layout, is_blank, quote, split_off_footer
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.options import Notes, Options, file_error
 from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.values import ROW
 
@@ -37,7 +37,7 @@ def chunk_rows(n_columns: int) -> int:
 
 
 @contextmanager
-def open_table(source: Any, options: Options, notes: Notes) -> Iterator["TableSource"]:
+def open_table(source: Source, options: Options, notes: Notes) -> Iterator["TableSource"]:
     """Open a file, which may be packed with gzip, or a folder of Parquet files."""
     if isinstance(source, str | os.PathLike) and (folder := Path(source).expanduser()).is_dir():
         yield TableSource(folder, options, notes)
@@ -46,7 +46,8 @@ def open_table(source: Any, options: Options, notes: Notes) -> Iterator["TableSo
         try:
             yield TableSource(file, options, notes)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise ValueError(f"The gzip file is damaged ({error}). Copy it again.") from None
+            cause = f"The gzip file is damaged ({error})."
+            raise file_error("damaged", cause, "Copy it again.") from None
 
 
 class TableSource:
@@ -60,23 +61,22 @@ class TableSource:
         self.written_names: list[str] | None = None
         self.size = 0 if isinstance(source, Path) else source.seek(0, os.SEEK_END)
         self._source = source
-        self._unpacked: Any = None
+        self._unpacked: BinaryIO | None = None
         self._text: DelimitedRows | None = None
         self._numbers = count(1)
         if isinstance(source, Path) or _starts(source, b"PAR1"):
             self.parquet, self.converter = ParquetTable(source), Converter(options, notes)
             return
         if _starts(source, b"\xd0\xcf\x11\xe0"):
-            raise ValueError(
-                "The file is an old xls workbook, or has a password. Save it as xlsx or CSV."
-            )
+            cause = "The file is an old xls workbook, or has a password."
+            raise file_error("format", cause, "Save it as xlsx or CSV.")
         if _starts(source, b"PK\x03\x04"):
             from rejectwidgets.data.reading.workbook import workbook_rows  # slow to load
 
             rows = workbook_rows(source, options, notes)
         else:
             if _starts(source, b"\x1f\x8b"):
-                self._unpacked = gzip.GzipFile(fileobj=source)
+                self._unpacked = cast(BinaryIO, gzip.GzipFile(fileobj=source))
             self._text = text = DelimitedRows(self._unpacked or source, options, notes)
             self.separator, self.encoding, rows = text.separator, text.encoding, iter(text)
         numbered = ((next(self._numbers), cells) for cells in rows)
@@ -134,12 +134,12 @@ class TableSource:
                 yield row
             elif layout.is_header(cells):
                 note = f"The header is repeated, as in row {number}; such rows were left out."
-                self.notes.add("repeats", note)
+                self.notes.add("repeated header", note)
             elif not is_blank(cells) or (last == 0 and cells and self.separator):
                 yield row  # in a file of one column, "" is a case with no value
             elif self.separator is not None and len(cells) > 1:
                 note = f"Rows with no value at all, such as row {number}, are left out."
-                self.notes.add("blank", note)
+                self.notes.add("empty rows", note)
 
     def _text_chunks(self, n_rows: int, width: int) -> Iterator[Chunk]:
         held = self._first_cases  # the last rows wait, as they may turn out to be a footer
@@ -203,15 +203,16 @@ class TableSource:
         end = start + len(self._layout.names)
         is_short = len(cells) < end and self.separator is not None  # a sheet omits empty cells
         if is_short or not is_blank(cells[:start] + cells[end:]):
-            remedy = "Correct the row"
-            if self.separator is not None and any("\n" in cell for cell in cells):
-                remedy += ", or give quoting=False if its quotation marks are part of the text"
-            elif self.separator is not None:
-                remedy += f", or give separator= if the cells are not parted by {self.separator!r}"
-            raise ValueError(
-                f"Row {number} has {len(cells)} cells where the table has {end}: {quote(cells)}. "
-                f"{remedy}; if the table starts further down, give skip_rows=."
-            )
+            cause = f"Row {number} has {len(cells)} cells, and the table {end}: {quote(cells)}."
+            remedy = "Correct the row; if the table starts further down, use {skip_rows}."
+            if self.separator is None:
+                raise file_error("row length", cause, remedy, skip_rows=None)
+            if any("\n" in cell for cell in cells):
+                remedy += " If its quotation marks are part of the text, use {quoting}."
+                raise file_error("row length", cause, remedy, skip_rows=None, quoting=False)
+            cause += f" They were parted at {self.separator!r}."
+            remedy += " If something else parts the cells, use {separator}."
+            raise file_error("row length", cause, remedy, skip_rows=None, separator=None)
         return cells[start:end] + [""] * (end - max(start, len(cells)))
 
 

@@ -1,12 +1,11 @@
 """Read a whole table from a file."""
 
-import os
 from collections.abc import Sequence
-from typing import BinaryIO
 
 import pandas as pd
 
 from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.inference import infer_types
 from rejectwidgets.data.reading.options import Notes, Options
@@ -14,7 +13,7 @@ from rejectwidgets.data.reading.origin import Origin
 
 
 def read_table(
-    source: str | os.PathLike[str] | BinaryIO,
+    source: Source,
     *,
     sheet: str | None = None,
     header: bool | None = None,
@@ -61,11 +60,11 @@ def read_table(
     -------
     DataFrame
         Its ``attrs["notes"]`` lists what was skipped or read as missing. Notes that call for a
-        check are also raised as warnings.
+        check are also raised as a `DataWarning`.
 
     Raises
     ------
-    ValueError
+    InputError
         If the file is ambiguous, damaged or past the limits.
     """
     options = Options(
@@ -80,19 +79,16 @@ def read_table(
         quoting=quoting,
         encoding=encoding,
     )
-    frame, notes = read_quietly(source, options)
+    frame = read_quietly(source, options, notes := Notes())
     notes.warn()
     return frame
 
 
-def read_quietly(
-    source: object, options: Options, notes: Notes | None = None
-) -> tuple[pd.DataFrame, Notes]:
+def read_quietly(source: Source, options: Options, notes: Notes) -> pd.DataFrame:
     """Read a table as `read_table` does, for a caller that shows the notes itself."""
     # The parsers are slow to load, and a script that scores a DataFrame needs none.
     from rejectwidgets.data.reading.source import open_table
 
-    notes = Notes() if notes is None else notes
     with open_table(source, options, notes) as table:
         if table.parquet is not None:
             frame = table.parquet.read()
@@ -100,8 +96,8 @@ def read_quietly(
             cells = table.whole()
             frame = infer_types(cells, table.converter)
             _origin(table.converter, table.separator).attach(frame, cells.rows)
-    frame.attrs["notes"] = notes.all
-    return frame, notes
+    frame.attrs["notes"] = list(map(str, notes.all))
+    return frame
 
 
 def _origin(converter: Converter, separator: str | None) -> Origin:

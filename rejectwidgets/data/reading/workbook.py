@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime, time
 from itertools import islice
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
+from openpyxl.worksheet.worksheet import Worksheet
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.limits import check_size
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.options import Notes, Options, file_error
 
 _SAMPLE_ROWS = 50
 # When it streams a sheet, openpyxl tells of neither.
@@ -31,10 +32,8 @@ def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[li
     with _as_a_workbook():
         parts = {part.filename: part.file_size for part in zipfile.ZipFile(file).infolist()}
     if "model.json" in parts:
-        raise ValueError(
-            "The file is a saved model or study, not a table. Open it with rejectwidgets.load, or "
-            "in the Workbench's Data tab."
-        )
+        remedy = "Open it with rejectwidgets.load, or in the Workbench's Data tab."
+        raise file_error("format", "The file is a saved model or study, not a table.", remedy)
     check_size(sum(parts.values()))
     with _as_a_workbook():
         reader = ExcelReader(file, read_only=True, data_only=True)
@@ -51,18 +50,14 @@ def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[li
         )
         xml = reader.archive.read(part)
     if formula := b"<f" in xml and _NO_RESULT.search(xml):
-        raise ValueError(
-            f"Cell {formula[1].decode()} holds a formula whose result was never saved, as where a "
-            "program wrote the workbook. Open it in a spreadsheet and save it, or write values."
-        )
+        cause = f"Cell {formula[1].decode()} holds a formula whose result was never saved."
+        remedy = "Open the workbook in a spreadsheet and save it, or have its program write values."
+        raise file_error("formula", cause, remedy)
     merged = [cells.decode() for cells in _MERGED.findall(xml)]
     del xml
     if merged:
-        notes.add(
-            "merged",
-            f"The cells {listed(merged, 4)} are merged. Each value was read in every row that it "
-            "spans, in the first of its columns.",
-        )
+        how = "Each value was read in every row that it spans, in the first of its columns."
+        notes.add("merged", f"The cells {listed(merged, 4)} are merged. {how}")
     rows = _filled_down(book[name].iter_rows(values_only=True), merged)
     while True:
         with _as_a_workbook():
@@ -72,12 +67,12 @@ def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[li
         yield from ([_as_text(value, options.decimal) for value in row] for row in block)
 
 
-def _filled_down(rows: Iterator[tuple[Any, ...]], merged: list[str]) -> Iterator[list[Any]]:
+def _filled_down(rows: Iterator[tuple[object, ...]], merged: list[str]) -> Iterator[list[object]]:
     below_top = defaultdict(list)
     for left, top, _, bottom in map(range_boundaries, merged):
         for number in range(top + 1, bottom + 1):
             below_top[number].append(left - 1)
-    above: list[Any] = []
+    above: list[object] = []
     for number, values in enumerate(rows, 1):
         row = list(values)
         for j in below_top.get(number, ()):
@@ -92,13 +87,12 @@ def _as_a_workbook() -> Iterator[None]:
         with warnings.catch_warnings(action="ignore"):  # about styles, which are not read
             yield
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise ValueError(
-            f"The file is damaged, or is not an xlsx workbook ({error}). Save the table again as "
-            "xlsx or CSV, or unpack it if it is a zip archive."
-        ) from None
+        cause = f"The file is damaged, or is not an xlsx workbook ({error})."
+        remedy = "Save the table again as xlsx or CSV, or unpack it if it is a zip archive."
+        raise file_error("damaged", cause, remedy) from None
 
 
-def _width(sheet: Any) -> int:
+def _width(sheet: Worksheet) -> int:
     """Count the filled cells of the second-fullest row: a table has at least two."""
     rows = islice(sheet.iter_rows(values_only=True), _SAMPLE_ROWS)
     filled = [sum(value is not None for value in row) for row in rows]
@@ -108,20 +102,21 @@ def _width(sheet: Any) -> int:
 def _choose_sheet(widths: dict[str, int], names: list[str], asked: str | None, notes: Notes) -> str:
     if asked is not None:
         if asked not in names:
-            raise ValueError(f"There is no sheet {asked!r}. Give sheet= one of {listed(names)}.")
+            cause = f"There is no sheet {asked!r}, only {listed(names)}."
+            raise file_error("sheet", cause, "Choose one with {sheet}.", sheet=None)
         return asked
     widest = max(widths.values(), default=0)
     tables = [name for name, width in widths.items() if width > widest / 2] or names[:1]
     if len(tables) > 1:
-        raise ValueError(
-            f"The sheets {listed(tables)} each hold a table. Choose one, as in sheet={tables[0]!r}."
-        )
+        cause = f"The sheets {listed(tables)} each hold a table."
+        raise file_error("sheet", cause, "Choose one, as in {sheet}.", sheet=tables[0])
     if any(width for name, width in widths.items() if name != tables[0]):
-        notes.add("sheet", f"The sheet {tables[0]!r} was read. Choose another with sheet=.")
+        cause = f"The sheet {tables[0]!r} was read."
+        notes.add("sheet", cause, "Choose another with {sheet}.", sheet=None)
     return tables[0]
 
 
-def _as_text(value: Any, decimal: str | None) -> str:
+def _as_text(value: object, decimal: str | None) -> str:
     if value is None:
         return ""
     if isinstance(value, datetime) and value.time() == time():

@@ -12,7 +12,7 @@ from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.export.scoring import KINDS, Scorer
 from rejectwidgets.widgets.parts.controls import button, row, show
 from rejectwidgets.widgets.parts.panel import Panel
-from rejectwidgets.widgets.parts.reading_options import ReadingOptions
+from rejectwidgets.widgets.parts.reading_options import ReadingOptions, as_control
 from rejectwidgets.widgets.parts.text import message, percent
 from rejectwidgets.widgets.parts.transfer import Download, Upload
 
@@ -63,7 +63,7 @@ class NewCases(Panel):
         notes, decided = Notes(), BytesIO()
         self._outcome.value = message(f"Deciding {path}…")
         try:
-            options = Options(**self._reading.given())
+            options = Options(**self._reading.arguments())
             with open_table(BytesIO(self._file["content"]), options, notes) as table:
                 tally = scorer.write(table, decided, kind)
         finally:
@@ -71,5 +71,6 @@ class NewCases(Panel):
         self._link.offer(f"{path.stem}-decided{kind}", decided.getvalue())
         share = f" ({percent(tally.n_rejected / tally.n_rows)})" if tally.n_rows else ""
         summary = f"{path}: {tally.n_rows:,} rows, {tally.n_rejected:,} of them for review{share}."
-        doubts = (message(note, "warning") for note in [*scorer.warnings(tally), *notes.all])
+        remarks = [notice.text(as_control) for notice in notes.all]
+        doubts = (message(note, "warning") for note in [*scorer.warnings(tally), *remarks])
         self._outcome.value = message(summary) + "".join(doubts)

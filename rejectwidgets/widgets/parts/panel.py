@@ -3,16 +3,19 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Coroutine, Iterator
+from collections.abc import Callable, Coroutine, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import anywidget
 import ipywidgets as w
+from traitlets import Bunch
 
+from rejectwidgets.notices import message_of
 from rejectwidgets.widgets.parts.controls import show
 from rejectwidgets.widgets.parts.number_field import NumberField
+from rejectwidgets.widgets.parts.reading_options import as_control
 from rejectwidgets.widgets.parts.still import still
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import STYLE
@@ -28,9 +31,9 @@ class Panel(w.VBox):
     """A widget whose actions run on the kernel's loop and report errors on a status line."""
 
     def __init__(self) -> None:
-        self._on_close: list[Callable[[], Any]] = []
+        self._on_close: list[Callable[[], object]] = []
         self._tasks: set[asyncio.Task[None]] = set()
-        self._pending: dict[Any, Callable[[], Any]] = {}
+        self._pending: dict[Hashable, Callable[[], object]] = {}
         self._quiet = self._closed = False
         self._thread = threading.get_ident()
         self._loop: asyncio.AbstractEventLoop | None = None
@@ -43,7 +46,7 @@ class Panel(w.VBox):
         self.add_class("rw")
         self.add_class(f"rw-{type(self).__name__}")
 
-    def on(self, control: w.Widget, action: Callable[..., Any]) -> None:
+    def on(self, control: w.Widget, action: Callable[..., object]) -> None:
         """Call ``action()`` on a button's click, or ``action(value)`` on a control's change.
 
         An error goes to the status line, and the view is drawn again from the last good state.
@@ -60,7 +63,7 @@ class Panel(w.VBox):
         if isinstance(control, NumberField):
             control.on_refused = lambda error: self._act(lambda: self._say(str(error)))
 
-        def changed(change: Any) -> None:
+        def changed(change: Bunch) -> None:
             if not (self._quiet and threading.get_ident() == self._thread):
                 self._act(lambda: action(change.new), key=control)
 
@@ -93,7 +96,7 @@ class Panel(w.VBox):
         self.status.value = message(words, kind)
         show(self.status, bool(words))
 
-    def _act(self, action: Callable[[], Any], key: Any = None) -> None:
+    def _act(self, action: Callable[[], object], key: Hashable = None) -> None:
         """Do what the user asked. JupyterLab may ask from another thread than the loop's."""
 
         def act() -> None:
@@ -110,7 +113,7 @@ class Panel(w.VBox):
     def _after_action(self) -> None:
         """Put the controls back in step with the state."""
 
-    def _soon(self, work: Callable[[], Any], key: Any, delay: float = 0.0) -> None:
+    def _soon(self, work: Callable[[], object], key: Hashable, delay: float = 0.0) -> None:
         """Queue work on the loop. Of calls with one key that pile up, only the latest is done."""
         if self._loop is None or self._loop.is_closed():
             work()
@@ -155,7 +158,8 @@ class Panel(w.VBox):
         except Exception as error:
             log.debug("Shown on a status line", exc_info=True)
             expected = isinstance(error, ValueError | TypeError | OSError)
-            self._say(str(error) if expected else f"{type(error).__name__}: {error}")
+            words = message_of(error, as_control)
+            self._say(words if expected else f"{type(error).__name__}: {words}")
 
     @contextmanager
     def _quietly(self) -> Iterator[None]:
@@ -167,7 +171,7 @@ class Panel(w.VBox):
             self._quiet = was
 
 
-def close_all(value: Any) -> None:
+def close_all(value: object) -> None:
     """Close the widgets in a value, with their children, marks, scales, layouts and styles."""
     if isinstance(value, Panel):
         value.close()

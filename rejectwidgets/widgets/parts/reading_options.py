@@ -1,87 +1,94 @@
-"""Controls for the arguments of `read_table`, under the names that its messages use."""
+"""Controls for the arguments of `read_table`, and how a message names them."""
 
 from typing import Any
 
 import ipywidgets as w
 import pandas as pd
 
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.opening import Source
+from rejectwidgets.data.reading.options import Either, Notes, Options
 from rejectwidgets.data.reading.table import read_quietly
+from rejectwidgets.notices import as_keyword
 from rejectwidgets.widgets.parts.controls import control, row, show
 
-_NO_SHEET = ("auto", None)
-_YES_NO = {"auto": None, "True": True, "False": False}
-_CHOICES: dict[str, tuple[str, dict[str, Any]]] = {
-    "header": ("Whether the first row names the columns", _YES_NO),
-    "separator": (
-        "The character between cells",
-        {"auto": None, "comma": ",", "semicolon": ";", "tab": "\t", "space": " ", "bar": "|"},
-    ),
-    "decimal": ("The decimal mark", {"auto": None, "point": ".", "comma": ","}),
-    "day_first": ("Whether 01/02/2025 is in February", _YES_NO),
-    "quoting": ("Whether double quotes enclose cells; if not, they are text", _YES_NO),
+_AUTO = ("auto", "")
+_YES_NO = {True: "yes", False: "no"}
+_SEPARATORS = {",": "comma", ";": "semicolon", "\t": "tab", " ": "space", "|": "bar"}
+_USUAL_MARKS = "NA, ? and the like are missing"
+# For each argument: a label, a tooltip, and the words for its values, unless it is typed.
+_CONTROLS: dict[str, tuple[str, str, dict[Any, str] | None]] = {
+    "sheet": ("Sheet", "The workbook's sheet", {}),
+    "header": ("Header", "Whether the first row names the columns", _YES_NO),
+    "separator": ("Separator", "The character between cells", _SEPARATORS),
+    "decimal": ("Decimal mark", "Whether a half is 0.5 or 0,5", {".": "point", ",": "comma"}),
+    "day_first": ("Day first", "Whether 01/02/2025 is in February", _YES_NO),
+    "quoting": ("Quotes", "Whether double quotes enclose cells; if not, they are text", _YES_NO),
+    "skip_rows": ("Rows to skip", "How many rows stand above the table", None),
+    "encoding": ("Encoding", "Such as cp1250, cp1251 or cp932", None),
+    "extra_missing": ("Missing", "Marks for a missing value, parted by commas, as -999", None),
 }
-_TYPED = {
-    "skip_rows": "How many rows stand above the table",
-    "encoding": "Such as cp1250, cp1251 or cp932",
-    "missing": "Further marks for a missing value, parted by commas, such as -999",
-}
+
+
+def as_control(argument: str, value: object) -> str:
+    """Spell an argument for the page."""
+    if argument == "missing":
+        return f"{as_control('extra_missing', value or None)}, and untick “{_USUAL_MARKS}”"
+    if argument not in _CONTROLS:
+        return as_keyword(argument, value)
+    label, _, words = _CONTROLS[argument]
+    if value is None or isinstance(value, Either):
+        return f"“{label}”"
+    shown = ", ".join(value) if isinstance(value, list) else (words or {}).get(value, value)
+    return f"“{label}: {shown}”"
 
 
 class ReadingOptions:
     """One control for each argument."""
 
     def __init__(self) -> None:
-        self._sheet = control(w.Dropdown, "sheet", "The workbook's sheet", 260, options=[_NO_SHEET])
-        self._usual_marks = w.Checkbox(
-            True,
-            description="NA, ? and the like are missing",
-            tooltip="Untick where they are real values",
-            indent=False,
+        self.controls = {name: _control(*about) for name, about in _CONTROLS.items()}
+        self.controls["usual"] = w.Checkbox(
+            True, description=_USUAL_MARKS, tooltip="Untick where they are values", indent=False
         )
-        choices = {
-            key: control(w.Dropdown, key, tooltip, 170, options=list(choices))
-            for key, (tooltip, choices) in _CHOICES.items()
-        }
-        typed = {
-            key: control(w.Text, key, tooltip, 170, placeholder="auto", continuous_update=False)
-            for key, tooltip in _TYPED.items()
-        }
-        self.controls = {"sheet": self._sheet, **choices, **typed, "usual": self._usual_marks}
         self.box = row(*self.controls.values())
         self._offer_sheets([])
 
-    def given(self) -> dict[str, Any]:
-        """Return the arguments that the user has set."""
-        given = {"sheet": self._sheet.value}
-        given |= {key: _CHOICES[key][1][self.controls[key].value] for key in _CHOICES}
-        given |= {key: self.controls[key].value.strip() or None for key in _TYPED}
-        if (given["skip_rows"] or "").isdecimal():
-            given["skip_rows"] = int(given["skip_rows"])
-        typed = given.pop("missing") or ""
+    def arguments(self) -> dict[str, Any]:
+        """Return those that the user has set."""
+        values = {name: self.controls[name].value for name in _CONTROLS}
+        n_rows, typed = values["skip_rows"].strip(), values.pop("extra_missing")
+        values["skip_rows"] = int(n_rows) if n_rows.isdecimal() else n_rows
+        values["encoding"] = values["encoding"].strip()
         marks = [mark for cell in typed.strip("[]").split(",") if (mark := cell.strip(" '\""))]
-        if self._usual_marks.value and typed != "[]":
-            given["extra_missing"] = marks or None
+        if self.controls["usual"].value:
+            values["extra_missing"] = marks or None
         else:
-            given["missing"] = marks
-        return {key: value for key, value in given.items() if value is not None}
+            values["missing"] = marks
+        return {name: value for name, value in values.items() if value not in (None, "")}
 
-    def read(self, source: Any) -> tuple[pd.DataFrame, Notes]:
+    def read(self, source: Source, notes: Notes) -> pd.DataFrame:
         """Read a file as the controls say, and list its sheets, even if it is refused."""
-        options, notes = Options(**self.given()), Notes()
+        options = Options(**self.arguments())
         try:
             return read_quietly(source, options, notes)
         finally:
             self._offer_sheets(notes.sheets)
 
     def _offer_sheets(self, names: list[str]) -> None:
-        offered = (_NO_SHEET, *((name, name) for name in names))
-        if offered != self._sheet.options:
-            self._sheet.options = offered
-        show(self._sheet, len(names) > 1)
+        sheet, offered = self.controls["sheet"], (_AUTO, *zip(names, names, strict=True))
+        if offered != sheet.options:
+            sheet.options = offered
+        show(sheet, len(names) > 1)
 
     def clear(self) -> None:
         self._offer_sheets([])
-        self._usual_marks.value = True
-        for key in (*_CHOICES, *_TYPED):
-            self.controls[key].value = "auto" if key in _CHOICES else ""
+        self.controls["usual"].value = True
+        for name in _CONTROLS:
+            self.controls[name].value = ""
+
+
+def _control(label: str, tooltip: str, words: dict[Any, str] | None) -> w.Widget:
+    if words is None:
+        return control(w.Text, label, tooltip, 190, placeholder="auto", continuous_update=False)
+    options = [_AUTO, *((word, value) for value, word in words.items())]
+    return control(w.Dropdown, label, tooltip, 190 if words else 260, options=options)

@@ -1,7 +1,6 @@
 """A table's first rows and its classes, as the picker shows them."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import pandas as pd
 
@@ -24,7 +23,7 @@ def preview(frame: pd.DataFrame, title: str, notes: Iterable[str]) -> str:
     )
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return '<span class="rw-note">missing</span>'
     if isinstance(value, pd.Timestamp):

@@ -13,6 +13,7 @@ import pandas as pd
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.examples import EXAMPLES, example
 from rejectwidgets.data.frames import in_pandas, is_path
+from rejectwidgets.data.reading.options import Notes
 from rejectwidgets.data.target import check_target, likeliest_target
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.export.literals import Writer
@@ -21,7 +22,7 @@ from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, column, control, row, show
 from rejectwidgets.widgets.parts.division import Division
 from rejectwidgets.widgets.parts.panel import Panel
-from rejectwidgets.widgets.parts.reading_options import ReadingOptions
+from rejectwidgets.widgets.parts.reading_options import ReadingOptions, as_control
 from rejectwidgets.widgets.parts.saved_model import SavedModel
 from rejectwidgets.widgets.parts.table_preview import class_counts, preview
 from rejectwidgets.widgets.parts.text import message
@@ -189,19 +190,20 @@ class Picker(Panel):
     def _read(self) -> None:
         if self._file is None:
             return
-        (path, content), given = self._file, self._reading.given()
+        (path, content), arguments, notes = self._file, self._reading.arguments(), Notes()
         if self._table is not None:
             self._kept = self._present_choices()
         self._clear()  # Open must never take the table before it
         self._preview.value = message(f"Reading {path}…")
         try:
-            frame, notes = self._reading.read(path if content is None else BytesIO(content))
+            frame = self._reading.read(path if content is None else BytesIO(content), notes)
         except ValueError:
             self._details.selected_index = 0
             raise
         finally:
             self._preview.value = ""
-        self._show(_Table(frame, path, partial(_origin, path, content, given), tuple(notes.all)))
+        remarks = tuple(notice.text(as_control) for notice in notes.all)
+        self._show(_Table(frame, path, partial(_origin, path, content, arguments), remarks))
         if content is not None:
             self._preview.value += message(f"Open keeps a copy in {UPLOADS}, for exported code.")
         if self._kept is not None and self._kept.target in frame.columns:
