@@ -51,7 +51,8 @@ def score_folder(
     strict: bool,
 ) -> list[str | Notice]:
     """Write a Parquet file for each of a folder's, here or on the workers of a Dask scheduler."""
-    table, tally, notes = ParquetTable(source.expanduser().resolve()), Tally(), Notes()
+    tally, notes = Tally(), Notes()
+    table = ParquetTable(source.expanduser().resolve(), notes)
     with new_folder(out) as draft:
         parts = [(part, draft / f"part-{i:06}.parquet") for i, part in enumerate(table.parts())]
         task = partial(_score_part, scorer, options)

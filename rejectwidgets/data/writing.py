@@ -27,7 +27,10 @@ _AMOUNT = r"^\s*(-+|[-+][$€£¥\pZ]*([\d.,'’\pZ]+([eE][-+]?\d+)?|(?i:inf))[%
 _CAST_BY_ARROW = (
     pa.types.is_large_string, pa.types.is_string, pa.types.is_floating, pa.types.is_integer
 )  # fmt: skip
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# Excel writes as _x0007_ what XML can't hold, and the underscore of text that looks like that.
+_TO_ESCAPE = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)"
+)
 
 
 class CsvWriter:
@@ -138,11 +141,11 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
         value = _for_a_sheet(plain(value))
         if not isinstance(value, str):
             return value
+        value = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
         if len(value) > _CELL_LETTERS:
             cause = f"The cell {value[:30]!r}… is too long for a sheet."
             raise InputError(Notice("too large", cause, "Write CSV."))
-        # This is how Excel writes the characters that XML can't hold.
-        text = WriteOnlyCell(sheet, _NOT_IN_XML.sub(lambda c: f"_x{ord(c[0]):04X}_", value))
+        text = WriteOnlyCell(sheet, value)
         text.data_type = "s"
         return text
 
@@ -166,6 +169,12 @@ def _for_a_sheet(value: object) -> object:
         return f"{value:f}"
     if isinstance(value, float | Decimal):
         return value if math.isfinite(value) else str(value)
-    if isinstance(value, date | time | timedelta) and getattr(value, "tzinfo", None) is None:
-        return value
+    if isinstance(value, timedelta):
+        span = pd.Timedelta(value)
+        return span if span == span.round("ms") else str(span)
+    if isinstance(value, date | time) and getattr(value, "tzinfo", None) is None:
+        # A sheet counts milliseconds, from 1900 on.
+        too_fine = getattr(value, "microsecond", 0) % 1000 or getattr(value, "nanosecond", 0)
+        if not too_fine and getattr(value, "year", 1900) >= 1900:
+            return value
     return str(value)

@@ -10,7 +10,7 @@ from rejectwidgets.data.columns import loosely
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.writing import CsvWriter, write_workbook
-from rejectwidgets.deployment.cases import ANSWER
+from rejectwidgets.deployment.cases import ANSWER, id_texts
 from rejectwidgets.deployment.intake import frame_of_cells
 from rejectwidgets.notices import FileWarning, InputError, Notice, warn
 
@@ -23,6 +23,8 @@ def write_queue(queue: pd.DataFrame, path: Path) -> None:
     if path.exists():
         remedy = "Record and remove it, or give another name."
         raise FileExistsError(f"{path.name!r} exists, and may hold answers. {remedy}")
+    if queue.index.dtype.kind in "mM":  # as a date, an id would come back in another form
+        queue = queue.set_axis(pd.Index(id_texts(queue.index), name=queue.index.name))
     with replacing(path) as file:
         if kind == ".xlsx":
             write_workbook(queue.reset_index(), file)

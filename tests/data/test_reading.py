@@ -1,9 +1,13 @@
 import gzip
 import io
+import re
+import zipfile
+from datetime import timedelta
 
 import numpy as np
 import openpyxl
 import pandas as pd
+import polars as pl
 import pytest
 
 import rejectwidgets as rw
@@ -356,6 +360,42 @@ def test_a_subfolders_name_is_a_column_and_so_is_one_that_came_later(tmp_path):
     assert found == {"x": [1, 2.5], "y": [0, 3], "year": [2024, 2025]}
 
 
+def test_a_folders_files_are_told_by_their_content(tmp_path):
+    (tmp_path / "_temporary").mkdir()
+    for i, name in enumerate(["000000_0", "X.PARQUET", "a.parquet", "_temporary/b.parquet"]):
+        pd.DataFrame({"x": [i]}).to_parquet(tmp_path / name)
+    assert rw.read_table(tmp_path)["x"].tolist() == pd.read_parquet(tmp_path)["x"].tolist()
+    (tmp_path / "late.csv").write_text("x\n4\n")
+    with pytest.warns(DataWarning, match="late.csv.*left out"):
+        assert rw.read_table(tmp_path)["x"].tolist() == [0, 1, 2]
+    (tmp_path / "cut.parquet").touch()
+    with pytest.raises(FileError, match="damaged"):
+        rw.read_table(tmp_path)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+@pytest.mark.parametrize(
+    "keys", [["007", "07", "7"], [1, -2, 30], ["a/b", "c d", "e=f"], ["1", "x", "2"]]
+)
+def test_a_folders_keys_come_back_as_they_were(tmp_path, library, keys):
+    columns = {"x": [0, 1, 2], "_src": keys}
+    if library == "polars":
+        pl.DataFrame(columns).write_parquet(tmp_path, partition_by="_src")
+    else:
+        pd.DataFrame(columns).to_parquet(tmp_path, partition_cols=["_src"])
+    assert rw.read_table(tmp_path).sort_values("x").to_dict("list") == columns
+
+
+def test_dasks_row_counter_is_no_column(tmp_path):
+    import dask.dataframe as dd
+
+    dd.from_pandas(LOANS[["age"]], 2).to_parquet(tmp_path)
+    for path in (tmp_path, tmp_path / "part.1.parquet"):
+        assert list(rw.read_table(path).reset_index()) == ["index", "age"]
+        with source.open_table(path, Options(), Notes()) as table:
+            assert table.whole().names == ["age"]
+
+
 def test_a_year_of_two_digits_lies_in_a_fixed_century():
     frame = read("day,x\n1/31/55,1\n1/31/49,2\n2/29/00,3\n12/1/99,4\n")
     assert frame["day"].dt.year.tolist() == [1955, 2049, 2000, 1999]
@@ -397,9 +437,46 @@ def test_a_workbooks_own_number_is_not_taken_for_thousands():
         read(workbook(a=[["x", "y"], [1.234, "a"], ["80,5", "b"]]))
 
 
-def test_a_formula_with_no_result_is_refused():
-    with pytest.raises(InputError, match="Cell B3 holds a formula whose result was never saved"):
-        read(workbook(a=[["x", "y"], [1, 2], [2, "=A3*2"]]))
+def with_sheet(change, content):
+    """Rewrite the XML of a workbook's first sheet."""
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(file := io.BytesIO(), "w") as new,
+    ):
+        for name in old.namelist():
+            part = old.read(name)
+            new.writestr(name, change(part.decode()) if name.endswith("sheet1.xml") else part)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        str,
+        lambda xml: re.sub("<(/?)(?=[a-z])", r"<\1x:", xml).replace("xmlns=", "xmlns:x="),
+        lambda xml: xml.replace('<c r="B3">', "<c t='n' r='B3'>\n  "),
+    ],
+    ids=["plain", "prefixed", "indented"],
+)
+def test_a_formula_with_no_result_is_refused(change):
+    content = with_sheet(change, workbook(a=[["x", "y"], [1, 2], [2, "=A3*2"]]))
+    with pytest.raises(FileError, match="Cell B3 holds a formula whose result was never saved"):
+        read(content)
+
+
+def test_a_formulas_result_may_be_empty_text():
+    content = workbook(a=[["x", "y"], [1, "a"], [2, '=""']])
+    content = with_sheet(lambda xml: xml.replace('<c r="B3">', '<c r="B3" t="str">'), content)
+    assert read(content)["y"].isna().tolist() == [False, True]
+
+
+def test_a_workbooks_line_breaks_and_durations():
+    waits = [timedelta(minutes=90), None, timedelta(days=2, seconds=1.5), timedelta(hours=-1)]
+    rows = ([i, "a_x000D_\nb", wait] for i, wait in enumerate(waits))
+    frame = read(workbook(a=[["n", "Case_x0020_note", "wait"], *rows]))
+    assert frame["Case_x0020_note"][0] == "a\r\nb"
+    assert frame["wait"].tolist() == pd.to_timedelta(waits).tolist()
+    assert read(frame.to_csv(index=False))["wait"].equals(frame["wait"])
 
 
 def test_merged_cells_fill_their_rows():

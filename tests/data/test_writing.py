@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import rejectwidgets as rw
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.writing import CsvWriter, write_workbook
 
@@ -69,6 +70,19 @@ def test_a_workbook_has_no_formula_and_keeps_types():
     assert "".join(cell.data_type for cell in cells) == "sssnbdnss"
     assert [cell.value for cell in cells[3:8]] == [1.5, True, day, None, "12345678901234567"]
     assert cells[0].value == "=1+1"
+
+
+def test_what_a_sheet_cant_hold_comes_back_as_it_was():
+    days = ["1899-12-30", "1850-01-01 10:00", "1900-01-01", "2025-01-31 10:00:00.000001"]
+    frame = pd.DataFrame(
+        {
+            "day": list(map(pd.Timestamp, days)),
+            "wait": pd.to_timedelta([1, 1000, 10**11, -1], "us"),
+            "remark": ["bell\x07s", "_x000D_", "_x005F_", "two\nlines"],
+        }
+    )
+    write_workbook(frame, file := io.BytesIO())
+    assert rw.read_table(file).to_dict("list") == frame.to_dict("list")
 
 
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):

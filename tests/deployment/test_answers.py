@@ -75,6 +75,23 @@ def test_a_filled_in_workbook_comes_back_with_awkward_ids(deployment, tmp_path):
         deployment.write_queue(tmp_path / "q.xlsx")
 
 
+@pytest.mark.parametrize("name", ["q.xlsx", "q.csv"])
+def test_moments_as_ids_come_back_as_they_were(deployment, tmp_path, name):
+    moments = ["2026-03-02 10:00:00.000001", "2026-03-02 10:00:00.5", "2026-03-02", "1899-12-30"]
+    ids, path = pd.DatetimeIndex(list(map(pd.Timestamp, moments)), name="at"), tmp_path / name
+    deployment.decide(cases(4)[0].assign(x=0.0).set_axis(ids))
+    deployment.write_queue(path)
+    if name == "q.csv":
+        pd.read_csv(path, dtype=str).assign(answer="bad").to_csv(path, index=False)
+    else:
+        book = openpyxl.load_workbook(path)
+        for _, answer, *_ in list(book.active.rows)[1:]:
+            answer.value = "bad"
+        book.save(path)
+    deployment.record(path)
+    assert deployment.answers()["label"].to_dict() == dict.fromkeys(ids, "bad")
+
+
 @pytest.mark.filterwarnings("ignore:An apostrophe")
 def test_a_filled_in_csv_comes_back_sorted_and_with_semicolons(deployment, tmp_path):
     deployment.decide(cases(3)[0].assign(x=0.0).set_axis(["=A1", "007", "b"]), "a")

@@ -16,6 +16,7 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _SHORT_YEAR = r"\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d"
 _YEAR_LAST = rf"{_SHORT_YEAR}|\d\d?(/\d\d?/|\.\d\d?\.|-\d\d?-)\d{{4}}"
 _OTHERS = rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?|\d\d?[- ]{_MONTH}[- ](\d\d)?\d\d|{_MONTH} \d\d?,? \d{{4}}"
+DURATION = r"-?\d{1,5} days \+?\d\d:\d\d:\d\d(\.\d+)?"  # as pandas writes one
 _OVER_12 = r"(1[3-9]|[2-9]\d)"
 
 

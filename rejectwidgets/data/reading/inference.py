@@ -17,7 +17,7 @@ _SOMETIMES_WORDS = frozenset(["na", "n/a", "nan", "null"])
 
 
 def infer_types(cells: Chunk, converter: Converter) -> pd.DataFrame:
-    """Return a table of numbers, dates, truth values and tidy text, with rows counted from 0."""
+    """Return a table of numbers, dates, durations, truth values and tidy text, on rows from 0."""
     pairs = zip(cells.names, cells.columns, strict=True)
     columns = [TextColumn(name, column, cells.rows) for name, column in pairs]
     typed = [_typed(column, converter) for column in columns]
@@ -30,7 +30,7 @@ def infer_types(cells: Chunk, converter: Converter) -> pd.DataFrame:
 
 
 def _typed(column: TextColumn, converter: Converter) -> np.ndarray | pd.arrays.BooleanArray | None:
-    """Return a column's numbers, dates or truth values, or None for one of words."""
+    """Return a column's typed values, or None for one of words."""
     if numbers.are_codes(column.cells):
         return None
     if (plain := converter.plain_numbers(column)) is not None:
@@ -40,12 +40,16 @@ def _typed(column: TextColumn, converter: Converter) -> np.ndarray | pd.arrays.B
         return None
     if numbers.matches(column.texts, "(?i)true|false")[present].all():
         truth = numbers.matches(column.texts, "(?i)true")
-        values = truth if present.all() else pd.arrays.BooleanArray(truth, ~present)
-    elif (values := _measured(column, converter, present)) is None:
+        values = column.spread(truth if present.all() else pd.arrays.BooleanArray(truth, ~present))
+    elif numbers.matches(column.texts, dates.DURATION)[present].all():
+        values = converter.durations(column)
+    elif (distinct := _measured(column, converter, present)) is not None:
+        values = column.spread(distinct)
+    else:
         converter.units.pop(column.name, None)
         return None
     converter.note_marks(column.texts.filter(pa.array(~present)).to_pylist(), column.name)
-    return column.spread(values)
+    return values
 
 
 def _measured(column: TextColumn, converter: Converter, present: np.ndarray) -> np.ndarray | None:

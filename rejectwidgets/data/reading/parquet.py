@@ -1,12 +1,13 @@
 """A Parquet file, or a folder of them."""
 
+import glob
 import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -14,38 +15,60 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from rejectwidgets.core.labels import listed
 from rejectwidgets.data.limits import check_size, check_width
 from rejectwidgets.data.reading.cells import Chunk
-from rejectwidgets.data.reading.options import file_error
+from rejectwidgets.data.reading.options import Notes, file_error
 from rejectwidgets.data.values import ROW
 
+_HIDDEN = re.compile(r"(^|/)_([^/=]*/|[^/]*$)")  # _SUCCESS and _temporary/, but not _key=value/
+_WHOLE_NUMBER = re.compile("0|-?[1-9][0-9]{0,8}|__HIVE_DEFAULT_PARTITION__")  # 007 is text
+_DASK_INDEX = "__null_dask_index__"
 
-def _dataset(folder: Path) -> ds.Dataset:
-    """Join a folder's Parquet files, with part.2 before part.10."""
-    inside = (path for path in folder.rglob("*") if path.suffix in (".parquet", ".parq", ".pq"))
-    shown = [
-        path
-        for path in inside
-        if path.is_file() and not any(part[0] in "._" for part in path.relative_to(folder).parts)
-    ]
-    if not shown:
-        raise FileNotFoundError(
-            f"The folder {str(folder)!r} holds no Parquet files. Give the path of a file."
-        )
-    paths = sorted(map(str, shown), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), path))
-    dataset = partial(ds.dataset, paths, partitioning="hive", partition_base_dir=str(folder))
+
+def _files(folder: Path, notes: Notes) -> list[str]:
+    """List a folder's Parquet files, with part.2 before part.10."""
+    inside = (Path(name).as_posix() for name in glob.glob("**", root_dir=folder, recursive=True))
+    shown = {name for name in inside if (folder / name).is_file() and not _HIDDEN.search(name)}
+    if not (names := set(filter(lambda name: _is_parquet(folder / name), shown))):
+        remedy = "Give the path of a file."
+        raise FileNotFoundError(f"The folder {str(folder)!r} holds no Parquet files. {remedy}")
+    if others := sorted(shown - names):
+        cause = f"The files {listed(others)} are not Parquet, and were left out."
+        notes.add("other files", cause, doubt=True)
+    return sorted(sorted(names), key=lambda name: re.sub(r"\d+", lambda n: n[0].zfill(20), name))
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:  # the suffix counts too, so that a damaged file is an error
+        return file.read(4) == b"PAR1" or path.suffix.lower() in (".parquet", ".parq", ".pq")
+
+
+def _dataset(folder: Path, notes: Notes) -> ds.Dataset:
+    names = _files(folder, notes)
+    paths = [(folder / name).as_posix() for name in names]
+    schemas = list(map(pq.read_schema, paths))
+    keys: dict[str, pa.DataType] = {}
+    for name, schema in zip(names, schemas, strict=True):
+        for key, value in re.findall("([^/=]+)=([^/]*)/", name):
+            if (key := unquote(key)) not in schema.names:  # polars keeps it in the file too
+                is_whole = _WHOLE_NUMBER.fullmatch(value) and keys.get(key) != pa.string()
+                keys[key] = pa.int32() if is_whole else pa.string()
     # The first file's schema alone would drop a column that later ones added.
-    schemas = [dataset().schema, *map(pq.read_schema, paths)]
-    return dataset(schema=pa.unify_schemas(schemas, promote_options="permissive"))
+    joined = pa.unify_schemas([schemas[0], pa.schema(keys), *schemas], promote_options="permissive")
+    hive = ds.partitioning(pa.schema(map(joined.field, keys)), flavor="hive")
+    return ds.dataset(paths, joined, partitioning=hive, partition_base_dir=folder.as_posix())
 
 
 class ParquetTable:
     """One file, or those of a folder, where a subfolder named year=2025 adds a column."""
 
-    def __init__(self, source: BinaryIO | Path | ds.Dataset) -> None:
+    def __init__(self, source: BinaryIO | Path | ds.Dataset, notes: Notes | None = None) -> None:
         with _as_parquet():
             self._file = None
-            self._dataset: Any = _dataset(source) if isinstance(source, Path) else source
+            if isinstance(source, Path):
+                source = _dataset(source, notes or Notes())
+            self._dataset: ds.Dataset = source
             if isinstance(self._dataset, ds.Dataset):
                 self.schema, self.n_rows = self._dataset.schema, self._dataset.count_rows()
                 self.files = self._dataset.files
@@ -53,6 +76,8 @@ class ParquetTable:
                 self._file = pq.ParquetFile(source)
                 self.schema, self.n_rows = self._file.schema_arrow, self._file.metadata.num_rows
         check_width(len(self.schema))
+        row_counter = pa.field(_DASK_INDEX, pa.int64())
+        self._kept = [j for j, field in enumerate(self.schema) if field != row_counter]
 
     def parts(self) -> Iterator["ParquetTable"]:
         """Yield each file of a folder as a table, with the columns of them all."""
@@ -66,12 +91,14 @@ class ParquetTable:
         """Read it whole, with the types and the index that it was saved with."""
         check_size(8 * len(self.schema) * self.n_rows)
         with _as_parquet():
-            return (self._file.read() if self._file else self._dataset.to_table()).to_pandas()
+            table = self._file.read() if self._file else self._dataset.to_table()
+            return table.select(self._kept).to_pandas()
 
     def chunks(self, n_rows: int) -> Iterator[Chunk]:
         done, counter = 0, self._named_range()
         with _as_parquet():
             for batch in self._batches(n_rows):
+                batch = batch.select(self._kept)
                 names, columns = batch.schema.names, batch.columns
                 places = np.arange(done, done := done + batch.num_rows)
                 if counter:

@@ -65,7 +65,7 @@ class TableSource:
         self._text: DelimitedRows | None = None
         self._numbers = count(1)
         if isinstance(source, Path) or _starts(source, b"PAR1"):
-            self.parquet, self.converter = ParquetTable(source), Converter(options, notes)
+            self.parquet, self.converter = ParquetTable(source, notes), Converter(options, notes)
             return
         if _starts(source, b"\xd0\xcf\x11\xe0"):
             cause = "The file is an old xls workbook, or has a password."

@@ -6,25 +6,24 @@ import zipfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime, time
+from datetime import datetime, time, timedelta
+from io import BytesIO
 from itertools import islice
 from typing import BinaryIO
 
+import pandas as pd
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.utils import range_boundaries
 from openpyxl.worksheet.worksheet import Worksheet
+from openpyxl.xml.functions import iterparse
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.limits import check_size
 from rejectwidgets.data.reading.options import Notes, Options, file_error
 
 _SAMPLE_ROWS = 50
-# When it streams a sheet, openpyxl tells of neither.
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
-_NO_RESULT = re.compile(
-    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*>'
-    rb"(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>"
-)
+# Excel's codes for what XML can't hold, and for an underscore that would start one.
+_ESCAPED = re.compile("_x(00[01][0-9A-Fa-f]|005F|FFF[EF])_")
 
 
 def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[list[str]]:
@@ -48,13 +47,11 @@ def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[li
         part = next(
             link.target for sheet, link in reader.parser.find_sheets() if sheet.name == name
         )
-        xml = reader.archive.read(part)
-    if formula := b"<f" in xml and _NO_RESULT.search(xml):
-        cause = f"Cell {formula[1].decode()} holds a formula whose result was never saved."
+        merged, unsaved = _merged_and_unsaved(reader.archive.read(part))
+    if unsaved:
+        cause = f"Cell {unsaved[0]} holds a formula whose result was never saved."
         remedy = "Open the workbook in a spreadsheet and save it, or have its program write values."
         raise file_error("formula", cause, remedy)
-    merged = [cells.decode() for cells in _MERGED.findall(xml)]
-    del xml
     if merged:
         how = "Each value was read in every row that it spans, in the first of its columns."
         notes.add("merged", f"The cells {listed(merged, 4)} are merged. {how}")
@@ -65,6 +62,22 @@ def workbook_rows(file: BinaryIO, options: Options, notes: Notes) -> Iterator[li
         if not block:
             return
         yield from ([_as_text(value, options.decimal) for value in row] for row in block)
+
+
+def _merged_and_unsaved(xml: bytes) -> tuple[list[str], list[str]]:
+    """Find merged cells, and formulas with no result. As it streams, openpyxl tells of neither."""
+    merged, unsaved = [], []
+    for _, element in iterparse(BytesIO(xml)) if re.search(rb"[<:](f|mergeCell)\b", xml) else ():
+        tag = element.tag.rpartition("}")[2]
+        if tag == "mergeCell":
+            merged.append(element.get("ref"))
+        elif tag == "c" and element.find("{*}f") is not None and element.get("t") != "inlineStr":
+            result = element.findtext("{*}v")
+            if result is None or not (result or element.get("t") == "str"):
+                unsaved.append(element.get("r", "?"))
+        elif tag == "row":
+            element.clear()
+    return merged, unsaved
 
 
 def _filled_down(rows: Iterator[tuple[object, ...]], merged: list[str]) -> Iterator[list[object]]:
@@ -123,4 +136,6 @@ def _as_text(value: object, decimal: str | None) -> str:
         return value.date().isoformat()
     if isinstance(value, float):
         return repr(value).replace(".", decimal or ".")
-    return str(value)
+    if isinstance(value, str):
+        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
+    return str(pd.Timedelta(value) if isinstance(value, timedelta) else value)
