@@ -18,10 +18,14 @@ from rejectwidgets.core.guarantee import (
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
 from rejectwidgets.core.sampling import unit_totals
+from rejectwidgets.notices import InputError, Notice
 
 
-class TooFewRowsError(ValueError):
+class TooFewRowsError(InputError):
     """A guarantee that more rows might give."""
+
+    def __init__(self, notice: Notice | str) -> None:
+        super().__init__(Notice("too few rows", notice) if isinstance(notice, str) else notice)
 
 
 class Candidates:
@@ -47,16 +51,14 @@ class Candidates:
             raise ValueError(
                 f"{1 - self.coverage[-1]:.1%} of the cases are far from the training data and are "
                 f"rejected at every θ, more than the capacity of {percent(max_reject_rate)}. "
-                "Raise the capacity, or lower the model's outlier_rate."
+                "Raise the capacity, mend their cells, or lower the model's outlier_rate."
             )
         return allowed
 
     @cached_property
     def _errors(self) -> Counts:
         decisions = self.decisions
-        groups = decisions.predictions.groups
-        counts = risk_counts(decisions.ranking, decisions.wrong, decisions.weights, groups)
-        return counts.take(self._kept)
+        return risk_counts(decisions.ranking, decisions.wrong, *decisions.design()).take(self._kept)
 
     def certified(self, max_risk: float, delta: float) -> np.ndarray:
         """Mark the candidates whose risk is within the bound; there may be none."""
@@ -102,10 +104,8 @@ class Candidates:
 
     def within_miss_rate(self, max_miss_rate: float, positive: int, delta: float) -> np.ndarray:
         decisions = self.decisions
-        weights, groups = (
-            decisions.weights * (decisions.truth == positive),
-            decisions.predictions.groups,
-        )
+        weights, groups = decisions.design()
+        weights = weights * (decisions.truth == positive)
         misses = rate_counts(decisions.ranking, decisions.wrong, weights, groups).take(self._kept)
         allowed = certify_rate(misses, max_miss_rate, delta) & (self.coverage > 0)
         if allowed.any():

@@ -1,10 +1,11 @@
 """Choosing θ on labelled rows: the cheapest, within a capacity, or with a guarantee."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, cast
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.candidates import Candidates
 from rejectwidgets.analysis.caveats import guarantee_caveats
@@ -25,23 +26,23 @@ from rejectwidgets.core.rule import DECIMALS
 
 
 def choose_threshold(
-    y: Any,
-    proba: Any,
+    y: ArrayLike,
+    proba: ArrayLike,
     costs: Costs | None = None,
     *,
-    labels: Iterable[Any] | None = None,
+    labels: Iterable[Hashable] | None = None,
     max_reject_rate: float | None = None,
     max_risk: float | None = None,
     max_miss_rate: float | None = None,
-    positive: Any = None,
+    positive: Hashable = None,
     confidence: float = 0.95,
     per_class: bool = False,
-    stakes: Any = None,
+    stakes: ArrayLike | Mapping[Any, ArrayLike] | None = None,
     priors: Mapping[Any, float] | None = None,
     sample_priors: Mapping[Any, float] | None = None,
-    far: Any = None,
-    groups: Any = None,
-    sample_weight: Any = None,
+    far: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> Threshold:
     """Choose θ on labelled rows that the model never saw.
 

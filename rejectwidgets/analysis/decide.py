@@ -1,9 +1,10 @@
 """Decisions from probabilities."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.inputs import check_sample_priors, read_scores, with_arguments
 from rejectwidgets.analysis.policy import Policy, given_threshold
@@ -11,15 +12,15 @@ from rejectwidgets.core.costs import Costs, check_costs
 
 
 def decide(
-    proba: Any,
+    proba: ArrayLike,
     costs: Costs | None = None,
     *,
-    labels: Iterable[Any] | None = None,
+    labels: Iterable[Hashable] | None = None,
     theta: float | Mapping[Any, float] | None = None,
-    stakes: Any = None,
+    stakes: ArrayLike | Mapping[Any, ArrayLike] | None = None,
     priors: Mapping[Any, float] | None = None,
     sample_priors: Mapping[Any, float] | None = None,
-    far: Any = None,
+    far: ArrayLike | None = None,
 ) -> pd.DataFrame:
     """Give each case its cheapest label, and say whether a person should see it.
 

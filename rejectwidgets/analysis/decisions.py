@@ -109,6 +109,13 @@ class Decisions:
         weights, own = self.class_weights[self.truth], self.predictions.weights
         return weights if own is None else weights * own / own.mean()
 
+    def design(
+        self, rows: np.ndarray | slice = slice(None)
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Return the weights and the groups of some rows: how they were sampled."""
+        groups = self.predictions.groups
+        return self.weights[rows], None if groups is None else groups[rows]
+
     @property
     def effective_counts(self) -> dict[str, int]:
         """Count rejections and errors as in an unweighted, ungrouped sample that tells as much."""

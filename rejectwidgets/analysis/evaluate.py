@@ -1,7 +1,9 @@
 """What a decision rule costs on labelled rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from typing import Any
+
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.inputs import check_sample_priors, read_labelled, warn_of_unseen
 from rejectwidgets.analysis.policy import Policy, given_threshold
@@ -10,19 +12,19 @@ from rejectwidgets.core.costs import Costs, check_costs
 
 
 def evaluate(
-    y: Any,
-    proba: Any,
+    y: ArrayLike,
+    proba: ArrayLike,
     costs: Costs | None = None,
     *,
-    labels: Iterable[Any] | None = None,
+    labels: Iterable[Hashable] | None = None,
     theta: float | Mapping[Any, float] | None = None,
-    stakes: Any = None,
+    stakes: ArrayLike | Mapping[Any, ArrayLike] | None = None,
     priors: Mapping[Any, float] | None = None,
     sample_priors: Mapping[Any, float] | None = None,
-    far: Any = None,
-    groups: Any = None,
-    sample_weight: Any = None,
-    positive: Any = None,
+    far: ArrayLike | None = None,
+    groups: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    positive: Hashable = None,
     confidence: float = 0.95,
 ) -> Report:
     """Decide as `decide` does, and compare the decisions with the truth.

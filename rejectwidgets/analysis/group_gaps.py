@@ -4,9 +4,8 @@ A gap is tested by Newcombe's method, which combines the intervals of a group an
 rows. Bonferroni's correction makes the confidence hold for the whole table at once.
 """
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -33,7 +32,7 @@ class Figure:
         return float(weights @ self.values[rows] / weights.sum()) if weights.any() else np.nan
 
     def interval(self, rows: np.ndarray, confidence: float) -> tuple[float, float]:
-        weights, units = self._design(rows)
+        weights, units = self.decisions.design(rows)
         if self.name != "cost" or not weights.any():
             return rate_interval(self.values[rows], weights, confidence, units)
         own = self.decisions.take(rows)
@@ -41,7 +40,7 @@ class Figure:
         return mean_interval(own.paid, own.weights, *possible, confidence, units)
 
     def is_small(self, rows: np.ndarray) -> bool:
-        return round(effective_count(unit_totals(*self._design(rows)))) < MIN_GROUP_SIZE
+        return round(effective_count(unit_totals(*self.decisions.design(rows)))) < MIN_GROUP_SIZE
 
     def differs(self, rows: np.ndarray, others: np.ndarray, confidence: float) -> bool:
         """Tell whether the interval of the difference between two sets of rows leaves out 0."""
@@ -51,10 +50,6 @@ class Figure:
         up = self.interval(lower, confidence)[1] - self.mean(lower)
         down = self.mean(higher) - self.interval(higher, confidence)[0]
         return bool(self.mean(higher) - self.mean(lower) > np.hypot(up, down) + 1e-12)
-
-    def _design(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        units = self.decisions.predictions.groups
-        return self.decisions.weights[rows], None if units is None else units[rows]
 
 
 def compare_groups(
@@ -85,7 +80,7 @@ def compare_groups(
     return pd.DataFrame(table, _in_order(index, [*groups.columns, "figure"]), COLUMNS)
 
 
-def _in_order(entries: list[tuple[Any, ...]], names: list[Any]) -> pd.MultiIndex:
+def _in_order(entries: list[tuple[Hashable, ...]], names: list[Hashable]) -> pd.MultiIndex:
     """Keep each level in the order of its appearance, so that `.loc` needs no sorting."""
     found = [pd.factorize(pd.Series(level, dtype=object)) for level in zip(*entries, strict=True)]
     codes, levels = zip(*found, strict=True)

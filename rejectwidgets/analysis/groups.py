@@ -1,9 +1,8 @@
 """Turn any column into a few groups of rows."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 from rejectwidgets.analysis.inputs import read_column
@@ -15,12 +14,12 @@ MIN_GROUP_SIZE = 30  # with fewer rows, a group is small
 N_RANGES = 4
 
 
-def read_groups(groups: Any, predictions: Predictions) -> pd.DataFrame:
+def read_groups(groups: ArrayLike, predictions: Predictions) -> pd.DataFrame:
     """Check a column or a table against some predictions, and cut each column into groups."""
-    given = [c for _, c in groups.items()] if isinstance(groups, pd.DataFrame) else [groups]
-    if not given:
+    raw = [c for _, c in groups.items()] if isinstance(groups, pd.DataFrame) else [groups]
+    if not raw:
         raise ValueError("groups has no column. Give one, or two to cross.")
-    columns = [read_column(c, "groups", len(predictions), predictions.index) for c in given]
+    columns = [read_column(c, "groups", len(predictions), predictions.index) for c in raw]
     names = ["group" if column.name is None else column.name for column in columns]
     return pd.DataFrame(dict(enumerate(map(as_groups, columns)))).set_axis(names, axis=1)
 
@@ -51,7 +50,7 @@ def _ranges(column: pd.Series) -> pd.Series:
     return pd.Series(groups, column.index)
 
 
-def _short(end: Any) -> str:
+def _short(end: float | pd.Timestamp) -> str:
     if isinstance(end, pd.Timestamp):
         return f"{end:%Y-%m-%d}"
     return f"{end:,.0f}" if abs(end) >= 1000 else f"{end:.4g}"

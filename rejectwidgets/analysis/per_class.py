@@ -80,9 +80,9 @@ def _raised(decisions: Decisions, thetas: np.ndarray, capacity: float) -> np.nda
 
 def _by_label(decisions: Decisions) -> dict[int, Decisions]:
     labels, counted = decisions.cases.label, decisions.weights > 0
-    given = np.flatnonzero(np.bincount(labels, counted))
-    return {int(k): decisions.take(np.flatnonzero(counted & (labels == k))) for k in given}
+    decided = np.flatnonzero(np.bincount(labels, counted))
+    return {int(k): decisions.take(np.flatnonzero(counted & (labels == k))) for k in decided}
 
 
 def _size(decisions: Decisions) -> float:
-    return round(effective_count(unit_totals(decisions.weights, decisions.predictions.groups)), 6)
+    return round(effective_count(unit_totals(*decisions.design())), 6)

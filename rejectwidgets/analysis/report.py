@@ -1,11 +1,12 @@
 """The figures of one decision rule on labelled rows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.caveats import interval_caveats
 from rejectwidgets.analysis.decisions import Decisions
@@ -13,7 +14,7 @@ from rejectwidgets.analysis.group_gaps import compare_groups
 from rejectwidgets.analysis.groups import read_groups
 from rejectwidgets.analysis.inputs import read_column, read_positive, read_share, unseen_notes
 from rejectwidgets.analysis.threshold import theta_by_class, theta_text
-from rejectwidgets.core.curves import probability_bins, share
+from rejectwidgets.core.curves import share
 from rejectwidgets.core.intervals import (
     auc_interval,
     effective_rows,
@@ -68,7 +69,7 @@ class Report:
     """
 
     def __init__(
-        self, decisions: Decisions, *, positive: Any = None, confidence: float = 0.95
+        self, decisions: Decisions, *, positive: Hashable = None, confidence: float = 0.95
     ) -> None:
         self.decisions = decisions
         self._positive = read_positive(positive, decisions.classes, decisions.predictions.positive)
@@ -114,12 +115,8 @@ class Report:
         return self._mean_interval(self.decisions.paid, self.decisions.possible_costs)
 
     def _mean_interval(self, values: np.ndarray, possible: np.ndarray) -> tuple[float, float]:
-        decisions = self.decisions
-        weights, heavy, groups = (
-            decisions.weights,
-            decisions.possible_weights,
-            decisions.predictions.groups,
-        )
+        weights, groups = self.decisions.design()
+        heavy = self.decisions.possible_weights
         return mean_interval(values, weights, possible, heavy, self._confidence, groups)
 
     @cached_property
@@ -133,18 +130,7 @@ class Report:
         return pd.DataFrame(rows, pd.Index(FIGURES, name="figure"), ["value", "low", "high"])
 
     def interval(self, figure: str) -> tuple[float, float]:
-        """Compute one row of `intervals` alone.
-
-        Parameters
-        ----------
-        figure : str
-            Such as ``"risk"`` or ``"miss_rate"``.
-
-        Returns
-        -------
-        (float, float)
-            NaN where the figure is.
-        """
+        """Compute one row of `intervals` alone, such as ``"risk"``; NaN where the figure is."""
         if figure not in FIGURES:
             raise ValueError(f"There is no figure {figure!r}. Choose from {listed(FIGURES, 20)}.")
         if figure == "cost":
@@ -184,12 +170,8 @@ class Report:
         return float(share((weights * marked).sum(), weights.sum()))
 
     def _interval(self, marked: np.ndarray, among: np.ndarray) -> tuple[float, float]:
-        weights, groups = self._design(among)
+        weights, groups = self.decisions.design(among)
         return rate_interval(marked[among].astype(float), weights, self._confidence, groups)
-
-    def _design(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
-        groups = self.decisions.predictions.groups
-        return self.decisions.weights[rows], None if groups is None else groups[rows]
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -255,8 +237,7 @@ class Report:
             decisions.posterior[:, positive],
             decisions.truth == positive,
             decisions.weights,
-            cost_if_positive=if_positive,
-            cost_if_negative=if_negative,
+            extra=if_positive - if_negative,
             called_positive=decisions.cases.label == positive,
             rejected=decisions.rejected,
         )
@@ -279,10 +260,10 @@ class Report:
         )
 
     def _reliability(self, probability: np.ndarray, happened: np.ndarray) -> pd.DataFrame:
-        bins, table = probability_bins(probability), []
+        bins, table = np.clip((10 * probability).astype(int), 0, 9), []
         for number in np.flatnonzero(np.bincount(bins, self.decisions.weights)):
             rows = np.flatnonzero(bins == number)
-            weights, groups = self._design(rows)
+            weights, groups = self.decisions.design(rows)
             shares = (np.average(v[rows], weights=weights) for v in (probability, happened))
             table.append((*shares, len(rows), effective_rows(happened[rows], weights, groups)))
         predicted, observed, counts, worth = map(np.array, zip(*table, strict=True))
@@ -298,46 +279,33 @@ class Report:
         In ``of all cases`` a rejected case is neither right nor wrong, so each side's three
         rates sum to 1. ``of accepted cases`` leaves the rejected ones out.
         """
-        positive = np.arange(len(self._weight)) == self._positive
-        on, off = self._weight[positive].sum(axis=0), self._weight[~positive].sum(axis=0)
-        hits, misses = on[:-1][positive].sum(), on[:-1][~positive].sum()
-        alarms, passes = off[:-1][positive].sum(), off[:-1][~positive].sum()
-        sides = np.array([[hits, misses, on[-1]], [passes, alarms, off[-1]]])
-        of_accepted = share(sides, sides[:, :2].sum(axis=1, keepdims=True))
-        of_accepted[:, 2] = np.nan
-        return pd.DataFrame(
-            {
-                "of all cases": share(sides, sides.sum(axis=1, keepdims=True)).ravel(),
-                "of accepted cases": of_accepted.ravel(),
-            },
-            [
-                *("sensitivity", "miss rate", "positives rejected"),
-                *("specificity", "false-alarm rate", "negatives rejected"),
-            ],
-        )
+        accepted = [f"{name}_of_accepted" for name in _RATES]
+        columns = {
+            "of all cases": [self._value(name) for name in _RATES],
+            "of accepted cases": [self._value(n) if n in FIGURES else np.nan for n in accepted],
+        }
+        names = [name.replace("false_", "false-").replace("_", " ") for name in _RATES]
+        return pd.DataFrame(columns, names)
 
     @property
     def sensitivity(self) -> float:
         """The share of all positive cases that are accepted and called positive."""
-        return self._rate("sensitivity")
+        return self._value("sensitivity")
 
     @property
     def miss_rate(self) -> float:
         """The share of all positive cases that are accepted and called something else."""
-        return self._rate("miss rate")
+        return self._value("miss_rate")
 
     @property
     def specificity(self) -> float:
         """The share of all other cases that are accepted and not called positive."""
-        return self._rate("specificity")
+        return self._value("specificity")
 
     @property
     def false_alarm_rate(self) -> float:
         """The share of all other cases that are accepted and called positive."""
-        return self._rate("false-alarm rate")
-
-    def _rate(self, name: str) -> float:
-        return float(self.rates.loc[name, "of all cases"])
+        return self._value("false_alarm_rate")
 
     @cached_property
     def cases(self) -> pd.DataFrame:
@@ -368,14 +336,14 @@ class Report:
         decisions, classes = self.decisions, self.decisions.predictions.known_classes
         accepted, table = ~decisions.rejected, []
         for k, theta in enumerate(theta_by_class(self.theta, classes)):
-            given = decisions.cases.label == k
-            errors = (decisions.wrong, given & accepted)
-            coverage, risk = self._share(accepted, given), self._share(*errors)
-            table.append((theta, given.sum(), coverage, risk, *self._interval(*errors)))
+            decided = decisions.cases.label == k
+            errors = (decisions.wrong, decided & accepted)
+            coverage, risk = self._share(accepted, decided), self._share(*errors)
+            table.append((theta, decided.sum(), coverage, risk, *self._interval(*errors)))
         index = pd.Index(classes, name="decision", tupleize_cols=False)
         return pd.DataFrame(table, index, ["theta", "rows", "coverage", "risk", "low", "high"])
 
-    def by_group(self, groups: Any) -> pd.DataFrame:
+    def by_group(self, groups: ArrayLike) -> pd.DataFrame:
         """Show on whom the rejections and the errors fall.
 
         Parameters
@@ -406,7 +374,7 @@ class Report:
             risk=totals["errors"] / totals["accepted"],
         )
 
-    def compare_groups(self, groups: Any) -> pd.DataFrame:
+    def compare_groups(self, groups: ArrayLike) -> pd.DataFrame:
         """Give each group's figures with intervals, and mark the gaps that are beyond chance.
 
         Parameters

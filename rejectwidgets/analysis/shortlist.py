@@ -34,10 +34,10 @@ class ShortlistCalibration:
         rows = np.flatnonzero(decisions.rejected)
         if not len(rows) or not decisions.weights[rows].any():
             return cls((), ())
-        weights, groups = decisions.weights[rows], decisions.predictions.groups
+        weights, groups = decisions.design(rows)
         ranking = Ranking(-_scores(decisions.posterior)[rows, decisions.truth[rows]])
         # Conformal prediction's n + 1: the next case, with all its group, is counted as missed.
-        unit = size_biased_mean(unit_totals(weights, None if groups is None else groups[rows]))
+        unit = size_biased_mean(unit_totals(weights, groups))
         earned = ranking.totals(weights)[1:] / (weights.sum() + unit)
         kept = slice((len(earned) - 1) % (step := math.ceil(len(earned) / MOST_CUTS)), None, step)
         return cls(tuple((-ranking.keys[1:][kept]).tolist()), tuple(earned[kept].tolist()))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -68,7 +68,7 @@ class Costs:
     correct: float | None
     reviewer_error: float
     matrix: tuple[tuple[float, ...], ...] | None
-    labels: tuple[Any, ...] | None
+    labels: tuple[Hashable, ...] | None
 
     def __init__(
         self,
@@ -92,7 +92,7 @@ class Costs:
         matrix: Any,
         reject: float | Sequence[float] | np.ndarray | None = None,
         *,
-        labels: Iterable[Any] | None = None,
+        labels: Iterable[Hashable] | None = None,
         reviewer_error: float = 0.0,
     ) -> Costs:
         """Make costs that differ by class.
@@ -143,8 +143,8 @@ class Costs:
         error: float | None,
         correct: float | None,
         matrix: tuple[tuple[float, ...], ...] | None,
-        labels: tuple[Any, ...] | None,
-        reject: Any,
+        labels: tuple[Hashable, ...] | None,
+        reject: object,
         reviewer_error: float,
     ) -> None:
         reviewer_error = _number(reviewer_error, "reviewer_error")
@@ -159,7 +159,7 @@ class Costs:
             labels=labels,
         )
 
-    def bayes_theta(self, classes: Iterable[Any]) -> float:
+    def bayes_theta(self, classes: Iterable[Hashable]) -> float:
         """Return θ*, at which a case is rejected exactly when that is cheaper.
 
         Parameters
@@ -174,19 +174,8 @@ class Costs:
         """
         return self.table(classes).bayes_theta
 
-    def table(self, classes: Iterable[Any]) -> CostTable:
-        """Return the costs as read-only arrays in the order of `classes`.
-
-        Parameters
-        ----------
-        classes : sequence
-            The class labels.
-
-        Returns
-        -------
-        CostTable
-            With `matrix`, `reject`, `scale` and `bayes_theta`.
-        """
+    def table(self, classes: Iterable[Hashable]) -> CostTable:
+        """Return the costs as read-only arrays in the order of `classes`."""
         return _tabulate(self, tuple(map(plain, classes)))
 
     def __repr__(self) -> str:
@@ -198,7 +187,7 @@ class Costs:
         return f"Costs.from_matrix({[list(row) for row in self.matrix]}, reject={reject}{extras})"
 
 
-def check_costs(costs: Any) -> Costs:
+def check_costs(costs: object) -> Costs:
     """Return `costs`, or the default ones for None."""
     if costs is None:
         return Costs()
@@ -210,7 +199,7 @@ def check_costs(costs: Any) -> Costs:
     return costs
 
 
-def _finite(values: Any, name: str) -> np.ndarray:
+def _finite(values: object, name: str) -> np.ndarray:
     try:
         array = np.array(values, dtype=float)
     except (TypeError, ValueError):
@@ -221,7 +210,7 @@ def _finite(values: Any, name: str) -> np.ndarray:
     return array
 
 
-def _number(value: Any, name: str) -> float:
+def _number(value: object, name: str) -> float:
     array = _finite(value, name)
     if array.ndim:
         raise ValueError(f"Give {name} as one number. For a matrix, use Costs.from_matrix.")
@@ -229,7 +218,7 @@ def _number(value: Any, name: str) -> float:
 
 
 def _reject_costs(
-    reject: Any, matrix: tuple[Any, ...] | None, labels: tuple[Any, ...] | None
+    reject: Any, matrix: tuple[tuple[float, ...], ...] | None, labels: tuple[Hashable, ...] | None
 ) -> float | tuple[float, ...] | None:
     if reject is None:
         return None
@@ -250,7 +239,7 @@ def _reject_costs(
     return tuple(values.tolist())
 
 
-def _refuse_dominant_label(matrix: np.ndarray, labels: tuple[Any, ...] | None) -> None:
+def _refuse_dominant_label(matrix: np.ndarray, labels: tuple[Hashable, ...] | None) -> None:
     never_worse = np.flatnonzero((matrix == matrix.min(axis=1, keepdims=True)).all(axis=0))
     if len(never_worse):
         column = never_worse[0]
@@ -263,7 +252,7 @@ def _refuse_dominant_label(matrix: np.ndarray, labels: tuple[Any, ...] | None) -
 
 
 @lru_cache(maxsize=64)
-def _tabulate(costs: Costs, classes: tuple[Any, ...]) -> CostTable:
+def _tabulate(costs: Costs, classes: tuple[Hashable, ...]) -> CostTable:
     n_classes = len(classes)
     if n_classes < 2:
         raise ValueError(f"There is only one class, {listed(classes)}. Give rows of two or more.")
@@ -287,7 +276,7 @@ def _tabulate(costs: Costs, classes: tuple[Any, ...]) -> CostTable:
     return CostTable(matrix, reject, costs.reviewer_error, best, scale, bayes_theta)
 
 
-def _rows_of(costs: Costs, classes: tuple[Any, ...]) -> list[int]:
+def _rows_of(costs: Costs, classes: tuple[Hashable, ...]) -> list[int]:
     """Find each class's row in the costs."""
     if costs.labels is not None and set(costs.labels) != set(classes):
         numbered = list(classes) == list(range(len(costs.labels)))

@@ -92,8 +92,3 @@ def sweep(
     accepted, errors = map(ranking.accumulate, (ordered, ordered * wrong[ranking.order]))
     extra = ranking.totals(weights * (accepted_cost - reviewed))
     return Sweep(ranking.keys, accepted, errors, (weights @ reviewed + extra) / accepted[-1])
-
-
-def probability_bins(probability: np.ndarray, n_bins: int = 10) -> np.ndarray:
-    """Return the number of each probability's bin, of equal ones from 0 to 1."""
-    return np.clip((probability * n_bins).astype(int), 0, n_bins - 1)

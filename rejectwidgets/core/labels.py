@@ -1,12 +1,12 @@
 """Class labels of any type: their order, and how messages name them."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 
 
-def plain(label: Any) -> Any:
+def plain(label: object) -> Any:
     """Return a NumPy number or string as the Python one."""
     return label.item() if isinstance(label, np.number | np.bool_ | np.str_) else label
 
@@ -20,7 +20,7 @@ def sort_labels(labels: Iterable[Any]) -> list[Any]:
         return sorted(labels, key=str)
 
 
-def label_array(labels: Iterable[Any]) -> np.ndarray:
+def label_array(labels: Iterable[Hashable]) -> np.ndarray:
     """Hold labels in an array without changing the type of any."""
     labels = [plain(label) for label in labels]
     kinds = set(map(type, labels))
@@ -29,7 +29,7 @@ def label_array(labels: Iterable[Any]) -> np.ndarray:
     return np.fromiter(labels, dtype=object, count=len(labels))
 
 
-def listed(labels: Iterable[Any], most: int = 8) -> str:
+def listed(labels: Iterable[object], most: int = 8) -> str:
     """Name some labels in a message."""
     names = [repr(plain(label)) for label in labels]
     rest = f", and {len(names) - most} more" if len(names) > most else ""

@@ -22,8 +22,6 @@ class Roc:
     cheapest_cut : float
         Calling a case positive above this probability costs least on these rows, with no
         rejections.
-    cheapest_cost : float
-        Its cost per case.
     cheapest_point : (float, float)
         Its place on the curve.
     iso_cost_slope : float
@@ -37,7 +35,6 @@ class Roc:
     sensitivity: np.ndarray
     auc: float
     cheapest_cut: float
-    cheapest_cost: float
     cheapest_point: tuple[float, float]
     iso_cost_slope: float
     band: np.ndarray
@@ -79,14 +76,12 @@ def roc(
     is_positive: np.ndarray,
     weights: np.ndarray,
     *,
-    cost_if_positive: np.ndarray,
-    cost_if_negative: np.ndarray,
+    extra: np.ndarray,
     called_positive: np.ndarray,
     rejected: np.ndarray,
 ) -> Roc:
-    """Trace the curve, from what each row really costs when it is called positive or negative."""
+    """Trace the curve, from the `extra` cost of calling each row positive and not negative."""
     sides = np.array([weights * ~is_positive, weights * is_positive])
-    extra = cost_if_positive - cost_if_negative
     falling, alarms, hits, added = running_totals(-score, *sides, weights * extra)
     alarms, hits = share(alarms, alarms[-1]), share(hits, hits[-1])
     cheapest = int(np.round(added / (np.abs(added).max() or 1), DECIMALS).argmin())
@@ -99,7 +94,6 @@ def roc(
         sensitivity=hits,
         auc=float(trapezoid(hits, alarms)),
         cheapest_cut=float(cuts[cheapest]),
-        cheapest_cost=float((weights @ cost_if_negative + added[cheapest]) / weights.sum()),
         cheapest_point=(float(alarms[cheapest]), float(hits[cheapest])),
         iso_cost_slope=float(share(all_alarms_cost, -all_hits_cost)),
         band=share(ends @ sides.T, sides.sum(axis=1)),

@@ -7,7 +7,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 from scipy.stats import binom
@@ -25,6 +25,7 @@ from rejectwidgets.deployment.rules import every_rule, in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
 
 ALPHA = 0.05  # the chance of a false alarm on the risk, ever; and of any other, in HORIZON batches
+POWER = 0.8  # the chance that the planned audits notice a rise
 # A rule's tuning rows and first batches are the reference for later ones, up to this many:
 REFERENCE_CASES = 2000
 REFERENCE_AUDITS = 200
@@ -42,7 +43,7 @@ _COLUMN_WORDS = {
 
 class Alarm(NamedTuple):
     number: int  # of the batch
-    batch: Any
+    batch: str | int
     kind: str
     column: str | None
     message: str
@@ -84,20 +85,16 @@ def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
 
 def bounds(connection: sqlite3.Connection) -> dict[int, float]:
     """Return the bound of each rule that has one, by the rule's number."""
-    found = {
-        r["number"]: _bound(connection, r, _batches_of(connection, r))
-        for r in every_rule(connection)
-    }
+    found = {rule["number"]: _bound(connection, rule) for rule in every_rule(connection)}
     return {number: bound.risk for number, bound in found.items() if bound is not None}
 
 
 def bound_in_use(connection: sqlite3.Connection) -> Bound | None:
-    rule = in_use(connection)
-    return _bound(connection, rule, _batches_of(connection, rule))
+    return _bound(connection, in_use(connection))
 
 
 def audits_needed(
-    connection: sqlite3.Connection, risk: float, n_batches: int, power: float, fee: float
+    connection: sqlite3.Connection, risk: float, n_batches: int, fee: float
 ) -> pd.Series:
     rule, bound = in_use(connection), bound_in_use(connection)
     if bound is None:
@@ -106,7 +103,7 @@ def audits_needed(
         )
     tested = len(_batches_of(connection, rule)) - bound.first_batch
     alpha = bound.alpha / (2 if json.loads(rule["watched_labels"]) else 1)
-    needed = audits_to_notice(risk, bound.risk, alpha, power, tested) if risk > bound.risk else None
+    needed = audits_to_notice(risk, bound.risk, alpha, POWER, tested) if risk > bound.risk else None
     if needed is None:
         raise ValueError(
             f"A risk of {risk:.1%} is not far enough above {bound.words} to be noticed. Give a "
@@ -143,13 +140,11 @@ def _audit_counts(
     return ((position[b], audits, errors) for b, audits, errors in counts if b in position)
 
 
-def _bound(
-    connection: sqlite3.Connection, rule: sqlite3.Row, batches: list[sqlite3.Row]
-) -> Bound | None:
+def _bound(connection: sqlite3.Connection, rule: sqlite3.Row) -> Bound | None:
     """Return the stated bound or, for a rule with none, the most that its reference allows."""
     if rule["max_risk"] is not None:
         return Bound(rule["max_risk"], ALPHA, 0, f"the bound of {100 * rule['max_risk']:.6g}%")
-    audits = errors = 0
+    audits, errors, batches = 0, 0, _batches_of(connection, rule)
     tuning = -1, rule["tuning_accepted"], rule["tuning_errors"]
     for position, n_audits, n_errors in (tuning, *_audit_counts(connection, batches, "batch")):
         audits, errors = audits + n_audits, errors + n_errors
@@ -164,7 +159,7 @@ def _bound(
 def _risk_alarms(
     connection: sqlite3.Connection, rule: sqlite3.Row, batches: list[sqlite3.Row]
 ) -> Iterator[tuple[sqlite3.Row, str]]:
-    bound = _bound(connection, rule, batches)
+    bound = _bound(connection, rule)
     if bound is None:
         return
     batches = batches[bound.first_batch :]

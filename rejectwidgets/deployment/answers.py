@@ -3,7 +3,6 @@
 import sqlite3
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,12 +37,12 @@ def record(
     if answers.empty:
         return Receipt(blank=int(blank.sum()))
     numbers = _case_numbers(connection, answers.index)
-    given = cases.read_decisions(connection, numbers).assign(
+    answered = cases.read_decisions(connection, numbers).assign(
         id=answers.index.to_numpy(object), answer=answers.to_numpy(object)
     )
     outcomes = pd.concat(
         _outcomes(rules.of_batch(connection, int(batch)), part)
-        for batch, part in given.groupby("batch")
+        for batch, part in answered.groupby("batch")
     )
     outcomes = _without_repeats(outcomes)
     query = "SELECT truth FROM outcomes WHERE case_number = ?"
@@ -108,34 +107,35 @@ def _case_numbers(connection: sqlite3.Connection, index: pd.Index) -> list[int]:
     return numbers
 
 
-def _outcomes(rule: DecisionRule, given: pd.DataFrame) -> pd.DataFrame:
+def _outcomes(rule: DecisionRule, answered: pd.DataFrame) -> pd.DataFrame:
     """Price the answers to some cases of one batch."""
     classes = rule.classes_
-    found = list(map(_class_finder(classes), given["answer"]))
+    found = list(map(_class_finder(classes), answered["answer"]))
     if None in found:
-        case = given.iloc[found.index(None)]
+        case = answered.iloc[found.index(None)]
         raise ValueError(
             f"The answer for case {plain(case['id'])!r} is {plain(case['answer'])!r}, which is "
             f"none of the classes {listed(classes)}. Nothing was recorded. Correct it, or leave "
             "it blank."
         )
-    truth, label = np.array(found), given["label"].to_numpy()
+    truth, label = np.array(found), answered["label"].to_numpy()
     stakes = None
     if rule.stakes:
-        stakes = given[[f"{STAKE}{k}" for k in range(len(classes))]].to_numpy()
-    cost = incurred(truth, label, given["rejected"].to_numpy(), rule.costs.table(classes), stakes)
+        stakes = answered[[f"{STAKE}{k}" for k in range(len(classes))]].to_numpy()
+    rejected = answered["rejected"].to_numpy()
+    cost = incurred(truth, label, rejected, rule.costs.table(classes), stakes)
     texts = np.array([str(name) for name in classes], dtype=object)
-    return given.assign(label=texts[label], truth=texts[truth], cost=cost)
+    return answered.assign(label=texts[label], truth=texts[truth], cost=cost)
 
 
-def _class_finder(classes: np.ndarray) -> Callable[[Any], int | None]:
+def _class_finder(classes: np.ndarray) -> Callable[[object], int | None]:
     """Match an answer as typed: 1.0 is 1, and case counts only where it tells classes apart."""
     exact: Mapping[str, int] = {text_of(label): k for k, label in enumerate(classes)}
     spellings = [loosely(text_of(label)) for label in classes]
     loose = {text: k for k, text in enumerate(spellings) if spellings.count(text) == 1}
     numeric = {float(label): k for k, label in enumerate(classes) if classes.dtype.kind in "biuf"}
 
-    def position(answer: Any) -> int | None:
+    def position(answer: object) -> int | None:
         text = text_of(answer)
         if text in exact:
             return exact[text]

@@ -36,7 +36,7 @@ class Request:
     random_state: int
 
     @classmethod
-    def read(cls, batch: Any, capacity: Any, audit: Any, random_state: Any) -> "Request":
+    def read(cls, batch: object, capacity: object, audit: float, random_state: int) -> "Request":
         if not isinstance(random_state, Integral) or int(random_state) < 0:
             raise ValueError(f"random_state is {random_state!r}. Give a whole number, such as 0.")
         return cls(
@@ -62,7 +62,7 @@ class Batch:
     columns: drift.ColumnFigures
 
 
-def read_name(batch: Any) -> str | int:
+def read_name(batch: object) -> str | int:
     if isinstance(batch, Integral):
         return int(batch)
     if isinstance(batch, date | pd.Period | np.datetime64):
@@ -153,7 +153,7 @@ def read_stored(connection: sqlite3.Connection, batch: int) -> pd.DataFrame:
     return pd.DataFrame(columns=list(kinds)).astype(kinds)
 
 
-def read_whole(connection: sqlite3.Connection, rules: Rules, name: Any) -> pd.DataFrame:
+def read_whole(connection: sqlite3.Connection, rules: Rules, name: object) -> pd.DataFrame:
     """Return a batch's rows beside their decisions."""
     if (batch := find(connection, read_name(name))) is None:
         raise ValueError(f"There is no batch {name!r}. Give a name from the summary.")

@@ -14,6 +14,7 @@ from typing import Any
 import pandas as pd
 
 from rejectwidgets.core.labels import plain
+from rejectwidgets.notices import FileError, Notice
 
 VERSION = 1
 APPLICATION_ID = int.from_bytes(b"rwdb")
@@ -151,17 +152,16 @@ class Database:
         if one(connection, "PRAGMA application_id") != APPLICATION_ID:
             raise self._foreign()
         if (version := one(connection, "PRAGMA user_version")) > VERSION:
-            raise ValueError(
-                f"{self.path.name!r} has schema {version}, from a newer rejectwidgets; this one "
-                f"reads schema {VERSION}. Upgrade rejectwidgets."
-            )
+            cause = f"{self.path.name!r} has schema {version}, from a newer rejectwidgets."
+            remedy = f"This one reads schema {VERSION}. Upgrade rejectwidgets."
+            raise FileError(Notice("newer file", cause, remedy))
 
     def _explained(self, error: sqlite3.DatabaseError) -> Exception:
         name, code = repr(self.path.name), getattr(error, "sqlite_errorcode", None)
         if code == sqlite3.SQLITE_NOTADB:
             return self._foreign()
         if code == sqlite3.SQLITE_CORRUPT:
-            return ValueError(f"The deployment {name} is damaged. Restore a copy of it.")
+            return FileError(Notice("damaged", f"{name} is damaged.", "Restore a copy of it."))
         if code == sqlite3.SQLITE_BUSY:
             return TimeoutError(f"Another program keeps {name} locked. Close it, and try again.")
         return OSError(
@@ -169,11 +169,9 @@ class Database:
             "that its folder exists, has room and may be written to."
         )
 
-    def _foreign(self) -> ValueError:
-        return ValueError(
-            f"{self.path.name!r} is not a deployment. Start one in a new file, with "
-            "Deployment(path, rule=...) or `rejectwidgets deploy`."
-        )
+    def _foreign(self) -> FileError:
+        remedy = "Start one in a new file: Deployment(path, rule=...) or `rejectwidgets deploy`."
+        return FileError(Notice("foreign file", f"{self.path.name!r} is not a deployment.", remedy))
 
 
 def is_sqlite(path: Path) -> bool:

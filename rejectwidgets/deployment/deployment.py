@@ -1,7 +1,8 @@
 """A rule in use, and everything that it has decided."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from datetime import date
 from numbers import Integral
 from pathlib import Path
 from typing import Any
@@ -77,7 +78,7 @@ class Deployment:
             with self._database.reading():  # which refuses any other file
                 pass
 
-    def _start(self, entry: dict[str, Any]) -> None:
+    def _start(self, entry: dict[str, object]) -> None:
         with self._database.creating() as connection:
             present = rules.in_use(connection)
             if present is None:
@@ -100,11 +101,11 @@ class Deployment:
     def decide(
         self,
         rows: Any,
-        batch: Any = None,
+        batch: str | int | date | None = None,
         *,
         capacity: int | None = None,
         audit: float = 0.0,
-        id_column: Any = None,
+        id_column: Hashable = None,
         random_state: int = 0,
     ) -> pd.DataFrame:
         """Decide a batch, record it, and queue the cases that a person should see.
@@ -164,7 +165,7 @@ class Deployment:
         decided.attrs.update(rule=rule.id, repeat=earlier is not None)
         return with_forced(decided, n_forced, rule.threshold)
 
-    def decisions(self, batch: Any) -> pd.DataFrame:
+    def decisions(self, batch: str | int | date) -> pd.DataFrame:
         """Return a recorded batch.
 
         Parameters
@@ -203,14 +204,16 @@ class Deployment:
         with self._database.reading() as connection:
             return queue.waiting(connection, self._rules, limit=limit, blind=blind)
 
-    def write_queue(self, path: str | os.PathLike[str], **options: Any) -> int:
+    def write_queue(
+        self, path: str | os.PathLike[str], *, limit: int | None = None, blind: bool = False
+    ) -> int:
         """Write the queue as a spreadsheet, for people to fill in and `record` to read.
 
         Parameters
         ----------
         path : str or path
             A new .xlsx or .csv file.
-        **options
+        limit, blind
             As in `queue`.
 
         Returns
@@ -218,7 +221,7 @@ class Deployment:
         int
             The number of cases.
         """
-        waiting = self.queue(**options)
+        waiting = self.queue(limit=limit, blind=blind)
         spreadsheets.write_queue(waiting, Path(path).expanduser())
         return len(waiting)
 
@@ -341,7 +344,7 @@ class Deployment:
             bound = alarms.bound_in_use(connection)
         return None if bound is None else bound.risk
 
-    def audits_needed(self, risk: float, *, batches: int = 4, power: float = 0.8) -> pd.Series:
+    def audits_needed(self, risk: float, *, batches: int = 4) -> pd.Series:
         """Say how many audits it takes to notice a rise in the risk, and what they cost.
 
         Parameters
@@ -349,9 +352,7 @@ class Deployment:
         risk : float
             The risk after the rise.
         batches : int, default 4
-            Within how many batches the alarm should fire.
-        power : float, default 0.8
-            The least chance that it does.
+            Within how many batches the alarm should fire, with a chance of at least 80%.
 
         Returns
         -------
@@ -359,16 +360,20 @@ class Deployment:
             ``audits`` and their ``cost``, both also ``_per_batch``, and the ``audit`` share that
             gives them in batches like the latest.
         """
-        batches = _read_count(batches, "batches")
-        risk, power = read_share(risk, "risk"), read_share(power, "power")
+        batches, risk = _read_count(batches, "batches"), read_share(risk, "risk")
         rule = self.rule
         fees = rule.costs.table(rule.classes_).reject
         fee = float("nan") if fees is None else float(fees.mean())
         with self._database.reading() as connection:
-            return alarms.audits_needed(connection, risk, batches, power, fee)
+            return alarms.audits_needed(connection, risk, batches, fee)
 
     def study(
-        self, table: Any = None, target: Any = None, *, since: Any = None, **options: Any
+        self,
+        table: object = None,
+        target: Hashable = None,
+        *,
+        since: str | int | date | None = None,
+        **options: object,
     ) -> Study:
         """Make a study of the answers so far, to train the next rule.
 
@@ -429,13 +434,13 @@ class Deployment:
             return rules.history(connection)
 
 
-def _read_count(value: Any, name: str) -> int:
+def _read_count(value: object, name: str) -> int:
     if not (isinstance(value, Integral) and int(value) > 0):
         raise ValueError(f"{name} is {value!r}. Give a whole number from 1 up, such as 4.")
     return int(value)
 
 
-def check_deployment(deployment: Any) -> Deployment:
+def check_deployment(deployment: object) -> Deployment:
     if not isinstance(deployment, Deployment):
         raise TypeError(
             f"This view shows a Deployment, not a {type(deployment).__name__}. Open one with "

@@ -1,11 +1,12 @@
 """A study of the answers so far, each weighted by the number of cases that it stands for."""
 
 import sqlite3
-import warnings
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Splitter
@@ -23,6 +24,7 @@ from rejectwidgets.deployment.summary import WITH_SAMPLED
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.fitting import Adapter, unfitted_copy
 from rejectwidgets.estimators.rule_rows import schema_of
+from rejectwidgets.notices import EstimateWarning, Notice, warn
 from rejectwidgets.study.partition import CUTS_TO_TRAIN, CUTS_WHEN_FITTED, PARTS
 from rejectwidgets.study.study import Study
 
@@ -30,7 +32,7 @@ _OWN_DIVISION = ("split", "folds", "time", "group")
 
 
 def answered_cases(
-    connection: sqlite3.Connection, rules: Rules, since: Any
+    connection: sqlite3.Connection, rules: Rules, since: object
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Return the rows that stand for their batches; and the truth, weight and batch of each.
 
@@ -60,17 +62,17 @@ def study_of(
     rule: DecisionRule,
     rows: pd.DataFrame,
     about: pd.DataFrame,
-    table: Any,
-    target: Any,
+    table: object,
+    target: Hashable,
     options: dict[str, Any],
 ) -> Study:
     """Make the study. It is judged on fresh answers, so the rule in use is a fair baseline."""
     if not about["fresh"].any():
-        warnings.warn(
+        cause = (
             "No case of the rule in use has an answer yet. It is compared on earlier ones, which "
-            "it may have been trained on.",
-            stacklevel=3,
+            "it may have been trained on."
         )
+        warn(EstimateWarning(Notice("no fresh answers", cause)))
         about = about.assign(fresh=True)
     trains = rule.classifier is not None or "model" in options
     fresh, part = about["fresh"].to_numpy(bool), np.zeros(len(about), dtype=int)
@@ -85,7 +87,7 @@ def study_of(
         first_rows, first_known = _first_table(rule, table, target)
         rows, known = pd.concat([first_rows, rows]), pd.concat([first_known, known])
 
-    label = ANSWER if target is None else target
+    label: Any = ANSWER if target is None else target
     rows = rows.loc[:, [name != label for name in rows.columns]]
     weight, batch, split = made_unique([label, *rows.columns, "weight", "batch", "part"])[-3:]
     frame = pd.concat([rows, known.set_axis([label, weight, batch, split], axis=1)], axis=1)
@@ -113,11 +115,11 @@ def study_of(
 def _warn_of_gaps(connection: sqlite3.Connection, first: int, n_used: int, covered: float) -> None:
     n_answers = one(connection, "SELECT count(*) FROM outcomes WHERE batch >= ?", first)
     if n_answers > n_used:
-        warnings.warn(
+        cause = (
             f"{n_answers - n_used:,} answers are left out: their cases were neither rejected nor "
-            "audited, so they are no random sample.",
-            stacklevel=4,
+            "audited, so they are no random sample."
         )
+        warn(EstimateWarning(Notice("unsampled answers", cause)))
     n_cases = one(
         connection,
         "SELECT total(cases) FROM batches WHERE number >= ? AND number IN "
@@ -125,15 +127,17 @@ def _warn_of_gaps(connection: sqlite3.Connection, first: int, n_used: int, cover
         first,
     )
     if covered < 0.9 * n_cases:
-        warnings.warn(
+        cause = (
             f"The answers stand for only {covered / n_cases:.0%} of their batches' cases: in some, "
-            "no audit or no rejection has an answer. So the study's figures don't describe the "
-            "stream. Decide with audit=, and answer the whole queue.",
-            stacklevel=4,
+            "no audit or no rejection has an answer. So the study's figures may mislead."
         )
+        remedy = "Decide with {audit}, and answer the whole queue."
+        warn(EstimateWarning(Notice("few answers", cause, remedy, {"audit": None})))
 
 
-def _first_table(rule: DecisionRule, table: Any, target: Any) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _first_table(
+    rule: DecisionRule, table: object, target: Hashable
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Its rows only train, and each counts as one case, under the priors in use."""
     table = as_frame(table)
     if not isinstance(table, pd.DataFrame):
@@ -165,5 +169,5 @@ def _as_in_training(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     return frame
 
 
-def _untrained(classifier: Any) -> Any:
+def _untrained(classifier: BaseEstimator) -> BaseEstimator:
     return unfitted_copy(classifier.estimator if isinstance(classifier, Adapter) else classifier)

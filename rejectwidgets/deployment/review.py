@@ -3,8 +3,8 @@
 import sqlite3
 import time
 import uuid
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import pandas as pd
 
@@ -25,12 +25,12 @@ class Case:
     number: int
     row: pd.DataFrame  # one raw row, on its id
     batch: str | int
-    label: Any  # the model's
-    shortlist: tuple[Any, ...]  # empty where the rule has none
+    label: Hashable  # the model's
+    shortlist: tuple[Hashable, ...]  # empty where the rule has none
     rule: DecisionRule
 
     @property
-    def id(self) -> Any:
+    def id(self) -> Hashable:
         return plain(self.row.index[0])
 
 
@@ -39,7 +39,7 @@ class Step:
     """An answer or a skip, which can be undone."""
 
     case: Case
-    label: Any = None
+    label: Hashable = None
     answer: int | None = None  # its number in the history; None for a skip
 
 
@@ -61,11 +61,11 @@ class ReviewSession:
         self.notice = ""
         self._take_next()
 
-    def answer(self, label: Any) -> None:
+    def answer(self, label: Hashable) -> None:
         case = self._present()
-        given = pd.Series([label], case.row.index, dtype=object)
+        answer = pd.Series([label], case.row.index, dtype=object)
         with self._database.writing() as connection:
-            receipt = answers.record(connection, self._rules, given, self.reviewer)
+            receipt = answers.record(connection, self._rules, answer, self.reviewer)
             latest = one(connection, "SELECT max(number) FROM answers")
         self.notice = ""
         if receipt.corrected:

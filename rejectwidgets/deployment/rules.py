@@ -38,7 +38,7 @@ class Rules:
         number = one(connection, "SELECT rule FROM batches WHERE number = ?", batch)
         return self.load(connection, number)
 
-    def entry(self, rule: Any, max_risk: float | None) -> dict[str, Any]:
+    def entry(self, rule: object, max_risk: float | None) -> dict[str, object]:
         """Check a rule, and return its row of the table. Loading it shows that it can be."""
         if not isinstance(rule, DecisionRule):
             raise TypeError(
@@ -68,13 +68,13 @@ def every_rule(connection: sqlite3.Connection) -> list[sqlite3.Row]:
     return connection.execute(_SELECT).fetchall()
 
 
-def is_in_use(connection: sqlite3.Connection, entry: dict[str, Any]) -> bool:
+def is_in_use(connection: sqlite3.Connection, entry: dict[str, object]) -> bool:
     present = in_use(connection)
-    same_bound = present is not None and entry["max_risk"] in (None, present["max_risk"])
-    return present is not None and present["id"] == entry["id"] and same_bound
+    is_same = present is not None and present["id"] == entry["id"]
+    return is_same and entry["max_risk"] in (None, present["max_risk"])
 
 
-def adopt(connection: sqlite3.Connection, entry: dict[str, Any]) -> None:
+def adopt(connection: sqlite3.Connection, entry: dict[str, object]) -> None:
     """Put a rule in use. One that states no bound is held to its predecessor's."""
     if is_in_use(connection, entry):
         return

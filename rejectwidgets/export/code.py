@@ -3,12 +3,12 @@
 from contextlib import suppress
 from os import fspath
 from textwrap import indent
-from typing import Any
 
 import pandas as pd
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 
 from rejectwidgets.analysis.threshold import Kind
+from rejectwidgets.core.costs import Costs
 from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.export.literals import NoLiteralError, Source, Writer
@@ -95,7 +95,7 @@ class _Script(Writer):
         options |= {"logits": True} if self._study.model.logits else {}
         self._assign("study", "rw.Study.from_scores", Source("y"), Source("proba"), **options)
 
-    def _of_table(self, model: Source | None, costs: Any) -> None:
+    def _of_table(self, model: Source | None, costs: Costs) -> None:
         options = {"costs": costs, "model": model, **self._columns(), **self._conditions()}
         options = {key: value for key, value in options.items() if value is not None}
         target = self._dataset.target
@@ -130,7 +130,7 @@ class _Script(Writer):
             options["columns"] = list(dataset.columns)
         self._assign("study", "rw.Study", table, dataset.target, **options)
 
-    def _assign(self, variable: str, function: str, /, *values: Any, **options: Any) -> None:
+    def _assign(self, variable: str, function: str, /, *values: object, **options: object) -> None:
         self._lines.append(f"{variable} = {self.call(function, *values, **options)}")
 
     def _table(self) -> Source:
@@ -142,7 +142,7 @@ class _Script(Writer):
             return Source("frame")
         return Source(self.literal(fspath(study.dataset.source)))
 
-    def _model(self, estimator: Any) -> Source | None:
+    def _model(self, estimator: BaseEstimator) -> Source | None:
         """Write an unfitted model, without the costs that the study gives it anyway."""
         estimator = clone(estimator)
         estimator.set_params(**dict.fromkeys(start.cost_settings(estimator)))
@@ -154,24 +154,24 @@ class _Script(Writer):
         default = RejectClassifier(random_state=self._dataset.partition.random_state)
         return None if written == self.literal(default) else Source(written)
 
-    def _columns(self) -> dict[str, Any]:
+    def _columns(self) -> dict[str, object]:
         dataset = self._dataset
         default, _ = choose_columns(dataset.frame[list(dataset.candidates)])
         return {} if tuple(default) == dataset.columns else {"columns": list(dataset.columns)}
 
-    def _conditions(self) -> dict[str, Any]:
+    def _conditions(self) -> dict[str, object]:
         rule = self._study.state.conditions
-        given = {key: getattr(rule, key) for key in ("stakes", "priors", "sample_priors")}
-        return {key: value for key, value in given.items() if value is not None}
+        options = {key: getattr(rule, key) for key in ("stakes", "priors", "sample_priors")}
+        return {key: value for key, value in options.items() if value is not None}
 
-    def _splitting(self) -> dict[str, Any]:
+    def _splitting(self) -> dict[str, object]:
         options = self._dataset.options.items()
         return {key: value for key, value in options if value is not None or key == "random_state"}
 
     def _set_theta(self, is_bayes_already: bool) -> None:
         study, threshold = self._study, self._study.threshold
-        given = study.state.conditions
-        if given.classifier is not None and threshold == given.threshold:
+        rule = study.state.conditions
+        if rule.classifier is not None and threshold == rule.threshold:
             return  # it comes with the rule, and was chosen on other rows than these
         asked = {} if threshold.constraint is None else threshold.constraint.arguments()
         if threshold.kind == Kind.CHOSEN and asked:
@@ -208,6 +208,6 @@ def _is_ours(study: Study) -> bool:
     return isinstance(study.classifier, RejectClassifier)
 
 
-def _unseeded(estimator: Any) -> bool:
+def _unseeded(estimator: BaseEstimator) -> bool:
     settings = estimator.get_params(deep=True).items()
     return any(key.endswith("random_state") and value is None for key, value in settings)

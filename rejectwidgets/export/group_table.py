@@ -40,7 +40,7 @@ def groups_table(figures: pd.DataFrame, *, numbered: bool = False) -> str:
     corner = ", ".join(str(name) for name in figures.index.names[:-1])
     heads = [corner, "rows", *(TITLES.get(name, name) for name in names)]
     columns = [
-        [_cell(line, written if name == "cost" else _percent) for line in lines.itertuples()]
+        [_cell(line, written if name == "cost" else percent) for line in lines.itertuples()]
         for name, lines in ((name, of_figure(figures, name)) for name in names)
     ]
     body = ["".join(f'<th scope="col">{escape(head)}</th>' for head in heads)]
@@ -63,7 +63,7 @@ def groups_key(report: Report, confidence: float = 0.95) -> str:
     )
 
 
-def _group_name(value: Any) -> str:
+def _group_name(value: object) -> str:
     return value if isinstance(value, str) and value else cell_text(value, digits=12)
 
 
@@ -79,5 +79,5 @@ def _cell(line: Any, write: Callable[[float], str]) -> str:
     return f"<td {look}><b>{mark} {figure}</b>{interval}</td>"
 
 
-def _percent(share: float) -> str:
-    return f"{share:.1%}"
+def percent(share: float) -> str:
+    return "–" if np.isnan(share) else f"{share:.1%}"

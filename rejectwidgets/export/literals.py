@@ -8,14 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import plain
+from rejectwidgets.notices import InputError, Notice
 
 _LINE = 88
 
 
-class NoLiteralError(ValueError):
+class NoLiteralError(InputError):
     """A value can't be written as source."""
 
 
@@ -29,7 +31,7 @@ class Writer:
     def __init__(self) -> None:
         self.imports: set[str] = set()
 
-    def call(self, function: str, /, *values: Any, **options: Any) -> Source:
+    def call(self, function: str, /, *values: object, **options: object) -> Source:
         """Write a call, with an argument a line where it is long."""
         parts = [*map(self.literal, values)]
         parts += [f"{key}={self.literal(value)}" for key, value in options.items()]
@@ -39,7 +41,7 @@ class Writer:
         inside = "".join(f"\n{part}," for part in parts).replace("\n", "\n    ")
         return Source(f"{function}({inside}\n)")
 
-    def literal(self, value: Any) -> str:
+    def literal(self, value: object) -> str:
         value = plain(value)
         if isinstance(value, Source):
             return value
@@ -60,10 +62,11 @@ class Writer:
             return self._imported(value)
         if hasattr(value, "get_params") and type(value).__name__ != "FrozenEstimator":
             return self._estimator(value)
-        raise NoLiteralError(f"A {type(value).__name__} can't be written as Python source.")
+        cause = f"A {type(value).__name__} can't be written as Python source."
+        raise NoLiteralError(Notice("no literal", cause))
 
     def _costs(self, costs: Costs) -> str:
-        options: dict[str, Any] = {"reject": costs.reject}
+        options: dict[str, object] = {"reject": costs.reject}
         if costs.reviewer_error:
             options["reviewer_error"] = costs.reviewer_error
         if costs.matrix is None:
@@ -72,7 +75,7 @@ class Writer:
             options["labels"] = list(costs.labels)
         return self.call("rw.Costs.from_matrix", list(map(list, costs.matrix)), **options)
 
-    def _estimator(self, estimator: Any) -> str:
+    def _estimator(self, estimator: BaseEstimator) -> str:
         defaults = inspect.signature(type(estimator)).parameters
         changed = {
             key: value
@@ -90,4 +93,4 @@ class Writer:
                     return f"rw.{name}"
                 self.imports.add(f"from {module} import {name}")
                 return name
-        raise NoLiteralError(f"{name} can't be imported.")
+        raise NoLiteralError(Notice("no literal", f"{name} can't be imported."))

@@ -1,13 +1,19 @@
 """The report's plots. They hold none of the user's text: the page sets that in captions."""
 
+from __future__ import annotations
+
 from io import BytesIO
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.export.group_table import TITLES, figure_names, of_figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _LINE, _MARK, _GUIDE = "#0072B2", "#D55E00", "#888888"
 _MOST_POINTS = 2000
@@ -72,7 +78,7 @@ def groups_plot(figures: pd.DataFrame) -> tuple[str, bytes]:
     return caption, _png(axes)
 
 
-def _by_period(periods: pd.DataFrame) -> tuple[str, Any]:
+def _by_period(periods: pd.DataFrame) -> tuple[str, Axes]:
     axes, x = _axes("period", "cost per case"), np.arange(1, len(periods) + 1)
     axes.vlines(x, periods["low"], periods["high"], color=_LINE)
     axes.plot(x, periods["cost"], "o", color=_LINE)
@@ -82,7 +88,7 @@ def _by_period(periods: pd.DataFrame) -> tuple[str, Any]:
     return f"Cost by period, with 95% intervals; dotted, rejecting everything. {names}.", axes
 
 
-def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Any:
+def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Axes:
     from matplotlib.figure import Figure  # slow to load, and most scripts never need it
 
     axes = Figure(figsize=(4.2, 3), layout="constrained").add_subplot()
@@ -94,14 +100,19 @@ def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Any:
     return axes
 
 
-def _curve(axes: Any, x: Any, y: Any, here: tuple[float, float] | None = None) -> None:
+def _curve(
+    axes: Axes,
+    x: pd.Series | np.ndarray,
+    y: pd.Series | np.ndarray,
+    here: tuple[float, float] | None = None,
+) -> None:
     keep = np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).astype(int)
     axes.plot(np.asarray(x)[keep], np.asarray(y)[keep], color=_LINE)
     if here is not None:
         axes.plot(*here, "o", color=_MARK, markersize=8)
 
 
-def _png(axes: Any) -> bytes:
+def _png(axes: Axes) -> bytes:
     picture = BytesIO()
-    axes.figure.savefig(picture, format="png", dpi=150, metadata={"Software": None})
+    cast("Figure", axes.figure).savefig(picture, format="png", dpi=150, metadata={"Software": None})
     return picture.getvalue()

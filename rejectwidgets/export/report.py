@@ -3,17 +3,18 @@
 import base64
 import math
 import os
+from collections.abc import Callable
 from html import escape
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
-from rejectwidgets.export.group_table import groups_key, groups_table
+from rejectwidgets.export.group_table import groups_key, groups_table, percent
 from rejectwidgets.export.plots import groups_plot, plots
 from rejectwidgets.study.grouping import likely_groupings, read_grouping
 from rejectwidgets.study.study import Study, check_study
@@ -45,7 +46,7 @@ pre { background: #f4f4f4; padding: 10px; font-size: 13px; }
 </style>"""
 
 
-def write_report(study: Study, path: str | os.PathLike[str], *, by: Any = None) -> None:
+def write_report(study: Study, path: str | os.PathLike[str], *, by: object = None) -> None:
     """Write a self-contained HTML page: the costs, θ, the test figures with intervals, and plots.
 
     It names the classes, columns and groups, and shows no single row.
@@ -65,7 +66,7 @@ def write_report(study: Study, path: str | os.PathLike[str], *, by: Any = None) 
         file.write(page.encode())
 
 
-def report_page(study: Study, by: Any = None) -> str:
+def report_page(study: Study, by: object = None) -> str:
     report = check_study(study).evaluate("test", confidence=_CONFIDENCE)
     rows = f"the {len(report.cases):,} test rows"
     title = "Decision rule" + ("" if study.target is None else f" for {study.target}")
@@ -126,7 +127,7 @@ def _warnings(study: Study) -> list[str]:
     return [f'<section class="warnings">{_tag("h2", "Warnings")}<ul>{items}</ul></section>']
 
 
-def _groups(study: Study, report: Report, by: Any) -> list[str]:
+def _groups(study: Study, report: Report, by: object) -> list[str]:
     if by is None:
         groupings = likely_groupings(study.dataset)[:_MOST_GROUPINGS]
     else:
@@ -178,9 +179,9 @@ def _figures(report: Report) -> pd.DataFrame:
     rows = {
         "Cost per case": _with_interval(_figure, report.cost, report.cost_interval),
         "Coverage: cases accepted": _with_interval(
-            _percent, report.coverage, report.interval("coverage")
+            percent, report.coverage, report.interval("coverage")
         ),
-        "Risk: errors among them": _with_interval(_percent, report.risk, report.interval("risk")),
+        "Risk: errors among them": _with_interval(percent, report.risk, report.interval("risk")),
         "Cost if no case were rejected": (_figure(report.never_reject_cost), ""),
         "Cost if every case were": (_figure(report.always_reject_cost), ""),
         "AUC": _with_interval(_figure, report.auc, report.interval("auc")),
@@ -195,8 +196,8 @@ def _by_class(report: Report) -> pd.DataFrame:
         (
             "all to review" if row.theta == -math.inf else _figure(row.theta),
             f"{row.rows:,}",
-            _percent(row.coverage),
-            *_with_interval(_percent, row.risk, (row.low, row.high)),
+            percent(row.coverage),
+            *_with_interval(percent, row.risk, (row.low, row.high)),
         )
         for row in report.by_class.itertuples()
     ]
@@ -204,18 +205,14 @@ def _by_class(report: Report) -> pd.DataFrame:
     return pd.DataFrame(rows, report.by_class.index, columns)
 
 
-def _with_interval(write: Any, value: float, ends: tuple[float, float]) -> tuple[str, str]:
+def _with_interval(
+    write: Callable[[float], str], value: float, ends: tuple[float, float]
+) -> tuple[str, str]:
     return write(value), "" if math.isnan(value) else " to ".join(map(write, ends))
 
 
 def _figure(value: float) -> str:
-    if math.isnan(value):
-        return "–"
-    return f"{value:,.0f}" if abs(value) >= 9999.5 else f"{value:.4g}"
-
-
-def _percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{share:.1%}"
+    return "–" if math.isnan(value) else written(value, 4)
 
 
 def _tag(name: str, text: object) -> str:

@@ -19,10 +19,10 @@ class _OfState(traitlets.Any):
         super().__init__(read_only=not change)
         self._change = change
 
-    def get(self, owner: Any, cls: Any = None) -> Any:
+    def get(self, owner: Any, cls: type | None = None) -> Any:
         return getattr(owner.state, str(self.name))
 
-    def set(self, owner: Any, value: Any) -> None:
+    def set(self, owner: Any, value: object) -> None:
         if self._change:
             owner.change(getattr(owner.state, f"with_{self.name}")(value), self._change)
 
@@ -30,10 +30,10 @@ class _OfState(traitlets.Any):
 class _OfSelection(traitlets.Any):
     """The same for the selection, which is no part of the state: `undo` leaves it alone."""
 
-    def get(self, owner: Any, cls: Any = None) -> Any:
+    def get(self, owner: Any, cls: type | None = None) -> Any:
         return getattr(owner._selected, str(self.name))
 
-    def set(self, owner: Any, value: Any) -> None:
+    def set(self, owner: Any, value: object) -> None:
         before = owner._selected
         owner._selected = getattr(before, f"with_{self.name}")(value)
         owner._announce(_OfSelection, before, owner._selected)
@@ -85,14 +85,7 @@ class ObservableState(traitlets.HasTraits):
         return self._state
 
     def change(self, state: State, what: str) -> None:
-        """Go to another state, in a step that `undo` can take back.
-
-        Parameters
-        ----------
-        state : State
-        what : str
-            The step in words, such as "the change of costs".
-        """
+        """Go to another state, in a step that `undo` can take back. `what` names it in words."""
         if state is not self._state:
             self.history.push(what, self._state)
             self._interrupt_for(state)
@@ -131,7 +124,7 @@ class ObservableState(traitlets.HasTraits):
         before, self._state = self._state, state
         self._announce(_OfState, before, state)
 
-    def _announce(self, kind: type, before: Any, after: Any) -> None:
+    def _announce(self, kind: type, before: State | Selection, after: State | Selection) -> None:
         for name, trait in self.traits().items():
             if isinstance(trait, kind):
                 old, new = getattr(before, name), getattr(after, name)

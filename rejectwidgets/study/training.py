@@ -4,7 +4,6 @@ import asyncio
 import math
 import time
 from collections.abc import Callable
-from typing import Any
 
 import traitlets
 
@@ -27,7 +26,7 @@ class Training(traitlets.HasTraits):
     """
 
     state = traitlets.Unicode("idle", read_only=True)
-    progress = traitlets.Any(Progress(), read_only=True)
+    progress = traitlets.Instance(Progress, (), read_only=True)
 
     def __init__(self, begin: Callable[[], Run], publish: Callable[[Fitted, bool], None]) -> None:
         super().__init__()
@@ -65,10 +64,6 @@ class Training(traitlets.HasTraits):
         except BaseException:  # an interrupt ends the run too
             self.abandon()
             raise
-
-    def on_finished(self, callback: Callable[[], Any]) -> None:
-        """Call `callback` whenever a run ends well, with its model in the study."""
-        self.observe(lambda change: change.new == "finished" and callback(), "state")
 
     def abandon(self) -> None:
         """Stop and forget the run; the study keeps the model that it has."""

@@ -67,7 +67,6 @@ def test_the_cheapest_cut_and_its_iso_cost_line():
     costs = rw.Costs.from_matrix([[0, 10], [20, 0]])
     roc = rw.evaluate([0, 1, 1, 1, 0, 0], [0.65, 0.8, 0.45, 0.3, 0.25, 0.1], costs).roc
     assert 0.25 < roc.cheapest_cut < 0.3
-    assert 6 * roc.cheapest_cost == pytest.approx(10)
     assert roc.cheapest_point == pytest.approx((1 / 3, 1))
     assert roc.iso_cost_slope == pytest.approx(0.5)
     assert roc.iso_cost_line == pytest.approx(np.array([[0, 5 / 6], [1 / 3, 1]]))

@@ -6,6 +6,8 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import rejectwidgets as rw
+from rejectwidgets.deployment.batches import LISTED
+from rejectwidgets.deployment.queue import SHORTLIST, advice
 from rejectwidgets.export.queue import queue_file
 from tests.data.saved_forms import BODY, FORMS, HEAD, text
 
@@ -75,6 +77,18 @@ def test_every_queue_has_far_rows_first_and_the_same_order_and_shortlists(tmp_pa
     bars = waiting.str.count(r"\|")
     audits = bars.drop(rejections)
     assert audits.nunique() > 1 and abs(audits.mean() - bars[rejections].mean()) < 0.1
+
+
+@pytest.mark.filterwarnings("ignore::rejectwidgets.DataWarning", "ignore:Column")
+def test_an_audit_lists_two_labels_with_no_rejection_to_copy_or_no_stored_length(tmp_path):
+    rule = rw.Study(rw.example("blobs", n_rows=1500), "label", model=GaussianNB()).train().model
+    rows = rw.example("blobs", n_rows=60, random_state=1)
+    sure = rows[rule.decide(rows)["confidence"] > 0.99]
+    deployment = rw.Deployment(tmp_path / "desk.db", rule=rule)
+    deployment.decide(sure, audit=1)
+    assert set(deployment.queue()["decision_shortlist"].str.count(r"\|")) == {1}
+    for stored in (pd.DataFrame({"label": [0]}), pd.DataFrame({"label": [0], LISTED: np.nan})):
+        assert len(advice(rule, sure.head(1), stored)[SHORTLIST][0]) == 2
 
 
 def test_each_case_has_its_own_reasons_and_shortlist():

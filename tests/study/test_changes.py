@@ -127,10 +127,11 @@ def test_training_reports_its_folds_and_its_end():
     model = rw.RejectClassifier(n_prototypes=1, max_epochs=2)
     study, stages, ends = rw.Study(FRAME.head(200), "label", model=model, folds=2), [], []
     study.training.observe(lambda change: stages.append(change.new), "progress")
-    study.training.on_finished(lambda: ends.append(study.trained))
+    study.training.observe(lambda change: ends.append((change.new, study.trained)), "state")
     study.training.pace = 1, 0
     study.training.start()
     named = [progress.stage.partition(":")[0] for progress in stages]
     assert list(dict.fromkeys(named)) == ["starting", "fold 1 of 2", "fold 2 of 2", "all rows"]
     shares = [progress.share for progress in stages]
-    assert shares == sorted(shares) and shares[-1] == 1 and ends == [True]
+    assert shares == sorted(shares) and shares[-1] == 1
+    assert [trained for state, trained in ends if state == "finished"] == [True]

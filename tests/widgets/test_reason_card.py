@@ -23,8 +23,9 @@ def patients():
 def test_the_nearest_prototypes_are_in_the_users_units(weight, nearest):
     starts = {"ill": [[80, 1]], "well": [[50, 0], [110, 0]]}
     model = rw.RejectClassifier(prototypes_init=starts, covariance="tied", max_epochs=2)
-    rule, card = rw.Study(patients(), "y", model=model).train().model, ReasonCard()
-    card.show(rule, pd.DataFrame({"weight": [weight], "ward": ["east"]}))
+    frame, card = patients(), ReasonCard()
+    frame.loc[0] = weight, "east", "well"
+    card.show_case(rw.Study(frame, "y", model=model).train(), 0)
     assert "nearest well nearest ill" in words(card)
     found = re.search(rf"weight {weight} \S+ (\S+) (\S+)", words(card)).groups()
     assert list(map(float, found)) == pytest.approx([nearest, 80], abs=3)

@@ -3,6 +3,7 @@
 import ipywidgets as w
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rejectwidgets.widgets.parts.chart import GUIDE, Chart, from_zero, place, strokes
 from rejectwidgets.widgets.parts.controls import label_ticks, row, update
@@ -22,7 +23,7 @@ class BatchChart(Chart):
         self._changes = self.line(GREY, labels=["new rule"], line_style="dotted")
         self._alarms = self.points(RED, "triangle-up", 90, labels=["alarm"])
 
-    def frame(self, summary: pd.DataFrame, alarms: np.ndarray, *values: object) -> None:
+    def frame(self, summary: pd.DataFrame, alarms: np.ndarray, *values: ArrayLike) -> None:
         """Fit the axes to the values, and mark the rows at which alarms fired."""
         low, high = from_zero(*values)
         self.span((-0.6, len(summary) - 0.4), (low - 0.07 * (high - low), 1.08 * high))

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name, number, percent
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, number, percent
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, ORANGE
 
 MOST_CLASSES = 30  # beyond these a grid is no use on a screen
@@ -28,18 +28,9 @@ def confusion(report: Report) -> str:
         count = f"{counts[i, j]:,.0f}" if counts[i, j] else '<span class="rw-note">0</span>'
         return f'<td style="background:{shade}">{count} {added}</td>'
 
-    size = len(classes)
-    heads = "".join(f'<th scope="col">{head}</th>' for head in column_names(classes))
-    rows = "".join(
-        f'<tr><th scope="row">{name(label)}</th>{"".join(cell(i, j) for j in range(size + 1))}</tr>'
-        for i, label in enumerate(classes)
-    )
-    return (
-        f'<div class="rw-scroll rw-confusion{" rw-dense" * dense}" tabindex="0"><table>'
-        f'<tr><td></td><th colspan="{size + 1}" class="rw-axis">decision → '
-        '<span class="rw-note">cases, and what they add</span></th></tr>'
-        f"<tr><th>truth ↓</th>{heads}</tr>{rows}</table></div>"
-    )
+    cells = ([cell(i, j) for j in range(len(classes) + 1)] for i in range(len(classes)))
+    grid = class_grid(classes, cells, ' <span class="rw-note">cases, and what they add</span>')
+    return f'<div class="rw-scroll rw-confusion{" rw-dense" * dense}" tabindex="0">{grid}</div>'
 
 
 def totals(report: Report) -> str:

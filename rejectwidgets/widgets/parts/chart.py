@@ -1,11 +1,13 @@
 """A figure under a key that names its marks, and the curves that several views draw."""
 
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import bqplot as bq
 import ipywidgets as w
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.inputs import read_positive
 from rejectwidgets.analysis.threshold import Theta
@@ -41,10 +43,12 @@ class Chart(Plot):
         show(self._key, keyed)
         self.box = column(self.figure, self._key, basis=basis)
 
-    def points(self, colour: str, marker: str = "circle", size: int = 70, **options: Any) -> Any:
+    def points(
+        self, colour: str, marker: str = "circle", size: int = 70, **options: object
+    ) -> bq.Scatter:
         return self.add(bq.Scatter, colors=[colour], marker=marker, default_size=size, **options)
 
-    def area(self, colour: str, **options: Any) -> Any:
+    def area(self, colour: str, **options: object) -> bq.Lines:
         """Add a shaded polygon."""
         shade = {"fill": "inside", "fill_colors": [colour], "fill_opacities": [0.4]}
         return self.line(colour, stroke_width=0, **shade, **options)
@@ -64,7 +68,7 @@ class NamedRows(Chart):
         super().__init__(x_label, "", height=100, basis=basis)
         self._letters = name_letters
 
-    def name_rows(self, names: list[Any]) -> np.ndarray:
+    def name_rows(self, names: list[Hashable]) -> np.ndarray:
         """Return the height of each row."""
         heights = -np.arange(len(names), dtype=float) + 0.0
         self.figure.layout.height = f"{48 + 19 * max(len(names), 2)}px"
@@ -77,14 +81,14 @@ class NamedRows(Chart):
         return heights
 
 
-def strokes(line: bq.Lines, x: tuple[Any, Any], y: tuple[Any, Any]) -> None:
+def strokes(line: bq.Lines, x: Sequence[ArrayLike], y: Sequence[ArrayLike]) -> None:
     """Draw straight strokes as one line with gaps; `x` and `y` are their starts and their ends."""
     ends = np.column_stack(np.broadcast_arrays(*x, *y)).astype(float)
     x0, x1, y0, y1 = ends[np.isfinite(ends).all(axis=1)].T  # bqplot takes a gap in y alone
     update(line, x=np.c_[x0, x1, x1].ravel(), y=np.c_[y0, y1, y1 * np.nan].ravel())
 
 
-def class_picker(study: Study, words: str, tooltip: str, first: Any) -> w.Dropdown:
+def class_picker(study: Study, words: str, tooltip: str, first: Hashable) -> w.Dropdown:
     """Make a control whose value is the position of a class; it starts on the positive one."""
     classes = check_study(study).classes
     if first is None and study.trained:
@@ -102,14 +106,14 @@ def key_of(mark: bq.Mark, html: str = "") -> str:
     return f'<span style="color:{mark.colors[0]}">{symbol}</span> {html or text(mark.labels[0])}'
 
 
-def place(mark: bq.Mark, x: Any = (), y: Any = ()) -> None:
+def place(mark: bq.Mark, x: ArrayLike = (), y: ArrayLike = ()) -> None:
     """Put a mark's points where they are finite; with none given, clear it."""
     x, y = np.atleast_1d(x).astype(float), np.atleast_1d(y).astype(float)
     finite = np.isfinite(x) & np.isfinite(y)
     update(mark, x=x[finite], y=y[finite])
 
 
-def from_zero(*values: Any) -> tuple[float, float]:
+def from_zero(*values: ArrayLike) -> tuple[float, float]:
     """Return a range that holds zero and the values, with room for a marker."""
     every = np.concatenate([np.ravel(value) for value in values]).astype(float)
     every = every[np.isfinite(every)]
@@ -131,7 +135,12 @@ def risk_curve(chart: Chart, line: bq.Lines, curve: pd.DataFrame) -> None:
 
 
 def cost_curve(
-    chart: Chart, line: bq.Lines, curve: pd.DataFrame, *, thetas: Any, costs: Any = ()
+    chart: Chart,
+    line: bq.Lines,
+    curve: pd.DataFrame,
+    *,
+    thetas: Iterable[float],
+    costs: ArrayLike = (),
 ) -> None:
     """Draw the steps of cost against θ, over the doubt that occurs and the marked values."""
     curve = curve[curve["theta"] < np.inf]  # no θ accepts far rows

@@ -2,11 +2,11 @@
 
 from itertools import cycle
 from string import ascii_uppercase
-from typing import Any
 
 import bqplot as bq
 import ipywidgets as w
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rejectwidgets.study.study import Study, check_study
 
@@ -27,11 +27,13 @@ def column(*children: w.Widget, basis: int = 320, grow: float = 1) -> w.VBox:
     return w.VBox(children, layout=layout)
 
 
-def button(words: str, tooltip: str, **options: Any) -> w.Button:
+def button(words: str, tooltip: str, **options: object) -> w.Button:
     return w.Button(description=words, tooltip=tooltip, layout={"width": "auto"}, **options)
 
 
-def control(kind: type[w.Widget], words: str, tooltip: str, width: int, **options: Any) -> Any:
+def control(
+    kind: type[w.Widget], words: str, tooltip: str, width: int, **options: object
+) -> w.Widget:
     """Make a labelled control whose label is never clipped."""
     return kind(
         description=words,
@@ -73,12 +75,12 @@ class Plot:
             layout={"height": f"{height}px", "width": "auto", "min_width": "0"},
         )
 
-    def add(self, kind: type[bq.Mark], **options: Any) -> Any:
+    def add(self, kind: type[bq.Mark], **options: object) -> bq.Mark:
         mark = kind(**{"scales": self.scales, **options})
         self.figure.marks = [*self.figure.marks, mark]
         return mark
 
-    def line(self, colour: str, **options: Any) -> bq.Lines:
+    def line(self, colour: str, **options: object) -> bq.Lines:
         return self.add(bq.Lines, colors=[colour], **{"stroke_width": 2, **options})
 
     def span(
@@ -118,7 +120,7 @@ def round_ticks(low: float, high: float, most: int) -> np.ndarray:
     return np.arange(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9) + 1) * step + 0.0
 
 
-def update(mark: w.Widget, **arrays: Any) -> None:
+def update(mark: w.Widget, **arrays: ArrayLike) -> None:
     """Send arrays in one message, and only those that changed: every redraw costs the browser."""
     changed = {}
     for key, values in arrays.items():
@@ -132,7 +134,7 @@ def update(mark: w.Widget, **arrays: Any) -> None:
             setattr(mark, key, values)
 
 
-def trace(mark: bq.Mark, x: Any, y: Any) -> None:
+def trace(mark: bq.Mark, x: ArrayLike, y: ArrayLike) -> None:
     """Set a line's points, thinned to what a browser draws quickly; the ends stay."""
     x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
     keep = np.linspace(0, len(x) - 1, min(len(x), MOST_TRACE_POINTS)).astype(int)

@@ -1,6 +1,6 @@
 """The editable K × (K + 1) grid of costs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from rejectwidgets.widgets.parts.cost_cells import cell_names, pasted, read_cell
 from rejectwidgets.widgets.parts.number_field import number_text
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.scripted import Scripted
-from rejectwidgets.widgets.parts.text import MOST_ROOMY, column_names, name, text
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, text
 
 Use = Callable[[np.ndarray, np.ndarray | None], None]  # takes the matrix and the reject costs
 
@@ -27,7 +27,7 @@ class CostGrid(Scripted):
     markup = traitlets.Unicode().tag(sync=True)
     cells: Any = traitlets.List().tag(sync=True)  # the costs in use
 
-    def __init__(self, panel: Panel, classes: Sequence[Any], use: Use) -> None:
+    def __init__(self, panel: Panel, classes: Sequence[Hashable], use: Use) -> None:
         self._classes, self._use = [str(label) for label in classes], use
         super().__init__(markup=_markup(self._classes))
         self.on_msg(lambda _, sent, __: panel._act(lambda: self._take(sent)))  # noqa: SLF001
@@ -53,18 +53,9 @@ def _texts(matrix: np.ndarray, fees: np.ndarray | None) -> list[list[str]]:
 
 
 def _markup(classes: list[str]) -> str:
-    heads = "".join(f'<th scope="col">{head}</th>' for head in column_names(classes))
-    lines = "".join(
-        f'<tr><th scope="row">{name(truth)}</th>'
-        + "".join(
-            f'<td><input title="{text(cell)}" aria-label="{text(cell)}"></td>' for cell in row
-        )
-        + "</tr>"
-        for truth, row in zip(classes, cell_names(classes), strict=True)
-    )
+    field = '<td><input title="{0}" aria-label="{0}"></td>'
+    cells = ([field.format(text(cell)) for cell in line] for line in cell_names(classes))
     return (
-        f'<div class="rw-scroll rw-grid{" rw-dense" * (len(classes) > MOST_ROOMY)}"><table>'
-        f'<tr><td></td><th colspan="{len(classes) + 1}" class="rw-axis">decision →</th></tr>'
-        f"<tr><th>truth ↓</th>{heads}</tr>{lines}</table></div>"
-        '<div class="rw-note rw-pending" role="status"></div>'
+        f'<div class="rw-scroll rw-grid{" rw-dense" * (len(classes) > MOST_ROOMY)}">'
+        f'{class_grid(classes, cells)}</div><div class="rw-note rw-pending" role="status"></div>'
     )

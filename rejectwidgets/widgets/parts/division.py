@@ -1,5 +1,6 @@
 """The picker's controls for how a study divides its rows: `folds`, `group` and `time`."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import ipywidgets as w
@@ -35,14 +36,14 @@ class Division:
         folds = None if "split" in way else self._folds.value
         return dict.fromkeys(_WORDS) | way | {"folds": folds}
 
-    def offer(self, frame: pd.DataFrame, target: Any, given: dict[str, Any]) -> None:
+    def offer(self, frame: pd.DataFrame, target: Hashable, asked: dict[str, Any]) -> None:
         """Start from the given arguments; where they leave it open, a small table gets folds."""
-        n_rows, is_small = len(frame), len(frame) < _FEW_ROWS and given.get("split") is None
-        folds = given.get("folds", _PROPOSED_FOLDS if is_small else None)
+        n_rows, is_small = len(frame), len(frame) < _FEW_ROWS and asked.get("split") is None
+        folds = asked.get("folds", _PROPOSED_FOLDS if is_small else None)
         counts = sorted({_PROPOSED_FOLDS, 10, folds or 10})
         self._folds.options = [("one split", None), *((f"{n} folds", n) for n in counts)]
         self._folds.index = counts.index(folds) + 1 if folds else 0
-        chosen = {key: given[key] for key in _WORDS if given.get(key) is not None}
+        chosen = {key: asked[key] for key in _WORDS if asked.get(key) is not None}
         self._ways = [{}, *_ways(frame, target)]
         if chosen not in self._ways:
             self._ways.append(chosen)
@@ -54,7 +55,7 @@ class Division:
         self._advice.value = message(f"{advice} Folds use them all." if is_small else "")
 
 
-def _ways(frame: pd.DataFrame, target: Any) -> list[dict[str, Any]]:
+def _ways(frame: pd.DataFrame, target: Hashable) -> list[dict[str, Any]]:
     """List the columns of dates, and those that could name a customer or a patient."""
     full = [(n, column) for n, column in frame.items() if n != target and not column.hasnans]
     times = [{"time": name} for name, column in full if column.dtype.kind == "M"]

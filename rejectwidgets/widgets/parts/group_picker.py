@@ -1,6 +1,6 @@
 """Choose a column to group by, and another to cross it with."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import ipywidgets as w
 
@@ -14,7 +14,7 @@ NO_COLUMN = -1  # in the place of a column's position
 class GroupPicker:
     """`unset` names what the first control stands for while it holds no column."""
 
-    def __init__(self, study: Study, by: Any, unset: str) -> None:
+    def __init__(self, study: Study, by: object, unset: str) -> None:
         self._columns = columns = list(check_study(study).dataset.frame.columns)
         options = [(str(title), i) for i, title in enumerate(columns) if title != study.target]
         names = () if by is None else read_grouping(study.dataset, by)
@@ -34,7 +34,7 @@ class GroupPicker:
         return self.controls[0].value == NO_COLUMN
 
     @property
-    def columns(self) -> list[Any]:
+    def columns(self) -> list[Hashable]:
         """The names that are chosen."""
         places = dict.fromkeys(picker.value for picker in self.controls)
         return [self._columns[place] for place in places if place != NO_COLUMN]

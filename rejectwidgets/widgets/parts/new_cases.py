@@ -2,7 +2,6 @@
 
 from io import BytesIO
 from pathlib import PurePath
-from typing import Any
 
 import ipywidgets as w
 
@@ -14,7 +13,7 @@ from rejectwidgets.widgets.parts.controls import button, row, show
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions, as_control
 from rejectwidgets.widgets.parts.text import message, percent
-from rejectwidgets.widgets.parts.transfer import Download, Upload
+from rejectwidgets.widgets.parts.transfer import Download, SentFile, Upload
 
 
 class NewCases(Panel):
@@ -23,7 +22,7 @@ class NewCases(Panel):
     def __init__(self) -> None:
         super().__init__()
         self._rule: DecisionRule | None = None
-        self._file: dict[str, Any] | None = None
+        self._file: SentFile | None = None
         self._upload = Upload("Decide a file", "Send a table of new cases from this computer")
         self._again = button("Decide it again", "Decide the same table with the present rule")
         self._link, self._outcome, self._reading = Download(), w.HTML(), ReadingOptions()
@@ -45,7 +44,7 @@ class NewCases(Panel):
             self._outcome.value = message("The rule has changed." if self._file else "")
             show(self._again, self._file is not None)
 
-    def _take(self, files: tuple[dict[str, Any], ...]) -> None:
+    def _take(self, files: tuple[SentFile, ...]) -> None:
         if files:
             with self._quietly():
                 self._file, self._upload.value = files[0], ()

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable
-from typing import Any
 
 import ipywidgets as w
 import traitlets
@@ -43,11 +42,11 @@ class NumberField(w.Text):
 
     value = traitlets.CFloat().tag(sync=True, to_json=lambda value, _: number_text(value))
 
-    def __init__(self, **options: Any) -> None:
+    def __init__(self, **options: object) -> None:
         super().__init__(**{"continuous_update": False, **options})
-        self.on_refused: Callable[[ValueError], Any] = lambda error: None
+        self.on_refused: Callable[[ValueError], None] = lambda error: None
 
-    def set_state(self, sync_data: dict[str, Any]) -> None:
+    def set_state(self, sync_data: dict[str, object]) -> None:
         """Take what the page sends, which is text."""
         if "value" not in sync_data:
             super().set_state(sync_data)

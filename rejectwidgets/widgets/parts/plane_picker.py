@@ -1,5 +1,6 @@
 """The controls that choose the explorer's plane."""
 
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import ipywidgets as w
@@ -9,10 +10,11 @@ from rejectwidgets.widgets.parts.controls import control, show
 from rejectwidgets.widgets.planes.scene import Choice, Scene
 
 KINDS = {"probabilities": "probabilities", "LDA": "lda", "PCA": "pca", "features": "features"}
+Wanted = str | Sequence[Hashable] | None  # a kind of plane, or two features
 
 
 class PlanePicker:
-    def __init__(self, scene: Scene, wanted: Any) -> None:
+    def __init__(self, scene: Scene, wanted: Wanted) -> None:
         self._scene, self._wanted = scene, _checked(wanted, scene)
         self._names: list[Any] | None = None
         self._preset: str | None = None  # what the picker was set to, before the user's choice
@@ -36,7 +38,7 @@ class PlanePicker:
             return self._across.value, self._up.value if names[1:] else None
         return self._kind.value
 
-    def _offer(self, names: list[Any]) -> None:
+    def _offer(self, names: list[Hashable]) -> None:
         if self._kind.value != self._preset:
             self._wanted = self._kind.value
         wanted = self._wanted
@@ -53,13 +55,13 @@ class PlanePicker:
             self._kind.value = "features" if self._scene.slice_is_whole else "probabilities"
         self._preset = self._kind.value
 
-    def _offer_features(self, names: list[Any]) -> None:
+    def _offer_features(self, names: list[Hashable]) -> None:
         self._across.options = self._up.options = [(str(n), i) for i, n in enumerate(names)]
         first = self._scene.space.most_telling() if len(names) > 2 else (0, len(names) - 1)
         self._across.index, self._up.index = first[:2]
 
 
-def _checked(plane: Any, scene: Scene) -> Any:
+def _checked(plane: Wanted, scene: Scene) -> Wanted:
     if plane is None or (isinstance(plane, str) and plane in ("probabilities", "lda", "pca")):
         return plane
     names = scene.space.names if scene.has_features else []

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import traitlets
+from matplotlib.axes import Axes
 
 from rejectwidgets.widgets.parts.scripted import Scripted
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE
@@ -40,21 +41,22 @@ class PointLayer(Scripted):
     def drawn(self) -> np.ndarray:
         return np.frombuffer(self.points, POINT)
 
-    def draw_still(self, axes: Any) -> None:
+    def draw_still(self, axes: Axes) -> None:
         """Draw the same on Matplotlib's axes."""
-        points, on_top = self.drawn, {"transform": axes.transAxes, "zorder": 10}
+        points = self.drawn
+        on_top: dict[str, Any] = {"transform": axes.transAxes, "zorder": 10}
 
         def scatter(chosen: np.ndarray, hollow: bool = False, **look: Any) -> None:
             colours = np.array(PALETTE)[points["colour"][chosen]]
             paint = {"facecolors": "none" if hollow else colours, "edgecolors": colours}
-            axes.scatter(points["x"][chosen], points["y"][chosen], **paint | on_top | look)
+            axes.scatter(points["x"][chosen], points["y"][chosen], **on_top | paint | look)
 
         scatter(points["outcome"] != MISTAKE, s=8, linewidths=0)
         scatter(points["outcome"] == REJECTION, hollow=True, s=25, marker="s", linewidths=0.7)
         scatter(points["outcome"] == MISTAKE, s=36, marker="X", edgecolors="k", linewidths=0.4)
         scatter(points["ring"] > 0, hollow=True, s=130, edgecolors=GREY, linewidths=2)
         for diamond in self.marks["diamonds"]:
-            fill = "white" if diamond["clamped"] else diamond["colour"]
-            axes.scatter(*diamond["at"], s=70, marker="d", c=fill, edgecolors="k", **on_top)
+            (x, y), fill = diamond["at"], "white" if diamond["clamped"] else diamond["colour"]
+            axes.scatter(x, y, s=70, marker="d", c=fill, edgecolors="k", **on_top)
         for x, y, name in self.marks["names"]:
             axes.text(x, y + 0.06, name, ha="center", va="center", **on_top)

@@ -1,7 +1,5 @@
 """Why one case was decided as it was: a sentence, and a bar for each column that mattered most."""
 
-from typing import Any
-
 import ipywidgets as w
 import numpy as np
 import pandas as pd
@@ -28,11 +26,6 @@ class ReasonCard(w.HTML):
         self.add_class("rw-reasons")
         self._shown: object = None
 
-    def show(self, rule: DecisionRule, row: pd.DataFrame) -> None:
-        """Explain a table of one raw row."""
-        self.clear()
-        self.value = _card(rule, row, rule.policy.apply(rule.predictions(row)))
-
     def show_case(self, study: Study, position: int, part: str = "all") -> None:
         """Explain a row of ``study.dataset.frame``, as it is decided in a part that holds it."""
         if (study.state, position, part) == self._shown:
@@ -40,7 +33,8 @@ class ReasonCard(w.HTML):
         self.clear()
         dataset = study.dataset
         decisions = study.state.decisions(part).take(dataset.positions(part) == position)
-        card = _card(study.model, dataset.frame.iloc[[position]], decisions)
+        card = f'<div role="status">{text(sentences(decisions)[0])}</div>'
+        card += _bars(study.model, dataset.frame.iloc[[position]], decisions, figures=True)
         out_of_fold = dataset.folds and dataset.trains and part in ("tuning", "test")
         self.value = card + message(FROM_THE_FINAL_MODEL if out_of_fold else "")
         self._shown = study.state, position, part
@@ -52,11 +46,6 @@ class ReasonCard(w.HTML):
 def bars_alone(rule: DecisionRule, row: pd.DataFrame) -> str:
     """Draw a case's reasons with no sentence or figure that says how sure the model is."""
     return _bars(rule, row, rule.policy.apply(rule.predictions(row)), figures=False)
-
-
-def _card(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions) -> str:
-    sentence = f'<div role="status">{text(sentences(decisions)[0])}</div>'
-    return sentence + _bars(rule, row, decisions, figures=True)
 
 
 def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: bool) -> str:
@@ -96,7 +85,7 @@ def _signed(part: float) -> str:
     return f'<span style="display:inline-block;min-width:4.6em">{figure}</span>'
 
 
-def _prototype_cell(value: Any, unit: str) -> str:
+def _prototype_cell(value: object, unit: str) -> str:
     if pd.isna(value):  # a prototype has no free text
         return "–"
     value = value.round("D") if isinstance(value, pd.Timestamp) else value

@@ -1,7 +1,6 @@
 """The explorer's words: its key, its caption, and what it says of a case or a spot."""
 
 import math
-from typing import Any
 
 import numpy as np
 
@@ -20,7 +19,9 @@ LEAST_AGREEMENT = 0.95  # below it, a slice misleads
 OUTCOMES = {MISTAKE: "mistakes", REJECTION: "rejections", RIGHT: "right cases"}
 
 
-def key_entries(regions: Regions, classes: Any, diamonds: list[dict[str, Any]]) -> list[Any]:
+def key_entries(
+    regions: Regions, classes: np.ndarray, diamonds: list[dict[str, object]]
+) -> list[tuple[str, str, object]]:
     """Return (symbol, colour, name) for each mark."""
     rows, on_the_axis = regions.rows, isinstance(regions, Lanes)
     named = () if on_the_axis or len(classes) > MOST_KEYED_CLASSES else classes

@@ -1,13 +1,14 @@
 """The explorer's figure: regions, rows and prototypes on a plane."""
 
+from collections.abc import Hashable
 from io import BytesIO
-from typing import Any
 
 import bqplot as bq
 import ipywidgets as w
 import numpy as np
 from PIL import Image, ImageColor
 
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.widgets.parts.controls import Plot, label_ticks, update
 from rejectwidgets.widgets.parts.point_layer import POINT, PointLayer
 from rejectwidgets.widgets.parts.text import shortened
@@ -41,7 +42,7 @@ class RegionPlot(Plot):
         self.figure.layout.height, self.figure.still_layer = "100%", self.layer.draw_still
         self.box = w.Box([self.figure, self.layer]).add_class("rw-regions")
         self.window = Window(0, 0, 1, 1)
-        self._framed: Any = None
+        self._framed: object = None
         self.mark([], [], False, None, None)
 
     def frame(self, regions: Regions, window: Window) -> None:
@@ -84,8 +85,8 @@ class RegionPlot(Plot):
 
     def mark(
         self,
-        names: list[tuple[Any, np.ndarray]],
-        diamonds: list[dict[str, Any]],
+        names: list[tuple[Hashable, np.ndarray]],
+        diamonds: list[dict[str, object]],
         movable: bool,
         spot: np.ndarray | None,
         brush: np.ndarray | None,
@@ -101,7 +102,9 @@ class RegionPlot(Plot):
             "brush": None if brush is None else shares(brush).tolist(),
         }
 
-    def prototypes(self, regions: Regions, model: Any) -> list[dict[str, Any]]:
+    def prototypes(
+        self, regions: Regions, model: RejectClassifier | None
+    ) -> list[dict[str, object]]:
         """Draw the ellipses of a mixture's weightiest prototypes, and return their diamonds."""
         self.ellipses.visible = model is not None
         if model is None or not isinstance(regions, Slice):

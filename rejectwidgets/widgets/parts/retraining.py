@@ -1,9 +1,8 @@
 """From a deployment's answers to its next rule."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from io import BytesIO
-from typing import Any
 
 import ipywidgets as w
 import pandas as pd
@@ -15,7 +14,7 @@ from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, control, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.text import message, number
-from rejectwidgets.widgets.parts.transfer import Upload
+from rejectwidgets.widgets.parts.transfer import SentFile, Upload
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.workbench import Workbench
 
@@ -24,7 +23,7 @@ class Retraining(Panel):
     """Opens a Workbench on the answers, adopts its rule, and takes that back."""
 
     def __init__(
-        self, deployment: Deployment, table: Any, target: Any, changed: Callable[[], None]
+        self, deployment: Deployment, table: object, target: Hashable, changed: Callable[[], None]
     ) -> None:
         super().__init__()
         self.study: Study | None = None
@@ -51,7 +50,7 @@ class Retraining(Panel):
         show(self._target, self._table is not None)
         self._take_back.disabled = bool(rules["taken_back"].isna().sum() < 2)
 
-    def _take_table(self, files: tuple[dict[str, Any], ...]) -> None:
+    def _take_table(self, files: tuple[SentFile, ...]) -> None:
         if not files:
             return
         self._upload.value = ()

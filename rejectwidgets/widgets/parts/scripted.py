@@ -1,7 +1,5 @@
 """The base of a widget that is drawn by a script of ours."""
 
-from typing import Any
-
 import anywidget
 import ipywidgets as w
 import traitlets
@@ -18,7 +16,7 @@ class Scripted(w.Box):
 
     _esm: str
 
-    def __init__(self, **traits: Any) -> None:
+    def __init__(self, **traits: object) -> None:
         super().__init__(**traits)
         self.children = [_Runner(script=self._esm, owner=self.model_id, layout=_FILL)]
 

@@ -1,7 +1,6 @@
 """The Trainer's choice of model, and the mixture's settings."""
 
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
 from sklearn.base import clone
@@ -17,7 +16,7 @@ from rejectwidgets.widgets.parts.panel import Panel
 MIXTURE, OWN = "prototype mixture", "your model"
 
 # Setting: label, tooltip, width, and its choices; without choices, it is typed.
-_SETTINGS: dict[str, tuple[str, str, int, dict[str, Any]]] = {
+_SETTINGS: dict[str, tuple[str, str, int, dict[str, object]]] = {
     "similarity": (
         "Similarity",
         "How near a case is to a prototype; auto may also blend in trees",
@@ -83,7 +82,7 @@ class Settings:
         self._study = study
         seed = check_study(study).dataset.partition.random_state
         self._models = {MIXTURE: RejectClassifier(random_state=seed), **offered_classifiers(seed)}
-        self._drawn: Any = None
+        self._drawn: object = None
         self.model = control(w.Dropdown, "Model", "The classifier to train", 230, options=[MIXTURE])
         self.controls = {
             key: control(w.Dropdown, label, tooltip, width, options=choices)
@@ -120,9 +119,9 @@ class Settings:
     def _pick(self, key: str) -> None:
         self._study.estimator = self._models[key]
 
-    def _set(self, key: str, value: Any) -> None:
+    def _set(self, key: str, value: object) -> None:
         if isinstance(self.controls[key], w.Text):
-            value = _parsed(key, value)
+            value = _parsed(key, str(value))
         changed = clone(self._study.estimator).set_params(**{key: value})
         try:
             changed._validate_params()  # noqa: SLF001
@@ -134,7 +133,7 @@ class Settings:
         self._study.estimator = changed
 
 
-def _parsed(key: str, typed: str) -> Any:
+def _parsed(key: str, typed: str) -> object:
     """Read a typed setting; a refusal names it as the screen does, and not as `fit` would."""
     label, tooltip, *_ = _SETTINGS[key]
     words, typed = {"auto": "auto", "none": None, "": None}, typed.strip().lower()

@@ -1,8 +1,7 @@
 """Keys for a panel's buttons, which take one press at a time."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 import traitlets
@@ -27,7 +26,7 @@ class Shortcuts(Scripted):
         self.shortcuts = list(buttons)
 
 
-def digit_keys(labels: Sequence[Any]) -> list[str]:
+def digit_keys(labels: Sequence[Hashable]) -> list[str]:
     """Number some labels, in keys of one length. Labels that are small numbers keep their own."""
     own = [str(label) for label in labels]
     if not all(text.isascii() and text.isdigit() and str(int(text)) == text for text in own):

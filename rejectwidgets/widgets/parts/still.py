@@ -9,6 +9,7 @@ import bqplot as bq
 import ipywidgets as w
 import numpy as np
 from matplotlib import rc_context
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from PIL import Image
@@ -56,7 +57,7 @@ def _shows_data(mark: bq.Mark) -> bool:
     return bool(np.size(getattr(mark, "x", ()))) and not is_guide
 
 
-def _draw_figure(figure: bq.Figure, axes: Any) -> None:
+def _draw_figure(figure: bq.Figure, axes: Axes) -> None:
     for order, mark in enumerate(figure.marks):
         if mark.visible and np.size(getattr(mark, "x", ())):
             _draw_mark(mark, axes, order)
@@ -90,8 +91,8 @@ def _draw_figure(figure: bq.Figure, axes: Any) -> None:
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2, **look)
 
 
-def _draw_mark(mark: bq.Mark, axes: Any, order: int) -> None:
-    style = {"zorder": order, "label": mark.labels[0] if mark.labels else None}
+def _draw_mark(mark: bq.Mark, axes: Axes, order: int) -> None:
+    style: dict[str, Any] = {"zorder": order, "label": mark.labels[0] if mark.labels else None}
     if isinstance(mark, bq.Image):
         picture = Image.open(BytesIO(mark.image.value)).convert("RGBA")
         axes.imshow(picture, extent=(*mark.x, *mark.y), aspect="auto", zorder=order)
@@ -99,7 +100,7 @@ def _draw_mark(mark: bq.Mark, axes: Any, order: int) -> None:
         _draw_lines(mark, axes, style)
     elif isinstance(mark, bq.Scatter):
         colours = np.resize(mark.colors, len(mark.x))
-        shape = "X" if mark.rotation is not None else _MARKERS.get(mark.marker, "o")
+        shape = _MARKERS.get(mark.marker, "o")
         fill: dict[str, Any] = {"c": colours, "edgecolors": mark.stroke or "none"}
         paint = fill if mark.fill else {"facecolors": "none", "edgecolors": colours}
         paint["linewidths"] = mark.stroke_width * 0.7
@@ -111,7 +112,7 @@ def _draw_mark(mark: bq.Mark, axes: Any, order: int) -> None:
         axes.bar(mark.x, mark.y, color=mark.colors[0], **style)
 
 
-def _draw_lines(mark: bq.Lines, axes: Any, style: dict[str, Any]) -> None:
+def _draw_lines(mark: bq.Lines, axes: Axes, style: dict[str, Any]) -> None:
     xs, ys = np.broadcast_arrays(np.atleast_2d(mark.x), np.atleast_2d(mark.y))
     for i, (x, y) in enumerate(zip(xs, ys, strict=True)):
         colour = mark.colors[i % len(mark.colors)]

@@ -3,34 +3,41 @@
 import math
 from collections.abc import Iterable, Sequence
 from html import escape
-from typing import Any
 
 from rejectwidgets.analysis.threshold import Theta, theta_text
 
 MOST_ROOMY = 4  # classes; with more, tables and grids are set tight
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     return escape(str(value))
 
 
-def name(value: Any) -> str:
+def name(value: object) -> str:
     """Show a label that may be long: cut short, and whole under the pointer."""
     return f'<span class="rw-name" title="{text(value)}">{text(shortened(value, 20))}</span>'
 
 
-def shortened(value: Any, most: int = 24) -> str:
+def shortened(value: object, most: int = 24) -> str:
     """Cut the middle out of a long name: names that begin alike tend to differ at the end."""
     whole, end = str(value), most // 3
     return whole if len(whole) <= most else f"{whole[: most - end - 1]}…{whole[-end:]}"
 
 
-def column_names(classes: Sequence[Any]) -> list[str]:
-    """Head a column for each class, and one for rejecting; upright where they would be too wide."""
+def class_grid(classes: Sequence[object], cells: Iterable[Iterable[str]], note: str = "") -> str:
+    """Lay out td elements by truth and decision, with rejection last. Wide heads stand upright."""
     heads = [*map(name, classes), "<i>reject</i>"]
-    if max(len(str(label)) for label in classes) <= (10 if len(classes) <= MOST_ROOMY else 3):
-        return heads
-    return [f'<span class="rw-upright">{head}</span>' for head in heads]
+    if max(len(str(label)) for label in classes) > (10 if len(classes) <= MOST_ROOMY else 3):
+        heads = [f'<span class="rw-upright">{head}</span>' for head in heads]
+    top = "".join(f'<th scope="col">{head}</th>' for head in heads)
+    lines = "".join(
+        f'<tr><th scope="row">{name(truth)}</th>{"".join(line)}</tr>'
+        for truth, line in zip(classes, cells, strict=True)
+    )
+    return (
+        f'<table><tr><td></td><th colspan="{len(heads)}" class="rw-axis">decision →{note}</th></tr>'
+        f"<tr><th>truth ↓</th>{top}</tr>{lines}</table>"
+    )
 
 
 def number(value: float) -> str:
@@ -62,7 +69,7 @@ def heading(title: str, about: str) -> str:
     return f'<div class="rw-heading">{text(title)}</div>{message(about)}'
 
 
-def legend(entries: Iterable[tuple[str, str, Any]]) -> str:
+def legend(entries: Iterable[tuple[str, str, object]]) -> str:
     """Write a key of (symbol, colour, name), to stand beside a figure and not over its data."""
     return "".join(
         f'<span class="rw-key"><span style="color:{colour}">{symbol}</span> {name(label)}</span>'

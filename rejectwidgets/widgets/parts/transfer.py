@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import Any
+from typing import Any, TypedDict
 
 import traitlets
 
@@ -12,6 +12,11 @@ from rejectwidgets.widgets.parts.scripted import Scripted
 
 UPLOADS = "rejectwidgets-uploads"
 _HERE = Path(__file__).parent
+
+
+class SentFile(TypedDict):
+    name: str
+    content: bytes
 
 
 def keep_upload(name: str, content: bytes) -> str | None:
@@ -30,7 +35,7 @@ def keep_upload(name: str, content: bytes) -> str | None:
 
 
 class Upload(Scripted):
-    """A button that sends a file. `value` is then ``({"name": ..., "content": ...},)``.
+    """A button that sends a file. `value` is then a tuple of one `SentFile`.
 
     The file goes in chunks, because a Jupyter server closes its socket on a message of 10 MiB.
     Set `value` to ``()`` once it is used, so that the same file can be sent again.
@@ -46,7 +51,7 @@ class Upload(Scripted):
         self._received = bytearray()
         self.on_msg(self._receive)
 
-    def _receive(self, _: Any, chunk: dict[str, Any], buffers: list[memoryview]) -> None:
+    def _receive(self, _: object, chunk: dict[str, Any], buffers: list[memoryview]) -> None:
         if chunk["offset"] == 0:
             self._received = bytearray()
         in_order = chunk["offset"] == len(self._received)

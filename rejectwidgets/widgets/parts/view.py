@@ -1,9 +1,9 @@
 """The base of the widgets that follow a Study."""
 
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
+from traitlets import Bunch
 
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.controls import show
@@ -84,7 +84,7 @@ class View(Panel):
         if shown and self._stale:
             self._refresh()
 
-    def _refresh(self, change: Any = None) -> None:
+    def _refresh(self, change: Bunch | None = None) -> None:
         self._stale = True
         if self._shown:
             self._soon(self._redraw, "draw", self._delay)

@@ -29,9 +29,9 @@ class Window:
     top: float
 
     @classmethod
-    def around(cls, spots: np.ndarray, margin: float = 0.06) -> "Window":
+    def around(cls, spots: np.ndarray) -> "Window":
         low, high = spots.min(axis=0), spots.max(axis=0)
-        room = np.where(high > low, margin * (high - low), 1.0)
+        room = np.where(high > low, 0.06 * (high - low), 1.0)
         return cls(*(low - room).tolist(), *(high + room).tolist())
 
     @property

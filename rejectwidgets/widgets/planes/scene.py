@@ -25,7 +25,7 @@ class Scene:
 
     def __init__(self, study: Study) -> None:
         self._study = study
-        self._cache: dict[str, tuple[Any, Any]] = {}
+        self._cache: dict[str, tuple[object, Any]] = {}
         self._space: Space | None = None
         self._inputs: pd.DataFrame | None = None
 
@@ -91,7 +91,7 @@ class Scene:
         decisions = study.policy.apply(predictions)
         return Rows(some, dataset.truth[some], np.arange(len(some)), decisions)
 
-    def _once(self, name: str, key: Any, compute: Callable[[], T]) -> T:
+    def _once(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """Keep the last answer of each name, until what it is about changes."""
         if name not in self._cache or self._cache[name][0] != key:
             self._cache[name] = key, compute()

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -137,7 +136,7 @@ class Space:
         axes *= np.where(means[self._truth.argmin()] @ axes > 0, -1, 1)  # the first class lies left
         return self._through_the_mean(components.T @ axes / scaler.scale_[:, None], names)
 
-    def _principal(self, most: int) -> tuple[Any, np.ndarray, np.ndarray]:
+    def _principal(self, most: int) -> tuple[StandardScaler, np.ndarray, np.ndarray]:
         scaler = StandardScaler().fit(self._rows)
         standard = scaler.transform(self._rows)
         pca = PCA(min(most, *standard.shape), random_state=0).fit(standard)

@@ -2,11 +2,11 @@
 
 from functools import partial
 from itertools import takewhile
-from typing import Any
 
 import ipywidgets as w
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.reasons import rejection_kinds
 from rejectwidgets.analysis.report import Report
@@ -45,7 +45,7 @@ class Cases(View):
 
     watches = (*View.watches, "selected_rows", "selected_case")
 
-    def __init__(self, study: Study, *, by: Any = None) -> None:
+    def __init__(self, study: Study, *, by: object = None) -> None:
         self._part = part_picker(study, "test")
         self._list = control(w.Dropdown, "List", "The cases to list", 185, options=LISTS)
         self._back = button("Previous", "The page before")
@@ -57,7 +57,7 @@ class Cases(View):
         self._table, self._count = w.HTML().add_class("rw-cases"), w.HTML()
         self._case, self._card = w.HTML(), ReasonCard()
         self._page, self._listed = 0, np.empty(0, dtype=int)  # positions: labels may repeat
-        self._selection_seen: tuple[Any, ...] = ((), None)
+        self._selection_seen: tuple[object, ...] = ((), None)
         self._summaries: list[View] = []
         self._tabs = w.Tab([self._summary(Groups(study, by=by)), w.VBox()], titles=SUMMARIES)
         super().__init__(
@@ -120,7 +120,7 @@ class Cases(View):
         self.shown = self.shown
 
     @property
-    def _selection(self) -> tuple[Any, ...]:
+    def _selection(self) -> tuple[object, ...]:
         return self.study.selected_rows, self.study.selected_case
 
     def _draw_case(self) -> None:
@@ -145,7 +145,7 @@ class Cases(View):
             cases, order = cases[listed], ["doubt"]  # as in the queue, with far rows first
         return cases.sort_values(order, ascending=False, kind="stable")
 
-    def _part_with(self, rows: Any) -> str:
+    def _part_with(self, rows: ArrayLike) -> str:
         """Return the part on show if it has all these rows, else one that has; held-out first."""
         parts = (self._part.value, "test", *self._part.options)
         return next(p for p in parts if np.isin(rows, self.study.dataset.positions(p)).all())
@@ -210,7 +210,7 @@ class Cases(View):
             self.study.selected_case = None if alone else position
             self._selection_seen = self._selection
 
-    def _select(self, positions: Any) -> None:
+    def _select(self, positions: ArrayLike) -> None:
         self.study.selected_rows = positions
         self._selection_seen = self._selection
 
@@ -231,7 +231,7 @@ def _cells(column: pd.Series) -> list[str]:
     return [f'<span title="{text(cell)}">{text(short)}</span>' for cell, short in pairs]
 
 
-def _cell(value: Any) -> str:
+def _cell(value: object) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return ""
     if isinstance(value, pd.Timestamp):

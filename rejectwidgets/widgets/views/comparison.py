@@ -3,7 +3,7 @@
 import asyncio
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Self
 
 import ipywidgets as w
 import pandas as pd
@@ -57,7 +57,7 @@ class Comparison(View):
     """
 
     def __init__(
-        self, study: Study, models: Mapping[str, Any] | Iterable[str] | None = None
+        self, study: Study, models: Mapping[str, object] | Iterable[str] | None = None
     ) -> None:
         self._part = part_picker(study, "test")
         self._can_compare = models is not None or study.dataset.trains

@@ -1,5 +1,6 @@
 """The decision-region explorer."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import region_notes as notes
 from rejectwidgets.widgets.parts.controls import button, part_picker, row
-from rejectwidgets.widgets.parts.plane_picker import PlanePicker
+from rejectwidgets.widgets.parts.plane_picker import PlanePicker, Wanted
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
 from rejectwidgets.widgets.parts.region_plot import RegionPlot
 from rejectwidgets.widgets.parts.text import legend, message
@@ -42,11 +43,11 @@ class RegionExplorer(View):
     watches = (*View.watches, "selected_rows", "selected_case")
     watches_training = ("state",)
 
-    def __init__(self, study: Study, *, plane: Any = None) -> None:
+    def __init__(self, study: Study, *, plane: Wanted = None) -> None:
         self._scene = Scene(check_study(study))
         self._planes = PlanePicker(self._scene, plane)
         self._regions: Regions
-        self._plane_seen: Any = None
+        self._plane_seen: object = None
         self._case_seen: int | None = None
         self._zooms: list[Window] = []
         self._spot: np.ndarray | None = None
@@ -180,7 +181,7 @@ class RegionExplorer(View):
         if type == "hover":  # it changes nothing, so nothing is drawn again
             self._soon(partial(self._drawing, partial(self._name_case, **event)), type)
             return
-        actions: dict[str, Any] = {
+        actions: dict[str, Callable[..., None]] = {
             "pick": self._pick,
             "spot": self._pick_spot,
             "brush": self._pick_box,

@@ -72,12 +72,7 @@ class Exports(View):
             self.on(choice, lambda _: self._links["report"].withdraw())
 
     def missing(self) -> str:
-        """Say nothing: a study can be saved before it is trained.
-
-        Returns
-        -------
-        str
-        """
+        """Say nothing: a study can be saved before it is trained."""
         return ""
 
     def draw(self) -> None:

@@ -1,6 +1,6 @@
 """Who bears the decisions: each group's rates and cost, as a table and a plot."""
 
-from typing import Any
+from collections.abc import Hashable
 
 import ipywidgets as w
 import numpy as np
@@ -47,7 +47,7 @@ class Groups(View):
         The one that misses and false alarms are counted for. Left out: the last.
     """
 
-    def __init__(self, study: Study, *, by: Any = None, positive: Any = None) -> None:
+    def __init__(self, study: Study, *, by: object = None, positive: Hashable = None) -> None:
         self.part_picker, self._by = (
             part_picker(study, "test"),
             GroupPicker(study, by, "true class"),

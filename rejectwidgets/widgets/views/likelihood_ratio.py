@@ -1,7 +1,6 @@
 """The likelihood-ratio test between two normal densities, for teaching."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import ipywidgets as w
 import numpy as np
@@ -190,7 +189,7 @@ class LikelihoodRatio(Panel):
         ]
 
 
-def _outline(x: np.ndarray, density: np.ndarray, outcome: Outcome, action: int) -> Any:
+def _outline(x: np.ndarray, density: np.ndarray, outcome: Outcome, action: int) -> np.ndarray:
     """Return the polygon under a density, over every region of one action."""
     corners = [np.empty((2, 0))]
     for start, end, taken in outcome.regions:

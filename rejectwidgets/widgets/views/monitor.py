@@ -1,7 +1,7 @@
 """How a rule in use is doing, batch by batch."""
 
 import math
-from typing import Any
+from collections.abc import Callable, Hashable
 
 import ipywidgets as w
 import pandas as pd
@@ -35,7 +35,9 @@ class Monitor(Panel):
     deployment : Deployment
     """
 
-    def __init__(self, deployment: Deployment, *, table: Any = None, target: Any = None) -> None:
+    def __init__(
+        self, deployment: Deployment, *, table: object = None, target: Hashable = None
+    ) -> None:
         self.deployment = check_deployment(deployment)
         super().__init__()
         n_batches, bound = len(deployment.summary()), deployment.max_risk or 0.1
@@ -128,7 +130,7 @@ def _alarm_list(alarms: pd.DataFrame, warnings: tuple[str, ...]) -> str:
 
 
 def _figure_table(summary: pd.DataFrame) -> str:
-    def estimate(line: Any, figure: str, write: Any) -> str:
+    def estimate(line: pd.Series, figure: str, write: Callable[[float], str]) -> str:
         value, low, high = (line[figure + end] for end in ("", "_low", "_high"))
         return "–" if math.isnan(value) else f"{write(value)} ({write(low)} to {write(high)})"
 

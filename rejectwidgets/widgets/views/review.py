@@ -1,10 +1,9 @@
 """The review desk: one case at a time."""
 
 import atexit
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import ipywidgets as w
 
@@ -62,7 +61,7 @@ class Review(Panel):
         self._progress, self._heading, self._last = w.HTML(), w.HTML(), w.HTML()
         self._cells, self._advice = w.HTML().add_class("rw-cells"), w.HTML()
         self._labels, self._keys = row(), Shortcuts()
-        self._classes: list[Any] = []
+        self._classes: list[Hashable] = []
         self.body.children = [
             row(self._reviewer, self._blind, self._progress),
             self._heading,
@@ -82,7 +81,7 @@ class Review(Panel):
         self._act(self._session.start)
 
     @property
-    def case(self) -> Any:
+    def case(self) -> Hashable:
         """The id of the case on screen, or None."""
         return None if self._session.case is None else self._session.case.id
 
@@ -102,7 +101,7 @@ class Review(Panel):
         self._drawing(self._draw)
         self._keys.turn += 1
 
-    def _set_classes(self, classes: list[Any]) -> None:
+    def _set_classes(self, classes: list[Hashable]) -> None:
         if classes == self._classes:
             return
         self._classes, old, keys = classes, self._labels.children, digit_keys(classes)
@@ -164,7 +163,7 @@ def _cells(case: Case, blind: bool) -> str:
     return table(["column", "value"], lines)
 
 
-def _whole(value: Any, unit: str) -> str:
+def _whole(value: object, unit: str) -> str:
     return value if isinstance(value, str) and value else cell_text(value, unit, digits=15)
 
 

@@ -1,9 +1,11 @@
 """The ways to choose θ, side by side, and a click to adopt one."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+import bqplot as bq
 import ipywidgets as w
 import numpy as np
 
@@ -48,9 +50,9 @@ class _Answer:
     adopt: w.Button
     drop: w.Button
     figures: w.HTML
-    on_cost: Any
-    on_risk: Any
-    asked: Any = None  # what `choice` was worked out for
+    on_cost: bq.Scatter
+    on_risk: bq.Scatter
+    asked: object = None  # what `choice` was worked out for
     choice: Threshold | ValueError | None = None
 
 
@@ -74,7 +76,7 @@ class ThresholdChooser(View):
         max_reject_rate: float = 0.1,
         max_risk: float = 0.05,
         max_miss_rate: float = 0.1,
-        positive: Any = None,
+        positive: Hashable = None,
         confidence: float = 0.95,
         per_class: bool = False,
     ) -> None:
@@ -96,7 +98,7 @@ class ThresholdChooser(View):
         self._per_class = control(
             w.Checkbox, "a θ for each class", tooltip, 190, value=per_class, indent=False
         )
-        self._shown_as_adopted: Any = None
+        self._shown_as_adopted: object = None
 
         self._cost = Chart("θ", "cost per case", height=215)
         self._risk = Chart("coverage", "risk", height=215)
@@ -160,7 +162,10 @@ class ThresholdChooser(View):
             thetas.extend(own)
         cost_curve(self._cost, self._lines[0], tuning.curve, thetas=thetas)
         risk_curve(self._risk, self._lines[1], tuning.curve)
-        charts, marked = (self._cost, self._risk), (finite_thetas(study.theta), tuning.coverage)
+        charts, marked = (
+            (self._cost, self._risk),
+            (finite_thetas(study.theta), np.array(tuning.coverage)),
+        )
         for chart, line, x in zip(charts, self._now, marked, strict=True):
             strokes(line, (x, x), (chart.y.min, chart.y.max))
             chart.caption("tuning")
@@ -321,7 +326,7 @@ def _share(field: NumberField, *, ends: bool = False) -> float:
     return round(field.value / 100, 12)
 
 
-def _figures(result: Any) -> tuple[str, str, str]:
+def _figures(result: Threshold | Report) -> tuple[str, str, str]:
     return number(result.cost), percent(result.coverage), percent(result.risk)
 
 

@@ -1,9 +1,9 @@
 """The trainer: runs a study's training live, beside the notebook's other cells."""
 
 import math
-from typing import Any
 
 import ipywidgets as w
+import pandas as pd
 
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.study.state import State
@@ -147,7 +147,7 @@ class Trainer(View):
         self._stage.value = message(self._stage_in_words())  # ahead of every view's redraw
 
 
-def _history(model: Any) -> Any:
+def _history(model: object) -> pd.DataFrame | None:
     return getattr(model, "history_", None)
 
 

@@ -1,6 +1,6 @@
 """All the views of one study, in one widget."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 from typing import Any
 
@@ -51,7 +51,7 @@ class Workbench(Panel):
     study : Study or None
     """
 
-    def __init__(self, data: Any = None, target: Any = None, **options: Any) -> None:
+    def __init__(self, data: object = None, target: Hashable = None, **options: Any) -> None:
         if isinstance(data, Study) and (target is not None or options):
             raise TypeError("This Study has its target and options. Give Workbench(study) alone.")
         if not (data is None or target is None):
