@@ -1,7 +1,6 @@
 """Check the probabilities, labels, stakes and priors that users bring, and line them up."""
 
-import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import label_array, listed, plain, sort_labels
+from rejectwidgets.notices import DataWarning, InputError, Notice, warn
 
 # Wide enough for probabilities that were exported with four decimals.
 SUM_TOLERANCE = 1e-3
@@ -21,29 +21,30 @@ FLOAT_TOLERANCE = 2.0**-7
 MOST_UNSEEN = 0.5  # of the rows
 
 _NAME_THE_COLUMNS = (
-    "the columns of proba have no names. Name them, in their order, with labels= "
-    "(labels=model.classes_ for a scikit-learn model)."
+    "Name them, in their order, with labels= (labels=model.classes_ for a scikit-learn model)."
 )
 
 
-def read_scores(proba: Any, labels: Iterable[Any] | None, costs: Costs) -> Predictions:
+def read_scores(proba: Any, labels: Iterable[Hashable] | None, costs: Costs) -> Predictions:
     """Check `proba` and name its columns."""
     values = _probabilities(proba)
     columns = list(proba.columns) if isinstance(proba, pd.DataFrame) and proba.shape[1] > 1 else []
     named = labels is not None or bool(columns)
     names = list(labels) if labels is not None else columns or list(range(values.shape[1]))
     if not len(names) == len(set(names)) == values.shape[1]:
-        raise ValueError(
-            f"proba is for {values.shape[1]} classes, but its labels are {listed(names)}. Give "
-            "one distinct label for each column, or two for a single column."
-        )
+        cause = f"proba is for {values.shape[1]} classes, but its labels are {listed(names)}."
+        remedy = "Give one distinct label for each column, or two for a single column."
+        raise InputError(Notice("labels", cause, remedy))
     if columns != names and set(columns) == set(names):
-        raise ValueError(
-            f"labels={listed(names)} contradicts the columns of proba, {listed(columns)}. Leave "
-            "labels= out, or put the columns in that order."
-        )
+        cause = f"labels={listed(names)} contradicts the columns of proba, {listed(columns)}."
+        remedy = "Leave labels= out, or put the columns in that order."
+        raise InputError(Notice("labels", cause, remedy))
     if not named and costs.labels is not None and set(costs.labels) != set(names):
-        raise ValueError(f"The costs are labelled {listed(costs.labels)}, but {_NAME_THE_COLUMNS}")
+        cause = (
+            f"The costs are labelled {listed(costs.labels)}, but the columns of proba have no "
+            "names."
+        )
+        raise InputError(Notice("labels", cause, _NAME_THE_COLUMNS))
     classes = sort_labels(names)
     if classes != names:
         values = values[:, [names.index(label) for label in classes]]
@@ -67,18 +68,18 @@ def with_arguments(predictions: Predictions, **arguments: Any) -> Predictions:
 
 
 def read_labelled(
-    y: Any, proba: Any, labels: Iterable[Any] | None, costs: Costs, **arguments: Any
+    y: object, proba: Any, labels: Iterable[Hashable] | None, costs: Costs, **arguments: Any
 ) -> Predictions:
     """Check the arguments that `evaluate` and `choose_threshold` share."""
     scores = with_truth(with_arguments(read_scores(proba, labels, costs), **arguments), y)
     if not len(scores):
-        raise ValueError("y and proba have no rows. Give at least one case.")
+        raise InputError(Notice("no rows", "y and proba have no rows.", "Give at least one case."))
     index = index_of(y) if scores.index is None else scores.index
     # A report computes its curves later, so it shares no array with the caller.
     return replace(scores, proba=scores.proba.copy(), index=index)
 
 
-def with_truth(scores: Predictions, y: Any) -> Predictions:
+def with_truth(scores: Predictions, y: object) -> Predictions:
     """Add each row's true class. Labels that the model doesn't know become classes of their own."""
     codes, found = _factorized(y, scores)
     known = set(scores.classes)
@@ -89,7 +90,7 @@ def with_truth(scores: Predictions, y: Any) -> Predictions:
     return replace(scores, truth=_positions(found, scores)[codes])
 
 
-def _factorized(y: Any, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
+def _factorized(y: object, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         y = y.iloc[:, 0]
     if isinstance(y, np.ndarray) and y.dtype.kind == "U" and y.shape == (len(scores),):
@@ -101,7 +102,8 @@ def _factorized(y: Any, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
     labels = read_column(y, "y", len(scores.proba), scores.index)
     codes, found = labels.factorize()
     if missing := np.count_nonzero(codes < 0):
-        raise ValueError(f"y has {missing} missing labels. Leave those rows out.")
+        cause = f"y has {missing} missing labels."
+        raise InputError(Notice("labels", cause, "Leave those rows out."))
     return codes, found
 
 
@@ -109,12 +111,13 @@ def _positions(found: pd.Index, scores: Predictions) -> np.ndarray:
     position = {label: k for k, label in enumerate(scores.classes)}
     unknown = [label for label in found if label not in position]
     if unknown and not scores.named:
-        raise ValueError(f"y has the labels {listed(found)}, but {_NAME_THE_COLUMNS}")
+        cause = f"y has the labels {listed(found)}, but the columns of proba have no names."
+        raise InputError(Notice("labels", cause, _NAME_THE_COLUMNS))
     if unknown:
-        raise ValueError(
-            f"y has the unknown labels {listed(unknown)}: proba is for {listed(scores.classes)}. "
-            "Correct y, or name the columns with labels=."
+        cause = (
+            f"y has the unknown labels {listed(unknown)}: proba is for {listed(scores.classes)}."
         )
+        raise InputError(Notice("labels", cause, "Correct y, or name the columns with labels=."))
     return np.array([position[label] for label in found], dtype=np.intp)
 
 
@@ -134,10 +137,10 @@ def unseen_notes(predictions: Predictions) -> tuple[str, ...]:
 def warn_of_unseen(predictions: Predictions) -> None:
     """Give the note to the caller of a public function."""
     for note in unseen_notes(predictions):
-        warnings.warn(note, stacklevel=3)
+        warn(DataWarning(Notice("unseen labels", note)))
 
 
-def read_stakes(stakes: Any, scores: Predictions) -> np.ndarray | None:
+def read_stakes(stakes: object, scores: Predictions) -> np.ndarray | None:
     """Turn one column of stakes, or one for each of some true classes, into (n, K) factors."""
     if stakes is None:
         return None
@@ -146,53 +149,59 @@ def read_stakes(stakes: Any, scores: Predictions) -> np.ndarray | None:
     factors = np.ones(scores.proba.shape)
     for label, column in by_class.items():
         if label not in classes:
-            raise ValueError(f"stakes names {label!r}. Use the classes {listed(classes)}.")
+            cause = f"stakes names {label!r}."
+            raise InputError(Notice("stakes", cause, f"Use the classes {listed(classes)}."))
         factors[:, classes.index(label)] = _amounts(column, "stakes", "stake", scores)
     return factors
 
 
-def read_weights(weights: Any, scores: Predictions) -> np.ndarray | None:
+def read_weights(weights: object, scores: Predictions) -> np.ndarray | None:
     """Return what each row counts for, as a share of the heaviest."""
     if weights is None:
         return None
     values = _amounts(weights, "sample_weight", "weight", scores)
     if not values.any():
-        raise ValueError("Every sample_weight is 0. Give some rows a weight above 0.")
+        cause = "Every sample_weight is 0."
+        raise InputError(Notice("weights", cause, "Give some rows a weight above 0."))
     return values / values.max()
 
 
-def _amounts(column: Any, name: str, noun: str, scores: Predictions) -> np.ndarray:
-    given = read_column(column, name, len(scores), scores.index)
-    values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
+def _amounts(column: object, name: str, noun: str, scores: Predictions) -> np.ndarray:
+    cells = read_column(column, name, len(scores), scores.index)
+    values = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     bad = np.flatnonzero(~(np.isfinite(values) & (values >= 0)))
     if len(bad):
-        raise ValueError(
+        cause = (
             f"{len(bad)} {noun}s are missing, negative or not numbers, the first in row "
-            f"{_row_name(column, bad[0])}. Give every case a finite {noun} of 0 or more."
+            f"{_row_name(column, bad[0])}."
         )
+        raise InputError(Notice("amounts", cause, f"Give every case a finite {noun} of 0 or more."))
     return values
 
 
-def read_groups(groups: Any, scores: Predictions) -> np.ndarray | None:
+def read_groups(groups: object, scores: Predictions) -> np.ndarray | None:
     """Number the groups from 0."""
     if groups is None:
         return None
     codes, _ = read_column(groups, "groups", len(scores), scores.index).factorize()
     if len(missing := np.flatnonzero(codes < 0)):
-        raise ValueError(
+        cause = (
             f"{len(missing)} rows have no group, the first being row "
-            f"{_row_name(groups, missing[0])}. Give each its group, or one of its own."
+            f"{_row_name(groups, missing[0])}."
         )
+        raise InputError(Notice("groups", cause, "Give each its group, or one of its own."))
     return codes
 
 
 def read_priors(priors: Any, classes: np.ndarray, name: str = "priors") -> np.ndarray:
     """Turn {class: share} into shares in the order of `classes`."""
     if not hasattr(priors, "keys") or set(priors.keys()) != set(classes):
-        raise ValueError(f"Give {name} as {{class: share}} for the classes {listed(classes)}.")
+        cause = f"Give {name} as {{class: share}} for the classes {listed(classes)}."
+        raise InputError(Notice("priors", cause))
     shares = np.array([priors[label] for label in classes], dtype=float)
     if not ((shares > 0).all() and abs(shares.sum() - 1) <= SUM_TOLERANCE):
-        raise ValueError(f"{name} are {listed(shares)}. Give positive shares that sum to 1.")
+        cause = f"{name} are {listed(shares)}."
+        raise InputError(Notice("priors", cause, "Give positive shares that sum to 1."))
     return shares / shares.sum()
 
 
@@ -200,40 +209,40 @@ def read_sample_priors(priors: Any, scores: Predictions) -> np.ndarray | None:
     return None if priors is None else read_priors(priors, scores.classes, "sample_priors")
 
 
-def check_sample_priors(priors: Any, sample_priors: Any) -> None:
+def check_sample_priors(priors: object, sample_priors: object) -> None:
     """Refuse sample priors that nothing would use."""
     if priors is None and sample_priors is not None:
-        raise ValueError(
-            "sample_priors alone corrects nothing: it is the class shares to correct from. Give "
-            "the shares in use as priors=, or leave it out."
-        )
+        cause = "sample_priors alone corrects nothing: it is the class shares to correct from."
+        remedy = "Give the shares in use as priors=, or leave it out."
+        raise InputError(Notice("priors", cause, remedy))
 
 
-def read_thetas(thetas: Any, classes: np.ndarray) -> dict[Any, float]:
+def read_thetas(thetas: Any, classes: np.ndarray) -> dict[Hashable, float]:
     """Check a θ for each class."""
     if set(thetas.keys()) != set(classes) or any(thetas[label] is None for label in classes):
-        raise ValueError(
-            f"Give theta as a number, or as {{class: θ}} for all of {listed(classes)}."
-        )
+        cause = f"Give theta as a number, or as {{class: θ}} for all of {listed(classes)}."
+        raise InputError(Notice("theta", cause))
     return {plain(label): read_theta(thetas[label], np.nan) for label in classes}
 
 
-def read_theta(theta: Any, bayes_theta: float) -> float:
+def read_theta(theta: object, bayes_theta: float) -> float:
     """Return the threshold to use."""
     if theta is None:
         return bayes_theta
     if not isinstance(theta, int | float | np.number) or np.isnan(theta):
-        raise ValueError(f"theta is {theta!r}. Give a number, or None for the Bayes value.")
+        cause = f"theta is {theta!r}."
+        raise InputError(Notice("theta", cause, "Give a number, or None for the Bayes value."))
     return float(theta)
 
 
-def read_far(far: Any, scores: Predictions) -> np.ndarray | None:
+def read_far(far: object, scores: Predictions) -> np.ndarray | None:
     """Return the mask of the cases that are rejected whatever their doubt."""
     if far is None:
         return None
     marks = read_column(far, "far", len(scores.proba), scores.index)
     if not marks.isin([True, False]).all():
-        raise ValueError("far holds more than True and False. Give one of them for each row.")
+        cause = "far holds more than True and False."
+        raise InputError(Notice("far", cause, "Give one of them for each row."))
     return marks.to_numpy(dtype=bool, copy=True)
 
 
@@ -247,47 +256,48 @@ ARGUMENTS: dict[str, tuple[str, Callable[[Any, Predictions], Any]]] = {
 }
 
 
-def read_positive(positive: Any, classes: np.ndarray, default: int = -1) -> int:
+def read_positive(positive: Hashable, classes: np.ndarray, default: int = -1) -> int:
     """Return the position of the class that is set against the rest."""
     if positive is None:
         return default % len(classes)
     if positive not in list(classes):
-        raise ValueError(f"positive is {positive!r}. Give one of the classes {listed(classes)}.")
+        cause = f"positive is {positive!r}."
+        raise InputError(Notice("positive", cause, f"Give one of the classes {listed(classes)}."))
     return list(classes).index(positive)
 
 
-def read_share(value: Any, name: str, *, ends: bool = False) -> float:
+def read_share(value: object, name: str, *, ends: bool = False) -> float:
     """Check a share, which may be exactly 0 or 1 only with `ends`."""
     if not isinstance(value, Real) or not (0 < float(value) < 1 or (ends and value in (0, 1))):
         span = "from 0 to 1" if ends else "above 0 and below 1"
-        raise ValueError(f"{name} is {value!r}. Give a share {span}, such as 0.05 for 5%.")
+        cause = f"{name} is {value!r}."
+        raise InputError(Notice("share", cause, f"Give a share {span}, such as 0.05 for 5%."))
     return float(value)
 
 
-def read_column(column: Any, name: str, n_rows: int, index: pd.Index | None) -> pd.Series:
+def read_column(column: object, name: str, n_rows: int, index: pd.Index | None) -> pd.Series:
     """Check that `column` has a value for each row of proba, and number its rows from 0."""
     if not pd.api.types.is_list_like(column) or getattr(column, "ndim", 1) != 1:
         shape = f"has shape {column.shape}" if hasattr(column, "shape") else f"is {column!r}"
-        raise ValueError(f"{name} {shape}. Give a column, with one value for each row.")
+        cause = f"{name} {shape}."
+        raise InputError(Notice("by row", cause, "Give a column, with one value for each row."))
     values = pd.Series(column)
     if len(values) != n_rows:
-        raise ValueError(
-            f"{name} has {len(values)} rows and proba has {n_rows}. Give both the same length."
-        )
+        cause = f"{name} has {len(values)} rows and proba has {n_rows}."
+        raise InputError(Notice("by row", cause, "Give both the same length."))
     if index is not None and isinstance(column, pd.Series) and not column.index.equals(index):
-        raise ValueError(
-            f"{name} and proba have different indexes. Align them with .loc, or pass "
-            ".to_numpy() to match them by position."
-        )
+        cause = f"{name} and proba have different indexes."
+        remedy = "Align them with .loc, or pass .to_numpy() to match them by position."
+        raise InputError(Notice("by row", cause, remedy))
     return values.reset_index(drop=True)
 
 
-def index_of(rows: Any) -> pd.Index | None:
+def index_of(rows: object) -> pd.Index | None:
     """Return the caller's index, if the rows have one."""
     return rows.index if isinstance(rows, pd.DataFrame | pd.Series) else None
 
 
-def _row_name(rows: Any, position: int) -> str:
+def _row_name(rows: object, position: int) -> str:
     index = index_of(rows)
     return str(position if index is None else index[position])
 
@@ -296,23 +306,26 @@ def _probabilities(proba: Any) -> np.ndarray:
     try:
         values = np.asarray(proba, dtype=float)
     except (TypeError, ValueError):
-        raise ValueError(
-            "proba holds text or missing values. Give only the columns of probabilities."
-        ) from None
+        cause = "proba holds text or missing values."
+        remedy = "Give only the columns of probabilities."
+        raise InputError(Notice("proba", cause, remedy)) from None
     if values.ndim == 1:
         values = values[:, None]
     if values.ndim != 2 or values.shape[1] == 0:
-        raise ValueError(f"proba has shape {values.shape}. Give a row a case and a column a class.")
+        cause = f"proba has shape {values.shape}."
+        raise InputError(Notice("proba", cause, "Give a row a case and a column a class."))
     low, high = values.min(initial=0.0), values.max(initial=1.0)
     if not np.isfinite([low, high]).all():
         row = _row_name(proba, int(np.isfinite(values).all(axis=1).argmin()))
-        raise ValueError(f"proba is NaN or infinite in row {row}. Score that case or leave it out.")
+        cause = f"proba is NaN or infinite in row {row}."
+        raise InputError(Notice("proba", cause, "Score that case or leave it out."))
     if low < -FLOAT_TOLERANCE or high > 1 + FLOAT_TOLERANCE:
-        raise ValueError(
-            f"proba runs from {values.min():g} to {values.max():g}, outside 0 to 1. If these are "
-            "logits, apply scipy.special.softmax (expit for one column); if percentages, divide "
-            "by 100."
+        cause = f"proba runs from {values.min():g} to {values.max():g}, outside 0 to 1."
+        remedy = (
+            "If these are logits, apply scipy.special.softmax (expit for one column); if "
+            "percentages, divide by 100."
         )
+        raise InputError(Notice("proba", cause, remedy))
     if low < 0 or high > 1:
         values = values.clip(0, 1)
     if values.shape[1] == 1:
@@ -323,10 +336,12 @@ def _probabilities(proba: Any) -> np.ndarray:
         return values
     off = rough[np.abs(sums[rough] - 1) > _rounding(values[rough]) + 1e-6]
     if len(off):
-        raise ValueError(
+        cause = (
             f"{len(off)} rows of proba don't sum to 1: row {_row_name(proba, off[0])} sums to "
-            f"{sums[off[0]]:g}. Give a column for every class, or divide each row by its sum."
+            f"{sums[off[0]]:g}."
         )
+        remedy = "Give a column for every class, or divide each row by its sum."
+        raise InputError(Notice("proba", cause, remedy))
     values = values.copy()
     values[rough] /= sums[rough, None]
     return values

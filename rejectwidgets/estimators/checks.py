@@ -1,30 +1,34 @@
 """What RejectClassifier accepts: its settings, its rows and its labels."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import column_or_1d, validate_data
 
 from rejectwidgets.core.costs import check_costs
 from rejectwidgets.core.labels import label_array, listed, plain, sort_labels
 from rejectwidgets.core.splits import Splitter
+from rejectwidgets.notices import InputError, Notice
 
 _FEW_CLASSES = 10  # so few fractional numbers are classes, not a quantity
 
 Rule = tuple[Callable[[Any], bool], str]
+Words = tuple[str | None, ...]
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> bool:
     return (
         isinstance(value, Real) and not isinstance(value, bool) and bool(np.isfinite(float(value)))
     )
 
 
-def _is_whole(value: Any) -> bool:
+def _is_whole(value: object) -> bool:
     return _is_number(value) and isinstance(value, Integral)
 
 
@@ -39,7 +43,7 @@ _BY_CLASS: Rule = lambda value: isinstance(value, Mapping), "a dict from class t
 _FUNCTION: Rule = callable, "a function of two arrays of rows"
 
 # What each setting may be: a rule that it meets, or one of some words.
-_ALLOWED: dict[str, tuple[Rule | None, tuple[str | None, ...]]] = {
+_ALLOWED: dict[str, tuple[Rule | None, Words]] = {
     "similarity": (_FUNCTION, ("auto", "mahalanobis", "cosine", "manhattan", "forest")),
     "n_prototypes": (_COUNT, ("auto",)),
     "covariance": (None, ("auto", "isotropic", "diagonal", "tied", "full")),
@@ -61,8 +65,8 @@ _ALLOWED: dict[str, tuple[Rule | None, tuple[str | None, ...]]] = {
     "n_jobs": (_JOBS, (None,)),
     "verbose": (_LEVEL, ()),
 }
-_ONE_WIDTH: dict[str, tuple[Any, ...]] = {"covariance": ("auto", "isotropic"), "sigma": (None,)}
-_ALLOWED_WITH: dict[str, dict[str, tuple[Any, ...]]] = {
+_ONE_WIDTH: dict[str, Words] = {"covariance": ("auto", "isotropic"), "sigma": (None,)}
+_ALLOWED_WITH: dict[str, dict[str, Words]] = {
     "cosine": _ONE_WIDTH,
     "manhattan": {"covariance": ("auto", "isotropic", "diagonal")},
     "forest": {"objective": ("mended",), "temperature": ("auto",), "sigma": (None,)},
@@ -70,16 +74,8 @@ _ALLOWED_WITH: dict[str, dict[str, tuple[Any, ...]]] = {
 }
 
 
-class ClashError(ValueError):
-    """A setting that the similarity rules out."""
-
-    def __init__(self, similarity: str, setting: str, allowed: tuple[Any, ...]) -> None:
-        super().__init__(similarity, setting, allowed)
-        self.similarity, self.setting, self.allowed = similarity, setting, allowed
-
-    def __str__(self) -> str:
-        allowed = " or ".join(map(repr, self.allowed))
-        return f"With {self.similarity}, {self.setting} can only be {allowed}. Change either."
+class ClashError(InputError):
+    """A setting that the similarity rules out. The notice's one argument has what it allows."""
 
 
 def check_settings(settings: Mapping[str, Any]) -> None:
@@ -90,14 +86,17 @@ def check_settings(settings: Mapping[str, Any]) -> None:
         is_word = isinstance(value, str | None)
         if not (value in words if is_word else rule is not None and rule[0](value)):
             options = ([rule[1]] if rule else []) + list(map(repr, words))
-            raise ValueError(f"{name} is {plain(value)!r}. Give {' or '.join(options)}.")
+            cause = f"{name} is {plain(value)!r}."
+            raise InputError(Notice("setting", cause, f"Give {' or '.join(options)}."))
     if settings["sigma"] is not None and settings["covariance"] not in ("auto", "isotropic"):
-        raise ValueError(
-            f"sigma is the one width of isotropic components, but covariance is "
-            f"{settings['covariance']!r}. Leave out one of the two."
+        cause = (
+            "sigma is the one width of isotropic components, but covariance is "
+            f"{settings['covariance']!r}."
         )
+        raise InputError(Notice("setting", cause, "Leave out one of the two."))
     if settings["prototypes_init"] is not None and settings["n_prototypes"] != "auto":
-        raise ValueError("prototypes_init sets the number of prototypes. Leave out n_prototypes.")
+        cause = "prototypes_init sets the number of prototypes."
+        raise InputError(Notice("setting", cause, "Leave out n_prototypes."))
     _check_similarity(settings)
 
 
@@ -107,27 +106,25 @@ def _check_similarity(settings: Mapping[str, Any]) -> None:
     for name, allowed in _ALLOWED_WITH.get(similarity, {}).items():
         if settings[name] not in allowed:
             which = f"similarity={similarity!r}" if is_named else "a similarity function"
-            raise ClashError(which, name, allowed)
+            cause = f"With {which}, {name} can only be {' or '.join(map(repr, allowed))}."
+            raise ClashError(Notice("clash", cause, "Change either.", {name: allowed}))
 
 
 def read_prototypes(
-    given: Mapping[Any, Any] | None, classes: np.ndarray, n_features: int
+    by_class: Mapping[Hashable, ArrayLike] | None, classes: np.ndarray, n_features: int
 ) -> list[np.ndarray] | None:
-    """Return the given prototypes of each class as an array (count, d)."""
-    if given is None:
+    """Return the starting prototypes of each class as an array (count, d)."""
+    if by_class is None:
         return None
-    if set(given) != set(classes):
-        raise ValueError(
-            f"prototypes_init names {listed(given)}, but the classes are {listed(classes)}. Give "
-            "prototypes for each class."
-        )
-    arrays = [np.array(given[label], dtype=float, ndmin=2) for label in classes]
+    if set(by_class) != set(classes):
+        cause = f"prototypes_init names {listed(by_class)}, but the classes are {listed(classes)}."
+        raise InputError(Notice("setting", cause, "Give prototypes for each class."))
+    arrays = [np.array(by_class[label], dtype=float, ndmin=2) for label in classes]
     for label, array in zip(classes, arrays, strict=True):
         if array.shape[1:] != (n_features,) or not array.size or not np.isfinite(array).all():
-            raise ValueError(
-                f"prototypes_init for {plain(label)!r} has the shape {array.shape}. Give one or "
-                f"more rows of {n_features} finite numbers."
-            )
+            cause = f"prototypes_init for {plain(label)!r} has the shape {array.shape}."
+            remedy = f"Give one or more rows of {n_features} finite numbers."
+            raise InputError(Notice("setting", cause, remedy))
     return arrays
 
 
@@ -142,7 +139,11 @@ class TrainingSet:
 
 
 def read_training_set(
-    rows: np.ndarray, y: Any, groups: Any, time: Any, sample_weight: Any
+    rows: np.ndarray,
+    y: Any,
+    groups: ArrayLike | None,
+    time: ArrayLike | None,
+    sample_weight: ArrayLike | None,
 ) -> TrainingSet:
     """Check what comes with the rows. A row of weight 0 is as if it had not been given."""
     classes, truth = read_labels(y, len(rows))
@@ -151,65 +152,64 @@ def read_training_set(
         return TrainingSet(rows, classes, splitter, None)
     weights = _per_row(sample_weight, "sample_weight", len(rows)).to_numpy(float)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
-        raise ValueError(
-            "sample_weight has a negative or infinite value, or every weight is zero. Give each "
-            "row a finite weight of 0 or more."
-        )
+        cause = "sample_weight has a negative or infinite value, or every weight is zero."
+        raise InputError(Notice("weights", cause, "Give each row a finite weight of 0 or more."))
     kept = np.flatnonzero(weights)
     present, truth = np.unique(truth[kept], return_inverse=True)
     splitter = replace(splitter.take(kept), truth=truth)
     return TrainingSet(rows[kept], classes[present], splitter, weights[kept] / weights.max())
 
 
-def _per_row(values: Any, name: str, n_rows: int) -> pd.Series:
+def _per_row(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
     array = values if isinstance(values, pd.Series | pd.Index) else np.asarray(values)
     if array.shape != (n_rows,):
-        raise ValueError(
-            f"X has {n_rows} rows, and {name} has the shape {array.shape}. Give one value for "
-            "each row, not a column's name."
-        )
+        cause = f"X has {n_rows} rows, and {name} has the shape {array.shape}."
+        remedy = "Give one value for each row, not a column's name."
+        raise InputError(Notice("by row", cause, remedy))
     if pd.isna(values if isinstance(values, list) else array).any():
-        raise ValueError(f"{name} has missing values. Fill them in, or leave those rows out.")
+        cause = f"{name} has missing values."
+        raise InputError(Notice("by row", cause, "Fill them in, or leave those rows out."))
     return pd.Series(array)
 
 
-def _codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:
+def _codes(values: ArrayLike | None, name: str, n_rows: int) -> np.ndarray | None:
     """Number the distinct values in their order."""
     return None if values is None else pd.factorize(_per_row(values, name, n_rows), sort=True)[0]
 
 
-def read_rows(model: Any, X: Any, *, reset: bool) -> np.ndarray:
+def read_rows(model: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
     """Return rows of numbers, and record or check the model's features."""
     if isinstance(X, pd.DataFrame):
         suspects = X.loc[:, [dtype.kind not in "biufc" for dtype in X.dtypes]].infer_objects()
         others = [name for name, dtype in suspects.dtypes.items() if dtype.kind not in "biufc"]
         if others:
-            raise ValueError(
-                f"The columns {listed(others)} don't hold numbers. Encode them, or give the table "
-                "to rejectwidgets.Study, which does."
-            )
+            cause = f"The columns {listed(others)} don't hold numbers."
+            remedy = "Encode them, or give the table to rejectwidgets.Study, which does."
+            raise InputError(Notice("not numbers", cause, remedy))
     return validate_data(model, X, reset=reset)
 
 
 def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and the index of each row's class."""
     if y is None:
-        raise ValueError("RejectClassifier requires y to be passed, but the target y is None.")
+        cause = "RejectClassifier requires y to be passed, but the target y is None."
+        raise InputError(Notice("labels", cause))
     if isinstance(y, list) and not any(isinstance(label, list | np.ndarray) for label in y):
         y = label_array(y)  # NumPy would turn labels of mixed types into text
     y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
     if len(y) != n_rows:
-        raise ValueError(f"X has {n_rows} rows and y has {len(y)}. Give one label for each row.")
+        cause = f"X has {n_rows} rows and y has {len(y)}."
+        raise InputError(Notice("labels", cause, "Give one label for each row."))
     if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
-        raise ValueError("Input y contains NaN, infinity or a missing label. Leave those rows out.")
+        cause = "Input y contains NaN, infinity or a missing label."
+        raise InputError(Notice("labels", cause, "Leave those rows out."))
     if y.dtype == object:
         codes, found = pd.factorize(y)
         order = {label: place for place, label in enumerate(sort_labels(found))}
         return label_array(order), np.array([order[label] for label in found])[codes]
     classes, truth = np.unique(y, return_inverse=True)
     if y.dtype.kind == "f" and (classes % 1).any() and len(classes) > min(_FEW_CLASSES, n_rows / 2):
-        raise ValueError(
-            f"Unknown label type: y looks continuous, with {len(classes):,} different numbers. "
-            "Give classes, or cut it into classes with pandas.cut."
-        )
+        cause = f"Unknown label type: y looks continuous, with {len(classes):,} different numbers."
+        remedy = "Give classes, or cut it into classes with pandas.cut."
+        raise InputError(Notice("labels", cause, remedy))
     return classes, truth

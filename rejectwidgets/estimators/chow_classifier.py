@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
@@ -14,10 +15,17 @@ from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.estimators.base import DecidesMixin
-from rejectwidgets.estimators.fitting import N_FOLDS, classes_and_truth, fit_classifier, folds_of
+from rejectwidgets.estimators.fitting import (
+    N_FOLDS,
+    classes_and_truth,
+    fit_classifier,
+    folds_of,
+    probabilities,
+    unfitted_copy,
+)
 from rejectwidgets.estimators.frames import as_fitted, fitted_columns
-
-CALIBRATIONS = (None, "sigmoid", "isotonic", "temperature")
+from rejectwidgets.estimators.score_calibration import check_method
+from rejectwidgets.notices import InputError, Notice
 
 
 class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
@@ -53,7 +61,7 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
 
     def __init__(
         self,
-        estimator: Any,
+        estimator: BaseEstimator,
         costs: Costs | None = None,
         *,
         calibration: str | None = None,
@@ -67,11 +75,11 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: ArrayLike,
         *,
-        groups: Any = None,
-        time: Any = None,
-        sample_weight: Any = None,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
         """Fit a clone of the estimator, and calibrate it where that is asked or needed.
@@ -94,19 +102,27 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         -------
         self
         """
-        self._check_settings()
+        check_method(self.calibration)
+        model = unfitted_copy(self.estimator)
+        if not (hasattr(model, "predict_proba") or hasattr(model, "decision_function")):
+            raise TypeError(
+                f"{type(model).__name__} has neither predict_proba nor decision_function, so it "
+                "can't say how sure it is. Give a classifier that has one of them."
+            )
         found, truth = classes_and_truth(y)
-        model, classes = self.estimator, found
+        classes = found
         calibrate = self.calibration is not None or not hasattr(model, "predict_proba")
         frozen = isinstance(model, FrozenEstimator)
         if frozen:
             check_is_fitted(model.estimator)
             classes = model.classes_
             if set(found) - set(classes) or (calibrate and len(found) < len(classes)):
-                raise ValueError(
+                cause = (
                     f"y has the classes {listed(found)}, but the frozen estimator has "
-                    f"{listed(classes)}. Use its labels and, to calibrate, rows of every class."
+                    f"{listed(classes)}."
                 )
+                remedy = "Use its labels and, to calibrate, rows of every class."
+                raise InputError(Notice("labels", cause, remedy))
         # Before the fit, so that costs that don't match the classes waste no time.
         theta = read_theta(self.theta, check_costs(self.costs).bayes_theta(classes))
         if calibrate:
@@ -136,7 +152,7 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         ndarray of shape (n, K)
         """
         check_is_fitted(self)
-        return np.asarray(self.estimator_.predict_proba(as_fitted(self.estimator_, X)))
+        return probabilities(self.estimator_, as_fitted(self.estimator_, X))
 
     @property
     def n_features_in_(self) -> int:
@@ -155,14 +171,3 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
         if hasattr(self.estimator, "__sklearn_tags__"):
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
-
-    def _check_settings(self) -> None:
-        if self.calibration not in CALIBRATIONS:
-            raise ValueError(
-                f"calibration is {self.calibration!r}. Choose from {listed(CALIBRATIONS)}."
-            )
-        if not any(hasattr(self.estimator, m) for m in ("predict_proba", "decision_function")):
-            raise TypeError(
-                f"{type(self.estimator).__name__} has neither predict_proba nor decision_function, "
-                "so it can't say how sure it is. Give a classifier that has one of them."
-            )

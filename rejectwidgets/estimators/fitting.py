@@ -1,15 +1,17 @@
 """Fit any classifier of scikit-learn's kind, on any labels, with groups, times and weights."""
 
-import warnings
 from copy import deepcopy
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn import config_context, get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier
 from sklearn.frozen import FrozenEstimator
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.svm import LinearSVC
 from sklearn.utils import Tags, get_tags
@@ -17,11 +19,13 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import column_or_1d, has_fit_parameter
 
+from rejectwidgets.analysis.inputs import SUM_TOLERANCE
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.checks import read_labels
 from rejectwidgets.estimators.frames import as_fitted, for_fitting
 from rejectwidgets.estimators.nesting import innermost, library_of, nested, wrapped
+from rejectwidgets.notices import EstimateWarning, InputError, Notice, warn
 
 N_FOLDS = 5
 Folds = list[tuple[np.ndarray, np.ndarray]]
@@ -29,13 +33,13 @@ ByRow = dict[str, np.ndarray]  # those of groups, time and sample_weight that we
 
 
 def fit_classifier(
-    estimator: Any,
+    estimator: BaseEstimator,
     X: Any,
     y: Any,
     *,
-    groups: Any = None,
-    time: Any = None,
-    sample_weight: Any = None,
+    groups: ArrayLike | None = None,
+    time: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
     **fit_params: Any,
 ) -> Any:
     """Return a fitted copy of a classifier. Give it new rows through `frames.as_fitted`.
@@ -53,14 +57,27 @@ def fit_classifier(
     return _fit(model, X, classes[truth], by_row, fit_params)
 
 
-def unfitted_copy(estimator: Any) -> Any:
+def unfitted_copy(estimator: BaseEstimator) -> Any:
     """scikit-learn's `clone`, but for CatBoost, which fails it if a setting is a list or a dict."""
-    has_catboost = any(library_of(part) == "catboost" for part in nested(estimator))
-    if not has_catboost:
-        return clone(estimator)
-    if library_of(estimator):
+    if library_of(estimator) == "catboost":
         return type(estimator)(**estimator.get_params())
-    return deepcopy(estimator)
+    has_catboost = any(library_of(part) == "catboost" for part in nested(estimator))
+    copy = deepcopy(estimator) if has_catboost else clone(estimator)
+    for part in () if _is_frozen(copy) else nested(copy):
+        if isinstance(part, StackingClassifier) and part.final_estimator is None:
+            part.final_estimator = LogisticRegression()  # its default; else it hides predict_proba
+    return copy
+
+
+def probabilities(model: BaseEstimator, X: Any) -> np.ndarray:
+    """Return a classifier's probabilities, scaled to sum to 1 where it is one-vs-all."""
+    proba = np.asarray(model.predict_proba(X))
+    sums = proba @ np.ones(proba.shape[-1])
+    off = np.flatnonzero((np.abs(sums - 1) > SUM_TOLERANCE) & (sums > 0))
+    if len(off) and proba.ndim == 2 and proba.shape[1] > 1 and 0 <= proba.min() <= proba.max() <= 1:
+        proba = proba.astype(float)
+        proba[off] /= sums[off, None]
+    return proba
 
 
 def classes_and_truth(y: Any) -> tuple[np.ndarray, np.ndarray]:
@@ -85,7 +102,7 @@ def folds_of(splitter: Splitter, n_folds: int) -> Folds:
 class Adapter(ClassifierMixin, BaseEstimator):
     """Makes a classifier take groups, times and weights by those names, and any labels."""
 
-    def __init__(self, estimator: Any, *, code_labels: bool = False) -> None:
+    def __init__(self, estimator: BaseEstimator, *, code_labels: bool = False) -> None:
         self.estimator = estimator
         self.code_labels = code_labels
 
@@ -94,9 +111,9 @@ class Adapter(ClassifierMixin, BaseEstimator):
         X: Any,
         y: Any,
         *,
-        groups: Any = None,
-        time: Any = None,
-        sample_weight: Any = None,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
         classes, truth = classes_and_truth(y)
@@ -139,24 +156,24 @@ class Adapter(ClassifierMixin, BaseEstimator):
         return tags
 
 
-def _by_row(n_rows: int, **given: Any) -> ByRow:
-    by_row = {name: np.asarray(values) for name, values in given.items() if values is not None}
+def _by_row(n_rows: int, **columns: ArrayLike | None) -> ByRow:
+    by_row = {name: np.asarray(values) for name, values in columns.items() if values is not None}
     for name, values in by_row.items():
         if values.shape != (n_rows,):
-            raise ValueError(
-                f"{name} has the shape {values.shape}. Give one value for each of the "
-                f"{n_rows:,} rows."
-            )
+            cause = f"{name} has the shape {values.shape}."
+            remedy = f"Give one value for each of the {n_rows:,} rows."
+            raise InputError(Notice("by row", cause, remedy))
         if pd.isna(values).any():
-            raise ValueError(f"{name} has missing values. Fill them, or leave those rows out.")
+            cause = f"{name} has missing values."
+            raise InputError(Notice("by row", cause, "Fill them, or leave those rows out."))
     return by_row
 
 
-def _is_frozen(model: Any) -> bool:
+def _is_frozen(model: BaseEstimator) -> bool:
     return model is not None and (isinstance(model, FrozenEstimator) or _is_frozen(wrapped(model)))
 
 
-def _refuses(model: Any, classes: np.ndarray) -> bool:
+def _refuses(model: BaseEstimator, classes: np.ndarray) -> bool:
     """Labels are coded only where they must be, since settings such as class_weight name them."""
     parts, labels = list(nested(model)), classes.tolist()
     if _is_frozen(model) or any(isinstance(part, DecidesMixin) for part in parts):
@@ -167,8 +184,10 @@ def _refuses(model: Any, classes: np.ndarray) -> bool:
     return not (all_text or (classes.dtype.kind in "biuf" and not (classes % 1).any()))
 
 
-def _fit(model: Any, X: Any, y: np.ndarray, by_row: ByRow, fit_params: dict[str, Any]) -> Any:
-    given_cvs = [(part, part.cv) for part in nested(model) if "cv" in vars(part)]
+def _fit(
+    model: BaseEstimator, X: Any, y: np.ndarray, by_row: ByRow, fit_params: dict[str, Any]
+) -> Any:
+    own_cvs = [(part, part.cv) for part in nested(model) if "cv" in vars(part)]
     if requested := _requested(model, [*by_row, *fit_params]):
         _arguments(model, y, {name: by_row[name] for name in by_row.keys() - {"sample_weight"}})
         model.fit(X, y, **{name: by_row[name] for name in requested & {*by_row}}, **fit_params)
@@ -179,26 +198,26 @@ def _fit(model: Any, X: Any, y: np.ndarray, by_row: ByRow, fit_params: dict[str,
         # A search keeps the groups to itself, so only this last fit can give them to its choice.
         best = unfitted_copy(model.best_estimator_)
         model.best_estimator_ = _fit(best, X, y, by_row, fit_params)
-    for part, cv in given_cvs:  # these rows' folds would be wrong for the next fit
+    for part, cv in own_cvs:  # these rows' folds would be wrong for the next fit
         part.cv = cv
     return model
 
 
-def _requested(model: Any, names: list[str]) -> set[str]:
+def _requested(model: BaseEstimator, names: list[str]) -> set[str]:
     """Return what a model asks for by scikit-learn's metadata routing, where that is on."""
     if not get_config()["enable_metadata_routing"] or isinstance(model, CalibratedClassifierCV):
         return set()
     return get_routing_for_object(model).consumes("fit", names)
 
 
-def _has_inner_folds(model: Any, by_row: ByRow) -> bool:
+def _has_inner_folds(model: BaseEstimator, by_row: ByRow) -> bool:
     last = model[-1] if isinstance(model, Pipeline) else model
     return bool(by_row.keys() & {"groups", "time"}) and (
         hasattr(last, "cv") or has_fit_parameter(last, "groups")
     )
 
 
-def _arguments(model: Any, y: np.ndarray, by_row: ByRow) -> dict[str, np.ndarray]:
+def _arguments(model: BaseEstimator, y: np.ndarray, by_row: ByRow) -> dict[str, np.ndarray]:
     """Give a model's folds the groups and times, and return what its `fit` should be given."""
     if isinstance(model, Pipeline):
         step, last = model.steps[-1]
@@ -216,16 +235,13 @@ def _arguments(model: Any, y: np.ndarray, by_row: ByRow) -> dict[str, np.ndarray
     if hasattr(model, "refit") and hasattr(model, "estimator"):
         return _arguments(model.estimator, y, weights)
     if weights and not (has_fit_parameter(model, "sample_weight") or _passes_weights_on(model)):
-        warnings.warn(
-            f"{type(model).__name__} takes no sample_weight, so it is trained as if all rows "
-            "weighed the same.",
-            stacklevel=2,
-        )
+        cause = f"{type(model).__name__} takes no sample_weight, so all rows weigh the same to it."
+        warn(EstimateWarning(Notice("weights ignored", cause)))
     takes = {name for name in by_row if has_fit_parameter(model, name)}
     return {name: by_row[name] for name in takes} | (weights if _passes_weights_on(model) else {})
 
 
-def _passes_weights_on(model: Any) -> bool:
+def _passes_weights_on(model: BaseEstimator) -> bool:
     members = [member for _, member in getattr(model, "estimators", ())]
     return bool(members) and all(has_fit_parameter(m, "sample_weight") for m in members)
 
@@ -261,5 +277,5 @@ def _splitter(y: np.ndarray, by_row: ByRow) -> Splitter:
     return Splitter(classes_and_truth(y)[1], groups, by_row.get("time"))
 
 
-def _n_folds(cv: Any) -> int:
+def _n_folds(cv: object) -> int:
     return cv if isinstance(cv, int) else getattr(cv, "n_splits", N_FOLDS)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from sklearn.base import BaseEstimator
 from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
 from sklearn.pipeline import FeatureUnion, Pipeline
 from sklearn.utils import get_tags
@@ -11,13 +12,13 @@ from sklearn.utils import get_tags
 _WRAPPERS = {"BaseSearchCV", "CalibratedClassifierCV", "ChowClassifier", "Adapter"}
 
 
-def library_of(estimator: Any) -> str | None:
+def library_of(estimator: BaseEstimator) -> str | None:
     """Name the boosting library that an estimator comes from, without importing any."""
     modules = (kind.__module__.partition(".")[0] for kind in type(estimator).__mro__)
     return next((name for name in modules if name in ("lightgbm", "xgboost", "catboost")), None)
 
 
-def nested(estimator: Any) -> Iterator[Any]:
+def nested(estimator: BaseEstimator) -> Iterator[BaseEstimator]:
     """Yield an estimator, and every estimator among its settings."""
     yield estimator
     for value in estimator.get_params(deep=True).values():
@@ -25,7 +26,7 @@ def nested(estimator: Any) -> Iterator[Any]:
             yield value
 
 
-def wrapped(estimator: Any) -> Any:
+def wrapped(estimator: BaseEstimator) -> BaseEstimator | None:
     """Return the classifier to which a wrapper hands its rows unchanged, or None.
 
     The fitted one, where there is one.
@@ -43,13 +44,13 @@ def wrapped(estimator: Any) -> Any:
     return next(getattr(estimator, name) for name in names if hasattr(estimator, name))
 
 
-def innermost(estimator: Any) -> Any:
+def innermost(estimator: BaseEstimator) -> BaseEstimator:
     """Return the last estimator that gets the rows as they were given."""
     inner = wrapped(estimator)
     return estimator if inner is None else innermost(inner)
 
 
-def takes_nan(estimator: Any) -> bool:
+def takes_nan(estimator: BaseEstimator) -> bool:
     """Tell whether a model learns from NaN, or fills it in by a step of its own."""
     estimator = innermost(estimator)
     if not isinstance(estimator, Pipeline):
@@ -65,7 +66,7 @@ def takes_nan(estimator: Any) -> bool:
     return True
 
 
-def takes_text(estimator: Any) -> bool:
+def takes_text(estimator: BaseEstimator) -> bool:
     """Tell whether a model begins with a vectoriser, which reads one column of texts."""
     estimator = innermost(estimator)
     if isinstance(estimator, Pipeline):
@@ -75,7 +76,7 @@ def takes_text(estimator: Any) -> bool:
     return isinstance(estimator, CountVectorizer | HashingVectorizer)
 
 
-def final_step(estimator: Any, X: Any = None) -> tuple[Any, Any]:
+def final_step(estimator: BaseEstimator, X: Any = None) -> tuple[BaseEstimator, Any]:
     """Return the estimator that ends a pipeline or a search, and `X` as it reaches it."""
     if hasattr(estimator, "best_estimator_"):
         return final_step(estimator.best_estimator_, X)

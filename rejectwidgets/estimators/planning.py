@@ -1,7 +1,5 @@
 """From RejectClassifier's settings to a run of the core."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from types import SimpleNamespace as Settings
@@ -40,27 +38,27 @@ def start_run(
     """Check what can be checked now, and return the steps of a fit."""
     objective, weights = _objective(settings, data.classes), _fixed_weights(settings, warm)
     rows, labels = data.rows, labels_of(data.splitter, data.weights)
-    batch_size = _given(settings.batch_size, BATCH_SIZE)
+    batch_size = _unless_auto(settings.batch_size, BATCH_SIZE)
     plan = Plan(
         objective,
         float(settings.learning_rate),
         batch_size,
-        *schedule(len(rows), batch_size, _given(settings.max_epochs)),
+        *schedule(len(rows), batch_size, _unless_auto(settings.max_epochs)),
         bool(settings.neural_gas),
         _learned_parts(settings, objective, weights),
     )
     theta, bayes = warm.theta if warm else settings.theta_init, objective.table.bayes_theta
     if theta is None or np.isinf(theta) or np.isinf(bayes):
         theta = bayes
-    given = read_prototypes(settings.prototypes_init, data.classes, rows.shape[1])
+    start = read_prototypes(settings.prototypes_init, data.classes, rows.shape[1])
     problem = Problem(
-        rows, labels, data.splitter, plan, seed, float(theta), weights, settings.sigma, given
+        rows, labels, data.splitter, plan, seed, float(theta), weights, settings.sigma, start
     )
     if warm:
         ensembles = [_ENSEMBLES[ensemble.kind] for ensemble in warm.blend.ensembles]
         return resume(problem, warm.blend, ensembles, workers(settings.n_jobs))
     problem = replace(problem, similarity=_distance(settings))
-    blend = settings.n_prototypes == "auto" and weights is None and given is None
+    blend = settings.n_prototypes == "auto" and weights is None and start is None
     specs, ensembles = _specs(settings, problem), _ensembles(settings, problem)
     if ensembles and blend:
         specs = beside_trees(specs, rows) or specs
@@ -84,7 +82,7 @@ def _ensembles(settings: Settings, problem: Problem) -> list[EnsembleSpec]:
     return list(_ENSEMBLES.values()) if is_free and not is_drawable(problem.rows.shape[1]) else []
 
 
-def _given(setting: Any, otherwise: Any = None) -> Any:
+def _unless_auto(setting: Any, otherwise: Any = None) -> Any:
     return otherwise if setting == "auto" else setting
 
 
@@ -96,14 +94,14 @@ def _is_papers_model(settings: Settings) -> bool:
 def _objective(settings: Settings, classes: np.ndarray) -> Objective:
     table = check_costs(settings.costs).table(classes)
     # A step that is wide beside θ* makes rejecting everything look cheapest.
-    zeta = _given(settings.zeta, np.clip(table.bayes_theta / 8, 1e-4, 0.05))
+    zeta = _unless_auto(settings.zeta, np.clip(table.bayes_theta / 8, 1e-4, 0.05))
     return (Paper if settings.objective == "paper" else Mended)(
         table, float(settings.alpha), float(zeta)
     )
 
 
 def _fixed_weights(settings: Settings, warm: WarmStart | None) -> np.ndarray | None:
-    temperature = _given(settings.temperature, 1.0 if _is_papers_model(settings) else None)
+    temperature = _unless_auto(settings.temperature, 1.0 if _is_papers_model(settings) else None)
     if temperature is not None:
         shares = warm.blend.weights if warm else np.ones(1)
         return shares / shares.sum() / temperature
@@ -126,16 +124,16 @@ def _learned_parts(
 
 
 def _specs(settings: Settings, problem: Problem) -> list[MixtureSpec]:
-    plain, given = _is_papers_model(settings), problem.given
-    size = _given(settings.n_prototypes, 1 if settings.objective == "paper" else None)
+    plain, start = _is_papers_model(settings), problem.given
+    size = _unless_auto(settings.n_prototypes, 1 if settings.objective == "paper" else None)
     specs = candidates(
         np.bincount(problem.labels.truth),
         problem.rows.shape[1],
-        size if given is None else max(map(len, given)),
-        _given(settings.covariance, "isotropic" if plain else None),
-        _given(settings.component, "gaussian" if plain else None),
+        size if start is None else max(map(len, start)),
+        _unless_auto(settings.covariance, "isotropic" if plain else None),
+        _unless_auto(settings.component, "gaussian" if plain else None),
         problem.similarity,
     )
-    if given is None:
+    if start is None:
         return specs
     return list(dict.fromkeys(replace(spec, ranked=False) for spec in specs))

@@ -1,7 +1,7 @@
 """A map from probabilities to calibrated ones: scikit-learn fits it, and plain numbers hold it."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,6 +11,7 @@ from sklearn.calibration import CalibratedClassifierCV
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import listed
+from rejectwidgets.notices import InputError, Notice
 
 METHODS = ("temperature", "sigmoid", "isotonic")
 _LEAST_PROBABILITY = 1e-12  # keeps the logarithm of an exact 0 finite
@@ -31,10 +32,12 @@ class ScoreCalibration:
         truth, classes = predictions.truth, predictions.classes
         assert truth is not None
         if len(absent := np.setdiff1d(np.arange(len(classes)), truth)):
-            raise ValueError(
+            cause = (
                 f"The {len(truth):,} rows to calibrate on hold no case of "
-                f"{listed(classes[absent])}. Bring more rows, or use them all with folds=."
+                f"{listed(classes[absent])}."
             )
+            remedy = "Bring more rows, or use them all with {folds}."
+            raise InputError(Notice("calibration", cause, remedy, {"folds": None}))
         logits, everything = _logits(method, predictions.proba), np.arange(len(truth))
         if logits.shape[1] == 2:  # of two classes, scikit-learn takes the logits (-d, d) as d
             logits = np.diff(logits) / 2
@@ -61,9 +64,10 @@ class ScoreCalibration:
         return calibrated / calibrated.sum(axis=1, keepdims=True)
 
 
-def check_method(method: Any) -> str | None:
+def check_method(method: str | None) -> str | None:
     if method is not None and method not in METHODS:
-        raise ValueError(f"calibration is {method!r}. Choose from {listed([None, *METHODS])}.")
+        cause = f"calibration is {method!r}."
+        raise InputError(Notice("calibration", cause, f"Choose from {listed([None, *METHODS])}."))
     return method
 
 
@@ -72,7 +76,8 @@ def from_logits(logits: Any) -> Any:
     try:
         values = np.asarray(logits, dtype=float)
     except (TypeError, ValueError):
-        raise ValueError("The logits hold text or missing values. Give only numbers.") from None
+        cause = "The logits hold text or missing values."
+        raise InputError(Notice("logits", cause, "Give only numbers.")) from None
     proba = softmax(values, axis=1) if values.ndim == 2 and values.shape[1] > 1 else expit(values)
     if isinstance(logits, pd.DataFrame):
         return pd.DataFrame(proba, logits.index, logits.columns)
@@ -92,7 +97,7 @@ def _logits(method: str, proba: np.ndarray) -> np.ndarray:
 class _Identity(ClassifierMixin, BaseEstimator):
     """Presents scores to scikit-learn as the classifier that made them."""
 
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: Any = None) -> "_Identity":
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: object = None) -> Self:
         self.classes_ = np.unique(y)
         return self
 

@@ -1,7 +1,6 @@
 """A classifier as a document, and back: ours as plain arrays, and any other through skops."""
 
 import json
-import warnings
 import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -9,17 +8,18 @@ from copy import deepcopy
 from dataclasses import dataclass
 from importlib import metadata
 from io import BytesIO
-from typing import Any
+from typing import Any, TypeGuard
 
 from rejectwidgets.core.labels import label_array, plain
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.storage.archive import Document, as_damage
+from rejectwidgets.notices import FileError, FileWarning, Notice, warn
+from rejectwidgets.storage.archive import Document, as_damage, damaged
 from rejectwidgets.storage.state import classifier_from_state, classifier_state, similarity_function
 from rejectwidgets.storage.trust import TRUSTED
 from rejectwidgets.storage.values import read_costs, write_costs, write_names
 
 
-class NotRebuiltError(ValueError):
+class NotRebuiltError(FileError):
     """The file is whole, but its classifier can't or may not be rebuilt here."""
 
 
@@ -30,9 +30,9 @@ class Placeholder:
     number: int
 
 
-def write_classifier(model: Any) -> Document:
+def write_classifier(model: object) -> Document:
     """Write an estimator, fitted or not."""
-    if not _is_fitted_and_ours(model):
+    if not is_fitted_and_ours(model):
         return _write_settings(model) or _write_with_skops(model)
     (state, arrays), function = classifier_state(model), similarity_function(model)
     return {
@@ -85,11 +85,11 @@ def installed_versions(libraries: Collection[str]) -> dict[str, str]:
     return versions
 
 
-def _is_fitted_and_ours(model: Any) -> bool:
+def is_fitted_and_ours(model: object) -> TypeGuard[RejectClassifier]:
     return type(model) is RejectClassifier and hasattr(model, "classes_")
 
 
-def _write_settings(model: Any) -> Document | None:
+def _write_settings(model: object) -> Document | None:
     """Write an unfitted RejectClassifier, if JSON can hold its settings."""
     if type(model) is not RejectClassifier:
         return None
@@ -100,10 +100,10 @@ def _write_settings(model: Any) -> Document | None:
     return {"kind": "settings", "costs": costs and write_costs(costs), "settings": settings}
 
 
-def _write_with_skops(model: Any) -> Document:
+def _write_with_skops(model: object) -> Document:
     import skops.io  # slow to load, and our own model doesn't need it
 
-    ours = [part for part in _reachable(model, set()) if _is_fitted_and_ours(part)]
+    ours = [part for part in reachable(model, set()) if is_fitted_and_ours(part)]
     placeholders = {id(part): Placeholder(number) for number, part in enumerate(ours)}
     try:
         content = skops.io.dumps(deepcopy(model, placeholders) if ours else model)
@@ -116,7 +116,11 @@ def _write_with_skops(model: Any) -> Document:
             "rule for its probabilities with classifier=False."
         ) from error
     if unknown := sorted(set(types) - TRUSTED):
-        warnings.warn(f"The file will load only with trusted={unknown}.", stacklevel=2)
+        cause, remedy = (
+            "The file holds types that could run any code.",
+            "It will load only with {trusted}.",
+        )
+        warn(FileWarning(Notice("untrusted", cause, remedy, {"trusted": unknown})))
     return {
         "kind": "skops",
         "name": type(model).__name__,
@@ -132,6 +136,7 @@ def _read_with_skops(saved: Document, trusted: Collection[str]) -> Any:
     with as_damage():
         name, requires, content = saved["name"], dict(saved["requires"]), bytes(saved["skops"])
         ours = list(saved["placeholders"])
+    _check_unpacked_size(content)
     here = installed_versions(requires)
     others = {library: at for library, at in requires.items() if here.get(library) != at}
     install = f"pip install {' '.join(f'{library}=={at}' for library, at in others.items())}"
@@ -145,24 +150,40 @@ def _read_with_skops(saved: Document, trusted: Collection[str]) -> Any:
             if others
             else "Its own classes and functions must be in a module that can be imported here"
         )
-        raise NotRebuiltError(
-            f"The file's {name} can't be rebuilt ({type(error).__name__}: {error}). {remedy}."
-        ) from error
+        cause = f"The file's {name} can't be rebuilt ({type(error).__name__}: {error})."
+        raise NotRebuiltError(Notice("not rebuilt", cause, f"{remedy}.")) from error
     if unknown:
-        raise NotRebuiltError(
-            f"The file's {name} holds types that could run any code as they load. If you trust "
-            f"them and whoever made the file, name them: trusted={unknown}."
-        )
+        cause = f"The file's {name} holds types that could run any code as they load."
+        remedy = "If you trust them and whoever made the file, name them: {trusted}."
+        raise NotRebuiltError(Notice("untrusted", cause, remedy, {"trusted": unknown}))
     if others.keys() & here.keys() - {"skops"}:
-        warnings.warn(
-            f"The file's {name} was saved with other versions than those here, and may decide "
-            f"differently. To be sure: {install}",
-            stacklevel=2,
-        )
+        cause = f"The file's {name} was saved with other versions, and may decide differently."
+        warn(FileWarning(Notice("other versions", cause, f"To be sure: {install}")))
     if not ours:
         return model
-    places = (part for part in _reachable(model, set()) if isinstance(part, Placeholder))
-    return deepcopy(model, {id(at): read_classifier(ours[at.number], trusted) for at in places})
+    rebuilt = [read_classifier(one, trusted) for one in ours]
+    places = (part for part in reachable(model, set()) if isinstance(part, Placeholder))
+    return deepcopy(model, {id(place): rebuilt[place.number] for place in places})
+
+
+def _check_unpacked_size(content: bytes) -> None:
+    """A skops file is an archive too. We don't compress it, so it can't hold more than its size."""
+    sizes: dict[tuple[object, str], int] = {}
+
+    def count(node: Document) -> Document:
+        if isinstance(name := node.get("file"), str):  # it is read once for each id that names it
+            sizes[node.get("__id__") or object(), name] = members.getinfo(name).file_size
+        return node
+
+    try:
+        with zipfile.ZipFile(BytesIO(content)) as members:
+            n_bytes = members.getinfo("schema.json").file_size
+            if n_bytes <= len(content):
+                json.loads(members.read("schema.json"), object_hook=count)
+    except Exception as error:  # zip, zlib and JSON each have errors of their own
+        raise damaged(f"its classifier can't be read ({error})") from None
+    if n_bytes + sum(sizes.values()) > len(content):
+        raise damaged("its classifier would unpack to more than was saved")
 
 
 def _distributions(types: Collection[str]) -> set[str]:
@@ -171,7 +192,7 @@ def _distributions(types: Collection[str]) -> set[str]:
     return {distribution for package in packages for distribution in providers.get(package, ())}
 
 
-def _reachable(value: Any, seen: set[int]) -> Iterator[Any]:
+def reachable(value: object, seen: set[int]) -> Iterator[object]:
     """Yield a value and all that it holds, but not what our own classifier holds."""
     if id(value) in seen:
         return
@@ -179,9 +200,9 @@ def _reachable(value: Any, seen: set[int]) -> Iterator[Any]:
     yield value
     if isinstance(value, dict | list | tuple):
         held = value.values() if isinstance(value, dict) else value
-    elif hasattr(value, "__dict__") and not (callable(value) or _is_fitted_and_ours(value)):
+    elif hasattr(value, "__dict__") and not (callable(value) or is_fitted_and_ours(value)):
         held = vars(value).values()
     else:
         return
     for item in held:
-        yield from _reachable(item, seen)
+        yield from reachable(item, seen)

@@ -3,6 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 from io import BytesIO
 from pathlib import Path
@@ -18,6 +19,7 @@ from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.notices import FileError, Notice
 from rejectwidgets.storage import archive, old, rules
 from rejectwidgets.storage.archive import ID_LENGTH, Document, as_damage
 from rejectwidgets.storage.classifiers import (
@@ -27,6 +29,7 @@ from rejectwidgets.storage.classifiers import (
     without_addresses,
     write_classifier,
 )
+from rejectwidgets.storage.kept_rows import warn_of_kept_rows
 from rejectwidgets.storage.studies import read_study, write_study
 from rejectwidgets.study.study import Study
 
@@ -52,6 +55,11 @@ def save(model: Any, path: str | os.PathLike[str], *, classifier: bool = True) -
     ------
     TypeError
         If a part of the classifier, such as a lambda, can't be stored.
+
+    Warns
+    -----
+    FileWarning
+        If a rule's classifier keeps train rows, or will need ``trusted`` to load.
     """
     if isinstance(model, str | os.PathLike):
         raise TypeError("The path comes second: call save(model, path).")
@@ -80,18 +88,15 @@ def load(path: Source, *, trusted: Iterable[str] = (), classifier: bool = True) 
 
     Raises
     ------
-    ValueError
+    FileError
         If the file is damaged, foreign or of a newer format, or its classifier can't be rebuilt.
     """
-    document, trusted = _unpacked(path), _names(trusted)
+    document = _unpacked(path)
     if not classifier:
         return _read_rule(document, None)
-    with as_damage():
-        holds = document["holds"]
-    model = _read_classifier(document, trusted)
-    if holds == "study":
-        return read_study(document, model, trusted, _table_origin(path, trusted))
-    return model if holds == "classifier" else _read_rule(document, model)
+    if document.get("holds") == "classifier":
+        return _read_classifier(document, _names(trusted))
+    return _study_or_rule(document, path, _names(trusted))
 
 
 def load_rule(path: Source, *, trusted: Iterable[str] = ()) -> DecisionRule:
@@ -102,11 +107,7 @@ def load_rule(path: Source, *, trusted: Iterable[str] = ()) -> DecisionRule:
 
 def load_study_or_rule(path: Source, *, trusted: Iterable[str] = ()) -> Study | DecisionRule:
     """Read a saved study as a study, and any other saved file as its rule."""
-    document, trusted = _unpacked(path), _names(trusted)
-    classifier = _read_classifier(document, trusted)
-    if document.get("holds") != "study":
-        return _read_rule(document, classifier)
-    return read_study(document, classifier, trusted, _table_origin(path, trusted))
+    return _study_or_rule(_unpacked(path), path, _names(trusted))
 
 
 def is_saved(path: Source) -> bool:
@@ -120,7 +121,10 @@ def is_saved(path: Source) -> bool:
 def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
     """Return the file that `save` writes."""
     if not isinstance(model, Study):
-        return archive.pack(_document(model, classifier))
+        document = _document(model, classifier)
+        if classifier:
+            warn_of_kept_rows(model)
+        return archive.pack(document)
     if not classifier:
         return archive.pack(_document(model.model, classifier))
     study = {"holds": "study", "study": write_study(model)}
@@ -171,11 +175,14 @@ def _names(trusted: Iterable[str]) -> list[str]:
     return [trusted] if isinstance(trusted, str) else list(trusted)
 
 
-def _table_origin(path: Source, trusted: list[str]) -> str | None:
-    if not isinstance(path, str | os.PathLike):
-        return None
-    options = f", trusted={trusted!r}" if trusted else ""
-    return f"rw.load({os.fspath(path)!r}{options}).dataset.source"
+def _study_or_rule(document: Document, path: Source, trusted: list[str]) -> Study | DecisionRule:
+    classifier, origin = _read_classifier(document, trusted), None
+    if document.get("holds") != "study":
+        return _read_rule(document, classifier)
+    if isinstance(path, str | os.PathLike):
+        options = f", trusted={trusted!r}" if trusted else ""
+        origin = f"rw.load({os.fspath(path)!r}{options}).dataset.source"
+    return read_study(document, classifier, trusted, origin)
 
 
 def _unpacked(path: Source) -> Document:
@@ -209,19 +216,18 @@ def _read_classifier(document: Document, trusted: list[str]) -> Any:
         return saved and read_classifier(saved, trusted)
     except NotRebuiltError as error:
         rule = _read_rule(document, None)
+        cause = f"{error.notice.cause} Its rule has {rule.costs!r} and θ = {rule.theta_}."
+        remedy = f"{error.notice.remedy} rw.load(path, classifier=False) reads the rule alone."
         raise NotRebuiltError(
-            f"{error} Its rule has {rule.costs!r} and θ = {rule.theta_}; "
-            "rejectwidgets.load(path, classifier=False) reads that alone."
+            replace(error.notice, cause=cause, remedy=remedy)
         ) from error.__cause__
 
 
 def _read_rule(document: Document, classifier: Any) -> DecisionRule:
     """Without its classifier, a file's rule is for that classifier's probabilities."""
     if document.get("holds") == "study" and document.get("rule") is None:
-        raise ValueError(
-            "The file holds a study that is not trained yet, so it has no rule. Open it, train it "
-            "and save it again."
-        )
+        cause = "The file holds a study that is not trained yet, so it has no rule."
+        raise FileError(Notice("untrained", cause, "Open it, train it and save it again."))
     with as_damage():
         saved, whole = document["rule"], classifier is not None or document["classifier"] is None
         if saved is None:

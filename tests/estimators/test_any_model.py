@@ -5,6 +5,7 @@ from lightgbm import LGBMClassifier
 from sklearn import config_context
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
+from sklearn.ensemble import StackingClassifier
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -193,3 +194,29 @@ def test_values_for_the_rows_are_checked():
         model.fit(np.eye(4), [0, 1, 0, 1], groups=[1, 2])
     with pytest.raises(ValueError, match="time has missing values"):
         model.fit(np.eye(4), [0, 1, 0, 1], time=[1, 2, np.nan, 4])
+
+
+def three_classes():
+    X, y = patients(200)
+    return X[["dose", "clinic"]], y + (X.dose > 0).to_numpy()
+
+
+@pytest.mark.parametrize("wrap", [lambda m: m, lambda m: make_pipeline(StandardScaler(), m)])
+def test_an_unfitted_stack_gives_its_own_probabilities(wrap):
+    (X, y), stack = three_classes(), StackingClassifier([("near", KNeighborsClassifier())], cv=2)
+    model, study = (
+        rw.ChowClassifier(wrap(stack)).fit(X, y),
+        rw.Study(X.assign(y=y), "y", model=wrap(stack)),
+    )
+    assert type(study.train().classifier) is type(wrap(stack))
+    assert stack.final_estimator is None
+    np.testing.assert_allclose(model.predict_proba(X), wrap(stack).fit(X, y).predict_proba(X))
+
+
+def test_one_vs_all_probabilities_are_scaled_to_sum_to_one():
+    (X, y), estimator = three_classes(), booster("lightgbm", objective="multiclassova")
+    model = rw.ChowClassifier(estimator).fit(X, y)
+    own = estimator.fit(X, y).predict_proba(X)
+    assert np.abs(own.sum(axis=1) - 1).max() > 0.05
+    np.testing.assert_allclose(model.predict_proba(X), own / own.sum(axis=1)[:, None], atol=1e-3)
+    assert (model.decide(X)["label"] == estimator.predict(X)).all()

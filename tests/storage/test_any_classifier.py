@@ -1,22 +1,46 @@
+import io
 import json
 import subprocess
 import sys
 import zipfile
+from contextlib import nullcontext
 from importlib.metadata import version
 
 import numpy as np
 import pandas as pd
 import pytest
+import skops.io
+from scipy.spatial.distance import cdist
+from scipy.stats import loguniform
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.cluster import KMeans
 from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA, KernelPCA
+from sklearn.ensemble import BaggingClassifier, StackingClassifier
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.frozen import FrozenEstimator
+from sklearn.gaussian_process import GaussianProcessClassifier
+from sklearn.impute import KNNImputer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.metrics import get_scorer, get_scorer_names
+from sklearn.model_selection import (
+    GridSearchCV,
+    RandomizedSearchCV,
+    ShuffleSplit,
+    TunedThresholdClassifierCV,
+)
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier, NearestCentroid
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.svm import SVC, LinearSVC
+from xgboost import XGBRFClassifier
 
 import rejectwidgets as rw
 from rejectwidgets.estimators.lecture import offered_classifiers
+from rejectwidgets.notices import FileError, FileWarning
+from rejectwidgets.storage.trust import TRUSTED
 from tests.estimators.test_any_model import LIBRARIES, booster, fitted_on_categories, patients
 from tests.storage.test_models import again, rewrite, small
 
@@ -48,7 +72,92 @@ def assert_comes_back(model, path, rows=X):
 @pytest.mark.parametrize("name", list(offered_classifiers()))
 def test_every_model_of_the_picker_comes_back(name, path):
     rule = rule_of(offered_classifiers(0)[name])
-    assert assert_comes_back(rule, path).threshold == rule.threshold
+    with saying_that_rows_are_kept() if name in ("SVM", "Kernel discriminant") else nullcontext():
+        assert assert_comes_back(rule, path).threshold == rule.threshold
+
+
+def saying_that_rows_are_kept():
+    return pytest.warns(FileWarning, match="holds train rows")
+
+
+def before_a_regression(step):
+    return make_pipeline(step, LogisticRegression())
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        KNeighborsClassifier(),
+        KNeighborsClassifier(algorithm="ball_tree", p=1),
+        GaussianProcessClassifier(),
+        SVC(kernel="linear"),
+        BaggingClassifier(KNeighborsClassifier(p=3), 2),
+        GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3]}),
+        CalibratedClassifierCV(SVC(), cv=2),
+        StackingClassifier([("near", KNeighborsClassifier())]),
+        make_pipeline(OneHotEncoder(handle_unknown="ignore"), SVC()),
+        before_a_regression(KernelPCA(2)),
+        before_a_regression(make_column_transformer((KNNImputer(), ["dose"]))),
+    ],
+    ids=str,
+)
+def test_a_model_that_keeps_rows_says_so_and_loads_unasked(estimator, path):
+    model = rw.ChowClassifier(estimator).fit(NUMBERS, Y)
+    with saying_that_rows_are_kept():
+        assert_comes_back(model, path, NUMBERS)
+    rw.save(model, path, classifier=False)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        TunedThresholdClassifierCV(LogisticRegression(), cv=2),
+        GridSearchCV(LogisticRegression(), {"C": [1]}, scoring="f1_macro", cv=ShuffleSplit(2)),
+        XGBRFClassifier(n_estimators=2, n_jobs=1),
+        NearestCentroid(),
+        GaussianNB(),
+        LinearSVC(),
+        MLPClassifier((5, 2), tol=1),
+        before_a_regression(PCA()),
+        before_a_regression(KMeans(4)),
+    ],
+    ids=lambda estimator: str(estimator)[:40],
+)
+def test_a_model_that_keeps_none_says_nothing_and_loads_unasked(estimator, path):
+    assert_comes_back(rw.ChowClassifier(estimator).fit(NUMBERS, Y), path, NUMBERS)
+
+
+def test_a_similarity_function_keeps_rows(path):
+    with pytest.warns(FileWarning, match="trusted="), saying_that_rows_are_kept():
+        rw.save(make_pipeline(StandardScaler(), small(similarity=cdist)).fit(NUMBERS, Y), path)
+
+
+def test_every_scorer_of_classes_is_trusted():
+    scorers = [get_scorer(name) for name in get_scorer_names()]
+    unknown = set(skops.io.get_untrusted_types(data=skops.io.dumps(scorers))) - TRUSTED
+    assert all(name.startswith("sklearn.metrics.cluster.") for name in unknown)
+
+
+def test_a_distribution_is_not_trusted_as_it_compiles_its_state(path):
+    search = RandomizedSearchCV(LogisticRegression(), {"C": loguniform(1, 9)}, n_iter=1)
+    with pytest.warns(FileWarning) as caught:
+        rw.save(rw.ChowClassifier(search).fit(NUMBERS, Y), path)
+    with pytest.raises(FileError) as refused:
+        rw.load(path)
+    assert refused.value.notice.arguments == caught[0].message.notice.arguments != {}
+
+
+@pytest.mark.parametrize(("n_times", "compression"), [(22, 0), (1, zipfile.ZIP_DEFLATED)])
+def test_a_skops_member_that_would_swell_is_refused(n_times, compression, path):
+    swollen = io.BytesIO()
+    with zipfile.ZipFile(swollen, "w", compression) as inner:
+        inner.writestr("big.bin", bytes(100_000))
+        nodes = [{"file": "big.bin", "__id__": n + 1} for n in range(n_times)]
+        inner.writestr("schema.json", json.dumps(nodes))
+    rw.save(rw.ChowClassifier(LogisticRegression()).fit(NUMBERS, Y), path)
+    rewrite(path, lambda d, m: m.update({d["classifier"]["skops"]["$member"]: swollen.getvalue()}))
+    with pytest.raises(FileError, match="would unpack to more"):
+        rw.load(path)
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -112,7 +221,7 @@ def test_without_the_library_the_error_says_what_to_install_and_the_rule_is_read
     with pytest.warns(UserWarning, match="other versions.*pip install lightgbm==9.1$"):
         rw.load(path)
     monkeypatch.setitem(sys.modules, "lightgbm.sklearn", None)
-    with pytest.raises(ValueError, match=rf"pip install lightgbm==9.1.*θ = {rule.theta_}"):
+    with pytest.raises(ValueError, match=rf"θ = {rule.theta_}.*pip install lightgbm==9.1"):
         rw.load(path)
     alone = rw.load(path, classifier=False)
     assert (alone.costs, alone.threshold) == (rule.costs, rule.threshold)

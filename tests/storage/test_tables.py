@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from rejectwidgets.storage import archive
+from rejectwidgets.storage.old import format_2
 from rejectwidgets.storage.tables import read_table, write_table
 from rejectwidgets.storage.values import read_value, write_value
 
@@ -120,3 +121,16 @@ def test_an_empty_table_comes_back():
 def test_a_column_that_cannot_be_stored_is_named():
     with pytest.raises(ValueError, match=r"Column 'odd'.*astype"):
         again(FRAME.assign(odd=[object(), 1, 2]))
+
+
+def test_a_table_of_format_2_comes_back():
+    def table(columns, cells, **more):
+        cells = pa.Table.from_pandas(pd.DataFrame(cells).rename(columns=str), preserve_index=False)
+        plain = {"index": [None], "as_json": [], "categorical": [], "attrs": {}}
+        return plain | {"columns": columns, "cells": cells} | more
+
+    bands = table([0], {0: [0, 1], 1: FRAME["band"].cat.categories})
+    cells = {0: [0, 1, 2], 1: ["1", '"1"', "true"], 2: [0, 0, 1]}
+    saved = table(["mixed", "band"], cells, as_json=[1], categorical=[[2, bands, True]])
+    expected = pd.DataFrame({name: FRAME[name] for name in ("mixed", "band")})
+    pd.testing.assert_frame_equal(again(format_2._frame(saved)), expected)

@@ -1,6 +1,7 @@
 """The Trainer's choice of model, and the mixture's settings."""
 
 from functools import partial
+from typing import cast
 
 import ipywidgets as w
 from sklearn.base import clone
@@ -126,9 +127,10 @@ class Settings:
         try:
             changed._validate_params()  # noqa: SLF001
         except ClashError as error:
-            label, _, _, choices = _SETTINGS.get(error.setting, (error.setting, "", 0, {}))
+            [(setting, values)] = error.notice.arguments.items()
+            label, _, _, choices = _SETTINGS.get(setting, (setting, "", 0, {}))
             shown = {value: name for name, value in choices.items()}
-            allowed = " or ".join(shown.get(one, str(one).lower()) for one in error.allowed)
+            allowed = " or ".join(shown.get(one, str(one).lower()) for one in cast(tuple, values))
             raise ValueError(f"With that similarity, “{label}” can only be {allowed}.") from error
         self._study.estimator = changed
 
