@@ -1,3 +1,4 @@
+import csv
 import gzip
 import io
 import re
@@ -212,7 +213,7 @@ def test_no_row_is_lost_between_chunks(monkeypatch, n_rows):
         (b"", "holds no table"),
         (text([*cells()[:30], ["C1", "2024-01-01"], *BODY]), "Row 31 has 2 cells"),
         (text([*cells()[:30], [*BODY[0], "more"], *BODY]), "Row 31 has 9 cells"),
-        (text() + b'C1,"never closed\n', "line 42.*quotation mark"),
+        (text() + b'C1,"never closed\n', "Row 42.*quotation mark"),
         (FORMS["xlsx"][:900], "damaged"),
         (PARQUET[:-20], "Parquet file is damaged"),
         (b"\xd0\xcf\x11\xe0" + bytes(100), "old xls"),
@@ -250,36 +251,61 @@ def test_the_limits(monkeypatch):
 
 ODD_LINES = [
     "", ",,", " , ,", "a,b,c", ",x,", '1, "p, q",3', '1,"p, q",3', '1,"two\nlines",3',
-    '1,"a ""b""",3', '1,5" nail,3', '1,"a"b,3', " 1,2,3", "1,2,3,", "1,ü\0,",
-    "Total,7,9", "1,2", '1,"open,3',
+    '1,"a ""b""",3', '1,5" nail,3', '1,"a"b,3', " 1,2,3", "1,2,3,", "1,ü\0,", '1," x" ,3',
+    '1,"C:\\",3', "1,C:\\d,  3", '1,"a\r\n\n b, c",3', '1,"a\\""b",3',
 ]  # fmt: skip
 
 
 @pytest.mark.parametrize("seed", range(60))
-def test_rows_taken_at_once_are_those_taken_one_by_one(monkeypatch, seed):
-    rng, taken = np.random.default_rng(seed), []
-    lines = ["a,b,c", *(f"{i},{i % 7},{i % 3}" for i in range(700))]
-    for place in (*rng.integers(300, 700, 2), 700 + seed % 2):
+def test_cells_and_row_numbers_are_those_of_the_csv_module(monkeypatch, seed):
+    rng = np.random.default_rng(seed)
+    lines = ["a,b,c", *(f"{i},{i % 7},{i % 3}" for i in range(400))]
+    for place in (*rng.integers(2, 400, 8), 410):
         lines.insert(place, ODD_LINES[rng.integers(len(ODD_LINES))])
-    content = ["\n", "\r\n", "\r"][seed % 3].join(lines).encode()
-    at_once = source.TableSource._regular_chunk
+    separator = ",;\t¦"[seed % 4]
+    content = ["\n", "\r\n", "\r"][seed % 3].join(lines).replace(",", separator)
+    rows = csv.reader(io.StringIO(content, newline=""), delimiter=separator, skipinitialspace=True)
+    cases = [
+        (number, *row[:3])
+        for number, row in enumerate(rows, 1)
+        if "".join(row).strip() and row != ["a", "b", "c"]
+    ]
+    monkeypatch.setattr(source, "chunk_rows", lambda _: 30 if seed % 5 else 3)
+    options = Options(separator=separator, quoting=True, encoding="utf-8")
+    with source.open_table(io.BytesIO(content.encode()), options, Notes()) as table:
+        whole = table.whole()
+    assert list(zip(whole.rows, *(c.to_pylist() for c in whole.columns), strict=True)) == cases
 
-    def outcome(regular_chunk):
-        monkeypatch.setattr(source.TableSource, "_regular_chunk", regular_chunk)
-        try:
-            with source.open_table(io.BytesIO(content), Options(separator=","), Notes()) as table:
-                whole = table.whole()
-        except ValueError as error:
-            return str(error)
-        return [column.to_pylist() for column in whole.columns], list(whole.rows), table.notes.all
 
-    def watched(*arguments):
-        taken.append(at_once(*arguments))
-        return taken[-1]
-
+@pytest.mark.parametrize("n_above", [0, 500])
+@pytest.mark.parametrize(
+    "remark", ['24" screen', '24"', '{"a": "b"}', '"no", a, b\n' * 40 + "end", '"C:\\" or \\']
+)
+def test_a_backslash_before_a_quotation_mark_as_spark_writes_it(monkeypatch, n_above, remark):
     monkeypatch.setattr(source, "chunk_rows", lambda _: 30)
-    assert outcome(watched) == outcome(lambda *_: None)
-    assert any(taken)
+    escaped = remark.replace("\\", "\\\\").replace('"', '\\"')
+    lines = ["n,remark", *["1,plain"] * n_above, f'2,"{escaped}"', "3,C:\\dir", '4,"a, b"']
+    frame = read("\n".join(lines), separator=",")
+    assert frame["remark"].tolist()[-3:] == [remark, "C:\\dir", "a, b"]
+
+
+def test_a_backslash_is_text_in_a_file_that_doubles_its_quotation_marks():
+    remarks = ["C:\\dir\\", "\\\\server\\a, b", '{"a": "x\\"y"}', '24\\"']
+    content = text([["n", "remark"], *enumerate(remarks)], quoting=csv.QUOTE_ALL)
+    assert read(content)["remark"].tolist() == remarks
+
+
+@pytest.mark.parametrize("n_above", [3, 500])
+def test_a_row_of_empty_cells_gets_a_note_and_an_empty_line_none(n_above):
+    table = "x,y\n" + "1,a\n" * n_above + "\n2,b\n"
+    assert read(table).attrs["notes"] == []
+    assert f"such as row {n_above + 4}," in read(table + ",\n3,c\n").attrs["notes"][0]
+
+
+@pytest.mark.parametrize("end", ["", '5"\n'])
+def test_an_open_quotation_does_not_swallow_the_file(end):
+    with pytest.raises(FileError, match="Row 302 has no end, or is too long"):
+        read("x,y\n" + "1,a\n" * 300 + '2,"big\n' + "3,a long remark\n" * 70_000 + end)
 
 
 def test_a_saved_index_is_no_feature_though_a_row_was_dropped():
@@ -303,7 +329,7 @@ def test_quotation_marks_are_read_as_pandas_does():
 
 def test_a_quotation_mark_that_joins_rows_is_warned_of_and_can_be_turned_off():
     table = 'n\tremark\n1\ta\n2\t"big\n3\tb\n4\t5"\n5\tc\n'
-    with pytest.warns(DataWarning, match="Lines 3 to 5 .* quoting=False"):
+    with pytest.warns(DataWarning, match="In row 3, .* joins 3 lines.* quoting=False"):
         assert len(read(table)) == 3
     assert read(table, quoting=False)["remark"].tolist() == ["a", '"big', "b", '5"', "c"]
 

@@ -15,6 +15,7 @@ from rejectwidgets.data.reading.numbers import with_plain_signs
 from rejectwidgets.data.values import place_of
 from rejectwidgets.notices import Notice
 
+Row = tuple[int, list[str]]  # its number in the file, from 1, and its cells
 _Values = TypeVar("_Values", np.ndarray, pd.arrays.BooleanArray)
 
 
@@ -34,11 +35,9 @@ class Chunk:
 
     @classmethod
     def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
-        """Join chunks in the first one's types: only `large_string` holds over 2 GB."""
         parts = zip(*(chunk.columns for chunk in chunks), strict=True)
         rows = chunks[0].rows.append([chunk.rows for chunk in chunks[1:]])
-        columns = [pa.concat_arrays([part.cast(one[0].type) for part in one]) for one in parts]
-        return cls(chunks[0].names, columns, rows)
+        return cls(chunks[0].names, list(map(pa.concat_arrays, parts)), rows)
 
 
 class TextColumn:

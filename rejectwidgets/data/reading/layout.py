@@ -13,11 +13,9 @@ import pandas as pd
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.limits import check_width
-from rejectwidgets.data.reading.cells import tidy
+from rejectwidgets.data.reading.cells import Row, tidy
 from rejectwidgets.data.reading.options import Either, Notes, Options, file_error
 from rejectwidgets.data.values import MISSING_MARKS
-
-Row = tuple[int, list[str]]  # its number in the file, from 1, and its cells
 
 _MOST_TITLE_ROWS = 30
 _FIGURE = re.compile(r"[-+−($€£¥ ]*[.,]?\d[-+\d.,:/'’ eETZ]*[)%$€£¥]?|(?i:true|false|-?inf)")
@@ -36,10 +34,15 @@ class Layout:
     first_row: int
     first_column: int
 
+    @property
+    def end(self) -> int:
+        return self.first_column + len(self.names)
+
     def is_header(self, cells: list[str]) -> bool:
         """Tell whether a row repeats the header, as where files were joined end to end."""
-        written = [tidy(cell) for cell in cells[self.first_column :][: len(self.names)]]
-        return written == self.written_names and not all(map(_FIGURE.fullmatch, written))
+        cells, names = cells[self.first_column : self.end], self.written_names
+        repeats = len(cells) == len(names) and all(map(str.__eq__, map(tidy, cells), names))
+        return repeats and not all(map(_FIGURE.fullmatch, names))
 
 
 def is_blank(cells: list[str]) -> bool:
@@ -100,8 +103,8 @@ def _under_header(header: list[str], body: list[list[str]], first_row: int, note
     return Layout(distinct, header[first:width], first_row, first)
 
 
-def split_off_footer(rows: list[Row], notes: Notes) -> list[Row]:
-    """Return a table's last rows without the totals and remarks below them."""
+def footer_start(rows: list[Row], notes: Notes) -> float:
+    """Return the number of the first total or remark among a table's last rows, or infinity."""
     end = len(rows)
     while end > 1 and _filled(rows[end - 1][1]) == 1:
         end -= 1
@@ -112,11 +115,12 @@ def split_off_footer(rows: list[Row], notes: Notes) -> list[Row]:
             end = len(rows)
     if end > 2 and _is_total(rows[end - 1][1], [cells for _, cells in rows[: end - 1]]):
         end -= 1
-    if end < len(rows):
-        number, cells = rows[end]
-        cause = f"From row {number} on, the file was skipped as totals or remarks: {quote(cells)}."
-        notes.add("footer", cause, doubt=True)
-    return rows[:end]
+    if end == len(rows):
+        return math.inf
+    number, cells = rows[end]
+    cause = f"From row {number} on, the file was skipped as totals or remarks: {quote(cells)}."
+    notes.add("footer", cause, doubt=True)
+    return number
 
 
 def quote(cells: list[str]) -> str:

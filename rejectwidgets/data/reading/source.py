@@ -3,9 +3,11 @@
 import gzip
 import os
 import zlib
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import count, islice
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -16,10 +18,10 @@ import pyarrow.compute as pc
 
 from rejectwidgets.data.limits import check_size
 from rejectwidgets.data.opening import Source, opened
-from rejectwidgets.data.reading.cells import Chunk
+from rejectwidgets.data.reading.cells import Chunk, Row
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.delimited import DelimitedRows
-from rejectwidgets.data.reading.layout import Row, find_layout, is_blank, quote, split_off_footer
+from rejectwidgets.data.reading.layout import find_layout, footer_start, is_blank, quote
 from rejectwidgets.data.reading.options import Notes, Options, file_error
 from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.values import ROW
@@ -27,7 +29,6 @@ from rejectwidgets.data.values import ROW
 CHUNK_CELLS = 800_000
 LEAST_CHUNK_ROWS = 1000  # each column of each chunk takes some time, however short it is
 MOST_CHUNK_ROWS = 40_000  # a few columns may hold long texts
-_BLOCK_CELLS = 10_000  # held as Python's strings, which take ten times the room of Arrow's
 _HEAD_ROWS, _HEAD_CELLS = 200, 60_000
 _FOOTER_ROWS = 50
 
@@ -63,42 +64,40 @@ class TableSource:
         self._source = source
         self._unpacked: BinaryIO | None = None
         self._text: DelimitedRows | None = None
-        self._numbers = count(1)
-        if isinstance(source, Path) or _starts(source, b"PAR1"):
+        if isinstance(source, Path) or (signature := _signature(source)) == b"PAR1":
             self.parquet, self.converter = ParquetTable(source, notes), Converter(options, notes)
             return
-        if _starts(source, b"\xd0\xcf\x11\xe0"):
+        if signature == b"\xd0\xcf\x11\xe0":
             cause = "The file is an old xls workbook, or has a password."
             raise file_error("format", cause, "Save it as xlsx or CSV.")
-        if _starts(source, b"PK\x03\x04"):
+        if signature == b"PK\x03\x04":
             from rejectwidgets.data.reading.workbook import workbook_rows  # slow to load
 
-            rows = workbook_rows(source, options, notes)
+            self._sheet = enumerate(workbook_rows(source, options, notes), 1)
         else:
-            if _starts(source, b"\x1f\x8b"):
+            if signature.startswith(b"\x1f\x8b"):
                 self._unpacked = cast(BinaryIO, gzip.GzipFile(fileobj=source))
             self._text = text = DelimitedRows(self._unpacked or source, options, notes)
-            self.separator, self.encoding, rows = text.separator, text.encoding, iter(text)
-        numbered = ((next(self._numbers), cells) for cells in rows)
-        self._find_table(islice(numbered, options.skip_rows, None), options)
+            self.separator, self.encoding = text.separator, text.encoding
+        self._find_table(options)
 
-    def _find_table(self, rows: Iterator[Row], options: Options) -> None:
+    def _find_table(self, options: Options) -> None:
         head: list[Row] = []
-        n_filled = n_cells = 0
-        for row in rows:
-            head.append(row)
-            n_filled, n_cells = n_filled + (not is_blank(row[1])), n_cells + len(row[1])
-            if n_filled == _HEAD_ROWS or (n_cells > _HEAD_CELLS and n_filled > 10):
+        filled: list[Row] = []
+        n_skipped = options.skip_rows or 0
+        while len(filled) < _HEAD_ROWS and (block := self._read(10, 1)):
+            rows = [r for r in sorted(_rows_of(block[0]) + block[1]) if r[0] > n_skipped]
+            head += rows
+            filled += [row for row in rows if not is_blank(row[1])]
+            if len(filled) > 10 and sum(len(cells) for _, cells in filled) > _HEAD_CELLS:
                 break
-        layout = find_layout([row for row in head if not is_blank(row[1])], options, self.notes)
+        layout = find_layout(filled, options, self.notes)
         self._layout, self.written_names = layout, layout.written_names
-        cases = list(self._cases(row for row in head if row[0] >= layout.first_row))
-        self._first_cases, self._rows = cases, self._cases(rows)
+        self._first_cases = cases = self._cases(row for row in head if row[0] >= layout.first_row)
         if self.separator is None:  # a workbook's numbers say nothing of those typed as text
             self.converter = Converter(options, self.notes, points_are_decimal=True)
             return
-        width = layout.first_column + len(layout.names)
-        whole = [cells[:width] for _, cells in cases if len(cells) >= width]
+        whole = [cells[: layout.end] for _, cells in cases if len(cells) >= layout.end]
         columns = [pa.array(column, pa.string()) for column in zip(*whole, strict=True)]
         decimal = None if self.separator == ";" else "."
         self.converter = Converter(options, self.notes, columns, decimal)
@@ -106,7 +105,7 @@ class TableSource:
     def __iter__(self) -> Iterator[Chunk]:
         width = len(self.parquet.schema if self.parquet else self._layout.names)
         n_rows = chunk_rows(width)
-        return self.parquet.chunks(n_rows) if self.parquet else self._text_chunks(n_rows, width)
+        return self.parquet.chunks(n_rows) if self.parquet else self._text_chunks(n_rows)
 
     @property
     def position(self) -> int:
@@ -121,86 +120,83 @@ class TableSource:
         chunks = []
         for chunk in self:
             check_size(self._unpacked.tell() if self._unpacked else 0)
+            if not self.parquet:  # only this type holds over 2 GB
+                chunk = replace(chunk, columns=[c.cast(pa.large_string()) for c in chunk.columns])
             chunks.append(chunk)
         return Chunk.joined(chunks)
 
-    def _cases(self, rows: Iterator[Row]) -> Iterator[Row]:
+    def _read(self, n_rows: int, width: int) -> tuple[pa.Table, list[Row]] | None:
+        """Return the next rows: those of a text file that have that width, and all others."""
+        if self._text is None:
+            rows = list(islice(self._sheet, n_rows))
+            return (_table_of([], width), rows) if rows else None
+        tables = self._text.read(n_rows, width)
+        return (tables[0], [r for table in tables[1:] for r in _rows_of(table)]) if tables else None
+
+    def _cases(self, rows: Iterable[Row]) -> list[Row]:
         """Leave out empty rows and repeats of the header."""
-        layout = self._layout
-        last = layout.first_column + len(layout.names) - 1
-        for row in rows:
-            number, cells = row
-            if len(cells) > last and cells[last].strip() not in ("", layout.written_names[-1]):
-                yield row
-            elif layout.is_header(cells):
+        cases = []
+        for number, cells in rows:
+            if self._layout.is_header(cells):
                 note = f"The header is repeated, as in row {number}; such rows were left out."
                 self.notes.add("repeated header", note)
-            elif not is_blank(cells) or (last == 0 and cells and self.separator):
-                yield row  # in a file of one column, "" is a case with no value
+            elif not is_blank(cells) or (self._layout.end == 1 and self.separator):
+                cases.append((number, cells))  # in a file of one column, "" is a case with no value
             elif self.separator is not None and len(cells) > 1:
                 note = f"Rows with no value at all, such as row {number}, are left out."
                 self.notes.add("empty rows", note)
+        return cases
 
-    def _text_chunks(self, n_rows: int, width: int) -> Iterator[Chunk]:
-        held = self._first_cases  # the last rows wait, as they may turn out to be a footer
-        while True:
-            if (regular := self._regular_chunk(n_rows, width)) is not None:
-                if held:
-                    before = self._chunk([self._flat(held, width)], [number for number, _ in held])
-                    regular = Chunk.joined([before, regular])
-                held = []
-                yield regular
-                continue
-            blocks: list[pa.Array] = []
-            numbers: list[int] = []
-            while len(numbers) < n_rows:
-                new = list(islice(self._rows, min(n_rows, max(1, _BLOCK_CELLS // width))))
-                held = held + new
-                block = held[:-_FOOTER_ROWS] if new else split_off_footer(held, self.notes)
-                held = held[-_FOOTER_ROWS:]
-                blocks.append(self._flat(block, width))
-                numbers += [number for number, _ in block]
-                if not new:
-                    yield self._chunk(blocks, numbers)
-                    return
-            yield self._chunk(blocks, numbers)
+    def _text_chunks(self, n_rows: int) -> Iterator[Chunk]:
+        """Plain cases stay in Arrow. Only the loose rows, which need a look, become lists."""
+        loose = self._first_cases
+        lengths = Counter(len(cells) for _, cells in loose if self.separator)
+        width = max([self._layout.end, *dict(lengths.most_common(1))])
+        plain = _table_of([], width)
+        n_wanted = n_rows + _FOOTER_ROWS  # the last rows wait, as they may turn out to be a footer
+        while block := self._read(max(n_wanted - len(plain) - len(loose), 1 + n_rows // 8), width):
+            block = self._screened(*block)
+            plain, loose = pa.concat_tables([plain, block[0]]), loose + block[1]
+            del block  # or it would be held beside the chunk
+            if len(plain) + len(loose) >= n_wanted:
+                end = np.sort(np.append(plain[-1], [number for number, _ in loose]))[n_rows]
+                chunk, plain, loose = self._split(plain, loose, end)
+                yield chunk
+        last = sorted(loose + _rows_of(plain[-_FOOTER_ROWS:]))[-_FOOTER_ROWS:]
+        yield self._split(plain, loose, footer_start(last, self.notes))[0]
 
-    def _regular_chunk(self, n_rows: int, width: int) -> Chunk | None:
-        """Take the next rows at once, unless one may be empty, the header again, or a footer."""
-        if self._text is None or self._layout.first_column:
-            return None
-        if (columns := self._text.peek(n_rows + _FOOTER_ROWS, width)) is None:
-            return None
-        first, last = (pc.utf8_trim_whitespace(columns[j]) for j in (0, -1))
-        may_be_empty = pc.and_(pc.equal(first, ""), pc.equal(last, ""))
-        if pc.or_(may_be_empty, pc.equal(last, self._layout.written_names[-1])).true_count:
-            return None
-        self._text.skip(n_rows)
-        start = next(self._numbers)
-        self._numbers = count(start + n_rows)
-        rows = pd.Index(np.arange(start, start + n_rows), name=ROW)
-        return Chunk(self._layout.names, [column[:n_rows] for column in columns], rows)
+    def _screened(self, table: pa.Table, others: list[Row]) -> tuple[pa.Table, list[Row]]:
+        """Look at the rows that may be empty or the header again, or that reach into a margin."""
+        start, end = self._layout.first_column, self._layout.end
 
-    def _chunk(self, blocks: list[pa.Array], numbers: list[int]) -> Chunk:
-        """Make columns of blocks of cells that lie row by row."""
-        cells, names = pa.concat_arrays(blocks), self._layout.names
-        blocks.clear()
-        starts = np.arange(len(numbers)) * len(names)
-        columns = [cells.take(starts + j) for j in range(len(names))]
-        return Chunk(names, columns, pd.Index(numbers, np.int64, name=ROW))
+        def holds(j: int, text: str) -> np.ndarray:
+            return pc.equal(pc.utf8_trim_whitespace(table[j]), text).to_numpy().astype(bool)
 
-    def _flat(self, rows: list[Row], width: int) -> pa.Array:
-        has_margin = self._layout.first_column
-        cells = [
-            row[1] if len(row[1]) == width and not has_margin else self._fit(row) for row in rows
-        ]
-        return pa.array(cells, pa.list_(pa.large_string())).flatten()
+        marks = holds(start, "") & holds(end - 1, "")
+        marks |= holds(end - 1, self._layout.written_names[-1])
+        for j in (*range(start), *range(end, table.num_columns - 1)):
+            marks |= ~holds(j, "")
+        if marks.any():
+            table, others = table.filter(~marks), others + _rows_of(table.filter(marks))
+        return table, self._cases(sorted(others))
+
+    def _split(
+        self, plain: pa.Table, loose: list[Row], end: float
+    ) -> tuple[Chunk, pa.Table, list[Row]]:
+        """Make a chunk of the rows above number `end`, and return the others with it."""
+        layout, n_plain = self._layout, np.searchsorted(plain[-1], end)
+        table = plain[:n_plain].select([*range(layout.first_column, layout.end), -1])
+        if fitted := [(row[0], self._fit(row)) for row in loose if row[0] < end]:
+            added = _table_of(fitted, len(layout.names)).rename_columns(table.column_names)
+            table = pa.concat_tables([added, table]).sort_by(table.column_names[-1])
+        *columns, numbers = (column.combine_chunks() for column in table.columns)
+        chunk = Chunk(layout.names, columns, pd.Index(numbers.to_numpy(), name=ROW))
+        return chunk, plain.take(np.arange(n_plain, len(plain))), loose[len(fitted) :]
 
     def _fit(self, row: Row) -> list[str]:
         """Cut the empty margins off a row; refuse one whose cells may have slipped."""
         number, cells = row
-        start = self._layout.first_column
-        end = start + len(self._layout.names)
+        start, end = self._layout.first_column, self._layout.end
         is_short = len(cells) < end and self.separator is not None  # a sheet omits empty cells
         if is_short or not is_blank(cells[:start] + cells[end:]):
             cause = f"Row {number} has {len(cells)} cells, and the table {end}: {quote(cells)}."
@@ -216,8 +212,19 @@ class TableSource:
         return cells[start:end] + [""] * (end - max(start, len(cells)))
 
 
-def _starts(file: BinaryIO, signature: bytes) -> bool:
+def _signature(file: BinaryIO) -> bytes:
     file.seek(0)
-    found = file.read(len(signature))
+    found = file.read(4)
     file.seek(0)
-    return found == signature
+    return found
+
+
+def _rows_of(table: pa.Table) -> list[Row]:
+    *columns, numbers = (column.to_numpy() for column in table.columns)
+    return list(zip(numbers.tolist(), np.column_stack(columns).tolist(), strict=True))
+
+
+def _table_of(rows: list[Row], width: int) -> pa.Table:
+    cells = pa.array([cells for _, cells in rows], pa.list_(pa.string())).flatten()
+    columns = {str(j): cells[j::width] for j in range(width)}
+    return pa.table(columns | {str(width): pa.array([number for number, _ in rows], pa.int64())})

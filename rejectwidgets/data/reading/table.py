@@ -67,18 +67,7 @@ def read_table(
     InputError
         If the file is ambiguous, damaged or past the limits.
     """
-    options = Options(
-        sheet=sheet,
-        header=header,
-        skip_rows=skip_rows,
-        separator=separator,
-        decimal=decimal,
-        day_first=day_first,
-        missing=missing,
-        extra_missing=extra_missing,
-        quoting=quoting,
-        encoding=encoding,
-    )
+    options = Options(**{name: value for name, value in locals().items() if name != "source"})
     frame = read_quietly(source, options, notes := Notes())
     notes.warn()
     return frame
