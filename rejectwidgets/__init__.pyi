@@ -8,7 +8,6 @@ from .data.reading import read_table as read_table
 from .deployment.deployment import Deployment as Deployment
 from .estimators.base import cost_scorer as cost_scorer
 from .estimators.chow_classifier import ChowClassifier as ChowClassifier
-from .estimators.decision_rule import DecisionRule as DecisionRule
 from .estimators.lecture import lecture_classifiers as lecture_classifiers
 from .estimators.reject_classifier import RejectClassifier as RejectClassifier
 from .export.code import reproducing_code as reproducing_code
@@ -20,6 +19,7 @@ from .notices import FileError as FileError
 from .notices import FileWarning as FileWarning
 from .notices import InputError as InputError
 from .notices import RejectWidgetsWarning as RejectWidgetsWarning
+from .rule.decision_rule import DecisionRule as DecisionRule
 from .storage import load as load
 from .storage import save as save
 from .study.comparison import compare as compare

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.inputs import check_sample_priors, read_scores, with_arguments
-from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.core.costs import Costs, check_costs
 
 
@@ -53,5 +53,5 @@ def decide(
         read_scores(proba, labels, costs), stakes=stakes, sample_priors=sample_priors, far=far
     )
     check_sample_priors(priors, sample_priors)
-    threshold = given_threshold(theta, predictions.classes)
+    threshold = read_threshold(theta, predictions.classes)
     return Policy(costs, threshold, priors).apply(predictions).frame()

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.inputs import check_sample_priors, read_labelled, warn_of_unseen
-from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.costs import Costs, check_costs
 
@@ -70,7 +70,7 @@ def evaluate(
     about_rows = {"stakes": stakes, "far": far, "groups": groups, "sample_weight": sample_weight}
     predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
     check_sample_priors(priors, sample_priors)
-    threshold = given_threshold(theta, predictions.known_classes)
+    threshold = read_threshold(theta, predictions.known_classes)
     decisions = Policy(costs, threshold, priors).apply(predictions)
     warn_of_unseen(predictions)
     return Report(decisions, positive=positive, confidence=confidence)

@@ -1,35 +1,54 @@
 """A policy turns predictions into decisions."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import read_priors, read_theta, read_thetas
+from rejectwidgets.analysis.inputs import read_priors, read_theta, read_thetas, with_arguments
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_by_class
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, assess, shift_priors
+from rejectwidgets.data.names import select_columns
 
 
 @dataclass(frozen=True)
 class Policy:
-    """Costs, a threshold and the priors in use: all that decides, besides the model.
+    """Costs, θ, priors and stakes: all that decides, besides the model.
 
     Attributes
     ----------
     costs : Costs
     threshold : Threshold or None
         None stands for the Bayes value.
-    priors : {class: share} or None
+    priors, sample_priors : {class: share} or None
+        The class shares in use, and those that the model learned under.
+    stakes : {true class: column} or None
     """
 
     costs: Costs
     threshold: Threshold | None = None
     priors: Mapping[Any, float] | None = None
+    sample_priors: Mapping[Any, float] | None = None
+    stakes: Mapping[Any, Hashable] | None = None
+
+    @property
+    def stake_columns(self) -> list[Hashable]:
+        return list(dict.fromkeys((self.stakes or {}).values()))
+
+    def threshold_for(self, classes: np.ndarray) -> Threshold:
+        return self.threshold or Threshold(self.costs.bayes_theta(classes), Kind.BAYES)
+
+    def attached(self, predictions: Predictions, rows: pd.DataFrame) -> Predictions:
+        """Add what `apply` needs to the predictions of some rows: their stakes, and the shares."""
+        pairs = (self.stakes or {}).items()
+        stakes = {label: select_columns(rows, [name]).iloc[:, 0] for label, name in pairs}
+        return with_arguments(predictions, stakes=stakes or None, sample_priors=self.sample_priors)
 
     def apply(self, predictions: Predictions) -> Decisions:
         """Give each row its cheapest label, and mark those that a person should see."""
@@ -61,7 +80,7 @@ class Policy:
             )
 
 
-def given_threshold(theta: Any, classes: np.ndarray | None = None) -> Threshold | None:
+def read_threshold(theta: Any, classes: np.ndarray | None = None) -> Threshold | None:
     """Check a caller's θ: a number or, where `classes` are given, one for each of them."""
     if classes is not None and hasattr(theta, "keys"):
         return Threshold(read_thetas(theta, classes))

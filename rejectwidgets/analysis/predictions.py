@@ -9,7 +9,7 @@ import pandas as pd
 
 from rejectwidgets.core.labels import label_array
 
-_BY_ROW = ("proba", "index", "far", "stakes", "truth", "groups", "weights", "folds")
+_BY_ROW = ("proba", "index", "far", "unknown", "stakes", "truth", "groups", "weights", "folds")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -27,7 +27,9 @@ class Predictions:
     named : bool
         False where the classes are only the numbers of unnamed columns.
     far : ndarray of shape (n,) or None
-        Marks the rows that are unlike the training rows.
+        Marks the rows that are unlike the training rows, which no θ accepts.
+    unknown : ndarray of shape (n,) or None
+        Names each row's cells that the model doesn't know, in words; empty where it has none.
     stakes : ndarray of shape (n, K) or None
         The factor on each row's error costs, were its true class k.
     sample_priors : ndarray of shape (K,) or None
@@ -46,6 +48,7 @@ class Predictions:
     index: pd.Index | None = None
     named: bool = True
     far: np.ndarray | None = None
+    unknown: np.ndarray | None = None
     stakes: np.ndarray | None = None
     sample_priors: np.ndarray | None = None
     truth: np.ndarray | None = None
@@ -112,8 +115,18 @@ class Predictions:
 
 def concatenate(parts: Sequence[Predictions]) -> Predictions:
     """Put the rows of several predictions one after another."""
+    for name, blank in (("far", False), ("unknown", "")):  # which only some parts may have
+        if any(getattr(part, name) is not None for part in parts):
+            parts = [_filled(part, name, blank) for part in parts]
     first, *rest = parts
     arrays = [name for name in _BY_ROW if name != "index" and getattr(first, name) is not None]
     joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
     index = None if first.index is None else first.index.append([part.index for part in rest])
     return replace(first, index=index, **joined)  # type: ignore[arg-type]
+
+
+def _filled(part: Predictions, name: str, blank: object) -> Predictions:
+    if getattr(part, name) is not None:
+        return part
+    values: Any = np.full(len(part), blank, dtype=bool if blank is False else object)
+    return replace(part, **{name: values})

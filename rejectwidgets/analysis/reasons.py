@@ -1,5 +1,7 @@
 """The kind of each rejection, and each decision in a sentence. None of this runs the model."""
 
+from typing import cast
+
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
@@ -10,9 +12,12 @@ from rejectwidgets.core.rule import DECIMALS
 KINDS = {
     "torn": "torn between two labels",
     "costly": "too costly to risk at these stakes",
+    "strict": "more doubtful than θ allows",
+    "uncertified": "of a label that no θ is certified for",
+    "unknown": "with cells that the model doesn't know",
     "unlike": "unlike the training rows",
 }
-# The default costs accept a label this probable. Where it is rejected, the stakes are the reason.
+# The default costs accept a label this probable. Where it is rejected, costs or θ are the reason.
 CLEAR_FAVOURITE = 0.8
 
 
@@ -26,10 +31,18 @@ def runner_up(decisions: Decisions) -> np.ndarray:
 def rejection_kinds(decisions: Decisions) -> np.ndarray:
     """Return each row's key in `KINDS`; an empty text for an accepted row."""
     clear = np.round(decisions.posterior.max(axis=1), DECIMALS) >= CLEAR_FAVOURITE
-    kinds = np.where(clear, "costly", "torn")
-    if decisions.predictions.far is not None:
-        kinds = np.where(decisions.predictions.far, "unlike", kinds)
-    return np.where(decisions.rejected, kinds, "").astype(object)
+    cases, predictions = decisions.cases, decisions.predictions
+    costly = cases.rejected(decisions.table.bayes_theta)
+    thetas = theta_by_class(decisions.threshold.theta, decisions.classes)
+    causes = {  # the first that holds
+        "": ~decisions.rejected,
+        "unknown": predictions.unknown is not None and predictions.unknown != "",
+        "unlike": predictions.far is not None and predictions.far,
+        "uncertified": (thetas[cases.label] == -np.inf) & ~costly,
+        "torn": ~clear,
+        "costly": costly,
+    }
+    return np.select(list(causes.values()), list(causes), "strict").astype(object)
 
 
 def sentences(decisions: Decisions) -> list[str]:
@@ -40,7 +53,16 @@ def sentences(decisions: Decisions) -> list[str]:
         label, rival = (
             f"{plain(decisions.classes[k])!r} ({_percent(decisions.posterior[i, k])})" for k in pair
         )
-        if kind == "unlike":
+        if kind == "unknown":
+            cells = cast(np.ndarray, decisions.predictions.unknown)[i]
+            found.append(f"Not known from the training rows: {cells}. So {label} is a guess.")
+        elif kind == "uncertified":
+            few = decisions.classes[pair[0]] in decisions.threshold.too_few
+            cause = "it has too few rows for the guarantee" if few else "no θ accepts any"
+            found.append(f"Every case labelled {label} goes to review, as {cause}.")
+        elif kind == "strict":
+            found.append(f"More doubtful than θ allows: {label} against {rival}.")
+        elif kind == "unlike":
             found.append(f"Unlike the training rows, so {label} can't be trusted.")
         elif kind == "torn":
             found.append(f"Torn between {label} and {rival}.")
@@ -58,12 +80,7 @@ def _stakes(decisions: Decisions, i: int) -> str:
     cases = decisions.cases
     assert cases.reject_cost is not None
     deciding, review = cases.label_costs[i].min(), cases.reject_cost[i]
-    if deciding > review:
-        return f"Deciding is expected to cost {written(deciding)}, and a review {written(review)}."
-    theta = theta_by_class(decisions.threshold.theta, decisions.classes)[cases.label[i]]
-    if theta == -np.inf:
-        return "Every case with that label goes to review."
-    return "That leaves more doubt than θ allows."
+    return f"Deciding is expected to cost {written(deciding)}, and a review {written(review)}."
 
 
 def written(value: float, digits: int = 3) -> str:

@@ -1,18 +1,18 @@
 """`rejectwidgets decide` on a table as one batch: within a capacity, or for a deployment."""
 
 import argparse
+import warnings
 
 import pandas as pd
 
 from rejectwidgets.cli.messages import caught_warnings, tell
-from rejectwidgets.cli.reading_options import reading_options
-from rejectwidgets.data.reading.options import Notes
+from rejectwidgets.cli.scoring import check_strictly
+from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.deployment.batches import read_name
 from rejectwidgets.deployment.deployment import Deployment
-from rejectwidgets.deployment.intake import batch_of_file
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.rule_rows import schema_of
-from rejectwidgets.notices import Notice
+from rejectwidgets.deployment.intake import batch_of_cells
+from rejectwidgets.notices import DataWarning
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 _FOR_A_DEPLOYMENT = ("batch", "id", "audit", "seed")
 
@@ -40,28 +40,32 @@ def check_batch_options(given: argparse.Namespace, deployment: Deployment | None
 
 
 def decide_batch(
-    given: argparse.Namespace, rule: DecisionRule, deployment: Deployment | None
-) -> tuple[pd.DataFrame, list[str | Notice]]:
-    """Decide TABLE whole, and record it where there is a deployment. Return notes too."""
-    name, notes = read_name(given.batch or given.table.stem), Notes()
-    rows = batch_of_file(rule, given.table, given.id, reading_options(given), notes)
-    schema = schema_of(rule)
-    unlike = [d.message for d in schema.departures(schema.count(schema.read(rows)), len(rows))]
-    if given.strict and unlike:
-        raise ValueError(f"{' '.join(unlike)} Nothing was written, because of --strict.")
+    given: argparse.Namespace,
+    rule: DecisionRule,
+    deployment: Deployment | None,
+    cells: Chunk,
+    rows: pd.DataFrame,
+) -> pd.DataFrame:
+    """Decide TABLE whole, and record it where there is a deployment: a `WholeBatch`."""
+    name = read_name(given.batch or given.table.stem)
+    check_strictly(rule.schema.departures(rule.schema.count(rows), len(rows)), given.strict)
     with caught_warnings() as caught:
+        warnings.simplefilter("ignore", DataWarning)  # the scorer tells of the columns
         if deployment is None:
             decided = rule.decide(rows, capacity=given.capacity)
         else:
+            batch = batch_of_cells(rule, cells, rows, given.id)
             options = {"audit": given.audit or 0, "random_state": given.seed or 0}
-            decided = deployment.decide(rows, name, capacity=given.capacity, **options)
+            decided = deployment.decide(batch, name, capacity=given.capacity, **options)
     if deployment is not None:
         _tell_of_record(decided, name)
         if decided.attrs["rule"] != rule.id and (given.reasons or given.with_rule):
             raise ValueError("An earlier rule decided it. Leave out --reasons and --with-rule.")
         if given.id is None:
             decided = decided.assign(case=decided.index)
-    return decided, [*notes.all, *caught]
+    for line in caught:
+        tell(line)
+    return decided
 
 
 def _tell_of_record(decided: pd.DataFrame, name: object) -> None:

@@ -2,6 +2,7 @@
 
 import argparse
 import signal
+from functools import partial
 from pathlib import Path
 
 from rejectwidgets.cli.batch import add_batch_options, check_batch_options, decide_batch
@@ -12,10 +13,9 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment.database import is_sqlite
 from rejectwidgets.deployment.deployment import Deployment
-from rejectwidgets.estimators.explanation import why_unexplained
 from rejectwidgets.export.queue import reason_columns
-from rejectwidgets.export.scoring import KINDS, Scorer, rule_columns
-from rejectwidgets.notices import Notice
+from rejectwidgets.rule.explanation import why_unexplained
+from rejectwidgets.rule.scoring import KINDS, Scorer, rule_columns
 from rejectwidgets.storage import load_rule
 
 
@@ -48,23 +48,23 @@ def run(given: argparse.Namespace) -> None:
         to_folder = _writes_a_folder(table, out, given.scheduler)
         _refuse_to_replace(out, model, table)
     rule = load_rule(model, trusted=given.trust) if deployment is None else deployment.rule
-    decided, notes = None, list[str | Notice]()
+    whole = None
     if deployment is not None or given.capacity is not None:
         if to_folder or given.scheduler:
             raise ValueError("A batch is decided whole, here. Give -o a file, and no --scheduler.")
-        decided, notes = decide_batch(given, rule, deployment)
-    if given.reasons and (cause := why_unexplained(rule)):
+        whole = partial(decide_batch, given, rule, deployment)
+    if given.reasons and (cause := why_unexplained(rule.predictor)):
         tell(f"Warning: the reasons will name no columns. {cause}")
     extras = [(reason_columns, given.reasons), (rule_columns, given.with_rule)]
-    scorer = Scorer(rule, given.prefix, [extra for extra, wanted in extras if wanted], decided)
+    scorer = Scorer(rule, given.prefix, [extra for extra, wanted in extras if wanted], whole)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the draft is removed
     try:
         if to_folder:
-            notes += score_folder(
+            notes = score_folder(
                 scorer, table, out, options, scheduler=given.scheduler, strict=given.strict
             )
-        elif out is not None:
-            notes += score_file(
+        else:
+            notes = score_file(
                 scorer, table, out, options, verbatim=given.verbatim, strict=given.strict
             )
     finally:

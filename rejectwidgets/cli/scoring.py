@@ -17,19 +17,28 @@ from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.reading.source import TableSource, chunk_rows, open_table
 from rejectwidgets.estimators.workers import one_thread
-from rejectwidgets.export.scoring import Scorer, Tally, write_parquet
 from rejectwidgets.notices import InputError, Notice
+from rejectwidgets.rule.scoring import Scorer, Tally, write_parquet
 
 
 def score_file(
-    scorer: Scorer, source: Path, out: Path, options: Options, *, verbatim: bool, strict: bool
+    scorer: Scorer,
+    source: Path,
+    out: Path | None,
+    options: Options,
+    *,
+    verbatim: bool,
+    strict: bool,
 ) -> list[str | Notice]:
     """Write a table with its decisions to one file, and return notes for the user."""
     notes = Notes()
-    with open_table(source, options, notes) as table, replacing(out) as file:
-        with closing(_with_progress(table)) as chunks, one_thread():
+    with open_table(source, options, notes) as table, one_thread():
+        if out is None:  # a deployment records the batch, which is all that was asked
+            list(scorer.score([table.whole()], table.converter, tally := Tally()))
+            return [*notes.all, *(f"Warning: {notice}" for notice in scorer.departures(tally))]
+        with replacing(out) as file, closing(_with_progress(table)) as chunks:
             tally = scorer.write(table, file, out.suffix.lower(), verbatim=verbatim, chunks=chunks)
-        summary = _summary(scorer, tally, out, strict)
+            summary = _summary(scorer, tally, out, strict)
     return [*notes.all, *summary]
 
 
@@ -92,10 +101,15 @@ def _bar(total: int, unit: str) -> tqdm:
     return tqdm(desc="Deciding", total=total, unit=unit, unit_scale=True, leave=False, disable=None)
 
 
+def check_strictly(departures: list[Notice], strict: bool) -> None:
+    if strict and departures:
+        cause = " ".join(map(str, departures))
+        raise InputError(Notice("strict", cause, "Nothing was written, because of --strict."))
+
+
 def _summary(scorer: Scorer, tally: Tally, out: Path, strict: bool) -> list[str]:
-    warnings, rule = scorer.warnings(tally), scorer.rule
-    if strict and warnings:
-        raise ValueError(f"{' '.join(warnings)} Nothing was written, because of --strict.")
+    warnings, rule = scorer.departures(tally), scorer.rule
+    check_strictly(warnings, strict)
     saved = f", saved {rule.saved_at}" if rule.saved_at else ""
     return [
         *(f"Warning: {warning}" for warning in warnings),

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.labels import listed, plain
-from rejectwidgets.data.columns import loosely
 from rejectwidgets.data.limits import MAX_CLASSES, check_width
+from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
 
 _FEW_CLASSES = 10  # so few values are classes, whatever they look like

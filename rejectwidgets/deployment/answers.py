@@ -9,13 +9,13 @@ import pandas as pd
 
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.core.rule import incurred
-from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment import cases
 from rejectwidgets.deployment.batches import STAKE
 from rejectwidgets.deployment.database import frame_of, now, one
 from rejectwidgets.deployment.rules import Rules
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _outcomes(rule: DecisionRule, answered: pd.DataFrame) -> pd.DataFrame:
         )
     truth, label = np.array(found), answered["label"].to_numpy()
     stakes = None
-    if rule.stakes:
+    if rule.policy.stakes:
         stakes = answered[[f"{STAKE}{k}" for k in range(len(classes))]].to_numpy()
     rejected = answered["rejected"].to_numpy()
     cost = incurred(truth, label, rejected, rule.costs.table(classes), stakes)

@@ -14,12 +14,12 @@ from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.core.capacity import disguised, draw_audits, share_capacity
 from rejectwidgets.core.rule import outcome_costs
-from rejectwidgets.data.columns import made_unique
+from rejectwidgets.data.names import made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment import cases, drift
 from rejectwidgets.deployment.database import insert, now
 from rejectwidgets.deployment.rules import Rules
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 SHOWN = ["label", "rejected", "confidence", "doubt", "expected_cost", "audit"]
 STAKE = "stake_"  # and a class's position, among the stored decisions
@@ -94,7 +94,7 @@ def prepare(rule: DecisionRule, rows: pd.DataFrame, request: Request) -> Batch:
     name = fingerprint[:8] if request.name is None else request.name
     # Seeded by its first id too, or every batch would be audited at the same rows.
     rng = np.random.default_rng([request.random_state, *"".join(ids[:1]).encode()])
-    wanted = rule.policy.apply(rule.predictions(rows))
+    wanted = rule.decisions(rule.read(rows))
     n_doubtful = int(wanted.rejected.sum())
     n_rejected, chance = share_capacity(len(rows), n_doubtful, request.audit, request.capacity)
     decisions = limited(wanted, n_rejected)

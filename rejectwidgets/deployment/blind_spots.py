@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rejectwidgets.deployment.alarms import REFERENCE_AUDITS, bound_in_use
 from rejectwidgets.deployment.database import one
 from rejectwidgets.deployment.rules import in_use
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 
 def blind_spots(connection: sqlite3.Connection, rule: DecisionRule) -> Iterator[str]:
@@ -46,5 +46,5 @@ def blind_spots(connection: sqlite3.Connection, rule: DecisionRule) -> Iterator[
     asked = rule.threshold.constraint
     if asked is not None and asked.max_miss_rate is not None:
         yield "No alarm watches the guarantee on the miss rate."
-    if rule.classifier is not None and rule.schema is None:
+    if rule.classifier is not None and not any(column.profile for column in rule.schema):
         yield "The rule holds no profile of its train rows, so its columns are not watched."

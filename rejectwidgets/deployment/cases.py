@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rejectwidgets.core.labels import listed, plain
-from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment.database import one
 from rejectwidgets.notices import InputError, Notice

@@ -28,8 +28,7 @@ from rejectwidgets.deployment.blind_spots import blind_spots
 from rejectwidgets.deployment.database import Database
 from rejectwidgets.deployment.intake import batch_of_file, batch_of_frame
 from rejectwidgets.deployment.review import ReviewSession
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.rule_rows import checked_rows
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.study import Study
 
 
@@ -146,13 +145,7 @@ class Deployment:
         with self._database.reading() as connection:
             number = rules.in_use(connection)["number"]
             rule = self._rules.load(connection, number)
-        if is_path(rows):
-            with in_read_table():
-                rows = batch_of_file(rule, rows, id_column, Options(), notes := Notes())
-            notes.warn()
-        else:
-            rows = batch_of_frame(rule, rows, id_column)
-        checked_rows(rule, rows)
+        rows = (batch_of_file if is_path(rows) else batch_of_frame)(rule, rows, id_column)
         prepared = batches.prepare(rule, rows, request)
         stored, n_forced = prepared.stored, prepared.totals["forced"]
         with self._database.writing() as connection:

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.columns.profile import KINDS
 from rejectwidgets.core.alarms import total_variation
-from rejectwidgets.data.profile import KINDS
 from rejectwidgets.deployment.database import frame_of
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.rule_rows import schema_of
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 # A range that was fitted to the train rows flatters them: left out, the two extremes may be beyond.
 _EXTREMES = 2
@@ -27,20 +26,16 @@ def measure(rule: DecisionRule, rows: pd.DataFrame) -> ColumnFigures:
     """Count the faulty cells of each column that has a profile, and find how far it has moved."""
     figures = ColumnFigures([], [])
     by_name = dict(rows.items())
-    for field in schema_of(rule).fields:
-        if (profile := field.profile) is None:
+    for column in rule.schema:
+        if (profile := column.profile) is None:
             continue
-        name, column = str(field.name), by_name[field.name]
-        for kind, count in zip(KINDS, field.count(column), strict=True):
-            if kind == "unseen" and field.kind != "category":
-                continue
-            if kind == "range" and field.kind not in ("number", "date"):
-                continue
-            usual = getattr(profile, kind) + (_EXTREMES if kind == "range" else 0)
-            figures.checks.append((name, kind, int(count), usual, profile.n_rows))
-        if profile.counts:
-            distance = total_variation(field.histogram(column), np.array(profile.counts))
-            figures.shifts.append((name, distance))
+        name, cells = str(column.name), by_name[column.name]
+        for kind, count in zip(KINDS, column.count(cells), strict=True):
+            if kind in column.faults:
+                usual = getattr(profile, kind) + (_EXTREMES if kind == "range" else 0)
+                figures.checks.append((name, kind, int(count), usual, profile.n_rows))
+        distance = total_variation(column.histogram(cells), np.array(profile.counts))
+        figures.shifts.append((name, distance))
     return figures
 
 

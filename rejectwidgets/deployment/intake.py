@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.labels import listed
-from rejectwidgets.data.columns import loosely, select_columns
 from rejectwidgets.data.frames import in_pandas, is_dask
+from rejectwidgets.data.names import loosely, places_of, select_columns
 from rejectwidgets.data.reading.cells import Chunk, tidy
-from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.options import Notes, Options, in_read_table
 from rejectwidgets.deployment.cases import digest
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.rule_rows import read_rows, schema_of
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 
 def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Any) -> pd.DataFrame:
@@ -21,25 +20,29 @@ def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Any) -> pd.DataFram
         raise TypeError("A batch is recorded whole. Call .compute() on the Dask DataFrame first.")
     rows = in_pandas(rows)
     if not isinstance(rows, pd.DataFrame):
-        rows = select_columns(rows, schema_of(rule).columns)
+        rows = select_columns(rows, rule.schema.names)
     if rows.columns.has_duplicates:
         repeated = rows.columns[rows.columns.duplicated()].unique()
         raise ValueError(f"The column names {listed(repeated)} repeat. Give each its own name.")
-    typed = select_columns(read_rows(rule, rows), schema_of(rule).columns)
-    return _joined(rows, typed, id_column)
+    places = places_of(rule.schema.names, list(rows.columns))
+    return _joined(rows, rule.schema.read(rows), places, id_column)
 
 
-def batch_of_file(
-    rule: DecisionRule, path: Any, id_column: Any, options: Options, notes: Notes
-) -> pd.DataFrame:
-    """Read a file. The columns that the rule doesn't use stay as they were written."""
+def batch_of_file(rule: DecisionRule, path: Any, id_column: Any) -> pd.DataFrame:
     from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
-    from rejectwidgets.export.scoring import Scorer
 
-    with open_table(path, options, notes) as table:
+    with in_read_table(), open_table(path, Options(), Notes()) as table:
         cells = table.whole()
-        typed = Scorer(rule).read(cells, table.converter)
-    rows = _joined(frame_of_cells(cells), typed, id_column)
+        typed = rule.schema.read_chunk(cells, table.converter)
+    table.notes.warn()
+    return batch_of_cells(rule, cells, typed, id_column)
+
+
+def batch_of_cells(
+    rule: DecisionRule, cells: Chunk, typed: pd.DataFrame, id_column: Any
+) -> pd.DataFrame:
+    """The columns of a file that the rule doesn't use stay as they were written."""
+    rows = _joined(frame_of_cells(cells), typed, rule.schema.places_in(cells), id_column)
     if id_column is None:
         mark = digest(rows)[:10]  # so the same file under another batch name is known for a repeat
         return rows.set_axis(pd.Index([f"{mark} row {row}" for row in cells.rows], name="case"))
@@ -56,10 +59,10 @@ def frame_of_cells(cells: Chunk) -> pd.DataFrame:
     return pd.DataFrame(columns).set_axis(cells.names, axis=1)
 
 
-def _joined(rows: pd.DataFrame, typed: pd.DataFrame, id_column: Any) -> pd.DataFrame:
+def _joined(
+    rows: pd.DataFrame, typed: pd.DataFrame, chosen: list[int], id_column: Any
+) -> pd.DataFrame:
     columns = list(rows.items())
-    places = pd.DataFrame([np.arange(len(columns))], columns=rows.columns)
-    chosen = select_columns(places, list(typed.columns)).to_numpy()[0]
     for place, named in zip(chosen, typed.items(), strict=True):
         columns[place] = named
     index = rows.index

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.shortlist import most_probable, shortlist_text
-from rejectwidgets.data.columns import made_unique
+from rejectwidgets.data.names import made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment import cases
 from rejectwidgets.deployment.batches import LISTED
 from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.rules import Rules
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 BATCH, LABEL, SHORTLIST = (DECISION_PREFIX + name for name in ("batch", "label", "shortlist"))
 ORDER = "ORDER BY priority DESC, tie_break"
@@ -49,7 +49,7 @@ def advice(rule: DecisionRule, rows: pd.DataFrame, stored: pd.DataFrame) -> pd.D
     columns = pd.DataFrame({LABEL: rule.classes_[stored["label"]]}, stored.index)
     if rule.shortlist_calibration is None or len(rule.classes_) == 2:
         return columns
-    decisions = rule.policy.apply(rule.predictions(rows))
+    decisions = rule.decisions(rule.schema.read(rows))
     # Where no length is stored, a list of one would give an audit away.
     own = rule.shortlist_calibration.lengths(decisions).clip(min=2)
     lengths = np.nan_to_num(stored.get(LISTED, 0)).astype(int)

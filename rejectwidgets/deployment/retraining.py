@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Splitter
-from rejectwidgets.data.columns import loosely, made_unique
 from rejectwidgets.data.frames import as_frame
+from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.reading.origin import Origin
-from rejectwidgets.data.schema import Schema
 from rejectwidgets.deployment import batches, cases
 from rejectwidgets.deployment.answers import labels_of
 from rejectwidgets.deployment.cases import ANSWER
@@ -21,10 +21,9 @@ from rejectwidgets.deployment.database import frame_of, one
 from rejectwidgets.deployment.intake import batch_of_frame
 from rejectwidgets.deployment.rules import Rules, in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.fitting import Adapter, unfitted_copy
-from rejectwidgets.estimators.rule_rows import schema_of
 from rejectwidgets.notices import EstimateWarning, Notice, warn
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.partition import CUTS_TO_TRAIN, CUTS_WHEN_FITTED, PARTS
 from rejectwidgets.study.study import Study
 
@@ -91,12 +90,12 @@ def study_of(
     rows = rows.loc[:, [name != label for name in rows.columns]]
     weight, batch, split = made_unique([label, *rows.columns, "weight", "batch", "part"])[-3:]
     frame = pd.concat([rows, known.set_axis([label, weight, batch, split], axis=1)], axis=1)
-    frame = _as_in_training(frame, schema_of(rule))
+    frame = _as_in_training(frame, rule.schema)
     if not trains:  # the rule's own columns are scores, so only its θ can be learned again
         frame = frame[frame[split] != PARTS[0]]
     defaults = {
         "costs": rule.costs,
-        "stakes": rule.stakes,
+        "stakes": rule.policy.stakes,
         "sample_weight": weight,
         "baseline": rule,
     }
@@ -105,8 +104,8 @@ def study_of(
     if "model" not in options:
         defaults["model"] = _untrained(rule.classifier) if trains else rule
     state = Study(frame, label, **{"columns": rule.columns, **defaults, **options}).state
-    if trains and rule.calibration is not None:
-        state = state.with_calibration(rule.calibration.method)
+    if trains and rule.model.calibration is not None:
+        state = state.with_calibration(rule.model.calibration.method)
     if rule.threshold.constraint is not None:
         state = state.with_standing_constraint(rule.threshold.constraint)
     return Study.from_state(state)
@@ -150,21 +149,21 @@ def _first_table(
     rows = batch_of_frame(rule, table, None)
     rows.index = pd.Index([f"table {name}" for name in table.index], name="case")
     truth, weight = rows[target], 1.0
-    if rule.priors is not None and rule.sample_priors is not None:
-        ratios = {label: rule.priors[label] / rule.sample_priors[label] for label in rule.priors}
+    if (priors := rule.policy.priors) and (learned := rule.policy.sample_priors):
+        ratios = {label: priors[label] / learned[label] for label in priors}
         weight = truth.astype(object).map(ratios).fillna(1.0)
     return rows, pd.DataFrame({"truth": truth, "weight": weight, "name": "table", "part": PARTS[0]})
 
 
-def _as_in_training(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def _as_in_training(frame: pd.DataFrame, schema: Columns) -> pd.DataFrame:
     """Restore what storing lost, so that the new rule reads files as the old one does."""
-    fields = {field.name: field for field in schema.fields}
+    fields = {field.name: field for field in schema}
     for place, (name, column) in enumerate(frame.items()):
         if name in fields and fields[name].kind == "category":
             as_category = fields[name].dtype.endswith("category") or column.dtype.kind in "if"
             frame.isetitem(place, column.astype("category" if as_category else object))
-    marks = sorted({mark for field in schema.fields for mark in field.marks})
-    units = {loosely(field.name): field.unit for field in schema.fields if field.unit}
+    marks = sorted({mark for field in schema for mark in field.marks})
+    units = {loosely(field.name): field.unit for field in schema if field.unit}
     Origin(missing=marks, units=units).keep_with(frame)
     return frame
 

@@ -13,7 +13,7 @@ from rejectwidgets.deployment import answers, cases
 from rejectwidgets.deployment.database import Database, one
 from rejectwidgets.deployment.queue import LABEL, ORDER, SHORTLIST, advice
 from rejectwidgets.deployment.rules import Rules
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 CLAIM_SECONDS = 30 * 60  # then a reviewer who has left, or whose kernel died, loses the case
 

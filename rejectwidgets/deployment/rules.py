@@ -10,7 +10,7 @@ import pandas as pd
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.threshold import Constraint
 from rejectwidgets.deployment.database import frame_of, insert, now, one
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage import from_bytes, to_bytes
 
 _COUNTS = ("rows", "rejected", "accepted", "errors")

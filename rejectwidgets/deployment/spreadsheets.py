@@ -6,7 +6,7 @@ import pandas as pd
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.atomic import replacing
-from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.names import loosely
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.writing import CsvWriter, write_workbook

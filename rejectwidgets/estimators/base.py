@@ -92,7 +92,7 @@ def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
             f"{type(model).__name__} has no costs to be scored by. Wrap it in "
             "ChowClassifier(estimator, costs)."
         )
-    if getattr(model, "stakes", None) or getattr(model, "priors", None):
+    if (policy := getattr(model, "policy", None)) and (policy.stakes or policy.priors):
         raise TypeError(
             "cost_scorer knows no stakes or priors. Score this rule with "
             "Study(rows, target, model=rule).evaluate('all')."

@@ -14,7 +14,7 @@ from pandas.api import types
 from sklearn.compose import ColumnTransformer
 
 from rejectwidgets.core.labels import listed
-from rejectwidgets.data.columns import select_columns
+from rejectwidgets.data.names import select_columns
 from rejectwidgets.data.values import text_of, to_days
 from rejectwidgets.estimators.nesting import innermost, library_of, nested, takes_text
 

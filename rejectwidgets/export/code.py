@@ -8,10 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, clone
 
 from rejectwidgets.analysis.threshold import Kind
+from rejectwidgets.columns.choice import choose_columns
 from rejectwidgets.core.costs import Costs
-from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.export.literals import NoLiteralError, Source, Writer
+from rejectwidgets.rule.model import Scores
 from rejectwidgets.storage.models import id_of
 from rejectwidgets.study import start
 from rejectwidgets.study.partition import PARTS
@@ -60,8 +61,8 @@ class _Script(Writer):
     def _rebuild(self) -> None:
         study = self._study
         made_with = study.costs
-        if study.dataset.source is None:
-            self._of_scores()
+        if study.dataset.source is None and study.state.scores:
+            self._of_scores(study.state.scores)
         elif not study.trained:
             self._of_table(self._model(study.estimator), study.costs)
         elif _can_be_trained_again(study):
@@ -82,21 +83,21 @@ class _Script(Writer):
         if self._dataset.partition.is_random and self._dataset.partition.random_state is None:
             self._needs.append("The rows were split with random_state=None, so these parts differ.")
 
-    def _of_scores(self) -> None:
+    def _of_scores(self, scores: Scores) -> None:
         self._needs.append("y and proba: the true classes and the probabilities that you gave.")
         options = {
             "costs": self._study.costs,
-            "labels": list(self._study.state.conditions.score_labels or ()),
+            "labels": list(scores.labels),
         }
         if self._dataset.frame.shape[1] > len(self._dataset.columns):
             self._needs.append("frame: the further columns that you gave.")
             options["frame"] = Source("frame")
-        options |= self._conditions() | self._splitting()
-        options |= {"logits": True} if self._study.model.logits else {}
+        options |= self._stakes_and_priors() | self._splitting()
+        options |= {"logits": True} if scores.logits else {}
         self._assign("study", "rw.Study.from_scores", Source("y"), Source("proba"), **options)
 
     def _of_table(self, model: Source | None, costs: Costs) -> None:
-        options = {"costs": costs, "model": model, **self._columns(), **self._conditions()}
+        options = {"costs": costs, "model": model, **self._columns(), **self._stakes_and_priors()}
         options = {key: value for key, value in options.items() if value is not None}
         target = self._dataset.target
         self._assign("study", "rw.Study", self._table(), target, **options, **self._splitting())
@@ -124,7 +125,7 @@ class _Script(Writer):
             table, splitting = Source("rows"), {"split": name}
             if dataset.sample_weight is not None:
                 splitting["sample_weight"] = dataset.sample_weight
-        options = {"costs": study.costs, "model": Source("model"), **self._conditions()}
+        options = {"costs": study.costs, "model": Source("model"), **self._stakes_and_priors()}
         options |= splitting
         if study.estimator is None and dataset.columns != dataset.candidates:
             options["columns"] = list(dataset.columns)
@@ -159,10 +160,9 @@ class _Script(Writer):
         default, _ = choose_columns(dataset.frame[list(dataset.candidates)])
         return {} if tuple(default) == dataset.columns else {"columns": list(dataset.columns)}
 
-    def _conditions(self) -> dict[str, object]:
-        rule = self._study.state.conditions
-        options = {key: getattr(rule, key) for key in ("stakes", "priors", "sample_priors")}
-        return {key: value for key, value in options.items() if value is not None}
+    def _stakes_and_priors(self) -> dict[str, object]:
+        keys, policy = ("stakes", "priors", "sample_priors"), self._study.policy
+        return {key: value for key in keys if (value := getattr(policy, key)) is not None}
 
     def _splitting(self) -> dict[str, object]:
         options = self._dataset.options.items()
@@ -170,8 +170,8 @@ class _Script(Writer):
 
     def _set_theta(self, is_bayes_already: bool) -> None:
         study, threshold = self._study, self._study.threshold
-        rule = study.state.conditions
-        if rule.classifier is not None and threshold == rule.threshold:
+        came_fitted = study.classifier is not None and study.fitted.estimator is None
+        if came_fitted and threshold == study.fitted.rule.threshold:
             return  # it comes with the rule, and was chosen on other rows than these
         asked = {} if threshold.constraint is None else threshold.constraint.arguments()
         if threshold.kind == Kind.CHOSEN and asked:

@@ -10,7 +10,7 @@ import pandas as pd
 from rejectwidgets.analysis.groups import MIN_GROUP_SIZE
 from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.estimators.explanation import cell_text
+from rejectwidgets.rule.explanation import cell_text
 
 TITLES = {
     "review_rate": "review rate",

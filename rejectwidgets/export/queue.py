@@ -8,14 +8,13 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.shortlist import shortlist_text
-from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.frames import as_frame
+from rejectwidgets.data.names import made_unique
 from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.explanation import reason_table, why_unexplained
-from rejectwidgets.estimators.rule_rows import checked_rows
 from rejectwidgets.notices import Notice, RejectWidgetsWarning, warn
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.explanation import reason_table, why_unexplained
 from rejectwidgets.study.partition import PARTS
 from rejectwidgets.study.study import Study, check_study
 
@@ -60,20 +59,20 @@ def _queue(
 ) -> tuple[pd.DataFrame, Notice | None]:
     rule = study.model
     if isinstance(part, str) and not _names_a_file(part):
-        rows = read = study.rows(part)
+        rows, read = study.rows(part), study.state.trained.rows.iloc[study.dataset.positions(part)]
         predictions = study.predictions(part)
     else:
-        rows, read = pd.DataFrame(as_frame(part)), pd.DataFrame(checked_rows(rule, part))
-        predictions = rule.predictions(read)
+        rows, read = pd.DataFrame(as_frame(part)), rule.read(part)
+        predictions = rule.decisions(read).predictions
     order = study.policy.apply(predictions).queue  # by position: the caller's index may repeat
     decisions = study.policy.apply(predictions.take(order))
     added = decisions.frame()[["label", "confidence", "doubt"]].assign(saving=decisions.saving)
     columns = list(added.items())
     most = len(order)
-    if reasons is None and not why_unexplained(rule):
+    if reasons is None and not why_unexplained(rule.predictor):
         most = math.ceil(MOST_EXPLAINED * min(WIDEST_IN_FULL / len(rule.columns), 1) ** 2)
     if reasons is None or reasons:
-        columns += reason_table(rule, read.iloc[order], decisions, most).items()
+        columns += reason_table(rule.predictor, read.iloc[order], decisions, most).items()
     columns += _shortlists(rule, decisions, confidence).items()
     queue = rows.iloc[order].copy()
     names = made_unique([*queue.columns, *(DECISION_PREFIX + name for name, _ in columns)])
@@ -92,8 +91,8 @@ def _names_a_file(part: str) -> bool:
 
 def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
     """Each row's reasons, and the shortlist of a rejected one: an `Extra` of a `Scorer`."""
-    decisions = rule.policy.apply(rule.predictions(rows))
-    return reason_table(rule, rows, decisions).assign(**_shortlists(rule, decisions))
+    decisions = rule.decisions(rows)
+    return reason_table(rule.predictor, rows, decisions).assign(**_shortlists(rule, decisions))
 
 
 def _shortlists(

@@ -154,10 +154,12 @@ def _about_costs(study: Study) -> list[str]:
         sentences.append(
             f"A rejection includes the reviewer's errors, in {error_rate:.1%} of cases."
         )
-    for label, column in (rule.stakes or {}).items():
+    for label, column in (rule.policy.stakes or {}).items():
         sentences.append(f"An error on a true {label!r} is scaled by the column {column!r}.")
-    if rule.priors:
-        shares = ", ".join(f"{label!r} {100 * share:.3g}%" for label, share in rule.priors.items())
+    if rule.policy.priors:
+        shares = ", ".join(
+            f"{label!r} {100 * share:.3g}%" for label, share in rule.policy.priors.items()
+        )
         sentences.append(f"All figures but counts are reweighted to these class shares: {shares}.")
     return sentences
 

@@ -11,15 +11,21 @@ from typing import Any, BinaryIO
 
 from sklearn.utils.validation import check_is_fitted
 
+from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.columns.column import Column
+from rejectwidgets.columns.number import Number
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import check_costs
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.opening import opened
 from rejectwidgets.estimators.base import DecidesMixin
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.notices import FileError, Notice
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.model import Classifier
 from rejectwidgets.storage import archive, old, rules
 from rejectwidgets.storage.archive import ID_LENGTH, Document, as_damage
 from rejectwidgets.storage.classifiers import (
@@ -199,13 +205,13 @@ def _rule_of(model: Any) -> DecisionRule:
             f"A {type(last).__name__} has no costs or θ to save. {wrap}, or study.model."
         )
     check_is_fitted(last, msg="The classifier has learned nothing yet. Fit it first.")
+    numbered = tuple(range(getattr(model, "n_features_in_", 1)))
+    names = fitted_columns(model, ()) or numbered
+    kind = Number if isinstance(model, RejectClassifier) else Column
     return DecisionRule(
-        classes_=last.classes_,
-        costs=check_costs(last.costs),
-        theta_=last.theta_,
-        threshold=Threshold(last.theta_, Kind.LEARNED),
-        classifier=model,
-        columns=fitted_columns(model, ()) or tuple(range(getattr(model, "n_features_in_", 1))),
+        schema=Columns(tuple(kind(name=name) for name in names), positional=names == numbered),
+        model=Classifier(classes=last.classes_, columns=names, classifier=model),
+        policy=Policy(check_costs(last.costs), Threshold(last.theta_, Kind.LEARNED)),
     )
 
 

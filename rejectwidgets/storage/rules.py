@@ -1,97 +1,123 @@
-"""A decision rule, but for its classifier, as a document and back."""
+"""A decision rule, but for its classifier, as a document and back. The keys are the format."""
 
-from collections.abc import Callable
 from dataclasses import asdict
-from typing import Any, NamedTuple
+from typing import Any
 
 from rejectwidgets.analysis.inputs import read_priors
-from rejectwidgets.analysis.policy import given_threshold
+from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Threshold
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import label_array
-from rejectwidgets.data.background import background_document, read_background
-from rejectwidgets.data.schema import Schema
-from rejectwidgets.data.sketch import RowSketch
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.model import Classifier, Model, Scores
+from rejectwidgets.rule.sketch import RowSketch
 from rejectwidgets.storage.archive import Document
-from rejectwidgets.storage.encoders import read_encoder, write_encoder
-from rejectwidgets.storage.values import read_costs, write_costs, write_names, write_pairs
+from rejectwidgets.storage.columns import read_columns, write_columns
+from rejectwidgets.storage.tables import read_table, write_table
+from rejectwidgets.storage.values import (
+    read_costs,
+    read_value,
+    write_costs,
+    write_names,
+    write_pairs,
+    write_value,
+)
+
+_BY_CLASS = ("priors", "sample_priors", "stakes")
 
 
-class Field(NamedTuple):
-    """How a field of `DecisionRule` is kept. `write` gives JSON's values, and arrays among them."""
+def write_policy(policy: Policy) -> Document:
+    by_class = {
+        key: getattr(policy, key) and write_pairs(getattr(policy, key)) for key in _BY_CLASS
+    }
+    threshold = policy.threshold and policy.threshold.to_document()
+    return {"costs": write_costs(policy.costs), "threshold": threshold, **by_class}
 
-    write: Callable[[Any], Any]
-    read: Callable[[Any], Any]
-    about_inputs: bool = False  # then the rule for the classifier's probabilities goes without
 
-
-# These keys are the file format: never rename one. One that is null or absent keeps its default.
-FIELDS = {
-    "costs": Field(write_costs, read_costs),
-    "threshold": Field(Threshold.to_document, Threshold.from_document),
-    "stakes": Field(write_pairs, dict),
-    "priors": Field(write_pairs, dict),
-    "sample_priors": Field(write_pairs, dict),
-    "calibration": Field(asdict, lambda saved: ScoreCalibration(**saved)),
-    "shortlist_calibration": Field(asdict, ShortlistCalibration.from_document),
-    "tuning_counts": Field(dict, dict),
-    "columns": Field(write_names, tuple, about_inputs=True),
-    "score_labels": Field(write_names, tuple, about_inputs=True),
-    "logits": Field(bool, bool, about_inputs=True),
-    "encoder": Field(write_encoder, read_encoder, about_inputs=True),
-    "schema": Field(Schema.to_document, Schema.from_document, about_inputs=True),
-    "background": Field(background_document, read_background, about_inputs=True),
-    "train_rows": Field(asdict, lambda saved: RowSketch(**saved), about_inputs=True),
-}
+def read_policy(saved: Document) -> Policy:
+    threshold = saved["threshold"] and Threshold.from_document(saved["threshold"])
+    by_class = {key: saved[key] and dict(saved[key]) for key in _BY_CLASS}
+    return Policy(read_costs(saved["costs"]), threshold, **by_class)
 
 
 def write_rule(rule: DecisionRule) -> Document:
-    values = {name: getattr(rule, name) for name in FIELDS}
-    fields = {name: None if v is None else FIELDS[name].write(v) for name, v in values.items()}
-    return {"classes": write_names(rule.classes_), **fields}
+    model, background = rule.model, rule.background
+    return {
+        "schema": write_columns(rule.schema),
+        "model": {
+            "classes": write_names(model.classes),
+            "columns": write_names(model.columns),
+            "calibration": model.calibration and asdict(model.calibration),
+            "scores": {"labels": write_names(model.labels), "logits": model.logits}
+            if isinstance(model, Scores)
+            else None,
+        },
+        "policy": write_policy(rule.policy),
+        "background": None if background is None else write_table(background),
+        "group": write_value(rule.group),
+        "time": write_value(rule.time),
+        "train_rows": rule.train_rows and asdict(rule.train_rows),
+        "shortlist_calibration": rule.shortlist_calibration and asdict(rule.shortlist_calibration),
+        "tuning_counts": rule.tuning_counts and dict(rule.tuning_counts),
+    }
 
 
 def read_rule(saved: Document, classifier: Any) -> DecisionRule:
-    rule = read_incomplete_rule(saved, classifier)
+    schema, model = read_columns(saved["schema"]), _read_model(saved["model"], classifier)
+    background, shortlists = saved["background"], saved["shortlist_calibration"]
+    if background is not None:
+        background = schema.only(model.columns).read(read_table(background))
+    rule = DecisionRule(
+        schema=schema,
+        model=model,
+        policy=read_policy(saved["policy"]),
+        background=background,
+        group=read_value(saved["group"]),
+        time=read_value(saved["time"]),
+        train_rows=saved["train_rows"] and RowSketch(**saved["train_rows"]),
+        shortlist_calibration=shortlists and ShortlistCalibration.from_document(shortlists),
+        tuning_counts=saved["tuning_counts"],
+    )
     _check_parts_fit(rule)
     return rule
 
 
-def read_incomplete_rule(saved: Document, classifier: Any) -> DecisionRule:
-    """Read a rule that may still wait for its classifier, as a study's does before training."""
-    fields = {
-        name: field.read(saved[name])
-        for name, field in FIELDS.items()
-        if saved.get(name) is not None
+def _read_model(saved: Document, classifier: Any) -> Model:
+    shared: Document = {
+        "classes": label_array(saved["classes"]),
+        "columns": tuple(saved["columns"]),
+        "calibration": saved["calibration"] and ScoreCalibration(**saved["calibration"]),
     }
-    return DecisionRule(
-        classes_=label_array(saved["classes"]),
-        costs=fields.pop("costs"),
-        theta_=fields["threshold"].theta,
-        classifier=classifier,
-        **fields,
-    )
+    if (scores := saved["scores"]) is None:
+        model: Model = Classifier(classifier=classifier, **shared)
+    else:
+        model = Scores(labels=tuple(scores["labels"]), logits=bool(scores["logits"]), **shared)
+    if set(scores["labels"] if scores else getattr(classifier, "classes_", ())) != set(
+        model.classes
+    ):
+        raise ValueError("its parts are for different classes")
+    return model
 
 
 def for_probabilities(saved: Document) -> Document:
     """Turn a classifier's rule into the one that decides alike on a column for each class."""
-    kept = {name: saved.get(name) for name, field in FIELDS.items() if not field.about_inputs}
-    return kept | dict.fromkeys(("classes", "columns", "score_labels"), saved["classes"])
+    classes, stakes = saved["model"]["classes"], read_policy(saved["policy"]).stake_columns
+    model = {"columns": classes, "scores": {"labels": classes, "logits": False}}
+    schema = write_columns(Columns(()).only([*classes, *stakes]))
+    inputs = {"schema": schema, "background": None, "train_rows": None}
+    return saved | inputs | {"model": saved["model"] | model}
 
 
 def _check_parts_fit(rule: DecisionRule) -> None:
+    policy, features = rule.policy, rule.predictor.columns
     rule.costs.table(rule.classes_)
-    given_threshold(rule.theta_, rule.classes_)
-    if rule.priors is not None:
-        read_priors(rule.priors, rule.classes_)
-        read_priors(rule.sample_priors, rule.classes_, "sample_priors")
-    scored = rule.score_labels if rule.classifier is None else rule.classifier.classes_
-    if scored is None or set(scored) != set(rule.classes_):
-        raise ValueError("its parts are for different classes")
-    if rule.background is not None and rule.background.shape[1] != len(rule.columns):
-        raise ValueError("its background is of other columns")
-    width = len(rule.columns if rule.encoder is None else rule.encoder.names)
-    if getattr(rule.classifier, "n_features_in_", width) not in (0, width):  # CatBoost forgets
+    read_threshold(rule.theta_, rule.classes_)
+    if policy.priors is not None:
+        read_priors(policy.priors, rule.classes_)
+        read_priors(policy.sample_priors, rule.classes_, "sample_priors")
+    width = len(features.titles if features.encodes else features.names)
+    is_as_wide = getattr(rule.classifier, "n_features_in_", 0) in (0, width)  # CatBoost forgets
+    if not (is_as_wide and set(rule.schema.names) == {*rule.columns, *policy.stake_columns}):
         raise ValueError("its parts are for different columns")

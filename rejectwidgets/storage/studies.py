@@ -4,20 +4,19 @@ from collections.abc import Collection
 from dataclasses import asdict, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import with_arguments
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.labels import label_array
 from rejectwidgets.core.splits import Fold
-from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
 from rejectwidgets.estimators.score_calibration import check_method
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage.archive import Document, as_damage
 from rejectwidgets.storage.classifiers import read_classifier, write_classifier
-from rejectwidgets.storage.rules import read_incomplete_rule, read_rule, write_rule
+from rejectwidgets.storage.rules import read_policy, read_rule, write_policy, write_rule
 from rejectwidgets.storage.tables import read_table, write_table
-from rejectwidgets.storage.values import read_costs, write_costs, write_names
+from rejectwidgets.storage.values import write_names, write_value
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.partition import Partition
@@ -39,10 +38,8 @@ def write_study(study: Study) -> Document:
         return write_rule(rule) | {"classifier": place(rule.classifier)}
 
     return {
-        "dataset": _write_dataset(state.given),
-        "conditions": with_classifier(state.conditions),
-        "costs": write_costs(state.costs),
-        "threshold": state.threshold.to_document(),
+        "dataset": _write_dataset(state.base),
+        "policy": write_policy(state.policy),
         "estimator": place(state.estimator),
         "calibration": state.calibration,
         "fitted": fitted and _write_fitted(fitted) | {"estimator": place(fitted.estimator)},
@@ -69,12 +66,10 @@ def read_study(
         if saved["fitted"] is not None:
             fitted = _read_fitted(saved["fitted"], classifier, dataset)
             fitted = replace(fitted, estimator=models[saved["fitted"]["estimator"]])
-        conditions, baseline = saved["conditions"], saved["baseline"]
+        baseline = saved["baseline"]
         state = State(
-            given=dataset,
-            conditions=read_incomplete_rule(conditions, models[conditions["classifier"]]),
-            costs=read_costs(saved["costs"]),
-            threshold=Threshold.from_document(saved["threshold"]),
+            base=dataset,
+            policy=read_policy(saved["policy"]),
             estimator=models[saved["estimator"]],
             calibration=check_method(saved["calibration"]),
             fitted=fitted and fitted.calibrated(saved["calibration"]),
@@ -133,19 +128,24 @@ def _write_fitted(fitted: Fitted) -> Document:
     held_out = fitted.out_of_fold
     return {
         "rule": write_rule(fitted.rule),
-        "out_of_fold": held_out and {"proba": held_out.proba, "far": held_out.far},
+        "out_of_fold": held_out
+        and {
+            "proba": held_out.proba,
+            "far": held_out.far,
+            "unknown": write_value(held_out.unknown),
+        },
         "fold_thetas": [repr(float(theta)) for theta in fitted.fold_thetas],
     }
 
 
 def _read_fitted(saved: Document, classifier: Any, dataset: Dataset) -> Fitted:
     rule, out_of_fold = read_rule(saved["rule"], classifier), None
-    if saved["out_of_fold"] is not None:
-        rows = dataset.frame.iloc[dataset.parts["tuning"]]
-        out_of_fold = with_arguments(
-            Predictions(classes=dataset.classes, index=rows.index, **saved["out_of_fold"]),
-            stakes=stake_columns(rule, rows),
-            sample_priors=rule.sample_priors,
+    if (held_out := saved["out_of_fold"]) is not None:
+        predictions = Predictions(
+            classes=dataset.classes,
+            index=dataset.frame.index[dataset.parts["tuning"]],
+            **held_out | {"unknown": held_out["unknown"] and np.array(held_out["unknown"], object)},
         )
+        out_of_fold = dataset.attached(rule.policy, predictions, "tuning")
     thetas = tuple(map(float, saved["fold_thetas"]))
     return Fitted(rule, dataset, out_of_fold=out_of_fold, fold_thetas=thetas)

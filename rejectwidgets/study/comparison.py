@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,16 @@ import pandas as pd
 from tqdm import tqdm
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import read_scores, with_arguments
-from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.report import Report, cost_difference
 from rejectwidgets.analysis.threshold import Kind
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import listed
-from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
+from rejectwidgets.data.names import made_unique
 from rejectwidgets.estimators.lecture import lecture_classifiers, offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.model import Scores
 from rejectwidgets.study import start
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.state import State
@@ -79,12 +81,14 @@ def compare(
 
 def _cross_validated(study: Study, folds: int) -> Study:
     """Return the same study under cross-validation, trained again if it was trained."""
-    state, dataset = study.state, study.state.given.with_folds(folds)
-    anew = replace(state, given=dataset)
+    state, dataset = study.state, study.state.base.with_folds(folds)
+    anew = replace(state, base=dataset)
     if state.fitted is None:
         other = Study.from_state(anew)
     elif state.fitted.estimator is None:
-        other = Study.from_state(anew.with_fitted(Fitted(state.conditions, dataset)))
+        other = Study.from_state(
+            anew.with_fitted(Fitted(state.fitted.calibrated(None).rule, dataset))
+        )
     else:
         trained_from = state.fitted.estimator
         other = Study.from_state(replace(anew, estimator=trained_from).with_fitted(None)).train()
@@ -221,8 +225,8 @@ def _as_it_decides(fitted: Fitted, state: State, part: str) -> Decisions:
         fitted = replace(fitted, dataset=dataset)
     predictions = fitted.predictions(part)
     own = fitted.rule.policy.apply(predictions)
-    stakes = stake_columns(state.conditions, dataset.frame.iloc[dataset.positions(part)])
-    charged = state.policy.apply(with_arguments(predictions, stakes=stakes))
+    as_the_study = replace(state.policy, sample_priors=fitted.rule.policy.sample_priors)
+    charged = state.policy.apply(dataset.attached(as_the_study, predictions, part))
     rejected = own.rejected & (charged.table.reject is not None)
     return replace(
         charged,
@@ -233,57 +237,42 @@ def _as_it_decides(fitted: Fitted, state: State, part: str) -> Decisions:
     )
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class _Probabilities(Fitted):
-    """Probabilities that the user brought for all the rows, in the place of a model."""
-
-    scores: Predictions = field(kw_only=True)
-
-    @property
-    def inputs(self) -> pd.DataFrame:
-        return self.dataset.frame
-
-    def _predict(self, rows: np.ndarray) -> Predictions:
-        rule, frame = self.rule, self.dataset.frame.iloc[rows]
-        scores = replace(self.scores.take(rows), index=frame.index)
-        if rule.calibration is not None:
-            scores = replace(scores, proba=rule.calibration.apply(scores.proba))
-        stakes = stake_columns(rule, frame)
-        return with_arguments(scores, stakes=stakes, sample_priors=rule.sample_priors)
-
-
 def _of_probabilities(state: State, name: str, proba: Any) -> Fitted:
     named = isinstance(proba, pd.DataFrame) and proba.shape[1] > 1
-    scores = read_scores(proba, None if named else state.conditions.score_labels, state.costs)
+    labels = None if named or state.scores is None else state.scores.labels
+    scores = read_scores(proba, labels, state.costs)
     _check_classes(state, name, scores.classes)
-    index = state.given.frame.index
+    index = state.base.frame.index
     if len(scores) != len(index) or not (scores.index is None or index.equals(scores.index)):
         raise ValueError(
             f"The probabilities of {name!r} differ from the study's {len(index):,} rows in "
             "length or index. Give one row for each of study.rows('all')."
         )
-    rule = replace(state.conditions, classifier=None, calibration=None)
-    return _Probabilities(rule, state.given, scores=replace(scores, proba=scores.proba.copy()))
+    taken = list(state.base.frame.columns)  # they join the table as columns of scores
+    names = tuple(made_unique([*taken, *(f"{name}: {k}" for k in scores.classes)])[len(taken) :])
+    columns = pd.DataFrame(scores.proba, index, list(names), copy=True)
+    dataset = replace(state.base, frame=pd.concat([state.base.frame, columns], axis=1))
+    model = Scores(classes=scores.classes, columns=names, labels=tuple(scores.classes))
+    rows = dataset.positions("all")
+    rule = start.new_rule(dataset, rows, model, state.policy, Columns(()).only(names))
+    return Fitted(rule, dataset)
 
 
 def _of_fitted(state: State, name: str, model: Any) -> Fitted:
     _check_classes(state, name, model.classes_)
-    rule = start.first_rule(state.given, model, state.costs)
-    if not isinstance(model, DecisionRule):
-        given = state.conditions
-        rule = replace(
-            rule, stakes=given.stakes, priors=given.priors, sample_priors=given.sample_priors
-        )
-    fitted = Fitted(rule, state.given)
+    policy = state.policy
+    if isinstance(model, DecisionRule):
+        policy = start.first_policy(state.base, model.policy, None, None, None)
+    fitted = Fitted(start.rule_of_fitted(state.base, model, policy), state.base)
     fitted.predictions("test")
     return fitted
 
 
 def _check_classes(state: State, name: str, classes: Any) -> None:
-    if set(classes) != set(state.given.classes):
+    if set(classes) != set(state.base.classes):
         raise ValueError(
             f"{name!r} is for the classes {listed(classes)}, but the study's are "
-            f"{listed(state.given.classes)}. Give it the same labels: for probabilities, as the "
+            f"{listed(state.base.classes)}. Give it the same labels: for probabilities, as the "
             "column names of a DataFrame."
         )
 

@@ -9,11 +9,16 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.inputs import unseen_notes
+from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.columns.choice import choose_columns
+from rejectwidgets.columns.kinds import typed
+from rejectwidgets.columns.table import Columns
+from rejectwidgets.columns.target import Target
 from rejectwidgets.core.labels import label_array, listed
 from rejectwidgets.core.splits import Fold, Splitter
-from rejectwidgets.data.columns import choose_columns, select_columns
-from rejectwidgets.data.encoding import TableEncoder, Target
+from rejectwidgets.data.names import select_columns
+from rejectwidgets.notices import Notice
 from rejectwidgets.study.partition import Partition, Parts, full_column
 
 
@@ -95,7 +100,7 @@ class Dataset:
 
         The `needed` ones count as features, whatever they look like.
         """
-        notes: list[str] = []
+        notes: list[Notice] = []
         if columns is None:
             judged = [name for name in self.candidates if name not in needed]
             chosen, notes = choose_columns(self.frame[judged])
@@ -111,7 +116,9 @@ class Dataset:
                 f"columns= names {listed(unknown)}, which the table lacks. Choose from "
                 f"{listed(self.frame.columns, 20)}."
             )
-        return replace(self, columns=tuple(dict.fromkeys(columns)), notes=(*self.notes, *notes))
+        return replace(
+            self, columns=tuple(dict.fromkeys(columns)), notes=(*self.notes, *map(str, notes))
+        )
 
     @cached_property
     def with_calibration_part(self) -> "Dataset":
@@ -168,16 +175,25 @@ class Dataset:
     @cached_property
     def encoded(self) -> pd.DataFrame:
         """All rows as numbers, for drawing them before there is a model."""
-        return self.encoding(self.parts["train"], self.columns)[0].transform(self.frame)
+        columns, _ = self.encoding(self.parts["train"], self.columns)
+        return columns.inputs(columns.read(self.frame))
 
     def encoding(
-        self, rows: np.ndarray, columns: Sequence[Any], *, keep_nan: bool = False
-    ) -> tuple[TableEncoder, pd.DataFrame]:
-        """Fit an encoder on some rows alone, and return it with those rows, cross-fitted."""
-        weights = self.about(rows)["sample_weight"]
-        target = Target.of(self.splitter.take(rows), self.classes, weights)
-        train = select_columns(self.frame.iloc[rows], columns)
-        return TableEncoder.fit_transform(train, target, keep_nan=keep_nan)
+        self, rows: np.ndarray, names: Sequence[Any], *, keep_nan: bool = False
+    ) -> tuple[Columns, pd.DataFrame]:
+        """Fit columns on some rows alone, and return them with those rows, cross-fitted."""
+        target = Target.of(
+            self.splitter.take(rows), self.classes, self.about(rows)["sample_weight"]
+        )
+        # Typed by all rows, as a file is: the kinds are then the same in every fold.
+        train = typed(select_columns(self.frame, names)).iloc[rows]
+        columns = Columns.fit(train, encodes=True)
+        return columns.with_encoding(columns.read(train), target, keep_nan=keep_nan)
+
+    def attached(self, policy: Policy, predictions: Predictions, part: str) -> Predictions:
+        """Add a policy's stakes and shares to the predictions of a part."""
+        stakes = typed(select_columns(self.frame, policy.stake_columns))
+        return policy.attached(predictions, stakes.iloc[self.positions(part)])
 
     def positions(self, part: str) -> np.ndarray:
         """Return where a part's rows are in `frame`."""

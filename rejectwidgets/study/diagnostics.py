@@ -15,12 +15,11 @@ import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.report import Report, cost_difference
 from rejectwidgets.analysis.threshold import Constraint, Kind, percent
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.roc import area_under_roc
-from rejectwidgets.data.columns import select_columns
+from rejectwidgets.data.names import select_columns
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.state import State
@@ -59,9 +58,9 @@ def warnings_of(state: State) -> Iterator[str]:
         yield from _only_doubtful_labelled(state.fitted)
         yield from _miscalibrated(state.fitted)
         yield from test.caveats
-    yield from _moved_shares(state.given)
-    if state.conditions.score_labels is None:
-        yield from _leaking_columns(state.given)
+    yield from _moved_shares(state.base)
+    if state.scores is None:
+        yield from _leaking_columns(state.base)
 
 
 def _unmet_constraint(state: State) -> Iterator[str]:
@@ -167,7 +166,7 @@ def _only_doubtful_labelled(fitted: Fitted) -> Iterator[str]:
         doubt = labelled.cases.doubt[:MOST_ROWS]
         rows = dataset.unlabelled.head(MOST_ROWS)
         try:
-            both = np.append(doubt, rule.policy.apply(rule.predictions(rows)).cases.doubt)
+            both = np.append(doubt, rule.decisions(rule.schema.read(rows)).cases.doubt)
         except ValueError:  # rows without a label may lack their stakes too
             return
         is_labelled = np.arange(len(both)) < len(doubt)
@@ -185,12 +184,14 @@ def _only_doubtful_labelled(fitted: Fitted) -> Iterator[str]:
 @_cached
 def _miscalibrated(fitted: Fitted) -> Iterator[str]:
     rule, rows = fitted.rule, fitted.predictions("test")
-    report = Report(Policy(rule.costs, priors=rule.priors).apply(rows), confidence=0.99)
+    report = Report(replace(rule.policy, threshold=None).apply(rows), confidence=0.99)
     bins = report.top_label_calibration if len(rows.classes) > 2 else report.calibration
     beyond = (bins["low"] - bins["predicted"]).combine(bins["predicted"] - bins["high"], max)
     if np.average(beyond.clip(lower=0), weights=bins["rows"]) > LEAST_MISCALIBRATION:
         worst = bins.loc[(beyond * bins["rows"]).idxmax()]
-        remedy = "Calibrate them" if rule.calibration is None else "Calibrate them another way"
+        remedy = (
+            "Calibrate them" if rule.model.calibration is None else "Calibrate them another way"
+        )
         yield (
             f"The probabilities are miscalibrated: of the test rows given about "
             f"{worst['predicted']:.0%}, {worst['observed']:.0%} came true, so the Bayes value of θ "

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.dataset import Dataset
 
 
@@ -17,10 +17,10 @@ from rejectwidgets.study.dataset import Dataset
 class Fitted:
     """The model runs once on each part, so costs and θ are cheap to move."""
 
-    rule: DecisionRule  # with the costs that it was trained for
+    rule: DecisionRule  # with the policy that it was made under; the state has the one in force
     dataset: Dataset
     estimator: Any = None  # what it was trained from; None where it came fitted
-    encoded: pd.DataFrame | None = None  # `inputs`, where training has them already
+    prepared: "Fitted | None" = None  # one with the same columns, whose `rows` and `inputs` serve
     # Under cross-validation: the tuning rows' predictions, and the θ that each fold learned.
     out_of_fold: Predictions | None = None
     fold_thetas: tuple[float, ...] = ()
@@ -28,9 +28,14 @@ class Fitted:
     _parts: dict[str, Predictions] = field(default_factory=dict, init=False)
 
     @cached_property
+    def rows(self) -> pd.DataFrame:
+        """All rows, as the rule reads them."""
+        return self.prepared.rows if self.prepared else self.rule.schema.read(self.dataset.frame)
+
+    @cached_property
     def inputs(self) -> pd.DataFrame:
-        """All rows, as the classifier reads them."""
-        return self.rule.inputs(self.dataset.frame) if self.encoded is None else self.encoded
+        """All rows, as the model reads them."""
+        return self.prepared.inputs if self.prepared else self.rule.predictor.inputs(self.rows)
 
     def predictions(self, part: str) -> Predictions:
         """Return a part's predictions, with its truth, groups, weights and folds."""
@@ -38,25 +43,22 @@ class Fitted:
             self._parts[part] = self._predict_part(part)
         return self._parts[part]
 
-    def with_classifier(self, classifier: Any) -> "Fitted":
-        return replace(self, rule=replace(self.rule, classifier=classifier), encoded=self.inputs)
+    def with_model(self, **changes: Any) -> "Fitted":
+        """Change the model's classifier or its calibration."""
+        rule = replace(self.rule, model=replace(self.rule.model, **changes))
+        return replace(self, rule=rule, prepared=self.prepared or self)
 
     def calibrated(self, method: str | None) -> "Fitted":
         """Calibrate the model on rows that neither train it, choose θ nor judge it."""
         original = self.before_calibration or self
         if method is None:
             return original
-        plain = replace(
-            original,
-            rule=replace(original.rule, calibration=None),
-            dataset=original.dataset.with_calibration_part,
-            encoded=original.inputs,
-        )
+        dataset = original.dataset.with_calibration_part
+        plain = replace(original.with_model(calibration=None), dataset=dataset)
         folded = bool(plain.dataset.folds)
         rows = plain.predictions("tuning" if folded else "calibration").without_unseen()
         return replace(
-            plain,
-            rule=replace(plain.rule, calibration=ScoreCalibration.fit(method, rows)),
+            plain.with_model(calibration=ScoreCalibration.fit(method, rows)),
             out_of_fold=plain._cross_calibrated(method) if folded else None,
             before_calibration=original,
         )
@@ -76,14 +78,16 @@ class Fitted:
         """Predict rows, unless that was done while they were `held_out`, and add their truth."""
         dataset, about = self.dataset, self.dataset.about(rows)
         return replace(
-            self._predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
+            self.predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
             truth=dataset.truth[rows],
             groups=about["groups"],
             weights=about["sample_weight"],
         )
 
-    def _predict(self, rows: np.ndarray) -> Predictions:
-        return self.rule.predictions(self.dataset.frame.iloc[rows], self.inputs.iloc[rows])
+    def predict(self, rows: np.ndarray) -> Predictions:
+        read = self.rows.iloc[rows]
+        predictions = self.rule.predictor.predict(read, self.inputs.iloc[rows])
+        return self.rule.policy.attached(predictions, read)
 
     def _cross_calibrated(self, method: str) -> Predictions:
         tuning, rows = self.predictions("tuning"), self.dataset.parts["tuning"]

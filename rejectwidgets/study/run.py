@@ -12,21 +12,19 @@ from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
 
-from rejectwidgets.analysis.inputs import with_arguments
+from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions, concatenate
 from rejectwidgets.core.costs import Costs
-from rejectwidgets.data.columns import select_columns
-from rejectwidgets.data.sketch import RowSketch
+from rejectwidgets.data.names import select_columns
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
-from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
-from rejectwidgets.estimators.explanation import with_background
 from rejectwidgets.estimators.fitting import fit_classifier, unfitted_copy
 from rejectwidgets.estimators.frames import fitted_columns, names_categories
 from rejectwidgets.estimators.nesting import takes_nan, takes_text
-from rejectwidgets.estimators.rule_rows import with_schema
+from rejectwidgets.rule.model import Classifier
+from rejectwidgets.rule.sketch import RowSketch
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
-from rejectwidgets.study.start import cost_settings
+from rejectwidgets.study.start import cost_settings, new_rule
 from rejectwidgets.study.thresholds import own_threshold
 
 # A model with one of these in it does its own encoding, and gets the rows as they are.
@@ -57,14 +55,12 @@ Step = tuple[Fitted | None, Progress]  # there is no model to show until the fol
 class Run:
     """Trains a copy of `estimator` on each fold, then on the train rows, from any thread.
 
-    `rule` brings the costs, stakes and priors. A `warm` classifier is trained on instead.
+    A `warm` classifier is trained on instead.
     """
 
-    def __init__(
-        self, estimator: Any, dataset: Dataset, rule: DecisionRule, warm: Any = None
-    ) -> None:
+    def __init__(self, estimator: Any, dataset: Dataset, policy: Policy, warm: Any = None) -> None:
         dataset.check_trainable()
-        self._estimator, self._dataset, self._rule, self._warm = estimator, dataset, rule, warm
+        self._estimator, self._dataset, self._policy, self._warm = estimator, dataset, policy, warm
         self._steps = self._train()
         self._lock = threading.Lock()
         self._error: BaseException | None = None
@@ -90,58 +86,45 @@ class Run:
     def _train(self) -> Iterator[Step]:
         dataset, n_folds = self._dataset, len(self._dataset.folds)
         out_of_fold, fold_thetas = (yield from self._cross_validate()) if n_folds else (None, ())
-        for fitted, progress in self._fit(self._rule, dataset.parts["train"], n_folds):
+        for fitted, progress in self._fit(dataset.parts["train"], n_folds):
             yield replace(fitted, out_of_fold=out_of_fold, fold_thetas=fold_thetas), progress
 
     def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[float, ...]]]:
         dataset, held_out, thetas = self._dataset, [], []
         for k, fold in enumerate(dataset.folds):
-            seen = np.unique(dataset.truth[fold.train])
-            for fitted, progress in self._fit(self._rule_for(seen, k), fold.train, k):  # noqa: B007
+            for fitted, progress in self._fit(fold.train, k):  # noqa: B007
                 yield None, progress
-            rows = dataset.frame.iloc[fold.held_out]
-            found = fitted.rule.predictions(rows, fitted.inputs.iloc[fold.held_out])
-            proba = np.zeros((len(rows), len(dataset.classes)))
-            proba[:, seen] = found.proba
+            found = fitted.predict(fold.held_out)
+            proba = np.zeros((len(found), len(dataset.classes)))
+            proba[:, np.unique(dataset.truth[fold.train])] = found.proba
             held_out.append(replace(found, proba=proba, classes=dataset.classes, stakes=None))
-            thetas.append(own_threshold(replace(self._rule, classifier=fitted.rule.classifier)))
+            thetas.append(own_threshold(fitted.rule.model, self._policy, dataset.classes).theta)
         order = np.concatenate([fold.held_out for fold in dataset.folds]).argsort()
-        out_of_fold = with_arguments(
-            concatenate(held_out).take(order),
-            stakes=stake_columns(self._rule, dataset.frame.iloc[dataset.parts["tuning"]]),
-            sample_priors=self._rule.sample_priors,
-        )
-        return out_of_fold, tuple(cast(float, threshold.theta) for threshold in thetas)
+        out_of_fold = dataset.attached(self._policy, concatenate(held_out).take(order), "tuning")
+        return out_of_fold, cast(tuple[float, ...], tuple(thetas))
 
-    def _rule_for(self, seen: np.ndarray, k: int) -> DecisionRule:
-        """A fold that lacks a class has no costs or shares for the rest, so it takes defaults."""
-        classes = self._dataset.classes
-        if len(seen) < 2:
+    def _fit(self, rows: np.ndarray, k: int) -> Iterator[tuple[Fitted, Progress]]:
+        """Train the `k`-th model of the run, and its encoding, on some rows."""
+        dataset, n_folds, policy = self._dataset, len(self._dataset.folds), self._policy
+        classes = dataset.classes[np.unique(dataset.truth[rows])]
+        if len(classes) < 2:
             raise ValueError(
                 f"The train rows of fold {k + 1} are all of one class, so there is nothing to "
                 "learn. Ask for fewer folds, or bring more rows of the other classes."
             )
-        if len(seen) == len(classes):
-            return self._rule
-        return DecisionRule(classes_=classes[seen], costs=Costs(), theta_=0.0)
-
-    def _fit(
-        self, rule: DecisionRule, rows: np.ndarray, k: int
-    ) -> Iterator[tuple[Fitted, Progress]]:
-        """Train the `k`-th model of the run, and its encoding, on some rows."""
-        dataset, n_folds = self._dataset, len(self._dataset.folds)
-        model = _prepared(self._estimator, rule.costs) if self._warm is None else self._warm
+        if len(classes) < len(dataset.classes):  # it has no costs or shares for the rest
+            policy = Policy(Costs())
+        model = _prepared(self._estimator, policy.costs) if self._warm is None else self._warm
         raw = any(isinstance(part, _READS_RAW_ROWS) for part in model.get_params().values())
         raw = raw or names_categories(model) or takes_text(model)
         inner = getattr(model, "estimator", None)  # a frozen one has its own columns
-        columns = tuple(fitted_columns(inner, dataset.frame.columns) or dataset.columns)
-        train = select_columns(dataset.frame.iloc[rows], columns)
-        encoder, X = None, None
+        names = tuple(fitted_columns(inner, dataset.frame.columns) or dataset.columns)
+        columns, X = None, None
         if not raw:
-            encoder, X = dataset.encoding(rows, columns, keep_nan=takes_nan(model))
-        rule = replace(rule, encoder=encoder, columns=columns, train_rows=RowSketch.of(train))
-        rule = with_schema(rule, dataset.frame.iloc[rows], dataset.about(rows)["sample_weight"])
-        rule = with_background(rule, dataset.frame.iloc[rows])
+            columns, X = dataset.encoding(rows, names, keep_nan=takes_nan(model))
+        untrained = Classifier(classes=classes, columns=names, classifier=model)
+        sketch = RowSketch.of(select_columns(dataset.frame.iloc[rows], names))
+        rule = replace(new_rule(dataset, rows, untrained, policy, columns), train_rows=sketch)
         unfitted = Fitted(rule, dataset, self._estimator)
         X = unfitted.inputs.iloc[rows] if X is None else X
         y = dataset.classes[dataset.truth[rows]]
@@ -150,7 +133,7 @@ class Run:
             progress = replace(
                 step, stage=which + step.stage, share=(k + step.share) / (n_folds + 1)
             )
-            yield unfitted.with_classifier(step.classifier), progress
+            yield unfitted.with_model(classifier=step.classifier), progress
 
 
 def _fit_steps(model: Any, X: Any, y: np.ndarray, about: dict[str, Any]) -> Iterator[Progress]:

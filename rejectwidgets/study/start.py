@@ -1,9 +1,8 @@
-"""What a study starts from: the user's model, stakes and priors, as one decision rule."""
+"""What a study starts from: the user's model, and a policy of costs, stakes and priors."""
 
 from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -14,18 +13,22 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from rejectwidgets.analysis.inputs import check_sample_priors, read_priors, read_stakes
+from rejectwidgets.analysis.inputs import check_sample_priors, read_priors
+from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.columns.background import typical_rows
+from rejectwidgets.columns.kinds import kind_of, typed
+from rejectwidgets.columns.table import Columns
+from rejectwidgets.columns.words import Words
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
-from rejectwidgets.data.values import kind_of
+from rejectwidgets.data.names import select_columns
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
-from rejectwidgets.estimators.decision_rule import DecisionRule, stake_columns
-from rejectwidgets.estimators.explanation import with_background
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step, nested, takes_text
-from rejectwidgets.estimators.rule_rows import with_schema
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.model import Classifier, Model
 from rejectwidgets.study.dataset import Dataset
 
 
@@ -81,8 +84,8 @@ def with_columns_for(model: Any, dataset: Dataset, columns: Any, *, fitted: bool
     if columns is not None or fitted:
         return dataset.with_columns(dataset.candidates if columns is None else columns)
     if takes_text(model):
-        kinds = {name: kind_of(dataset.frame[name]) for name in dataset.candidates}
-        return dataset.with_columns(name for name, kind in kinds.items() if kind == "category")
+        frame = typed(dataset.frame[list(dataset.candidates)])
+        return dataset.with_columns(n for n, c in frame.items() if issubclass(kind_of(c), Words))
     named = [
         name
         for part in nested(model)
@@ -94,57 +97,80 @@ def with_columns_for(model: Any, dataset: Dataset, columns: Any, *, fitted: bool
     return dataset.with_columns(None, named)
 
 
-def first_rule(dataset: Dataset, model: Any, costs: Costs) -> DecisionRule:
-    """Make the rule of a fitted model or, for None, the one that training will complete."""
-    if isinstance(model, DecisionRule):  # the folds of the study that it came from are not these
-        return model.with_threshold(replace(model.threshold, fold_thetas=(), fallback_folds=()))
-    columns = tuple(fitted_columns(model, dataset.frame.columns) or dataset.columns)
-    if getattr(model, "n_features_in_", len(columns)) != len(columns):
-        raise ValueError(
-            f"The model was fitted on {model.n_features_in_} columns with no names, and the table "
-            f"has {listed(columns)}. Name the model's, in its order, with columns=."
-        )
-    return DecisionRule(
-        classes_=dataset.classes,
-        costs=costs,
-        theta_=costs.bayes_theta(dataset.classes),
-        classifier=deepcopy(model),  # a later refit by the caller must not reach the study
-        columns=columns,
-    )
-
-
-def with_conditions(
-    rule: DecisionRule, dataset: Dataset, stakes: Any, priors: Any, sample_priors: Any
-) -> DecisionRule:
-    """Add stakes and priors to a rule, checking them against all rows now rather than later."""
-    classes, given = dataset.classes.tolist(), rule
+def first_policy(
+    dataset: Dataset, policy: Policy, stakes: Any, priors: Any, sample_priors: Any
+) -> Policy:
+    """Add stakes and priors to a policy, checking them against all rows now rather than later."""
+    classes, before = dataset.classes, policy
     if stakes is not None:
-        by_class = dict(stakes) if isinstance(stakes, Mapping) else dict.fromkeys(classes, stakes)
-        if any(
-            hasattr(name, "__len__") and not isinstance(name, str) for name in by_class.values()
-        ):
+        is_by_class = isinstance(stakes, Mapping)
+        by_class = dict(stakes) if is_by_class else dict.fromkeys(classes.tolist(), stakes)
+        if any(hasattr(n, "__len__") and not isinstance(n, str) for n in by_class.values()):
             raise TypeError("A study's stakes name a column: give 'amount' or {'fraud': 'amount'}.")
-        rule = replace(rule, stakes=by_class)
+        policy = replace(policy, stakes=by_class)
     check_sample_priors(priors, sample_priors)
     if priors is not None:
         learned = sample_priors
         if learned is None:
-            learned = rule.sample_priors or dataset.shares()
-        read_priors(priors, dataset.classes)
-        read_priors(learned, dataset.classes, "sample_priors")
-        rule = replace(rule, priors=dict(priors), sample_priors=dict(learned))
-    if rule.classifier is not None and rule.schema is None and rule.encoder is None:
-        rule = with_schema(rule, dataset.frame, dataset.weights)  # its own train rows are not known
-    if rule.classifier is not None and rule.background is None:
-        rule = with_background(rule, dataset.frame)
-    blank = Predictions(proba=np.empty((len(dataset.frame), len(classes))), classes=rule.classes_)
-    read_stakes(stake_columns(rule, dataset.frame), blank)
-    conditions, bayes = (
-        attrgetter("stakes", "priors", "sample_priors"),
-        rule.costs.bayes_theta(classes),
-    )
-    if conditions(rule) == conditions(given):
-        return rule
-    was_chosen = rule.theta_ != bayes or rule.threshold.constraint is not None
+            learned = policy.sample_priors or dataset.shares()
+        read_priors(priors, classes)
+        read_priors(learned, classes, "sample_priors")
+        policy = replace(policy, priors=dict(priors), sample_priors=dict(learned))
+    blank = Predictions(proba=np.empty((len(dataset.frame), len(classes))), classes=classes)
+    dataset.attached(policy, blank, "all")
+    threshold, bayes = policy.threshold_for(classes), policy.costs.bayes_theta(classes)
+    if policy == before:  # the folds of the study that it came from are not these
+        return replace(policy, threshold=replace(threshold, fold_thetas=(), fallback_folds=()))
+    was_chosen = threshold.theta != bayes or threshold.constraint is not None
     unmet = "It was chosen for other stakes or priors. Choose θ again." if was_chosen else ""
-    return rule.with_threshold(Threshold(bayes, Kind.BAYES, unmet=unmet))
+    return replace(policy, threshold=Threshold(bayes, Kind.BAYES, unmet=unmet))
+
+
+def rule_of_fitted(dataset: Dataset, fitted: Any, policy: Policy) -> DecisionRule:
+    """Make the rule of a fitted classifier, or give a rule what it lacks to be studied.
+
+    Where its own train rows are not known, the study's rows stand in for them.
+    """
+    rows = dataset.positions("all")
+    if not isinstance(fitted, DecisionRule):
+        names = tuple(fitted_columns(fitted, dataset.frame.columns) or dataset.columns)
+        if getattr(fitted, "n_features_in_", len(names)) != len(names):
+            raise ValueError(
+                f"The model was fitted on {fitted.n_features_in_} columns with no names, and the "
+                f"table has {listed(names)}. Name the model's, in its order, with columns=."
+            )
+        # A copy, as a later refit by the caller must not reach the study.
+        model = Classifier(classes=dataset.classes, columns=names, classifier=deepcopy(fitted))
+        return new_rule(dataset, rows, model, policy)
+    rule = fitted.with_threshold(policy.threshold_for(dataset.classes))
+    is_bare = not (rule.schema.encodes or any(column.profile for column in rule.schema))
+    columns = None if is_bare and rule.classifier is not None else rule.schema
+    studied = new_rule(dataset, rows, rule.model, policy, columns)
+    background = studied.background if rule.background is None else rule.background
+    return replace(rule, schema=studied.schema, policy=policy, background=background)
+
+
+def new_rule(
+    dataset: Dataset, rows: np.ndarray, model: Model, policy: Policy, columns: Columns | None = None
+) -> DecisionRule:
+    """Make a rule from some rows. Left out, `columns` are fitted for a model of raw cells."""
+    train, is_new = dataset.frame.iloc[rows], columns is None or dataset.trains
+    if columns is None:
+        columns = Columns.fit(select_columns(train, model.columns).infer_objects())
+    others = [name for name in policy.stake_columns if name not in columns.names]
+    stakes = Columns.fit(typed(select_columns(dataset.frame, others)).iloc[rows])
+    schema = replace(columns, columns=columns.columns + stakes.columns)
+    schema = schema.only([*model.columns, *policy.stake_columns])
+    if is_new:
+        schema = schema.weighted(train, dataset.about(rows)["sample_weight"])
+    features, background = schema.only(model.columns), None
+    if isinstance(model, Classifier):
+        background = typical_rows(features, features.read(train), dataset.truth[rows])
+    return DecisionRule(
+        schema=schema,
+        model=model,
+        policy=policy,
+        background=background,
+        group=dataset.partition.group,
+        time=dataset.partition.time,
+    )

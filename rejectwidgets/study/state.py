@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
 from rejectwidgets.core.costs import Costs, check_costs
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.model import Scores
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.run import Run
@@ -28,10 +29,8 @@ NOT_TRAINED = "The study is not trained yet. Press Train, or call study.train().
 class State:
     """Immutable, so a change is whole or not made, and can be taken back."""
 
-    given: Dataset  # as it is divided without calibration
-    conditions: DecisionRule  # holds the stakes and priors, which training completes to a rule
-    costs: Costs
-    threshold: Threshold
+    base: Dataset  # as it is divided without calibration
+    policy: Policy
     estimator: Any = None
     calibration: str | None = None
     fitted: Fitted | None = None
@@ -41,11 +40,11 @@ class State:
     _decisions: dict[str, Decisions] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        self.policy.check_unseen(self.given.unseen, self.given.classes)
+        self.policy.check_unseen(self.base.unseen, self.base.classes)
 
     @property
     def dataset(self) -> Dataset:
-        return self.given if self.calibration is None else self.given.with_calibration_part
+        return self.base if self.calibration is None else self.base.with_calibration_part
 
     @property
     def theta(self) -> Any:
@@ -60,8 +59,18 @@ class State:
         return None if self.fitted is None else self.fitted.rule.classifier
 
     @property
-    def policy(self) -> Policy:
-        return Policy(self.costs, self.threshold, self.conditions.priors)
+    def costs(self) -> Costs:
+        return self.policy.costs
+
+    @property
+    def threshold(self) -> Threshold:
+        return self.policy.threshold_for(self.base.classes)
+
+    @property
+    def scores(self) -> Scores | None:
+        """The model, where the rows bring their own probabilities."""
+        model = self.fitted and self.fitted.rule.model
+        return model if isinstance(model, Scores) else None
 
     @property
     def trained(self) -> Fitted:
@@ -72,8 +81,7 @@ class State:
 
     @cached_property
     def rule(self) -> DecisionRule:
-        rule = replace(self.trained.rule, costs=self.costs).with_threshold(self.threshold)
-        tuning = self.decisions("tuning")
+        rule, tuning = replace(self.trained.rule, policy=self.policy), self.decisions("tuning")
         shortlists, counts = ShortlistCalibration.fit(tuning), tuning.effective_counts
         return replace(rule, shortlist_calibration=shortlists, tuning_counts=counts)
 
@@ -87,22 +95,23 @@ class State:
         warm = None
         if self.moved and self.trained.estimator is self.estimator:
             warm = copy(self.classifier).set_params(warm_start=True, costs=self.costs)
-        return Run(self.estimator, self.given, replace(self.conditions, costs=self.costs), warm)
+        return Run(self.estimator, self.base, self.policy, warm)
 
     def with_costs(self, costs: Any) -> "State":
         costs = check_costs(costs)
         if costs == self.costs:
             return self
-        return replace(self, costs=costs).renewed(bayes_threshold(costs, self.given.classes))
+        state = replace(self, policy=replace(self.policy, costs=costs))
+        return state.renewed(bayes_threshold(costs, self.base.classes))
 
     def with_theta(self, theta: Any) -> "State":
         """Set θ by hand, which ends a constraint; None stands for the Bayes value."""
-        classes = self.given.classes
-        bayes, given = bayes_threshold(self.costs, classes), given_threshold(theta, classes)
-        if given is not None and given.theta == self.theta:
+        classes = self.base.classes
+        bayes, asked = bayes_threshold(self.costs, classes), read_threshold(theta, classes)
+        if asked is not None and asked.theta == self.theta:
             return self
-        threshold = bayes if given is None or given.theta == bayes.theta else given
-        return self if threshold == self.threshold else replace(self, threshold=threshold)
+        threshold = bayes if asked is None or asked.theta == bayes.theta else asked
+        return self if threshold == self.threshold else self._with(threshold)
 
     def with_constraint(self, constraint: Constraint) -> "State":
         """Choose θ on the tuning rows, or raise where none keeps the constraint."""
@@ -110,18 +119,18 @@ class State:
         threshold = chosen_on(tuning, constraint, self.trained)
         if self.dataset.folds:
             threshold = cross_fitted(threshold, self.policy, tuning, self.dataset)
-        return replace(self, threshold=threshold)
+        return self._with(threshold)
 
     def with_standing_constraint(self, constraint: Constraint) -> "State":
         """Ask for a constraint even where it can't be met now."""
-        bayes = bayes_threshold(self.costs, self.given.classes)
+        bayes = bayes_threshold(self.costs, self.base.classes)
         asked = replace(bayes, constraint=constraint if constraint.has_limit else None)
-        return replace(self, threshold=asked).renewed(bayes)
+        return self._with(asked).renewed(bayes)
 
     def with_estimator(self, estimator: Any) -> "State":
         if estimator is self.estimator:
             return self
-        self.given.check_trainable()
+        self.base.check_trainable()
         check_estimator(estimator)
         return replace(self, estimator=unfitted_copy(estimator))
 
@@ -136,10 +145,10 @@ class State:
         self, fitted: Fitted | None, *, finished: bool = False, moved: bool = False
     ) -> "State":
         """Take a model with its own θ, or forget the model."""
-        threshold = bayes_threshold(self.costs, self.given.classes)
+        threshold = bayes_threshold(self.costs, self.base.classes)
         if fitted is not None:
             fitted = fitted.calibrated(self.calibration)
-            threshold = own_threshold(replace(fitted.rule, costs=self.costs))
+            threshold = own_threshold(fitted.rule.model, self.policy, self.base.classes)
         if fitted is not None and threshold.kind == Kind.LEARNED:
             threshold = replace(threshold, fold_thetas=fitted.fold_thetas)
         return replace(self, fitted=fitted, finished=finished, moved=moved).renewed(threshold)
@@ -151,20 +160,24 @@ class State:
                 "prototype would change none of them. Make a study without folds= to move one."
             )
         model = self.classifier.with_prototype(index, position)
-        fitted = self.trained.calibrated(None).with_classifier(model).calibrated(self.calibration)
+        fitted = self.trained.calibrated(None).with_model(classifier=model)
+        fitted = fitted.calibrated(self.calibration)
         # A θ that was chosen for the old model keeps its value, but not its claim.
         unclaimed = self.threshold.kind in (Kind.BAYES, Kind.LEARNED)
         threshold = Threshold(self.theta, self.threshold.kind if unclaimed else Kind.MANUAL)
         return replace(self, fitted=fitted, finished=False, moved=True).renewed(threshold)
 
+    def _with(self, threshold: Threshold) -> "State":
+        return replace(self, policy=replace(self.policy, threshold=threshold))
+
     def renewed(self, fallback: Threshold) -> "State":
         """Keep the constraint after a change of costs or model; until it can be met, fall back."""
         constraint = self.threshold.constraint
-        state = replace(self, threshold=fallback)
+        state = self._with(fallback)
         if constraint is None:
             return state
         try:
             return state.with_constraint(constraint)
         except ValueError as error:
             unmet = replace(fallback, constraint=constraint, unmet=str(error))
-            return replace(self, threshold=unmet)
+            return self._with(unmet)

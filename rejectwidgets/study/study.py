@@ -9,15 +9,17 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import ARGUMENTS, read_scores, with_arguments
-from rejectwidgets.analysis.policy import Policy, given_threshold
+from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Threshold
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed, plain
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.estimators.score_calibration import from_logits
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.model import Scores
 from rejectwidgets.study import start
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.diagnostics import warnings_of
@@ -124,23 +126,16 @@ class Study(ObservableState):
         dataset = dataset_of_table(data, target, classes, partition, sample_weight)
         dataset = start.with_columns_for(model, dataset, columns, fitted=fitted)
         costs = start.costs_of(model) if costs is None else check_costs(costs)
-        rule = start.first_rule(dataset, model if fitted else None, costs)
-        rule = start.with_conditions(rule, dataset, stakes, priors, sample_priors)
+        policy = model.policy if isinstance(model, DecisionRule) else Policy(costs)
+        policy = start.first_policy(dataset, policy, stakes, priors, sample_priors)
         if baseline is not None and not isinstance(baseline, DecisionRule):
             raise TypeError("baseline is the rule in use. Give study.model, or a loaded rule.")
-        state = State(
-            given=dataset,
-            conditions=rule,
-            costs=rule.costs,
-            threshold=rule.threshold,
-            baseline=baseline,
-        )
+        state = State(base=dataset, policy=policy, baseline=baseline)
+        studied = Fitted(start.rule_of_fitted(dataset, model, policy), dataset) if fitted else None
         if isinstance(model, DecisionRule):
-            state = replace(state, fitted=Fitted(rule, dataset)).with_costs(costs)
-        elif fitted:
-            state = state.with_fitted(Fitted(rule, dataset))
+            state = replace(state, fitted=studied).with_costs(costs)
         else:
-            state = state.with_fitted(None).with_estimator(model)
+            state = state.with_fitted(studied) if fitted else state.with_estimator(model)
         super().__init__(state)
 
     @classmethod
@@ -193,13 +188,17 @@ class Study(ObservableState):
             group=group, time=time, split=split, folds=folds, random_state=random_state
         )
         dataset = dataset_of_scores(y, proba, scores, labels, frame, partition, sample_weight)
-        rule = start.first_rule(dataset, None, costs)
-        rule = replace(rule, score_labels=tuple(map(plain, labels)), logits=bool(logits))
-        rule = start.with_conditions(rule, dataset, stakes, priors, sample_priors)
-        state = State(given=dataset, conditions=rule, costs=costs, threshold=rule.threshold)
-        return cls.from_state(
-            state.with_fitted(Fitted(rule, dataset)).with_calibration(calibration)
+        policy = start.first_policy(dataset, Policy(costs), stakes, priors, sample_priors)
+        model = Scores(
+            classes=dataset.classes,
+            columns=dataset.columns,
+            labels=tuple(map(plain, labels)),
+            logits=bool(logits),
         )
+        columns = Columns(()).only(dataset.columns)
+        rule = start.new_rule(dataset, dataset.positions("all"), model, policy, columns)
+        state = State(base=dataset, policy=policy).with_fitted(Fitted(rule, dataset))
+        return cls.from_state(state.with_calibration(calibration))
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{len(rows)} {part}" for part, rows in self.dataset.parts.items())
@@ -415,7 +414,7 @@ class Study(ObservableState):
         if (labels := rest.pop("labels", None)) is not None and list(labels) != list(self.classes):
             raise ValueError(f"The study's classes are {listed(self.classes)}. Leave out labels=.")
         if "theta" in rest:
-            policy = replace(policy, threshold=given_threshold(rest.pop("theta"), self.classes))
+            policy = replace(policy, threshold=read_threshold(rest.pop("theta"), self.classes))
         if "priors" in rest:
             policy = replace(policy, priors=rest.pop("priors"))
         about_rows = {name: rest.pop(name) for name in ARGUMENTS if name in rest}

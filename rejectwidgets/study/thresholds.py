@@ -14,8 +14,8 @@ from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.rule.model import Model
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.start import costs_of
@@ -25,14 +25,14 @@ def bayes_threshold(costs: Costs, classes: Any) -> Threshold:
     return Threshold(costs.bayes_theta(classes), Kind.BAYES)
 
 
-def own_threshold(rule: DecisionRule) -> Threshold:
-    """Return the classifier's θ where it was made for these conditions, else the Bayes value."""
-    last, _ = final_step(rule.classifier)
-    plain = rule.priors is None and rule.stakes is None and rule.calibration is None
+def own_threshold(model: Model, policy: Policy, classes: np.ndarray) -> Threshold:
+    """Return the classifier's θ where it was made for this policy, else the Bayes value."""
+    last, _ = final_step(getattr(model, "classifier", None))
+    plain = policy.priors is None and policy.stakes is None and model.calibration is None
     asked_for = isinstance(last, ChowClassifier) and last.theta is not None
-    if (plain or asked_for) and isinstance(last, DecidesMixin) and costs_of(last) == rule.costs:
+    if (plain or asked_for) and isinstance(last, DecidesMixin) and costs_of(last) == policy.costs:
         return Threshold(last.theta_, Kind.LEARNED)
-    return bayes_threshold(rule.costs, rule.classes_)
+    return bayes_threshold(policy.costs, classes)
 
 
 def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Threshold:

@@ -12,7 +12,7 @@ from distributed import Client, LocalCluster, WorkerPlugin
 
 import rejectwidgets as rw
 from rejectwidgets.cli import main
-from rejectwidgets.export import scoring
+from rejectwidgets.rule import scoring
 from tests.data.saved_forms import loans
 
 N_PARTS, PART_ROWS = 8, 50

@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
 from rejectwidgets.cli import main
@@ -135,12 +136,11 @@ def last_row_with(column, value):
         (b"", "holds no table"),
         (text([row[:3] + row[4:] for row in cells()]), "lack the columns ['age']"),
         (last_row_with("age", "old\nage"), "'age' holds 'old\\nage' in row 282"),
-        (last_row_with("amount", "inf"), "'amount' holds inf in row 282"),
         (last_row_with("opened", "45296"), "needs a date"),
         (last_row_with("age", "1")[:-30], "Row 282 has"),
         (FORMS["xlsx"][:900], "damaged"),
     ],
-    ids=["empty", "column", "word", "infinite", "date", "cut", "xlsx"],
+    ids=["empty", "column", "word", "date", "cut", "xlsx"],
 )
 def test_bad_input_gives_one_line_and_no_output(decide, tmp_path, monkeypatch, table, message):
     monkeypatch.setattr(source, "chunk_rows", lambda _: 60)
@@ -178,6 +178,9 @@ def test_a_bare_classifier_goes_by_name_or_else_by_position(decide):
     rw.save(named, "model.rw")
     assert decide(FORMS["decimal commas"])[0] == 0
     assert_decided(named.decide(X))
+    assert decide(last_row_with("age", ""), "--reasons")[0] == 0
+    assert "'age' is blank" in pd.read_csv("out.csv")["decision_why"].iloc[-1]
+    rw.save(rw.ChowClassifier(LogisticRegression()).fit(X, y), "model.rw")
     assert "'age' has no value in row 282" in decide(last_row_with("age", ""))[1]
     rw.save(unnamed, "model.rw")
     assert "2 columns with no names" in decide(FORMS["clean"])[1]

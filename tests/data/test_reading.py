@@ -12,8 +12,8 @@ import polars as pl
 import pytest
 
 import rejectwidgets as rw
+from rejectwidgets.columns.choice import choose_columns
 from rejectwidgets.data import limits
-from rejectwidgets.data.columns import choose_columns
 from rejectwidgets.data.reading import source
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.notices import DataWarning, FileError, InputError

@@ -90,7 +90,7 @@ def test_the_new_rule_reads_files_as_the_old_one_did(tmp_path):
     deployment, (rows, truth) = rw.Deployment(tmp_path / "d.db", rule=model), cases(600)
     deployment.decide(saved(rows, "next.csv"), id_column="ticket")
     deployment.record(truth)
-    old, new = (r.schema.fields for r in (model, deployment.study().train().model))
+    old, new = (r.schema.columns for r in (model, deployment.study().train().model))
     assert [(f.name, f.kind, f.unit, f.marks) for f in new] == [
         (f.name, f.kind, f.unit, f.marks) for f in old
     ]

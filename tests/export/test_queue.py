@@ -63,7 +63,7 @@ def test_every_queue_has_far_rows_first_and_the_same_order_and_shortlists(tmp_pa
     frame = rw.example("blobs", n_rows=1500)
     study = rw.Study(frame, "label", model=model, costs=rw.Costs(reject=0.03)).train()
     rows = rw.example("blobs", n_rows=300, random_state=1)
-    rows.loc[200, "x1"] = 40
+    rows.loc[200, ["x1", "x2"]] = 40
     queue = rw.review_queue(study, rows, reasons=False)
     far = queue["decision_saving"].isna()
     assert far[200] and far.is_monotonic_decreasing

@@ -13,6 +13,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
+from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.storage import archive, rules
 from tests.data.saved_forms import loans
 
@@ -90,13 +91,14 @@ def test_a_rule_for_scores_applies_to_probabilities(columns, path):
 
 @pytest.mark.parametrize("theta", [np.inf, -np.inf])
 def test_an_infinite_theta_is_still_strict_json(study, path, theta):
-    assert again(replace(study.model, theta_=theta), path).theta_ == theta
+    assert again(study.model.with_threshold(Threshold(theta)), path).theta_ == theta
     json.loads(zipfile.ZipFile(path).read("model.json"), parse_constant=pytest.fail)
 
 
 def test_the_file_holds_json_and_arrays_of_numbers_alone(saved):
     with np.load(saved, allow_pickle=False) as members:
-        assert all(members[name].dtype.kind in "if" for name in members if name != "model.json")
+        others = set(members) - {"model.json", "members/0.arrow"}  # that is the background
+        assert all(members[name].dtype.kind in "if" for name in others)
         assert b"sklearn" not in members["model.json"]
 
 
@@ -106,9 +108,10 @@ def test_saving_what_was_loaded_gives_the_same_bytes(saved):
     assert saved.read_bytes() == before
 
 
-def test_every_field_of_a_rule_is_in_the_format():
-    apart = {"classes_", "classifier", "theta_", "theta_source", "id", "saved_at"}
-    assert {field.name for field in fields(rw.DecisionRule)} - apart == set(rules.FIELDS)
+def test_every_field_of_a_rule_is_in_the_format(study):
+    saved = rules.write_rule(study.model)
+    assert {field.name for field in fields(rw.DecisionRule) if field.init} == set(saved)
+    assert {field.name for field in fields(study.policy)} == set(saved["policy"])
 
 
 def test_a_file_has_an_id_and_a_date_which_a_changed_rule_loses(study, path):
@@ -116,7 +119,7 @@ def test_a_file_has_an_id_and_a_date_which_a_changed_rule_loses(study, path):
     first = again(study.model, path)
     assert before <= datetime.fromisoformat(first.saved_at) <= datetime.now(UTC)
     assert again(replace(study.model), path).id == first.id
-    changed = replace(first, theta_=0.1)
+    changed = first.with_threshold(Threshold(0.1))
     assert (study.model.id, changed.id, changed.saved_at) == (None, None, None)
     assert again(changed, path).id not in (None, first.id)
 
@@ -131,7 +134,7 @@ def test_what_is_not_stored_says_what_to_do(study, path):
     with pytest.raises(ValueError, match="Fit it first"):
         rw.save(small(), path)
     with pytest.raises(ValueError, match="astype"):
-        rw.save(replace(study.model, columns=(("a", "b"),)), path)
+        rw.save(replace(study.model, model=replace(study.model.model, columns=(("a", "b"),))), path)
     assert not path.exists()
 
 
@@ -141,7 +144,7 @@ def test_a_save_that_fails_leaves_the_old_model(study, saved, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(OSError, match="No space"):
-        rw.save(replace(study.model, theta_=0.9), saved)
+        rw.save(study.model.with_threshold(Threshold(0.9)), saved)
     assert list(saved.parent.iterdir()) == [saved]
     assert rw.load(saved).theta_ == 0.3
 
@@ -187,13 +190,13 @@ def test_a_foreign_file_is_refused(path):
     [
         (lambda d, _: d.update(version=4), "format 4.*Upgrade"),
         (lambda d, _: d.update(format="other"), "not a rejectwidgets model"),
-        (lambda d, _: d["rule"].pop("costs"), "lacks 'costs'"),
-        (lambda d, _: d["rule"]["threshold"].update(theta="nan"), "damaged"),
-        (lambda d, _: d["rule"]["encoder"]["features"].pop(), "different columns"),
+        (lambda d, _: d["rule"]["policy"].pop("costs"), "lacks 'costs'"),
+        (lambda d, _: d["rule"]["policy"]["threshold"].update(theta="nan"), "damaged"),
+        (lambda d, _: d["rule"]["schema"]["columns"].pop(1), "different columns"),
         (lambda d, _: d.update(classifier=None), "different classes"),
         (lambda d, _: d.update(classifier=None, rule=None), "neither"),
         (lambda d, _: d["classifier"]["arrays"].pop("theta"), "damaged.*theta"),
-        (lambda _, members: members.pop("members/0.npy"), "damaged.*members/0"),
+        (lambda _, members: members.pop("members/1.npy"), "damaged.*members/1"),
     ],
 )
 def test_a_newer_or_edited_file_is_refused(saved, change, message):
@@ -203,8 +206,8 @@ def test_a_newer_or_edited_file_is_refused(saved, change, message):
 
 
 def test_a_member_that_is_named_many_times_is_refused(saved):
-    rewrite(saved, lambda d, _: d.update(more=[{"$member": "members/0.npy"}] * 22))
-    with pytest.raises(ValueError, match=r"names members/0\.npy more than once"):
+    rewrite(saved, lambda d, _: d.update(more=[{"$member": "members/1.npy"}] * 22))
+    with pytest.raises(ValueError, match=r"names members/1\.npy more than once"):
         rw.load(saved)
 
 
@@ -215,7 +218,7 @@ def test_a_pickled_array_is_never_opened(saved, tmp_path):
 
     array = io.BytesIO()
     np.save(array, np.array([Touches()]))
-    rewrite(saved, lambda _, members: members.update({"members/0.npy": array.getvalue()}))
+    rewrite(saved, lambda _, members: members.update({"members/1.npy": array.getvalue()}))
     with pytest.raises(ValueError, match="damaged"):
         rw.load(saved)
     assert not (tmp_path / "ran").exists()

@@ -132,7 +132,7 @@ def test_an_untrained_model_needs_trust_too(path):
     assert type(rw.load(path, trusted=[name]).estimator) is Tattler
 
 
-@pytest.mark.parametrize("key", ["dataset", "models", "threshold", "conditions"])
+@pytest.mark.parametrize("key", ["dataset", "models", "policy"])
 def test_an_edited_study_is_refused(key, path):
     rw.save(loan_study(), path)
     rewrite(path, lambda document, _: document["study"].update({key: None}))
@@ -149,6 +149,6 @@ def test_no_field_of_a_study_is_left_out_of_the_format(path):
     def unsaved(kind, document):
         return {field.name for field in fields(kind) if field.init} - set(document)
 
-    assert unsaved(State, saved) == {"given"}
+    assert unsaved(State, saved) == {"base"}
     assert unsaved(Dataset, saved["dataset"]) == {"frame", "splitter", "source", "origin"}
-    assert unsaved(Fitted, saved["fitted"]) == {"dataset", "encoded", "before_calibration"}
+    assert unsaved(Fitted, saved["fitted"]) == {"dataset", "prepared", "before_calibration"}

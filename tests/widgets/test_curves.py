@@ -4,6 +4,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import rejectwidgets as rw
+from rejectwidgets.rule.model import Model
 from tests.widgets.page import find, markup, words
 
 VIEWS = [rw.Curves, rw.ThresholdChooser, rw.Cases, lambda s: rw.Comparison(s, ["LDA"]).train()]
@@ -61,7 +62,7 @@ def test_the_analysis_views_take_any_costs_and_theta_without_running_the_model(m
     view = make(study)
     assert "zz<b>" not in markup(view) and "<b>age" not in markup(view)
     assert view._repr_mimebundle_()["image/png"]
-    monkeypatch.setattr(rw.DecisionRule, "predictions", None)
+    monkeypatch.setattr(Model, "predict", None)
     for study.costs in (
         rw.Costs(reject=0),
         rw.Costs(reject=9),

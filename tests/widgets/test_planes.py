@@ -1,12 +1,9 @@
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import rejectwidgets as rw
-from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.widgets.planes.regions import HEIGHT, N_KINDS, REJECTED, WIDTH
 from rejectwidgets.widgets.planes.rows import MOST_POINTS, sample, stratified_order
 from rejectwidgets.widgets.planes.scene import Scene
@@ -74,7 +71,7 @@ def test_every_case_lies_on_its_own_decision_under_any_costs(n_classes, seed, tw
     study = scores(n_classes, costs=rw.Costs.from_matrix(matrix, fees), **options.get(twist, {}))
     if twist == "per class":
         thetas = dict(enumerate([-np.inf, *rng.uniform(0, 0.4, n_classes - 1)]))
-        study = rw.Study.from_state(replace(study.state, threshold=Threshold(thetas)))
+        study.theta = thetas
     regions, decisions = plane_of(study), study.decisions("all")
     spots = regions.place(np.arange(600))
     label, kind = np.divmod(regions.region_of(spots), N_KINDS)

@@ -19,22 +19,21 @@ def patients():
     return pd.DataFrame({"weight": weight, "ward": ward, "y": y})
 
 
-@pytest.mark.parametrize(("weight", "nearest"), [(55, 50), (104, 110)])
-def test_the_nearest_prototypes_are_in_the_users_units(weight, nearest):
-    starts = {"ill": [[80, 1]], "well": [[50, 0], [110, 0]]}
-    model = rw.RejectClassifier(prototypes_init=starts, covariance="tied", max_epochs=2)
+def test_the_card_shows_where_a_typical_row_starts_and_where_the_case_ends():
     frame, card = patients(), ReasonCard()
-    frame.loc[0] = weight, "east", "well"
-    card.show_case(rw.Study(frame, "y", model=model).train(), 0)
-    assert "nearest well nearest ill" in words(card)
-    found = re.search(rf"weight {weight} \S+ (\S+) (\S+)", words(card)).groups()
-    assert list(map(float, found)) == pytest.approx([nearest, 80], abs=3)
-    assert re.search(r"ward east \S+ east <i>west", words(card)) and "<i>west" not in card.value
+    frame.loc[0] = 55, "<i>west", "well"
+    study = rw.Study(frame, "y", model=LogisticRegression()).train()
+    card.show_case(study, 0)
+    start, end = map(float, re.search(r"starts at (\S+), .* ends at (\S+)\.", words(card)).groups())
+    p, parts = study.model.predict_proba(frame[:1]).max(), study.model.explain(frame[:1])
+    assert end == pytest.approx(np.log(p / (1 - p)), rel=0.05)
+    assert end - start == pytest.approx(parts.sum(axis=1)[0], rel=0.1)
+    assert "ward <i>west" in words(card) and "<i>west" not in card.value
 
 
-def test_another_model_has_bars_alone_and_says_where_they_are_not_the_folds():
+def test_the_card_says_where_the_bars_are_not_the_folds():
     study = rw.Study(patients(), "y", model=LogisticRegression(), folds=2).train()
     card = ReasonCard()
     card.show_case(study, 5, "test")
     assert f"({study.decisions()['confidence'][5]:.0%})" in words(card)
-    assert "<rect" in card.value and "nearest" not in words(card) and "final model" in words(card)
+    assert "<rect" in card.value and "final model" in words(card)

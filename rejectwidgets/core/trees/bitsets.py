@@ -6,14 +6,10 @@ every node, not only for those on a row's path, but each operation serves 64 row
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from rejectwidgets.core.trees.binning import N_BINS
-
-if TYPE_CHECKING:
-    from rejectwidgets.core.trees.ensemble import Trees
+from rejectwidgets.core.trees.nodes import Nodes
 
 GROUP_NODES = 4000  # in the trees that go together, within the processor's cache
 BYTE = 8  # the bits of a bin, and of the code that trees with few values share
@@ -22,7 +18,7 @@ BYTE = 8  # the bits of a bin, and of the code that trees with few values share
 class BitsetTrees:
     """The same trees, arranged for sets of rows."""
 
-    def __init__(self, trees: Trees) -> None:
+    def __init__(self, trees: Nodes) -> None:
         is_inner = trees.children[:, 0] != np.arange(len(trees.children))
         splits = is_inner & (trees.thresholds < N_BINS - 1)  # the others send every row left
         self._comparator = _Comparator(trees.features, trees.thresholds)
@@ -49,7 +45,7 @@ class BitsetTrees:
         return total[: len(bins)]
 
 
-def _leftward(trees: Trees, moves: np.ndarray) -> np.ndarray:
+def _leftward(trees: Nodes, moves: np.ndarray) -> np.ndarray:
     """Return where each node leads, by steps to the left from those that are marked."""
     node = np.where(moves, trees.children[:, 0], np.arange(len(moves)))
     while moves[node].any():

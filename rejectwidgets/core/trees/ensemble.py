@@ -10,6 +10,7 @@ import numpy as np
 
 from rejectwidgets.core.trees.binning import Binning
 from rejectwidgets.core.trees.bitsets import BitsetTrees
+from rejectwidgets.core.trees.nodes import Nodes
 
 BLOCK = 40_000  # pairs of a tree and a row that descend together, within the processor's cache
 LEVELS = 3  # between two looks at which of them have arrived
@@ -17,16 +18,8 @@ BITSET_ROWS, BITSET_NODES = 2000, 1200  # bitsets gain from that many rows, up t
 SMOOTHING = 0.05  # added to a forest's likelihood ratios, so that no class is impossible
 
 
-@dataclass(frozen=True, eq=False)
-class Trees:
-    """Binary trees on binned features. A leaf is both of its own children."""
-
-    roots: np.ndarray  # (T,)
-    features: np.ndarray  # (N,)
-    thresholds: np.ndarray  # (N,): a greater bin goes to the second child
-    children: np.ndarray  # (N, 2)
-    leaves: np.ndarray  # (N,): a leaf's row of `values`
-    values: np.ndarray  # (V, outputs)
+class Trees(Nodes):
+    """Trees that score rows."""
 
     @classmethod
     def joined(cls, parts: Sequence[Trees]) -> Trees:

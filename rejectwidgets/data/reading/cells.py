@@ -47,6 +47,13 @@ class TextColumn:
         self.name, self.rows = name, rows
         self.cells = cells.fill_null("") if cells.null_count else cells
 
+    @classmethod
+    def of(cls, column: pd.Series) -> "TextColumn":
+        """Take a frame's cells as the text that a file would hold."""
+        cells = pa.array(column.astype("string"), pa.large_string())
+        whole = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+        return cls(column.name, whole, column.index)
+
     @cached_property
     def _encoded(self) -> pa.DictionaryArray:
         return self.cells.dictionary_encode()

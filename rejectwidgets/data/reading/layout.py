@@ -11,8 +11,8 @@ from statistics import median
 import pandas as pd
 
 from rejectwidgets.core.labels import listed
-from rejectwidgets.data.columns import made_unique
 from rejectwidgets.data.limits import check_width
+from rejectwidgets.data.names import made_unique
 from rejectwidgets.data.reading.cells import Row, tidy
 from rejectwidgets.data.reading.options import Either, Notes, Options, file_error
 from rejectwidgets.data.values import MISSING_MARKS

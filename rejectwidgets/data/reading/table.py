@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.names import loosely
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.inference import infer_types

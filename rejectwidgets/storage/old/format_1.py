@@ -14,6 +14,7 @@ _KINDS = {
     "the model's own": Kind.LEARNED,
     "set by hand": Kind.MANUAL,
 }
+_FAR = 20  # standard deviations; the range of the train rows was not kept
 _LACKING = (
     *("stakes", "priors", "sample_priors", "score_labels", "logits", "calibration"),
     *("shortlist_calibration", "tuning_counts", "schema", "background", "train_rows"),
@@ -31,7 +32,7 @@ def as_format_2(document: Document, file: BinaryIO) -> Document:
         "versions": {},
         "holds": "rule" if document["rule"] else "classifier",
         "classifier": classifier,
-        "rule": rule and _rule(rule),
+        "rule": rule and _rule(rule, classifier),
     }
 
 
@@ -59,11 +60,22 @@ def _own_rule(classifier: Document) -> Document:
     }
 
 
-def _rule(saved: Document) -> Document:
+def _rule(saved: Document, classifier: Document | None) -> Document:
     theta, source = float(saved["theta"]), str(saved["theta_source"])
     kind = _KINDS.get(source, Kind.GIVEN)
     threshold = Threshold(theta, kind, source=source if kind == Kind.GIVEN else "")
     features = [_LACKING_IN_FEATURES | feature for feature in saved["features"] or ()]
+    if classifier is not None:
+        _add_limits(features, classifier["arrays"])
     encoder = {"features": features, "keep_nan": False} if features else None
     changed = {"threshold": threshold.to_document(), "encoder": encoder}
     return dict.fromkeys(_LACKING) | saved | changed
+
+
+def _add_limits(features: list[Document], arrays: Document) -> None:
+    centre, spread, place = arrays["mixture0_centre"], arrays["mixture0_spread"], 0
+    is_standardised = len(set(spread)) > 1  # and not divided by a σ of the user's
+    for feature in features:
+        if feature["kind"] == "number" and is_standardised and spread[place]:
+            feature["limits"] = [centre[place] + side * spread[place] for side in (-_FAR, _FAR)]
+        place += len(feature["categories"]) if feature["kind"] == "category" else 1

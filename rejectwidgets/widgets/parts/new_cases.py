@@ -7,8 +7,8 @@ import ipywidgets as w
 
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.source import open_table
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.export.scoring import KINDS, Scorer
+from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.scoring import KINDS, Scorer
 from rejectwidgets.widgets.parts.controls import button, row, show
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions, as_control
@@ -70,6 +70,6 @@ class NewCases(Panel):
         self._link.offer(f"{path.stem}-decided{kind}", decided.getvalue())
         share = f" ({percent(tally.n_rejected / tally.n_rows)})" if tally.n_rows else ""
         summary = f"{path}: {tally.n_rows:,} rows, {tally.n_rejected:,} of them for review{share}."
-        remarks = [notice.text(as_control) for notice in notes.all]
-        doubts = (message(note, "warning") for note in [*scorer.warnings(tally), *remarks])
+        notices = [*scorer.departures(tally), *notes.all]
+        doubts = (message(notice.text(as_control), "warning") for notice in notices)
         self._outcome.value = message(summary) + "".join(doubts)

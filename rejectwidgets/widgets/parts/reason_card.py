@@ -6,15 +6,14 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.reasons import runner_up, sentences, written
-from rejectwidgets.estimators import explanation
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule import explanation
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.text import message, name, table, text
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
 
 MOST_BARS = 5
 BARS = "Bars: what a column adds to a typical row's log-odds."
-NEAREST = "Nearest: each label's prototype that is most like the case."
 FROM_THE_FINAL_MODEL = "The sentence is from the case's fold, and the bars from the final model."
 
 
@@ -45,20 +44,21 @@ class ReasonCard(w.HTML):
 
 def bars_alone(rule: DecisionRule, row: pd.DataFrame) -> str:
     """Draw a case's reasons with no sentence or figure that says how sure the model is."""
-    return _bars(rule, row, rule.policy.apply(rule.predictions(row)), figures=False)
+    return _bars(rule, row, rule.decisions(rule.schema.read(row)), figures=False)
 
 
 def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: bool) -> str:
-    if explanation.why_unexplained(rule):
+    if explanation.why_unexplained(predictor := rule.predictor):
         return ""
-    parts = explanation.log_odds_parts(rule, row, decisions).to_numpy()[0]
+    row = predictor.columns.read(row)
+    explained = explanation.log_odds_parts(predictor, row, decisions)
+    parts, [start] = explained.to_numpy()[0], explained.attrs["start"]
     shown = explanation.largest(parts, MOST_BARS)
     if not len(shown):
         return message("No column sets this case apart from a typical row.")
     pair = decisions.cases.label[0], runner_up(decisions)[0]
     label, rival = (name(decisions.classes[k]) for k in pair)
-    cells = explanation.features(rule, row).astype(object).iloc[0]
-    units, prototypes = explanation.units_of(rule), explanation.nearest_prototypes(rule, row, pair)
+    cells, units = row.astype(object).iloc[0], [column.unit for column in predictor.columns]
     rest = np.delete(parts, shown)
     longest = max(np.abs(parts).max(), abs(rest.sum()))
 
@@ -71,25 +71,16 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
     for j in shown:
         cell = explanation.cell_text(cells.iloc[j], units[j])
         lines.append([name(rule.columns[j]), text(cell), drawn(parts[j])])
-    if prototypes is not None:
-        heads += [f"nearest<br>{label}", f"nearest<br>{rival}"]
-        for line, j in zip(lines, shown, strict=True):
-            line += [_prototype_cell(value, units[j]) for value in prototypes.iloc[:, j]]
     if rest.any():
         lines.append([f"<i>{len(rest):,} more</i>", "", drawn(rest.sum())])
-    return table(heads, lines) + message(BARS if prototypes is None else f"{BARS} {NEAREST}")
+    end = written(start + parts.sum(), 2)
+    begin = f" A typical row starts at {written(start, 2)}, and this case ends at {end}."
+    return table(heads, lines) + message(BARS + (begin if figures else ""))
 
 
 def _signed(part: float) -> str:
     figure = f"{'−' if part < 0 else '+'}{written(abs(part), 2)}"
     return f'<span style="display:inline-block;min-width:4.6em">{figure}</span>'
-
-
-def _prototype_cell(value: object, unit: str) -> str:
-    if pd.isna(value):  # a prototype has no free text
-        return "–"
-    value = value.round("D") if isinstance(value, pd.Timestamp) else value
-    return name(explanation.cell_text(value, unit, digits=3))
 
 
 def _bar(length: float, colour: str) -> str:

@@ -4,7 +4,7 @@ import ipywidgets as w
 
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.core.labels import listed
-from rejectwidgets.estimators.decision_rule import DecisionRule
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.widgets.parts.new_cases import NewCases
 from rejectwidgets.widgets.parts.text import heading
 

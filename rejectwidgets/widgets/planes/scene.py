@@ -31,7 +31,7 @@ class Scene:
 
     @property
     def has_features(self) -> bool:
-        return self._study.state.conditions.score_labels is None
+        return self._study.state.scores is None
 
     @property
     def space(self) -> Space:
@@ -49,7 +49,7 @@ class Scene:
     @property
     def slice_is_whole(self) -> bool:
         """Whether a plane of the features shows all that the decisions depend on."""
-        space, stakes = self.space, self._study.state.conditions.stakes or {}
+        space, stakes = self.space, self._study.policy.stakes or {}
         flat = self.has_features and len(space.names) == space.inputs.shape[1] <= 2
         complete = flat and bool(space.inputs.notna().all(axis=None))
         return complete and set(stakes.values()) <= set(space.names)

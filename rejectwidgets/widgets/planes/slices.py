@@ -10,7 +10,6 @@ from scipy.sparse import csr_array
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.data.columns import select_columns
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.widgets.planes.regions import Regions, Window, regions_of
 from rejectwidgets.widgets.planes.rows import Rows
@@ -92,7 +91,7 @@ def predict_spots(fitted: Fitted, space: Space, plane: Plane, spots: np.ndarray)
     """Run the model on the rows that spots stand for."""
     inputs = space.as_inputs(plane.lift(spots))
     amounts = pd.DataFrame(index=inputs.index)
-    for name in set((fitted.rule.stakes or {}).values()):
-        column = select_columns(fitted.dataset.frame, [name]).iloc[:, 0]
+    for name in fitted.rule.policy.stake_columns:
+        column = fitted.rows[name]
         amounts[name] = inputs[name].clip(lower=0) if name in inputs else column.median()
-    return fitted.rule.predictions(amounts, inputs)
+    return fitted.rule.policy.attached(fitted.rule.model.predict(inputs), amounts)

@@ -118,7 +118,7 @@ class CostEditor(View):
     def _explained(self, as_matrix: bool) -> str:
         study = self.study
         table = study.costs.table(study.classes)
-        unit = " at a stake of 1" if study.state.conditions.stakes else ""
+        unit = " at a stake of 1" if study.policy.stakes else ""
         if not as_matrix and not _is_simple(study.costs):
             words = "These are averages of costs that differ by class. An edit here replaces them."
         elif table.reject is None:

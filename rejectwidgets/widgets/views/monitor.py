@@ -12,8 +12,8 @@ from rejectwidgets.widgets.parts.batch_charts import BatchCharts
 from rejectwidgets.widgets.parts.controls import button, control, row, show
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.panel import Panel
-from rejectwidgets.widgets.parts.retraining import Retraining
 from rejectwidgets.widgets.parts.text import message, name, number, percent, table, text
+from rejectwidgets.widgets.views.retraining import Retraining
 
 POOLS = (1, 7, 30, 90, 365)
 MOST_POINTS = 100  # at first

@@ -10,13 +10,13 @@ from typing import Any
 import ipywidgets as w
 import pandas as pd
 
-from rejectwidgets.data.columns import choose_columns
+from rejectwidgets.columns.choice import choose_columns
 from rejectwidgets.data.examples import EXAMPLES, example
 from rejectwidgets.data.frames import in_pandas, is_path
 from rejectwidgets.data.reading.options import Notes
 from rejectwidgets.data.target import check_target, likeliest_target
-from rejectwidgets.estimators.decision_rule import DecisionRule
 from rejectwidgets.export.literals import Writer
+from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage.models import is_saved, load_study_or_rule
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, column, control, row, show
@@ -304,14 +304,13 @@ class Picker(Panel):
         if self._present is None or not self._keeps_settings():
             return self._options
         study = self._present[0]
-        conditions = {
-            key: getattr(study.state.conditions, key)
-            for key in ("stakes", "priors", "sample_priors")
+        stakes_and_priors = {
+            key: getattr(study.policy, key) for key in ("stakes", "priors", "sample_priors")
         }
         return {
             "costs": study.costs,
             "model": study.estimator,
-            **conditions,
+            **stakes_and_priors,
             **study.dataset.options,
             "baseline": study.state.baseline,
         }
@@ -329,9 +328,9 @@ class Picker(Panel):
         else:
             raise ValueError("No column is chosen to learn from. Choose at least one.")
         state = Study(chosen.frame, target, **options).state
-        notes = (*chosen.notes, *state.given.notes)
-        dataset = replace(state.given, origin=chosen.origin(), notes=notes)
-        self._on_study(Study.from_state(replace(state, given=dataset)))
+        notes = (*chosen.notes, *state.base.notes)
+        dataset = replace(state.base, origin=chosen.origin(), notes=notes)
+        self._on_study(Study.from_state(replace(state, base=dataset)))
 
 
 def _origin(path: str, upload: bytes | None, options: dict[str, Any]) -> str | None:

@@ -4,11 +4,10 @@ from collections import Counter
 
 import ipywidgets as w
 import numpy as np
-import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.reasons import KINDS, rejection_kinds, runner_up
-from rejectwidgets.estimators.explanation import rejection_shares, why_unexplained
+from rejectwidgets.rule.explanation import rejection_shares, why_unexplained
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import NamedRows, from_zero, strokes
 from rejectwidgets.widgets.parts.controls import column, part_picker, row, show
@@ -55,20 +54,19 @@ class Reasons(View):
         self._count.value = f"{n_rejected:,} of these {n_rows:,} rows are rejected."
         self._kinds.value = _kinds_table(decisions) if n_rejected else ""
         show(self._chart.box, False)
-        self._note.value = message(self._draw_columns(self.study.rows(part)))
+        self._note.value = message(self._draw_columns())
 
-    def _draw_columns(self, rows: pd.DataFrame) -> str:
+    def _draw_columns(self) -> str:
         """Return a note on the chart, or on why there is none."""
         study, rule = self.study, self.study.model
-        if cause := why_unexplained(rule):
+        if cause := why_unexplained(rule.predictor):
             return cause
         if study.training.state == "running":
             return "The columns' shares are worked out when training stops."
         by_folds = bool(study.dataset.folds) and study.dataset.trains
-        predictions = (
-            rule.predictions(rows) if by_folds else study.predictions(self.part_picker.value)
-        )
-        rejected = rule.policy.apply(predictions).rejected
+        part = self.part_picker.value
+        rows = study.state.trained.rows.iloc[study.dataset.positions(part)]
+        rejected = (rule.decisions(rows) if by_folds else study.state.decisions(part)).rejected
         whose = "The final model, which was trained on these rows," if by_folds else "The model"
         if not rejected.any():
             return f"{whose} rejects none. Lower θ or the reject cost to send cases to review."
@@ -77,7 +75,7 @@ class Reasons(View):
         most = MOST_EXPLAINED * min(WIDEST_IN_FULL / len(rule.columns), 1) ** 2
         size = min(max(int(most), FEWEST_EXPLAINED), rejected.sum())
         sample = rows[rejected].sample(size, random_state=0)
-        shares = 100 * rejection_shares(rule, sample, rows[~rejected])
+        shares = 100 * rejection_shares(rule.schema, rule.decisions, sample, rows[~rejected])
         shown, chart = shares.sort_values(ascending=False, kind="stable")[:MOST_BARS], self._chart
         heights = chart.name_rows(list(shown.index))
         strokes(self._bars, (0, shown.to_numpy()), (heights, heights))
@@ -99,7 +97,7 @@ def _kinds_table(decisions: Decisions) -> str:
         lines = [[words, f"{n:,}", percent(n / n_rejected)] for words, n in counts]
         return table([head, "cases", "share"], lines)
 
-    html = counted("kind", [(words, (kinds == kind).sum()) for kind, words in KINDS.items()])
+    html = counted("kind", [(words, n) for k, words in KINDS.items() if (n := sum(kinds == k))])
     pairs = np.sort(np.c_[decisions.cases.label, runner_up(decisions)][kinds == "torn"])
     if len(decisions.predictions.known_classes) == 2 or not len(pairs):
         return html

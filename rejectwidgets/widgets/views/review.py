@@ -10,8 +10,7 @@ import ipywidgets as w
 from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.deployment.review import Case
-from rejectwidgets.estimators.explanation import cell_text
-from rejectwidgets.estimators.rule_rows import schema_of
+from rejectwidgets.rule.explanation import cell_text
 from rejectwidgets.widgets.parts.controls import button, column, control, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.reason_card import bars_alone
@@ -153,7 +152,7 @@ class Review(Panel):
 
 def _cells(case: Case, blind: bool) -> str:
     """List every column. In a rule for scores, its own columns say what the model thinks."""
-    units = {field.name: field.unit for field in schema_of(case.rule).fields}
+    units = {column.name: column.unit for column in case.rule.schema}
     hidden = case.rule.columns if blind and case.rule.classifier is None else ()
     lines = [
         [text(name), text(_whole(value, units.get(name, "")))]

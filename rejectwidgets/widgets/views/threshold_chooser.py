@@ -308,7 +308,7 @@ def _percent(words: str, tooltip: str) -> NumberField:
 
 
 def _caveat(study: Study) -> str:
-    """Say where the study's own conditions weaken the two bounds."""
+    """Say where the study's groups, weights or folds weaken the two bounds."""
     dataset, sentences = study.dataset, []
     if dataset.partition.group is not None:
         sentences.append("The bounds count each group, not each row, as one independent case.")

@@ -105,7 +105,7 @@ class Trainer(View):
         super().close()
 
     def _models_of_a_run(self) -> list[str]:
-        folds = [f"fold {k + 1}" for k in range(len(self.study.state.given.folds))]
+        folds = [f"fold {k + 1}" for k in range(len(self.study.state.base.folds))]
         return [*folds, "all rows"] if folds else ["training"]
 
     def _draw_traces(self) -> None:
@@ -118,7 +118,7 @@ class Trainer(View):
         previous = next((state for state in finished if state.classifier is not model), None)
         if stepped:
             earlier = None if previous is None else _history(previous.classifier)
-            self._traces.draw(_history(model), earlier, costs, study.state.given.shares())
+            self._traces.draw(_history(model), earlier, costs, study.state.base.shares())
         show(self._traces.box, stepped)
         show(self._untraced, not stepped)
         self._outdated.value = message(_outdated(study, costs, previous) * stepped)
@@ -134,8 +134,8 @@ class Trainer(View):
         if state.moved:
             return "A prototype was moved: Train goes on from here."
         if state.finished:
-            folds = f", and judged on {len(state.given.folds)} folds" * bool(state.given.folds)
-            return f"Trained on {len(state.given.parts['train']):,} rows{folds}."
+            folds = f", and judged on {len(state.base.folds)} folds" * bool(state.base.folds)
+            return f"Trained on {len(state.base.parts['train']):,} rows{folds}."
         return "Ready: press Train."
 
     def _start_run(self) -> None:

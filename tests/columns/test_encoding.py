@@ -11,9 +11,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import rejectwidgets as rw
+from rejectwidgets.columns.kinds import typed
+from rejectwidgets.columns.table import Columns
+from rejectwidgets.columns.target import Target
+from rejectwidgets.columns.text import INVERSE_PENALTIES
 from rejectwidgets.core.splits import Splitter
-from rejectwidgets.data.encoding import TableEncoder, Target
-from rejectwidgets.data.encoding.text import INVERSE_PENALTIES
 from tests.data.saved_forms import FORMS, LOANS, loans
 
 FEATURES = LOANS.drop(columns=["case", "outcome"])
@@ -22,7 +24,12 @@ FEATURES = LOANS.drop(columns=["case", "outcome"])
 def fit_transform(frame, y=None, groups=None, times=None, weights=None):
     y = np.arange(len(frame)) % 2 if y is None else y
     target = Target.of(Splitter(y, groups, times), np.arange(y.max() + 1), weights)
-    return TableEncoder.fit_transform(frame, target)
+    columns = Columns.fit(typed(frame), encodes=True)
+    return columns.with_encoding(columns.read(frame), target)
+
+
+def transform(columns, rows):
+    return columns.inputs(columns.read(rows))
 
 
 ENCODER, _ = fit_transform(FEATURES)
@@ -34,12 +41,12 @@ def test_it_agrees_with_a_column_transformer():
         (OneHotEncoder(), ["city"]),
     )
     frame = LOANS[["amount", "age", "score", "city"]]
-    ours = fit_transform(frame[:30])[0].transform(frame)
+    ours = transform(fit_transform(frame[:30])[0], frame)
     np.testing.assert_array_equal(ours, peer.fit(frame[:30]).transform(frame))
 
 
 def test_dates_become_days_and_truth_values_numbers():
-    first = ENCODER.transform(FEATURES).iloc[0]
+    first = transform(ENCODER, FEATURES).iloc[0]
     assert first["opened (days since 1970)"] == 19727
     assert first["insured"] == LOANS["insured"][0]
 
@@ -49,7 +56,7 @@ def test_the_fill_is_learned_on_the_train_rows_alone():
     frame.loc[60:, "score"] += 1000
     frame.loc[60:, "city"] = "Oslo"
     study = rw.Study(frame, "outcome", split="part", model=LogisticRegression(solver="liblinear"))
-    encoded = study.train().model.encoder.transform(frame)
+    encoded = transform(study.train().model.schema, frame)
     assert encoded["score"][3] == frame["score"][:60].median()
     assert "city = Oslo" not in encoded
 
@@ -72,22 +79,24 @@ def test_the_fill_is_learned_on_the_train_rows_alone():
     ],
 )
 def test_new_rows_are_matched_however_they_come(change):
-    pd.testing.assert_frame_equal(ENCODER.transform(change(FEATURES)), ENCODER.transform(FEATURES))
+    pd.testing.assert_frame_equal(
+        transform(ENCODER, change(FEATURES)), transform(ENCODER, FEATURES)
+    )
 
 
 def test_an_unseen_category_is_zero_in_every_column():
-    encoded = ENCODER.transform(FEATURES[:1].assign(city="Oslo"))
+    encoded = transform(ENCODER, FEATURES[:1].assign(city="Oslo"))
     assert encoded.filter(like="city = ").to_numpy().tolist() == [[0, 0, 0, 0]]
 
 
 def test_of_many_categories_only_the_common_get_a_column():
-    column = pd.DataFrame({"c": [f"rare{i}" for i in range(80)] + ["usual"] * 10})
-    assert fit_transform(column)[0].names == ["c = usual", "c (score for 1)"]
+    column = pd.DataFrame({"c": [f"rare{i}" for i in range(40)] * 5 + ["usual"] * 25})
+    assert fit_transform(column)[0].titles == ["c = usual", "c (score for 1)"]
 
 
 def test_many_columns_of_a_few_categories_stay_narrow():
     frame = pd.DataFrame(np.random.default_rng(0).choice(list("abcdefghijkl"), (2000, 100)))
-    assert len(fit_transform(frame)[0].names) <= 300
+    assert len(fit_transform(frame)[0].titles) <= 300
 
 
 def test_a_categorys_score_is_its_smoothed_weighted_share():
@@ -95,7 +104,7 @@ def test_a_categorys_score_is_its_smoothed_weighted_share():
     codes, weights = rng.integers(40, size=4000), rng.uniform(0.5, 1.5, 4000)
     shares = rng.beta(4, 6, 40)  # a prior that counts as ten rows
     y, frame = rng.binomial(1, shares[codes]), pd.DataFrame({"c": [f"v{c}" for c in codes]})
-    scores = fit_transform(frame, y, weights=weights)[0].transform(frame).iloc[:, 0]
+    scores = transform(fit_transform(frame, y, weights=weights)[0], frame).iloc[:, 0]
     size, prior = np.bincount(codes, weights), np.average(y, weights=weights)
     posterior = (np.bincount(codes, weights * y) + 10 * prior) / (size + 10)
     np.testing.assert_allclose(scores + prior, posterior[codes], atol=0.015)
@@ -115,19 +124,19 @@ def tickets(n, n_classes=2, seed=0):
 @pytest.mark.parametrize("kind", ["category", "text"])
 @pytest.mark.parametrize("known", ["groups", "times"])
 def test_no_score_of_a_train_row_tells_its_own_class(kind, known):
-    unit = np.repeat(np.arange(300), 4)
+    unit = np.repeat(np.arange(300), 5)
     y = np.random.default_rng(0).integers(2, size=300)[unit]
     values = [f"unit{u}" + (f" row{i}" if kind == "text" else "") for i, u in enumerate(unit)]
     frame = pd.DataFrame({"c": values})
     encoder, cross_fitted = fit_transform(frame, y, **{known: unit})
-    assert encoder.features[0].kind == kind
-    assert np.corrcoef(encoder.transform(frame).iloc[:, 0], y)[0, 1] > 0.9
+    assert encoder.columns[0].kind == kind
+    assert np.corrcoef(transform(encoder, frame).iloc[:, 0], y)[0, 1] > 0.9
     assert np.abs(cross_fitted.iloc[:, 0]).max() < 1e-9
 
 
 def test_the_encoding_is_fitted_inside_each_fold():
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"c": [f"v{c}" for c in rng.integers(200, size=600)]})
+    frame = pd.DataFrame({"c": [f"v{c}" for c in rng.integers(70, size=600)]})
     frame["y"] = rng.integers(2, size=600)
     model = make_pipeline(StandardScaler(), LogisticRegression())
     study = rw.Study(frame, "y", columns=["c"], model=model, folds=3).train()
@@ -140,7 +149,7 @@ def test_many_categories_are_learned_from_and_saved(n_classes, tmp_path):
     codes = rng.integers(600, size=9000)
     frame = pd.DataFrame({"zip_code": [f"z{c}" for c in codes], "y": codes % n_classes})
     study = rw.Study(frame, "y", model=rw.RejectClassifier(n_prototypes=1, max_epochs=1)).train()
-    assert study.evaluate("test").cost < 0.01 and len(study.model.encoder.names) <= 8
+    assert study.evaluate("test").cost < 0.01 and len(study.model.schema.titles) <= 8
     rw.save(study.model, tmp_path / "m.rw")
     assert rw.load(tmp_path / "m.rw").decide(frame).equals(study.model.decide(frame))
 
@@ -163,7 +172,7 @@ def test_free_text_costs_about_what_tf_idf_regression_does_and_is_saved(n_classe
 def test_text_scores_are_those_of_the_regressions_optimum(n_classes):
     # Short of it, they depend on the processor.
     frame = tickets(1000, n_classes)
-    (text,) = fit_transform(frame[["text"]], frame["y"].to_numpy())[0].features
+    (text,) = fit_transform(frame[["text"]], frame["y"].to_numpy())[0].columns
     X = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True, vocabulary=text.terms)
     X = X.fit_transform(frame["text"])
 
@@ -218,13 +227,7 @@ def test_that_a_value_is_missing_is_information(model, gets_nan, tmp_path):
     study = rw.Study(frame, "y", model=model).train()
     assert study.evaluate("test").cost < 0.01
     rw.save(study.model, tmp_path / "m.rw")
-    assert rw.load(tmp_path / "m.rw").inputs(frame)["flag"].isna().any() == gets_nan
-
-
-def test_encoded_rows_turn_back_into_raw_ones():
-    back = ENCODER.inverse_transform(ENCODER.transform(FEATURES))
-    pd.testing.assert_frame_equal(back.astype(FEATURES.dtypes), FEATURES)
-    assert ENCODER.sources[ENCODER.names.index("score (missing)")] == "score"
+    assert transform(rw.load(tmp_path / "m.rw").schema, frame)["flag"].isna().any() == gets_nan
 
 
 @pytest.mark.parametrize(
@@ -234,12 +237,12 @@ def test_encoded_rows_turn_back_into_raw_ones():
         (pd.concat([FEATURES, FEATURES["age"]], axis=1), r"\['age'\] twice"),
         (FEATURES.assign(age="old"), "'age' holds 'old' at index 0"),
         (FEATURES.assign(amount=np.inf), "finite number"),
-        (FEATURES.assign(opened="01/02/2025"), "a date such as"),
+        (FEATURES.assign(opened="01/02/2025"), "whether the day or the month"),
     ],
 )
 def test_rows_that_cannot_be_read_are_refused_by_name(rows, message):
     with pytest.raises(ValueError, match=message):
-        ENCODER.transform(rows)
+        transform(ENCODER, rows)
 
 
 def test_a_study_of_a_path_shows_the_readers_notes(tmp_path):

@@ -1,7 +1,8 @@
 """What a column's train rows were like, and whether new rows depart from that."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.stats import hypergeom
@@ -21,15 +22,15 @@ class Profile:
     n_rows : int
     missing : int
     unseen : int
-        The rows whose category occurs once: as many would be unseen, if each were left out.
+        The rows whose category occurs once, or is too rare to keep: as many new ones are unseen.
     range : int
         The rows outside `bounds`.
     bounds : (low, high) or None
         A value beyond these is far out of range.
     quantiles : tuple of float
-        The least value, the nine deciles and the greatest.
+        The nine deciles, between the least and the greatest value, which are rounded outward.
     counts : tuple of int
-        The rows in each bin of `Field.histogram`.
+        The rows in each bin of `Column.histogram`.
     """
 
     n_rows: int
@@ -47,6 +48,7 @@ class Profile:
         if not len(present):
             return cls(n_rows=len(values), missing=n_missing, counts=(0, n_missing))
         first, *deciles, last = np.quantile(present, [0.01, *np.linspace(0, 1, 11), 0.99]).tolist()
+        deciles[0], deciles[-1] = _rounded_outward(deciles[0], deciles[-1])
         least, span = deciles[0], (last - first) or (deciles[-1] - deciles[0])
         low, high = first - span, last + span
         if has_zero and least > span / 10:  # so that years in place of months show too
@@ -67,7 +69,7 @@ class Profile:
         with Bonferroni's correction for the columns.
         """
         usual = getattr(self, kind)
-        if count < n_rows * (usual / max(1, self.n_rows) + _LEAST_EXCESS) or not count:
+        if not count or count / n_rows < usual / max(1, self.n_rows) + _LEAST_EXCESS:
             return False
         if not usual:
             return count > 1 or n_rows <= _FEW_ROWS
@@ -75,16 +77,15 @@ class Profile:
         return bool(chance < _FALSE_ALARMS / n_columns)
 
 
-class Departure(NamedTuple):
-    """A column of new rows that is unlike the train rows."""
+def _rounded_outward(least: float, most: float) -> tuple[float, float]:
+    """Widen a range by up to a few hundredths: the greatest salary is one person's."""
+    if most == least:
+        return least, most
+    step = 10.0 ** math.floor(math.log10((most - least) / 30))
+    return min(least // step * step, least), max(-(-most // step) * step, most)
 
-    column: Any
-    kind: str  # one of KINDS
-    n_cells: int
-    message: str
 
-
-def decile_counts(values: np.ndarray, quantiles: Any) -> np.ndarray:
+def decile_counts(values: np.ndarray, quantiles: Sequence[float]) -> np.ndarray:
     """Count the values up to each distinct decile, those above the last, and the missing."""
     edges = np.unique(quantiles[1:-1])
     bins = np.where(np.isnan(values), len(edges) + 1, np.searchsorted(edges, values))

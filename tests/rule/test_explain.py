@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 
 import rejectwidgets as rw
+from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core import shapley
-from rejectwidgets.data.background import choose_background
 
 
 def numbers(n_columns, n_classes=2, n_rows=400):
@@ -103,7 +103,10 @@ def test_the_parts_sum_to_the_difference_in_log_odds_under_priors_and_calibratio
         log_odds(rule, rows, *pair)[i] - log_odds(rule, rule.background, *pair).mean()
         for i, pair in enumerate(rivals(rule, rows).T)
     ]
-    np.testing.assert_allclose(rule.explain(rows).sum(axis=1), expected, atol=1e-6)
+    parts = rule.explain(rows)
+    np.testing.assert_allclose(parts.sum(axis=1), expected, atol=1e-6)
+    own = [log_odds(rule, rows, *pair)[i] for i, pair in enumerate(rivals(rule, rows).T)]
+    np.testing.assert_allclose(parts.attrs["start"] + parts.sum(axis=1), own, atol=1e-6)
 
 
 def test_a_row_is_explained_alike_in_any_batch(monkeypatch):
@@ -156,17 +159,17 @@ def test_each_rejection_has_its_kind():
         "expected to cost 3, and a review 0.2.",
     ]
     study.theta = 0.01
-    assert "more doubt than θ allows" in study.model.reasons(cases)["why"][1]
-    by_class = replace(study.model, theta_={"fraud": 0.2, "ok": -np.inf})
-    assert by_class.reasons(cases)["why"][1].endswith("Every case with that label goes to review.")
+    assert "More doubtful than θ allows" in study.model.reasons(cases)["why"][1]
+    few = Threshold({"fraud": 0.2, "ok": -np.inf}, too_few=("ok",))
+    kind, why = study.model.with_threshold(few).reasons(cases).loc[1]
+    assert kind == "uncertified" and why.endswith("it has too few rows for the guarantee.")
     with pytest.raises(ValueError, match="reads only scores"):
         study.model.explain(cases)
 
 
 def test_a_far_row_is_unlike_the_training_rows():
     model = rw.RejectClassifier(n_prototypes=1, max_epochs=1, outlier_rate=0.02, random_state=0)
-    with pytest.warns(UserWarning, match="far out of range"):
-        reasons = trained(numbers(2), model).reasons([[50.0, 0.0]]).iloc[0]
+    reasons = trained(numbers(2), model).reasons([[3.5, -3.5]]).iloc[0]
     assert reasons["kind"] == "unlike" and reasons["why"].startswith("Unlike the training rows")
 
 
@@ -178,10 +181,22 @@ def test_a_rule_without_a_background_gets_one_from_a_study():
     assert rw.Study(frame, "y", model=bare).model.explain(frame).shape == (400, 2)
 
 
-def test_the_background_is_of_train_rows_and_matches_them_better_than_chance():
+def test_the_background_holds_no_train_value_and_matches_the_rows_better_than_chance():
     frame = numbers(10, n_rows=2000)
     study = rw.Study(frame, "y", model=LogisticRegression()).train()
-    background = study.model.background
-    assert background["x0"].isin(study.rows("train")["x0"]).all()
-    assert (background.mean() - frame.mean())[:-1].abs().mean() < 0.1  # random rows: 0.2
-    assert len(choose_background(frame[:3])) == 3
+    background, train = study.model.background, study.rows("train").drop(columns="y")
+    assert not background.isin(train.to_dict("list")).any(axis=None)
+    np.testing.assert_allclose(background.mean(), train.mean(), atol=0.01)  # random rows: 0.2
+
+
+def test_parts_are_near_those_against_400_random_train_rows_where_one_class_is_rare():
+    rng = np.random.default_rng(0)
+    y = rng.choice(3, 2000, p=[0.85, 0.1, 0.05])
+    frame = pd.DataFrame(rng.normal(np.eye(3, 5)[y] * 2.5)).add_prefix("x").assign(y=y)
+    frame["kind"] = np.where(rng.random(2000) < 0.6, y, rng.integers(3, size=2000)).astype(str)
+    frame["kind"] = "k" + frame["kind"]
+    study = rw.Study(frame, "y", model=make_pipeline(PolynomialFeatures(), LogisticRegression()))
+    rule, rows = study.train().model, study.rows()[:10]
+    real = rule.schema.read(study.rows("train").sample(400, random_state=0))
+    expected = replace(rule, background=real).explain(rows)
+    assert np.linalg.norm(rule.explain(rows) - expected) < 0.2 * np.linalg.norm(expected)

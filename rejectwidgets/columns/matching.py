@@ -1,11 +1,12 @@
 """Find the category of the train rows that a new value stands for, whatever read it."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Sequence
 from datetime import date
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, lru_cache
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -13,26 +14,48 @@ import pandas as pd
 import pyarrow as pa
 
 from rejectwidgets.core.labels import listed, plain
-from rejectwidgets.data.columns import loosely
+from rejectwidgets.data.names import loosely
 from rejectwidgets.data.reading import dates, numbers
 from rejectwidgets.data.reading.cells import tidy
 from rejectwidgets.data.values import MISSING_MARKS, TRUTH, text_of
 
+_DIGEST = re.compile("#[0-9a-f]{16}")
 
-def is_mark(value: Any) -> bool:
+
+def is_mark(value: object) -> bool:
     """Tell whether a value is text that usually stands for a missing one."""
     return isinstance(value, str) and value.strip().lower() in MISSING_MARKS
 
 
-class Categories:
+@lru_cache(maxsize=2**16)
+def digests_of(text: str) -> tuple[str, str]:
+    """Return the digest of a value's text, and of what other readers leave of it: 7 of "007"."""
+    loose = loosely(text)
+    exact, loose = f"={text}", f"~{loose.lstrip('0') if loose.isdigit() else loose}"
+    first, second = (f"#{blake2b(t.encode(), digest_size=8).hexdigest()}" for t in (exact, loose))
+    return first, second
+
+
+def digests(values: Sequence[Hashable]) -> list[str]:
+    """Return a digest for each value: the loose one, unless another value shares that."""
+    pairs = [digests_of(text_of(value)) for value in values]
+    shared = Counter(loose for _, loose in pairs)
+    return [exact if shared[loose] > 1 else loose for exact, loose in pairs]
+
+
+def is_digest(value: object) -> bool:
+    return isinstance(value, str) and bool(_DIGEST.fullmatch(value))
+
+
+class Matcher:
     """A reader types a column by the cells of one file: "10 mg" comes as 10 from a file with no
     "placebo", "007" as 7, and "None" as missing. This undoes that.
     """
 
-    def __init__(self, name: Any, values: Sequence[Any], had_missing: bool) -> None:
+    def __init__(self, name: Hashable, values: Sequence[Hashable], had_missing: bool) -> None:
         self._name, self._values = name, values
         self._exact = {(type(value), value): value for value in values}
-        marks = [value for value in values if is_mark(value)]
+        marks = [str(value) for value in values if is_mark(value)]
         self.absent = None if had_missing or not marks else min(marks)
 
     def match(self, value: Any, unit: str = "") -> Any:
@@ -64,6 +87,8 @@ class Categories:
                 return self._by_text[key]
         if is_mark(text):
             return self.absent
+        if not self._by_meaning:
+            return text
         keys: list[Any] = _quantities(text)
         if text[0].isalnum() and self._has_dates:
             keys += _moments([text])[0]

@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 
 import rejectwidgets as rw
 from rejectwidgets.cli import main
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.data.reading import source
-from rejectwidgets.data.schema import Schema
 
 
 def patients(n_rows=400, seed=0):
@@ -105,7 +105,8 @@ def test_another_unit_is_refused(rule, command):
 @pytest.mark.parametrize("separator", [",", ";"])
 def test_the_decimal_mark_is_one_for_the_whole_file(rule, command, separator):
     week = pd.concat([WEEK.assign(level="1.080")] * 2 + [WEEK.assign(level="80,5")])
-    expected = rule.predictions(week.assign(level=[1080] * 400 + [80.5] * 200)).proba.max(axis=1)
+    expected = rule.decisions(rule.schema.read(week.assign(level=[1080] * 400 + [80.5] * 200)))
+    expected = expected.confidence
     status, said = command(week, sep=separator)
     assert status == 1
     assert "'level'" in said and "--decimal" in said
@@ -181,7 +182,7 @@ def test_rows_like_the_train_rows_are_seldom_warned_of(n_new):
     n_warned = 0
     for seed in range(40):
         rng = np.random.default_rng(seed)
-        schema = Schema.fit(draw(rng, 300))
+        schema = Columns.fit(draw(rng, 300), encodes=True)
         n_warned += bool(schema.departures(schema.count(schema.read(draw(rng, n_new))), n_new))
     assert n_warned <= 2
 
@@ -191,7 +192,7 @@ def test_a_rule_of_format_1_has_no_profile_and_gives_no_warning(request):
     rule, rows = rw.load(folder / "study.rw"), pd.read_csv(folder / "rows.csv")
     with warnings.catch_warnings(action="error"):
         rule.decide(rows.assign(**{rule.columns[0]: np.nan}))
-    assert rule.schema is None
+    assert not any(column.profile for column in rule.schema)
 
 
 @pytest.mark.parametrize("convert", [pl.from_pandas, pl.LazyFrame, pa.Table.from_pandas])

@@ -5,32 +5,31 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, BinaryIO
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from rejectwidgets.core.labels import listed
-from rejectwidgets.data.columns import select_columns
 from rejectwidgets.data.limits import check_size
 from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.inference import infer_types
 from rejectwidgets.data.reading.source import TableSource
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
-from rejectwidgets.estimators.decision_rule import DecisionRule
-from rejectwidgets.estimators.rule_rows import knows_kinds, schema_of
+from rejectwidgets.notices import InputError, Notice
+from rejectwidgets.rule.decision_rule import DecisionRule
 
 TEXT_KINDS = (".csv", ".tsv", ".txt")
 KINDS = (*TEXT_KINDS, ".xlsx", ".parquet")
 
 Scored = tuple[Chunk, pd.DataFrame]  # cells as they were written; the columns to add
+WholeBatch = Callable[[Chunk, pd.DataFrame], pd.DataFrame]  # from cells and rows to decisions
 Extra = Callable[[DecisionRule, pd.DataFrame, pd.DataFrame], pd.DataFrame]
 
 
 @dataclass
 class Tally:
-    """What was decided so far. `counts` is the sum of `Schema.count`."""
+    """What was decided so far. `counts` is the sum of `Columns.count`."""
 
     n_rows: int = 0
     n_rejected: int = 0
@@ -47,13 +46,13 @@ class Scorer:
     """A rule, and the columns to add to each row.
 
     Each of `extras` makes further columns from the rule, the rows and their decisions.
-    `decided` holds those decisions, where the table was decided as one batch beforehand.
+    `whole` decides the table as one batch, as a capacity or a deployment needs.
     """
 
     rule: DecisionRule
     prefix: str = DECISION_PREFIX
     extras: Sequence[Extra] = ()
-    decided: pd.DataFrame | None = None
+    whole: WholeBatch | None = None
 
     def write(
         self,
@@ -69,7 +68,7 @@ class Scorer:
         `chunks` are the table's own, for a caller who watches them pass.
         """
         tally = Tally()
-        streams = knows_kinds(self.rule) or table.parquet
+        streams = self.whole is None and (self.rule.schema.are_typed or table.parquet)
         scored = self.score(
             (chunks or table) if streams else [table.whole()], table.converter, tally
         )
@@ -85,62 +84,23 @@ class Scorer:
         self, chunks: Iterable[Chunk], converter: Converter, tally: Tally
     ) -> Iterator[Scored]:
         """Decide each chunk, and add it to the tally."""
-        rule, schema = self.rule, schema_of(self.rule)
+        rule = self.rule
         for chunk in chunks:
-            rows = self.read(chunk, converter)
-            if self.decided is None:
-                added = self._decide(rows)
-            else:
-                added = self.decided.iloc[tally.n_rows :].head(len(rows)).set_axis(rows.index)
-            tally.add(Tally(len(rows), int(added["rejected"].sum()), schema.count(rows)))
+            rows = rule.schema.read_chunk(chunk, converter)
+            added = self.whole(chunk, rows) if self.whole else rule.decisions(rows).frame()
+            added = added.set_axis(rows.index)
+            tally.add(Tally(len(rows), int(added["rejected"].sum()), rule.schema.count(rows)))
             added = pd.concat([added, *(extra(rule, rows, added) for extra in self.extras)], axis=1)
             added = added.add_prefix(self.prefix)
             if taken := [name for name in added.columns if name in chunk.names]:
-                raise ValueError(
-                    f"The table already has the columns {listed(taken)}. Give another --prefix."
-                )
+                cause = f"The table already has the columns {listed(taken)}."
+                remedy = "Rename them, or give another {prefix}."
+                raise InputError(Notice("names taken", cause, remedy, {"prefix": None}))
             yield chunk, added
 
-    def read(self, chunk: Chunk, converter: Converter) -> pd.DataFrame:
-        """Read the rule's columns of a chunk."""
-        schema = schema_of(self.rule)
-        if knows_kinds(self.rule):
-            return schema.read_chunk(self._named(chunk), converter)
-        return select_columns(_typed(self._named(chunk), converter), schema.columns)
-
-    def warnings(self, tally: Tally) -> list[str]:
+    def departures(self, tally: Tally) -> list[Notice]:
         """Name the columns of all the tallied rows that are unlike the train rows."""
-        return [
-            found.message for found in schema_of(self.rule).departures(tally.counts, tally.n_rows)
-        ]
-
-    def _decide(self, rows: pd.DataFrame) -> pd.DataFrame:
-        try:
-            return self.rule.policy.apply(self.rule.predictions(rows)).frame()
-        except ValueError as error:
-            gaps = rows.isna()
-            if "NaN" not in str(error) or not gaps.any(axis=None):
-                raise
-            row, column = np.argwhere(gaps)[0]
-            raise ValueError(
-                f"Column {rows.columns[column]!r} has no value in row {rows.index[row]}, and this "
-                "model can't do without one. Fill the cell."
-            ) from None
-
-    def _named(self, chunk: Chunk) -> Chunk:
-        """Number the columns for a classifier that was fitted on an array."""
-        rule, places = self.rule, range(len(self.rule.columns))
-        is_bare = rule.classifier is not None and rule.schema is None and rule.encoder is None
-        if not is_bare or rule.columns != tuple(places):
-            return chunk
-        if len(chunk.names) == len(places):
-            return Chunk(places, chunk.columns, chunk.rows)
-        if set(map(str, places)) <= set(map(str, chunk.names)):
-            return chunk
-        raise ValueError(
-            f"The model was fitted on {len(places)} columns with no names, and the table has "
-            f"{len(chunk.names)}. Give just those columns, in their order."
-        )
+        return self.rule.schema.departures(tally.counts, tally.n_rows)
 
 
 def rule_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
@@ -149,13 +109,6 @@ def rule_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) 
     if isinstance(theta, Mapping):
         theta = decided["label"].map(theta)
     return pd.DataFrame({"rule": rule.id, "theta": theta}, index=rows.index)
-
-
-def _typed(chunk: Chunk, converter: Converter) -> pd.DataFrame:
-    if all(pa.types.is_large_string(column.type) for column in chunk.columns):
-        return infer_types(chunk, converter).set_axis(chunk.rows)
-    frame = pd.concat([column.to_pandas() for column in chunk.columns], axis=1, keys=chunk.names)
-    return frame.set_axis(chunk.rows)
 
 
 def _write_text(
