@@ -44,8 +44,8 @@ def main():
     for name, model in MODELS.items():
         rule, rows = trained(model, 20)
         own = seconds(rule.explain, rows)
-        inputs = pd.concat([rule.inputs(rows)] * 42)
-        peer = sum(seconds(rule.classifier.predict_proba, inputs) for _ in range(16))
+        inputs = pd.concat([rule.predictor.inputs(rows)] * 42)
+        peer = sum(seconds(rule.classifier.predict_proba, inputs) for _ in rule.background.index)
         rule, rows = trained(model, 10)
         sampled = rule.explain(rows[:50]).to_numpy()
         with patch.object(shapley, "MOST_EXACT_COLUMNS", 10):
