@@ -43,9 +43,9 @@ def is_word(cells):
 
 # Which columns can break in that way, and what becomes of them.
 BREAKS = {
-    "blank": (lambda cells: True, lambda cells: cells.where(np.zeros(len(cells), bool))),
-    "far": (is_number, lambda cells: cells + 10 * (cells.max() - cells.min() + 1)),
-    "unseen": (is_word, lambda cells: "new " + cells.astype(str)),
+    "blank": (lambda cells: True, lambda cells, _: cells.where(np.zeros(len(cells), bool))),
+    "far": (is_number, lambda cells, train: cells + 10 * (train.max() - train.min() + 1)),
+    "unseen": (is_word, lambda cells, _: "new " + cells.astype(str)),
 }
 
 
@@ -54,13 +54,14 @@ def cost(rule, rows, truth):
     return np.where(decided["rejected"], REVIEW, decided["label"] != truth).mean()
 
 
-def broken_cost(rule, rows, truth, kind, rng):
+def broken_costs(study, rows, truth, kind, rng):
+    rule, train = study.model, study.rows("train")
     applies, change = BREAKS[kind]
     names = [name for name in rule.columns if applies(rows[name])]
     size = min(len(names), max(1, round(len(rule.columns) / 4)))
     draws = (rng.permutation(names)[:size] for _ in range(N_BREAKS if names else 0))
-    costs = [cost(rule, rows.assign(**{n: change(rows[n]) for n in d}), truth) for d in draws]
-    return np.mean(costs) if costs else np.nan
+    broken = (rows.assign(**{n: change(rows[n], train[n]) for n in drawn}) for drawn in draws)
+    return pd.Series([cost(rule, each, truth) for each in broken], dtype=float)
 
 
 def explanation_error(study, rows):
@@ -77,7 +78,9 @@ def measure(frame, model, seed):
     rows = pd.concat([study.rows("tuning"), study.rows("test")])
     truth = rows.pop(study.target)
     figures = {"clean": cost(rule, rows, truth)}
-    figures |= {kind: broken_cost(rule, rows, truth, kind, rng) for kind in BREAKS}
+    costs = {kind: broken_costs(study, rows, truth, kind, rng) for kind in BREAKS}
+    figures |= {kind: each.mean() for kind, each in costs.items()}
+    figures["worst draw"] = pd.concat(costs).max()
     shuffled = pd.DataFrame({name: rng.permutation(cells) for name, cells in rows.items()})
     figures["rejected"] = rule.decide(rows)["rejected"].mean()
     figures["shuffled: rejected"] = rule.decide(shuffled)["rejected"].mean()
@@ -104,6 +107,7 @@ def main():
         frame, model = rw.read_table(path), MODELS[given.model]
         splits = pd.DataFrame(measure(frame, model, seed) for seed in range(given.splits))
         runs[path.stem] = splits.mean()
+        runs[path.stem]["worst draw"] = splits["worst draw"].max()
     figures = pd.DataFrame(runs).T
     if given.keep:
         figures.to_csv(given.keep)

@@ -124,7 +124,7 @@ class Category(Words):
     def _cells(self) -> np.ndarray:
         """The `Cell` of each place."""
         counts = self.profile.counts[:-2] if self.profile else [1] * len(self.values)
-        unseen = Cell.UNSEEN if self.values else Cell.GAP
+        unseen = Cell.UNSEEN if self.values else Cell.IGNORED
         used = [Cell.KNOWN if count else Cell.UNSEEN for count in counts]
         return np.array([*used, unseen, self._blank()], np.int8)
 

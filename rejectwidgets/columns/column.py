@@ -28,12 +28,13 @@ class Cell(IntEnum):
     """What the train rows say of a new cell. From `LATER` on, the model doesn't know it."""
 
     KNOWN = 0
-    GAP = 1  # blank, as train rows were too
-    NEAR = 2  # a little beyond the train rows' range
-    LATER = 3  # a date or a counter that has run on
-    BLANK = 4
-    UNSEEN = 5
-    FAR = 6
+    IGNORED = 1  # in a column of which nothing was learned
+    GAP = 2  # blank, as train rows were too
+    NEAR = 3  # a little beyond the train rows' range
+    LATER = 4  # a date or a counter that has run on
+    BLANK = 5
+    UNSEEN = 6
+    FAR = 7
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -130,7 +131,7 @@ class Column:
 
     def _blank(self) -> np.int8:
         was_empty = self.profile is not None and self.profile.missing == self.profile.n_rows
-        return np.int8(Cell.GAP if self.has_gaps or was_empty else Cell.BLANK)
+        return np.int8(Cell.IGNORED if was_empty else Cell.GAP if self.has_gaps else Cell.BLANK)
 
     def profiled_as(self, cells: pd.Series, n_rows: int) -> Self:
         """Give the profile the shares of cells that were read, at the evidence of `n_rows`."""

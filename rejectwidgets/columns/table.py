@@ -215,7 +215,10 @@ class Columns:
         rows = np.flatnonzero(found)
         if not len(rows):
             return rows, np.zeros((0, len(self.columns)), np.int8)
-        return rows, np.column_stack([c.check(cells) for c, cells in self.paired(frame.iloc[rows])])
+        cells = np.column_stack([c.check(cells) for c, cells in self.paired(frame.iloc[rows])])
+        # Where cells were lost, a usual gap may be a lost cell too, and not mean what it meant.
+        were_lost = (cells == Cell.BLANK).any(axis=1, keepdims=True)
+        return rows, np.where(were_lost & (cells == Cell.GAP), np.int8(Cell.BLANK), cells)
 
     def count(self, frame: pd.DataFrame) -> np.ndarray:
         """Count each column's missing, unseen and out-of-range cells in rows that were read.

@@ -18,6 +18,7 @@ BATCH_CELLS = 2_000_000
 # every new row has such a date.
 LATE_QUANTILES = 1 - ((np.arange(6) + 0.5) / 6) ** 2
 MATTERS = 0.1  # the share of the variance of a row's class that its unknown cells would explain
+CLASH = 0.1  # the variance of a row's probabilities where two draws in 24 reverse a sure answer
 MOST_NAMED = 3
 _WORDS = {
     Cell.LATER: "is later than in any train row",
@@ -47,7 +48,7 @@ class Predictor:
         """Predict rows that were read; `inputs` are theirs, where they are at hand.
 
         A row with unknown cells is marked as far, for a person to see, where most cells are
-        unknown, where a new category matters, and where there is nothing to average over.
+        unknown, they swing its answer, a new category matters, or there is nothing to average.
         """
         rows = self.features(rows)
         odd, cells = self.columns.unknown(rows)
@@ -74,7 +75,8 @@ class Predictor:
         matters, unseen = _matters(variances), cells == Cell.UNSEEN
         telling = [j for j in np.flatnonzero(unseen.any(axis=0)) if self._is_telling(int(j))]
         far[odd] |= (matters & unseen.any(axis=1)) | unseen[:, telling].any(axis=1)
-        far[odd] |= _mostly_unknown(cells)
+        # Typical cells may not suit a row's others, so a mean of clashing answers is no estimate.
+        far[odd] |= _mostly_unknown(cells) | (variances[:, 0] > CLASH)
         causes, named = np.full(len(rows), "", dtype=object), matters | far[odd] | ~has_run_on
         causes[odd[named]] = _causes(self.columns, cells[named])
         marked = None if known.far is None and not far.any() else far
