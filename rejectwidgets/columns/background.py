@@ -5,7 +5,8 @@ Explanations are measured against them, and they supply the cells that a model d
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from pandas.api.extensions import ExtensionArray
+from pandas.api.types import union_categoricals
 from scipy.spatial.distance import cdist
 
 from rejectwidgets.columns.column import FEW_ROWS, Cell, Column, is_rare
@@ -105,28 +106,22 @@ def _one_hot(codes: np.ndarray, most: int | None = None) -> np.ndarray:
     return codes[:, None] == np.argsort(-np.bincount(codes), kind="stable")[:most]
 
 
-def pooled(columns: Columns, rows: pd.DataFrame, background: pd.DataFrame) -> pd.DataFrame:
-    """Put a background below some rows, for `hybrids` to take cells from."""
-    # By column, as pandas 2.1 can't join tables whose dates differ in resolution.
+def pooled(rows: pd.DataFrame, background: pd.DataFrame) -> list[ExtensionArray]:
+    """Put a background below some rows, column by column, for `hybrids` to take cells from."""
     pairs = zip(rows.items(), background.items(), strict=True)
-    joined = (_joined(own, typical) for (_, own), (_, typical) in pairs)
-    return columns.read(columns.frame(joined))  # which makes categories again, quick to copy
+    return [_joined(own, typical) for (_, own), (_, typical) in pairs]
 
 
-def _joined(own: pd.Series, typical: pd.Series) -> ArrayLike:
-    if own.dtype.kind in "biuf":
+def _joined(own: pd.Series, typical: pd.Series) -> ExtensionArray:
+    if own.dtype.kind in "biuf" or typical.dtype.kind == "m":
         return np.concatenate([Number.measure(own), Number.measure(typical)])
+    if isinstance(own.dtype, pd.CategoricalDtype):
+        return union_categoricals([own, typical])
     if own.dtype.kind == "M":  # the two may differ in their time zone
         own, typical = (pd.to_datetime(cells, utc=True) for cells in (own, typical))
-    else:
-        own, typical = own.astype(object), typical.astype(object)
     return pd.concat([own, typical], ignore_index=True).array
 
 
-def hybrids(pool: pd.DataFrame, sources: np.ndarray) -> pd.DataFrame:
+def hybrids(columns: Columns, pool: list[ExtensionArray], sources: np.ndarray) -> pd.DataFrame:
     """Make rows whose every cell comes from the row of the pool that `sources` names."""
-    if (pool.dtypes == np.float64).all():  # at once, which is far quicker for a wide table
-        cells = np.take_along_axis(pool.to_numpy(), sources, axis=0)
-        return pd.DataFrame(cells, columns=pool.columns, copy=False)
-    columns = {j: cells.array.take(sources[:, j]) for j, (_, cells) in enumerate(pool.items())}
-    return pd.DataFrame(columns).set_axis(pool.columns, axis=1)
+    return columns.frame(cells.take(rows) for cells, rows in zip(pool, sources.T, strict=True))

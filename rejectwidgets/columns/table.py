@@ -191,26 +191,26 @@ class Columns:
             frame = pd.DataFrame(dict(enumerate(arrays)), index=index)
         return frame.set_axis(pd.Index(self.names, tupleize_cols=False), axis=1)
 
-    def _floats(self, frame: pd.DataFrame) -> tuple[dict[int, Number], np.ndarray]:
-        """Take the columns of plain floats at once, which is far quicker for a wide table."""
-        floats = {
+    def _numbers(self, frame: pd.DataFrame) -> tuple[dict[int, Number], np.ndarray]:
+        """Take the columns of plain numbers at once, which is far quicker than one by one."""
+        numbers = {
             j: column
             for j, (column, dtype) in enumerate(zip(self, frame.dtypes, strict=True))
-            if isinstance(column, Number) and dtype == np.float64
+            if isinstance(column, Number) and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
         }
-        chosen = frame if len(floats) == len(self.columns) else frame.iloc[:, list(floats)]
-        return floats, chosen.to_numpy(float)
+        chosen = frame if len(numbers) == len(self.columns) else frame.iloc[:, list(numbers)]
+        return numbers, chosen.to_numpy(float)
 
     def unknown(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Find the rows that have a cell which the model doesn't know, among rows that were read.
 
         Return their positions, and the `Cell` of each of their cells.
         """
-        (floats, values), found = self._floats(frame), np.zeros(len(frame), bool)
-        low, high = np.reshape([c.limits or NO_LIMITS for c in floats.values()], (-1, 2)).T
+        (numbers, values), found = self._numbers(frame), np.zeros(len(frame), bool)
+        low, high = np.reshape([c.limits or NO_LIMITS for c in numbers.values()], (-1, 2)).T
         least, most = values.min(axis=0, initial=np.inf), values.max(axis=0, initial=-np.inf)
         sound = np.isfinite(least) & np.isfinite(most) & (low <= least) & (most <= high)
-        for j in set(range(len(self.columns))).difference(np.compress(sound, list(floats))):
+        for j in set(range(len(self.columns))).difference(np.compress(sound, list(numbers))):
             found |= self.columns[j].check(frame.iloc[:, j]) >= Cell.LATER
         rows = np.flatnonzero(found)
         if not len(rows):
@@ -225,11 +225,11 @@ class Columns:
 
         The counts of several chunks add up to those of the whole.
         """
-        (floats, values), counts = self._floats(frame), np.zeros((len(self.columns), 3), int)
-        low, high = np.reshape([column.bounds for column in floats.values()], (-1, 2)).T
-        counts[list(floats), 0] = np.isnan(values).sum(axis=0)
-        counts[list(floats), 2] = ((values < low) | (values > high)).sum(axis=0)
-        for j in set(range(len(self.columns))).difference(floats):
+        (numbers, values), counts = self._numbers(frame), np.zeros((len(self.columns), 3), int)
+        low, high = np.reshape([column.bounds for column in numbers.values()], (-1, 2)).T
+        counts[list(numbers), 0] = np.isnan(values).sum(axis=0)
+        counts[list(numbers), 2] = ((values < low) | (values > high)).sum(axis=0)
+        for j in set(range(len(self.columns))).difference(numbers):
             counts[j] = self.columns[j].count(frame.iloc[:, j])
         return counts
 
@@ -245,8 +245,8 @@ class Columns:
     def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Turn rows that were read into what the model reads."""
         if self.encodes:
-            plain = len(self.titles) == len(self.columns) and (frame.dtypes == np.float64).all()
-            if plain and np.isfinite(values := frame.to_numpy()).all():
+            is_plain = all(c.kind == "number" and not c.has_gaps for c in self)
+            if is_plain and np.isfinite(values := frame.to_numpy(float, na_value=np.nan)).all():
                 return self._encoded([values], frame.index)  # at once, for wide tables
             blocks = (column.encode(cells, self.keep_nan) for column, cells in self.paired(frame))
             return self._encoded(blocks, frame.index)

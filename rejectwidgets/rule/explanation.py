@@ -49,12 +49,15 @@ def log_odds_parts(predictor: Predictor, rows: pd.DataFrame, decisions: Decision
         raise ValueError(cause)
     assert predictor.background is not None
     rows, background = predictor.features(rows), predictor.background
-    pool, typical = pooled(predictor.columns, rows, background), predictor.predict(background).proba
+    pool, typical = pooled(rows, background), predictor.predict(background).proba
     floor, logs = _floor(typical), np.log(typical.clip(_floor(typical))).mean(axis=0)
     label, rival = decisions.cases.label[: len(rows)], runner_up(decisions)[: len(rows)]
 
     def log_odds(row: np.ndarray, sources: np.ndarray) -> np.ndarray:
-        proba, each = predictor.predict(hybrids(pool, sources)).proba, np.arange(len(row))
+        proba, each = (
+            predictor.predict(hybrids(predictor.columns, pool, sources)).proba,
+            np.arange(len(row)),
+        )
         return np.log(proba[each, label[row]].clip(floor) / proba[each, rival[row]].clip(floor))
 
     parts = shapley_values(log_odds, len(rows), len(background), rows.shape[1])
@@ -76,9 +79,9 @@ def rejection_shares(
     rejected, accepted = columns.read(rejected), columns.read(accepted)
 
     def parts(rows: pd.DataFrame, background: pd.DataFrame) -> np.ndarray:
-        pool = pooled(columns, rows, background)
+        pool = pooled(rows, background)
         return shapley_values(
-            lambda _, sources: decide(hybrids(pool, sources)).rejected.astype(float),
+            lambda _, sources: decide(hybrids(columns, pool, sources)).rejected.astype(float),
             len(rows),
             len(background),
             rows.shape[1],

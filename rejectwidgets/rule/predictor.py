@@ -64,12 +64,12 @@ class Predictor:
         if (background := self._background) is None:
             proba[odd], far[odd] = self._guessed(rows.iloc[odd]), True
         else:
-            for late in (True, False):
+            for late in np.unique(has_run_on):
                 donors, chosen = self._donors(background, late), np.flatnonzero(has_run_on == late)
                 step = max(BATCH_CELLS // (len(donors) * max(rows.shape[1], 20)), 1)
                 for part in (chosen[k : k + step] for k in range(0, len(chosen), step)):
-                    at, pool = odd[part], pooled(self.columns, rows.iloc[odd[part]], background)
-                    drawn = self._drawn(pool, cells[part] >= Cell.LATER, donors)
+                    at, unknown = odd[part], cells[part] >= Cell.LATER
+                    drawn = self._drawn(rows.iloc[at], unknown, background, donors)
                     proba[at], far[at], variances[part] = _summary(drawn, len(part))
         # The figures were measured on known shops and customers, and say nothing of a new one.
         matters, unseen = _matters(variances), cells == Cell.UNSEEN
@@ -102,20 +102,23 @@ class Predictor:
             donors.append(keys.argsort(kind="stable")[places.astype(int)])
         return np.column_stack(donors)
 
-    def _drawn(self, pool: pd.DataFrame, unknown: np.ndarray, donors: np.ndarray) -> Predictions:
-        """Predict the first rows of a pool, each once for every draw of its unknown cells."""
-        own = np.arange(len(unknown))[:, None, None]
-        sources = np.where(unknown[:, None], len(unknown) + donors, own)
-        return self.model.predict(self.inputs(hybrids(pool, sources.reshape(-1, pool.shape[1]))))
+    def _drawn(
+        self, rows: pd.DataFrame, unknown: np.ndarray, background: pd.DataFrame, donors: np.ndarray
+    ) -> Predictions:
+        """Predict each row once for every draw of its unknown cells."""
+        own = np.arange(len(rows))[:, None, None]
+        sources = np.where(unknown[:, None], len(rows) + donors, own).reshape(-1, rows.shape[1])
+        drawn = hybrids(self.columns, pooled(rows, background), sources)
+        return self.model.predict(self.columns.inputs(drawn))
 
     def _is_telling(self, place: int) -> bool:
         """Tell whether a column matters to typical rows as a whole."""
         if (background := self._background) is None:
             return True
         if place not in self._telling:
-            pool = pooled(self.columns, background, background)
             donors, places = np.indices(background.shape)
-            *_, variances = _summary(self._drawn(pool, places == place, donors), len(background))
+            drawn = self._drawn(background, places == place, background, donors)
+            *_, variances = _summary(drawn, len(background))
             self._telling[place] = bool(_matters(variances.mean(axis=0)))
         return self._telling[place]
 
