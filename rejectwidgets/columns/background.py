@@ -6,7 +6,6 @@ Explanations are measured against them, and they supply the cells that a model d
 import numpy as np
 import pandas as pd
 from pandas.api.extensions import ExtensionArray
-from pandas.api.types import union_categoricals
 from scipy.spatial.distance import cdist
 
 from rejectwidgets.columns.column import FEW_ROWS, Cell, Column, is_rare
@@ -116,7 +115,11 @@ def _joined(own: pd.Series, typical: pd.Series) -> ExtensionArray:
     if own.dtype.kind in "biuf" or typical.dtype.kind == "m":
         return np.concatenate([Number.measure(own), Number.measure(typical)])
     if isinstance(own.dtype, pd.CategoricalDtype):
-        return union_categoricals([own, typical])
+        values = own.dtype.categories.append(typical.dtype.categories).astype(object)
+        merged, distinct = values.factorize()
+        first, second = np.split(merged, [len(own.dtype.categories)])
+        codes = [np.append(first, -1)[own.array.codes], np.append(second, -1)[typical.array.codes]]
+        return pd.Categorical.from_codes(np.concatenate(codes), distinct)
     if own.dtype.kind == "M":  # the two may differ in their time zone
         own, typical = (pd.to_datetime(cells, utc=True) for cells in (own, typical))
     return pd.concat([own, typical], ignore_index=True).array
