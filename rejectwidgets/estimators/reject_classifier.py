@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from copy import copy
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -20,11 +21,13 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.outliers import OutlierDetector, fit_detector
 from rejectwidgets.core.mixture.run import HISTORY, Snapshot
+from rejectwidgets.core.mixture.similarities import Similarity
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.checks import check_settings, read_rows, read_training_set
 from rejectwidgets.estimators.choice import choice_sentence, selection_table
 from rejectwidgets.estimators.planning import WarmStart, start_run
 from rejectwidgets.estimators.workers import one_thread
+from rejectwidgets.notices import InputError, Notice
 
 
 class Step(NamedTuple):
@@ -50,6 +53,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
 
     It takes raw numeric features and scales them itself. Whatever is left at ``"auto"`` is chosen
     on held-out rows, and the model may then blend a few mixtures with a forest and boosted trees.
+    By default it keeps no training row: each prototype starts as the mean of three or more.
 
     Parameters
     ----------
@@ -151,7 +155,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         self,
         costs: Costs | None = None,
         *,
-        similarity: str | Callable[[np.ndarray, np.ndarray], np.ndarray] = "auto",
+        similarity: Similarity = "auto",
         n_prototypes: int | str = "auto",
         covariance: str = "auto",
         component: str = "auto",
@@ -165,13 +169,13 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         max_epochs: int | str = "auto",
         neural_gas: bool = False,
         outlier_rate: float | None = None,
-        prototypes_init: Mapping[Any, Any] | None = None,
+        prototypes_init: Mapping[Any, ArrayLike] | None = None,
         learn_prototypes: bool = True,
         sigma: float | None = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: bool = False,
-        random_state: Any = None,
+        random_state: int | np.random.RandomState | None = None,
     ) -> None:
         self.costs = costs
         self.similarity = similarity
@@ -200,7 +204,13 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         check_settings(self.get_params(deep=False))
 
     def fit(
-        self, X: Any, y: Any, *, groups: Any = None, time: Any = None, sample_weight: Any = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Train to the end. If that fails, the model stays as it was.
 
@@ -227,7 +237,13 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         return self
 
     def fit_steps(
-        self, X: Any, y: Any, *, groups: Any = None, time: Any = None, sample_weight: Any = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        *,
+        groups: ArrayLike | None = None,
+        time: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> Iterator[Step]:
         """Train a step at a time, leaving this object as it is.
 
@@ -250,19 +266,17 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         data = read_training_set(rows, y, groups, time, sample_weight)
         base.classes_ = data.classes
         if warm and base.classes_.tolist() != self.classes_.tolist():
-            raise ValueError(
-                f"y has the classes {listed(base.classes_)}, but the model was fitted on "
-                f"{listed(self.classes_)}. Give rows of those classes, or warm_start=False."
-            )
+            found, known = listed(base.classes_), listed(self.classes_)
+            cause = f"y has the classes {found}, but the model was fitted on {known}."
+            remedy = "Give rows of those classes, or {warm_start}."
+            raise InputError(Notice("classes", cause, remedy, {"warm_start": False}))
         seed, rate = check_random_state(self.random_state).randint(2**31 - 1), self.outlier_rate
         earlier = WarmStart(self._blend, self.theta_, self._finished) if warm else None
         states = start_run(SimpleNamespace(**self.get_params(deep=False)), data, seed, earlier)
-        with one_thread():
-            base._detector = (
-                None
-                if rate is None
-                else fit_detector(data.rows, data.splitter, data.weights, rate, seed)
-            )
+        base._detector = None
+        if rate is not None:
+            with one_thread():
+                base._detector = fit_detector(data.rows, data.splitter, data.weights, rate, seed)
         while True:
             with one_thread():
                 state = next(states, None)
@@ -282,7 +296,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         model.history_ = pd.DataFrame(history, columns=list(HISTORY))
         return model
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
         """Return the class probabilities of each row, in the order of `classes_`.
 
         Parameters
@@ -296,7 +310,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._blend.proba(read_rows(self, X, reset=False))
 
-    def is_far(self, X: Any) -> np.ndarray:
+    def is_far(self, X: ArrayLike) -> np.ndarray:
         """Mark the rows that are far from every prototype; without `outlier_rate`, none is.
 
         Parameters
@@ -312,7 +326,8 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         if self.outlier_rate is None:
             return np.zeros(len(rows), dtype=bool)
         if self._detector is None or self._detector.rate != self.outlier_rate:
-            raise ValueError("outlier_rate was changed after the fit. Fit the model again.")
+            cause = "outlier_rate was changed after the fit."
+            raise InputError(Notice("setting", cause, "Fit the model again."))
         return self._detector.is_far(rows)
 
     @property
@@ -327,7 +342,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.classes_[self._blend.labels()]
 
-    def nearest_prototypes(self, X: Any) -> np.ndarray:
+    def nearest_prototypes(self, X: ArrayLike) -> np.ndarray:
         """Find each class's prototype that is most like each row.
 
         In a blend, they are those of the mixture that was chosen first.
@@ -370,7 +385,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self._blend.shares()
 
-    def with_prototype(self, index: int, position: Any) -> Self:
+    def with_prototype(self, index: int, position: ArrayLike) -> Self:
         """Return a copy of the model with one prototype moved.
 
         Parameters
@@ -386,10 +401,9 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         """
         shape = self.prototypes_.shape
         if not 0 <= index < shape[0] or np.shape(position) != shape[1:]:
-            raise ValueError(
-                f"The model has {shape[0]} prototypes of {shape[1]} features. Give an index below "
-                f"{shape[0]}, and a position of {shape[1]} numbers."
-            )
+            cause = f"The model has {shape[0]} prototypes of {shape[1]} features."
+            remedy = f"Give an index below {shape[0]}, and a position of {shape[1]} numbers."
+            raise InputError(Notice("prototype", cause, remedy))
         moved = copy(self)
         moved._blend = self._blend.with_prototype(index, np.asarray(position, dtype=float))
         return moved

@@ -11,7 +11,7 @@ from threadpoolctl import ThreadpoolController
 from rejectwidgets.core.mixture.ensembles import EnsembleSpec
 from rejectwidgets.core.mixture.problem import Candidate, Problem
 from rejectwidgets.core.mixture.run import Workers
-from rejectwidgets.core.mixture.selection import Trial, try_candidate
+from rejectwidgets.core.mixture.selection import Trial, trial_steps
 
 _controller = cache(ThreadpoolController)
 _lock, _limit = threading.Lock(), ExitStack()
@@ -52,4 +52,4 @@ def _try_all(
 
 def _try_one(problem: Problem, candidate: Candidate | EnsembleSpec) -> Trial:
     with one_thread():
-        return try_candidate(problem, candidate)
+        return next(filter(None, trial_steps(problem, candidate)))

@@ -44,7 +44,7 @@ def test_every_similarity_learns_prototypes_and_theta(model):
     assert (model.prototype_labels_[model.nearest_prototypes(X)] == [0, 1, 2]).all()
 
 
-@pytest.mark.filterwarnings("ignore:The file will load only")
+@pytest.mark.filterwarnings("ignore::rejectwidgets.notices.FileWarning")
 def test_every_similarity_is_saved_and_trains_on(model, tmp_path):
     rw.save(model, tmp_path / "m.rw")
     trusted = ["sklearn.metrics.pairwise.manhattan_distances"] * callable(model.similarity)

@@ -1,7 +1,5 @@
 """Blending mixtures with tree ensembles: which mixtures to take, and in what proportions."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np
@@ -25,19 +23,16 @@ def shortlist(
     logs = np.array([trial.final_logs[:, : len(labels.truth)] for trial in trials])
     chosen = list(range(len(mixtures), len(trials)))
     weights, loss = fit_weights(logs[chosen], labels, np.zeros(len(chosen)), 10)
+    # Few rows can't tell small gains apart, so a mixture's own loss counts a little too.
+    alone = [0.02 * trial.loss for trial in mixtures]
+    slow = [SIZE_PENALTY * trial.n_prototypes for trial in mixtures]
     for _ in range(min(MAX_MIXTURES if blend else 1, len(mixtures))):
         fits = {
             index: fit_weights(logs[[*chosen, index]], labels, np.append(weights, 0), 3)
             for index in range(len(mixtures))
             if index not in chosen
         }
-        # Few rows can't tell small gains apart, so a mixture's own loss counts a little too.
-        scores = {
-            index: fit[1]
-            + 0.02 * trials[index].loss
-            + loss * SIZE_PENALTY * trials[index].n_prototypes
-            for index, fit in fits.items()
-        }
+        scores = {index: fit[1] + alone[index] + loss * slow[index] for index, fit in fits.items()}
         chosen.append(min(scores, key=scores.__getitem__))
         weights, loss = fits[chosen[-1]]
     return chosen[len(ensembles) :]

@@ -1,13 +1,12 @@
 """The sizes and shapes of mixture that are worth trying on a table."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from rejectwidgets.core.mixture.similarities import Similarity
+from rejectwidgets.notices import InputError, Notice
 
 MIN_ROWS_PER_PROTOTYPE = 4  # a candidate needs this many rows for each of its prototypes
 MAX_EXEMPLARS = 4096
@@ -25,7 +24,7 @@ class MixtureSpec:
     covariance: str  # as the estimator names them, or "axes": one diagonal for all components
     component: str
     ranked: bool = False
-    exemplars: bool = False  # the prototypes are rows, and only their metric is learned
+    exemplars: bool = False  # the prototypes are local means, and only their metric is learned
     exact: bool = False
     similarity: Similarity = "mahalanobis"
 
@@ -52,14 +51,15 @@ class MixtureSpec:
         shape = "shared diagonal" if self.covariance == "axes" else self.covariance
         tails = "Gaussian" if self.component == "gaussian" else "Student-t"
         noun = "prototype" if self.n_prototypes == 1 else "prototypes"
-        size = f"{self.n_prototypes} {shape} {tails} {noun} a class"
+        count, each = str(self.n_prototypes), f"{noun} a class"
         if self.exemplars:
-            size = f"rows as {shape} {tails} prototypes"
+            count = "rows as" if callable(self.similarity) else "means of neighbouring rows as"
+            each = noun
+        size = f"{count} {shape} {tails} {each}"
         if self.similarity != "mahalanobis":
-            size = "rows as prototypes" if self.exemplars else f"{self.n_prototypes} {noun} a class"
             named = {"cosine": "the cosine", "manhattan": f"a {shape} Manhattan distance"}
             under = named[self.similarity] if isinstance(self.similarity, str) else "your function"
-            size = f"{size} under {under}" + (", with heavy tails" * (tails != "Gaussian"))
+            size = f"{count} {each} under {under}" + ", with heavy tails" * (tails != "Gaussian")
         return size + (" on ranks" if self.ranked else "")
 
 
@@ -125,12 +125,19 @@ def candidates(
         elif spec.covariance == "tied" and n_features**2 > MAX_PARAMETERS / 2:
             spec = replace(spec, covariance="axes")
         specs.append(replace(spec, component=component or spec.component))
-    _refuse_too_large(specs[0], n_classes, n_features)
-    limit = max(MAX_PARAMETERS, 2 * specs[0].size(n_classes, n_features))
+    smallest = specs[0].size(n_classes, n_features)
+    if (n_bytes := BYTES_PER_PARAMETER * smallest) > MAX_BYTES:
+        cause = (
+            f"Training {specs[0]} on {n_features:,} features and {n_classes} classes needs about "
+            f"{n_bytes / 1024**3:,.0f} GB of memory, and the limit is {MAX_BYTES // 1024**3} GB."
+        )
+        remedy = 'Give covariance="diagonal" or "auto", fewer prototypes, or fewer features.'
+        raise InputError(Notice("memory", cause, remedy))
+    limit = min(max(MAX_PARAMETERS, 2 * smallest), MAX_BYTES / BYTES_PER_PARAMETER)
     return [
         spec
         for spec in dict.fromkeys(specs)
-        if spec.size(n_classes, n_features) <= min(limit, MAX_BYTES / BYTES_PER_PARAMETER)
+        if spec.size(n_classes, n_features) <= limit
         and (spec.exemplars or spec.counts(class_sizes).max() == spec.n_prototypes)
     ]
 
@@ -150,14 +157,3 @@ def beside_trees(specs: list[MixtureSpec], rows: np.ndarray) -> list[MixtureSpec
 def is_drawable(n_features: int) -> bool:
     """Say whether people can see the whole model, which is then kept to few prototypes."""
     return n_features <= 2
-
-
-def _refuse_too_large(spec: MixtureSpec, n_classes: int, n_features: int) -> None:
-    n_bytes = BYTES_PER_PARAMETER * spec.size(n_classes, n_features)
-    if n_bytes > MAX_BYTES:
-        raise ValueError(
-            f"Training {spec} on {n_features:,} features and {n_classes} classes needs about "
-            f"{n_bytes / 1024**3:,.0f} GB of memory, and the limit is {MAX_BYTES // 1024**3} GB. "
-            'Give covariance="diagonal" or "auto", fewer prototypes, or fewer features (say, '
-            "from PCA)."
-        )

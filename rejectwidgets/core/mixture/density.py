@@ -55,12 +55,12 @@ class Mixture:
         return 2 * len(self.means) + 3 * self.means.shape[1] + self.shape.width(self.means)
 
     def astype(self, dtype: DTypeLike) -> Mixture:
-        return replace(
-            self,
-            means=self.means.astype(dtype, order="C"),
-            log_weights=self.log_weights.astype(dtype),
-            shape=replace(self.shape, factor=self.shape.factor.astype(dtype, order="C")),
-        )
+        means, log_weights = self.means.astype(dtype, order="C"), self.log_weights.astype(dtype)
+        mixture = replace(self, means=means, log_weights=log_weights)
+        return mixture.with_factor(self.shape.factor.astype(dtype, order="C"))
+
+    def with_factor(self, factor: np.ndarray) -> Mixture:
+        return replace(self, shape=replace(self.shape, factor=factor))
 
     def densities(self, X: np.ndarray, hidden: np.ndarray | None = None) -> Densities:
         """Evaluate scaled cases (d, n), each without the prototypes that a mask (M, n) hides."""
@@ -115,10 +115,8 @@ class Mixture:
         else:
             grad_term /= at.distances
             grad_term *= -(self.dof + self.means.shape[1]) / 2
-        grad_means, grad_shape = self.shape.backpropagate(
-            self.means, at.cache, grad_term, grad_weight
-        )
-        return {"means": grad_means, "shape": grad_shape, "weights": grad_weight}
+        means, shape = self.shape.backpropagate(self.means, at.cache, grad_term, grad_weight)
+        return {"means": means, "shape": shape, "weights": grad_weight}
 
     def _shared(self, at: Densities, cooperation: float) -> np.ndarray:
         """Hand part of each class's total to its prototypes by their rank in distance."""

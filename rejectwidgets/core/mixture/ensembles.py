@@ -1,7 +1,5 @@
 """The tree ensembles that may join a blend. Each is the mean of the ones that its folds grew."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
@@ -55,11 +53,8 @@ class BoostingSpec:
                     break
             if round_ % pause_every == 0:
                 yield None
-        return (
-            Ensemble.of("boosting", binning, booster.trees(best_round, kept)),
-            best_logs,
-            best_round,
-        )
+        trees = booster.trees(best_round, kept)
+        return Ensemble.of("boosting", binning, trees), best_logs, best_round
 
 
 @dataclass(frozen=True)

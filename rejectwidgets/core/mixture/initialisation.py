@@ -1,22 +1,20 @@
 """Where training starts: k-means in each class, with covariances shrunk toward the pooled one."""
 
-from __future__ import annotations
-
 import math
-from dataclasses import replace
 
 import numpy as np
 
 from rejectwidgets.core.mixture.calibration import Labels
 from rejectwidgets.core.mixture.candidates import MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
+from rejectwidgets.core.mixture.exemplars import MIN_ROWS, filled_up, first_copies, neighbour_sets
 from rejectwidgets.core.mixture.scaling import Scaling
 from rejectwidgets.core.mixture.similarities import dissimilarities, shape_of
 
 STUDENT_DOF = 8.0
 K_MEANS_ROWS = 256  # for each centre; more add nothing to a start
 LLOYD_STEPS = 8
-NEIGHBOURS = 5  # how many exemplars a component reaches at the start
+NEIGHBOURS = 5  # about how many rows an exemplar reaches at the start
 
 
 def initial_mixture(
@@ -26,42 +24,69 @@ def initial_mixture(
     labels: Labels,
     rng: np.random.Generator,
     given: list[np.ndarray] | None = None,
-) -> Mixture:
+) -> tuple[Mixture, np.ndarray | None]:
     """Make the mixture that training starts from, for scaled cases (d, n) of every class.
 
-    `given` holds each class's prototypes, in the caller's units.
+    `given` holds each class's prototypes, in the caller's units. Exemplars come with the cases
+    that each was made from.
     """
-    truth, means, offsets, log_weights = labels.truth, [], [], []
-    for label, count in enumerate(spec.counts(np.bincount(truth))):
-        rows, weights = X.T[truth == label].astype(float), labels.weights[truth == label]
+    means, sizes, offsets, sources = [], [], [], []
+    is_free = given is None and not spec.exact and isinstance(spec.similarity, str)
+    for label, count in enumerate(spec.counts(np.bincount(labels.truth))):
+        own = np.flatnonzero(labels.truth == label)
+        own = filled_up(own, X.T) if is_free else own
+        rows, weights = X.T[own].astype(float), labels.weights[own]
         if spec.exemplars:
-            chosen = rng.permutation(len(rows))[:count]
-            centres, sizes = rows[chosen], weights[chosen]
+            centres, size, sets = _exemplars(spec, count, rows, labels.take(own), rng)
             offsets.append(rows - rows.mean(axis=0))
+            sources.append(own[sets])
         else:
-            rows = rows[resampled(weights)]
-            centres = k_means(rows, count, rng) if given is None else scaling.apply(given[label]).T
-            owner = nearest(rows, centres)
-            offsets += [rows[owner == index] - centre for index, centre in enumerate(centres)]
-            sizes = np.bincount(owner, minlength=len(centres)) + 1.0
+            drawn = rows[resampled(weights)]
+            centres = k_means(drawn, count, rng) if given is None else scaling.apply(given[label]).T
+            centres = _merged(centres, rows, weights) if is_free else centres
+            owner = nearest(drawn, centres)
+            offsets += [drawn[owner == index] - centre for index, centre in enumerate(centres)]
+            size = np.bincount(owner, minlength=len(centres)) + 1.0
         means.append(centres)
-        log_weights.append(np.log(sizes / sizes.sum()))
+        sizes.append(size / size.sum())
     mixture = Mixture(
         scaling,
         np.array([len(centres) for centres in means]),
         np.vstack(means),
-        np.concatenate(log_weights),
+        np.log(np.concatenate(sizes)),
         shape_of(_factor(spec, offsets), spec.similarity),
         math.inf if spec.component == "gaussian" else STUDENT_DOF,
     )
     if not spec.exemplars:
-        return mixture
-    some = X[:, rng.permutation(len(truth))[:128]].astype(float)
-    if not isinstance(spec.similarity, str):  # its values may be of any size
+        return mixture, None
+    some = X[:, rng.permutation(len(labels.truth))[:128]].astype(float)
+    if callable(spec.similarity):  # its values may be of any size
         typical = dissimilarities(spec.similarity, some.T, mixture.means).mean() or 1.0
-        factor = np.full((1, 1), math.sqrt(2 * len(X) / typical))
-        mixture = replace(mixture, shape=replace(mixture.shape, factor=factor))
-    return _narrowed(mixture, some)
+        mixture = mixture.with_factor(np.full((1, 1), math.sqrt(2 * len(X) / typical)))
+    return _narrowed(mixture, some, math.ceil(NEIGHBOURS / sets.shape[1])), np.vstack(sources)
+
+
+def _exemplars(
+    spec: MixtureSpec, count: int, rows: np.ndarray, labels: Labels, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return up to `count` exemplars of one class, their weights, and the rows behind each."""
+    if callable(spec.similarity):
+        chosen = rng.permutation(len(rows))[:count]
+        return rows[chosen], labels.weights[chosen], chosen[:, None]
+    weights = np.bincount(first_copies(rows), labels.weights)  # copies count as one, heavier row
+    some = rng.permutation(np.flatnonzero(weights))[: MIN_ROWS * (count + 1)]
+    sets = some[neighbour_sets(rows[some], some if labels.groups is None else labels.groups[some])]
+    if not len(sets):  # a class's only prototype is never hidden, so its sources don't matter
+        return rows.mean(axis=0, keepdims=True), np.ones(1), np.zeros((1, MIN_ROWS), dtype=int)
+    return rows[sets].mean(axis=1), weights[sets].sum(axis=1), sets
+
+
+def _merged(centres: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the clusters' means, after those too small to hide a row have joined the others."""
+    sizes = np.bincount(nearest(rows[np.unique(first_copies(rows))], centres))
+    large = np.flatnonzero(sizes >= MIN_ROWS) if sizes.max() >= MIN_ROWS else [0]
+    members = weights * (nearest(rows, centres[large]) == np.arange(len(large))[:, None])
+    return members @ rows / members.sum(axis=1, keepdims=True)
 
 
 def resampled(weights: np.ndarray) -> np.ndarray:
@@ -110,10 +135,9 @@ def _factor(spec: MixtureSpec, offsets: list[np.ndarray]) -> np.ndarray:
     return np.linalg.inv(np.linalg.cholesky(covariances + ridge * np.eye(n_features)))
 
 
-def _narrowed(mixture: Mixture, X: np.ndarray) -> Mixture:
+def _narrowed(mixture: Mixture, X: np.ndarray, n_neighbours: int) -> Mixture:
     """Shrink exemplars from the width of their class to that of their neighbourhood."""
     distances, _ = mixture.shape.distances(mixture.means, X)
-    rank = min(NEIGHBOURS, len(distances) - 1)
+    rank = min(n_neighbours, len(distances) - 1)
     reach = np.partition(distances, rank, axis=0)[rank].mean() + 0.01
-    factor = mixture.shape.factor * math.sqrt(2 * math.sqrt(len(X)) / reach)
-    return replace(mixture, shape=replace(mixture.shape, factor=factor))
+    return mixture.with_factor(mixture.shape.factor * math.sqrt(2 * math.sqrt(len(X)) / reach))

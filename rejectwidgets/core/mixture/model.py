@@ -40,23 +40,21 @@ class Blend:
 
     def logits(self, rows: np.ndarray) -> np.ndarray:
         """Return the log joint densities (K, n) of rows (n, d) in the caller's units."""
+        tree_weights = self.weights[len(self.mixtures) :]
         logits = np.repeat(self.log_priors[:, None], len(rows), axis=1)
         for mixture, weight in zip(self.mixtures, self.mixture_weights, strict=True):
             # Ranks are found a feature at a time, which is slow for a few rows.
             least = MIN_RANKED_CHUNK if mixture.scaling.ranked else MIN_CHUNK
             for part in chunks(len(rows), mixture.width, least):
                 logits[:, part] += weight * mixture.densities(mixture.scaling.apply(rows[part])).log
-        for ensemble, weight in zip(
-            self.ensembles, self.weights[len(self.mixtures) :], strict=True
-        ):
+        for ensemble, weight in zip(self.ensembles, tree_weights, strict=True):
             logits += weight * ensemble.log_likelihoods(rows)
         return logits
 
     def proba(self, rows: np.ndarray) -> np.ndarray:
         """Return the posteriors (n, K)."""
         proba = np.empty((len(rows), len(self.log_priors)))
-        for start in range(0, len(rows), ROWS_AT_ONCE):
-            part = slice(start, start + ROWS_AT_ONCE)
+        for part in chunks(len(rows), CHUNK_NUMBERS, least=ROWS_AT_ONCE):
             proba[part] = softmax(self.logits(rows[part])).T
         return proba
 
@@ -84,12 +82,11 @@ class Blend:
 
     def ellipses(self, basis: np.ndarray) -> np.ndarray:
         """Return each component's covariance (M, 2, 2), in the caller's units, through (d, 2)."""
-        return np.concatenate(
-            [
-                mixture.shape.projected(mixture.scaling.units(mixture.means)[:, :, None] * basis)
-                for mixture in self.mixtures
-            ]
-        )
+        parts = []
+        for mixture in self.mixtures:
+            bases = mixture.scaling.units(mixture.means)[:, :, None] * basis
+            parts.append(mixture.shape.projected(bases))
+        return np.concatenate(parts)
 
     def with_prototype(self, index: int, position: np.ndarray) -> Blend:
         """Return a copy with one prototype at a position in the caller's units."""

@@ -4,8 +4,6 @@ Training moves and stretches prototypes to tell the classes apart, not to cover 
 distance is measured from prototypes as k-means places them, with their rows' own covariances.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -47,12 +45,10 @@ def fit_detector(
 
     def placed(part: np.ndarray) -> Mixture:
         scaling, rng = standard_scaling(rows[part]), np.random.default_rng(seed)
-        return initial_mixture(spec, scaling, scaling.apply(rows[part]), labels.take(part), rng)
+        return initial_mixture(spec, scaling, scaling.apply(rows[part]), labels.take(part), rng)[0]
 
     folds = inner_folds(splitter, seed)
-    distances = np.concatenate(
-        [_nearest_distance(placed(at.train), rows[at.held_out]) for at in folds]
-    )
+    distances = np.hstack([_nearest_distance(placed(at.train), rows[at.held_out]) for at in folds])
     held_out = labels.take(np.concatenate([fold.held_out for fold in folds]))
     # The conformal quantile: a new case counts as one more row.
     level = min(1.0, (1 - rate) * (1 + 1 / len(distances)))
@@ -63,8 +59,5 @@ def fit_detector(
 
 
 def _nearest_distance(mixture: Mixture, rows: np.ndarray) -> np.ndarray:
-    nearest = np.empty(len(rows))
-    for part in chunks(len(rows), mixture.width):
-        distances, _ = mixture.shape.distances(mixture.means, mixture.scaling.apply(rows[part]))
-        nearest[part] = distances.min(axis=0)
-    return nearest
+    parts = (mixture.scaling.apply(rows[part]) for part in chunks(len(rows), mixture.width))
+    return np.concatenate([mixture.shape.distances(mixture.means, X)[0].min(axis=0) for X in parts])

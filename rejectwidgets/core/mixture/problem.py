@@ -1,7 +1,5 @@
 """One fit's rows, their held-out parts, and the learners that start on them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,7 +8,7 @@ import numpy as np
 from rejectwidgets.core.mixture.calibration import Labels, fit_weights
 from rejectwidgets.core.mixture.candidates import MixtureSpec
 from rejectwidgets.core.mixture.density import Mixture
-from rejectwidgets.core.mixture.exemplars import LeaveOneOut, source_rows
+from rejectwidgets.core.mixture.exemplars import LeaveOneOut, likely_sources
 from rejectwidgets.core.mixture.initialisation import initial_mixture
 from rejectwidgets.core.mixture.scaling import Scaling, Unscaled, rank_scaling
 from rejectwidgets.core.mixture.similarities import Similarity, scaling_for
@@ -22,6 +20,7 @@ N_FOLDS = 5
 ENOUGH_HELD_OUT = 600  # rows or groups: further folds are used until about this many are held out
 MAX_HELD_OUT = 10_000
 MAX_HELD_OUT_NUMBERS = 300_000  # rows times classes
+TRACED_ROWS = 500
 START_ROWS = 20_000  # of one class; more add nothing to a start
 
 Candidate = MixtureSpec | Mixture  # a mixture stands for itself, to be trained on
@@ -83,6 +82,11 @@ class Problem:
         return self.folds[0].train if self.plan.is_papers else np.arange(len(self.rows))
 
     @cached_property
+    def traced(self) -> np.ndarray:
+        """The training rows that the history's loss and cost are from."""
+        return np.random.default_rng(self.seed).permutation(self.final_rows)[:TRACED_ROWS]
+
+    @cached_property
     def held_out(self) -> Labels:
         return self.labels.take(np.concatenate([fold.held_out for fold in self.folds]))
 
@@ -112,44 +116,34 @@ class Problem:
         """Start a candidate on some rows."""
         rng = np.random.default_rng(self.seed)
         if isinstance(candidate, MixtureSpec):
-            mixture, cases = self._fresh(candidate, rows, rng)
+            mixture, cases, sources = self._fresh(candidate, rows, rng)
         else:
-            mixture, cases = self._resumed(candidate)
+            mixture, (_, cases) = candidate, self._scaled(candidate.scaling)
+            sources = None if self.given else likely_sources(mixture, cases.X.T, self.splitter)
+        if sources is not None:
+            leave_out = LeaveOneOut(sources, self.splitter, mixture.class_slices)
+            cases = replace(cases, leave_out=leave_out)
         mixture = mixture.astype(cases.X.dtype)
         if "inverse_temperature" not in self.plan.parts and self.weights is not None:
-            return Learner(self.plan, mixture, self.weights[0], self.theta, cases, rows, rng)
+            return Learner(self.plan, mixture, float(self.weights[0]), self.theta, cases, rows, rng)
         some = rng.permutation(rows)[:512]
         logs = centred(cases.log_densities(mixture, some))[None]
-        (inverse_temperature,), _ = fit_weights(logs, self.labels.take(some), np.zeros(1), 8)
-        inverse_temperature = np.clip(inverse_temperature, 1e-3, 1)
-        if cases.leave_out is None and mixture.counts.max() > 1:
+        (fitted,), _ = fit_weights(logs, self.labels.take(some), np.zeros(1), 8)
+        inverse_temperature = float(np.clip(fitted, 1e-3, 1))
+        if sources is None and mixture.counts.max() > 1:
             # These rows placed the prototypes, so they overstate how sure to be.
             inverse_temperature /= 2
         return Learner(self.plan, mixture, inverse_temperature, self.theta, cases, rows, rng)
 
     def _fresh(
         self, spec: MixtureSpec, rows: np.ndarray, rng: np.random.Generator
-    ) -> tuple[Mixture, Cases]:
+    ) -> tuple[Mixture, Cases, np.ndarray | None]:
         scaling, cases = self._ranked if spec.ranked else self._standard
         if len(rows) > START_ROWS:
-            rows = rng.permutation(rows)
-            classes = range(len(self.labels.log_priors))
-            by_class = (rows[self.labels.truth[rows] == label] for label in classes)
-            rows = np.concatenate([part[:START_ROWS] for part in by_class])
+            rows, truth = rng.permutation(rows), self.labels.truth
+            rows = np.concatenate([rows[truth[rows] == k][:START_ROWS] for k in np.unique(truth)])
         X, labels = cases.X[:, rows], self.labels.take(rows)
-        mixture = initial_mixture(spec, scaling, X, labels, rng, self.given)
+        mixture, sources = initial_mixture(spec, scaling, X, labels, rng, self.given)
         if self.sigma is not None:
-            mixture = replace(mixture, shape=replace(mixture.shape, factor=np.ones((1, 1))))
-        if spec.exemplars:
-            sources = rows[source_rows(mixture, X, labels.truth)]
-            cases = self._leaving_out(cases, mixture, sources)
-        return mixture, cases
-
-    def _resumed(self, mixture: Mixture) -> tuple[Mixture, Cases]:
-        _, cases = self._scaled(mixture.scaling)
-        sources = source_rows(mixture, cases.X, self.labels.truth)
-        are_exemplars = self.given is None and (sources >= 0).mean() > 0.5
-        return mixture, self._leaving_out(cases, mixture, sources) if are_exemplars else cases
-
-    def _leaving_out(self, cases: Cases, mixture: Mixture, sources: np.ndarray) -> Cases:
-        return replace(cases, leave_out=LeaveOneOut(sources, self.splitter, mixture.class_slices))
+            mixture = mixture.with_factor(np.ones((1, 1)))
+        return mixture, cases, None if sources is None else rows[sources]

@@ -1,7 +1,5 @@
 """The one training loop: try the candidates, choose, then train the chosen on all rows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -32,7 +30,6 @@ from rejectwidgets.core.rule import assess, incurred
 from rejectwidgets.core.trees.ensemble import Ensemble
 
 HISTORY = ("loss", "theta", "train_cost", "held_out_cost")
-TRACED_ROWS = 500  # the training rows that the history's loss and cost are from
 INITIAL_WEIGHT_SHARE = 0.1  # a learned temperature starts at ten times the mixture's own
 DAMPING = 0.2  # the share of a Newton step that the weights take in one round
 SELECTION_SHARE = 0.6  # of the progress bar
@@ -71,7 +68,8 @@ def run(
     """Train from nothing. With `blend`, the model may have several of the specs in it."""
     first = problem.learner(specs[0], problem.folds[0].train)
     hot = np.array([INITIAL_WEIGHT_SHARE * first.inverse_temperature])
-    state = _first_snapshot(problem, [first], hot if problem.weights is None else problem.weights)
+    weights = hot if problem.weights is None else problem.weights
+    state = _first_snapshot(problem, _blend(problem, [first], (), weights))
     yield state
     state = yield from _try(problem, specs, workers, state, 0.5 if ensembles else 1)
     if ensembles:
@@ -93,9 +91,7 @@ def resume(
     """Train on from a model. Held-out rows decide only for how long, and trees grow afresh."""
     if ensembles:
         problem = replace(problem, enough_held_out=ENOUGH_TO_BLEND)
-    learners = [problem.learner(mixture, problem.folds[0].train) for mixture in earlier.mixtures]
-    state = _first_snapshot(problem, learners, earlier.weights, earlier.ensembles)
-    state = replace(state, blend=earlier)
+    state = _first_snapshot(problem, earlier)
     yield state
     state = yield from _try(problem, [*earlier.mixtures, *ensembles], workers, state, 1)
     weights = earlier.weights if problem.weights is None else problem.weights
@@ -122,22 +118,11 @@ def _choose_with_trees(
     return state, shares * [trials[index].weight for index in chosen]
 
 
-def _first_snapshot(
-    problem: Problem,
-    learners: list[Learner],
-    weights: np.ndarray,
-    ensembles: Sequence[Ensemble] = (),
-) -> Snapshot:
-    traced, held_out = _traced(problem), problem.folds[0].held_out
-    logits = [
-        blended(weights, _member_logs(problem, learners, ensembles, at), problem.labels.log_priors)
-        for at in (traced, held_out)
-    ]
-    labels = problem.labels.take(traced), problem.labels.take(held_out)
-    row = _history_row(problem, problem.theta, logits[0], labels[0], logits[1], labels[1])
-    return Snapshot(
-        _blend(problem, learners, ensembles, weights), problem.theta, (row,), "starting", 0.0
-    )
+def _first_snapshot(problem: Problem, blend: Blend) -> Snapshot:
+    rows = problem.folds[0].held_out
+    traced, held_out = (blend.logits(problem.rows[at]) for at in (problem.traced, rows))
+    row = _history_row(problem, problem.theta, traced, held_out, problem.labels.take(rows))
+    return Snapshot(blend, problem.theta, (row,), "starting", 0.0)
 
 
 def _try(
@@ -167,11 +152,12 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
     No row is held out now, so the weights and θ learn from the trials' record of the same round.
     """
     plan, labels, theta = problem.plan, problem.held_out, state.theta
-    trials, traced = [state.trials[index] for index in state.chosen], _traced(problem)
+    trials = [state.trials[index] for index in state.chosen]
     ensembles = [trial.ensemble for trial in trials if trial.ensemble]
     mixtures = [trial.candidate for trial in trials if isinstance(trial.candidate, Candidate)]
     learners = [problem.learner(mixture, problem.final_rows) for mixture in mixtures]
-    traced_logs = _member_logs(problem, learners, ensembles, traced)
+    trees = (ensemble.log_likelihoods(problem.rows[problem.traced]) for ensemble in ensembles)
+    traced_logs = np.array([*(_traced_logs(problem, learner) for learner in learners), *trees])
     longest = max(trial.rounds for trial in trials[: len(learners)])
     n_rounds = max(longest, min(plan.rounds, ROUNDS))
     for round_ in range(1, n_rounds + 1):
@@ -179,7 +165,7 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
             if round_ <= trial.rounds:
                 learner.theta = theta
                 learner.advance(trial.rounds)
-                traced_logs[index] = _logs(learner, traced)
+                traced_logs[index] = _traced_logs(problem, learner)
         logs, last = np.array([trial.logs_at(round_) for trial in trials]), round_ == n_rounds
         if problem.weights is None:
             aim = _best_weights(logs, labels, weights, 20 if last else 1, bool(state.shares))
@@ -191,7 +177,7 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
         else:
             theta = fit_theta(plan.objective, held_out, labels, theta, 60 if last else 1)
         logits = blended(weights, traced_logs, problem.labels.log_priors)
-        row = _history_row(problem, theta, logits, problem.labels.take(traced), held_out, labels)
+        row = _history_row(problem, theta, logits, held_out, labels)
         epoch = (round_ - 1) // plan.rounds_per_epoch + 1
         state = replace(
             state,
@@ -213,19 +199,8 @@ def _best_weights(
     return weights * fit_weights(pooled[None], labels, np.ones(1), steps)[0]
 
 
-def _traced(problem: Problem) -> np.ndarray:
-    return np.random.default_rng(problem.seed).permutation(problem.final_rows)[:TRACED_ROWS]
-
-
-def _logs(learner: Learner, rows: np.ndarray) -> np.ndarray:
-    return replace(learner.cases, leave_out=None).log_densities(learner.mixture, rows)
-
-
-def _member_logs(
-    problem: Problem, learners: list[Learner], ensembles: Sequence[Ensemble], rows: np.ndarray
-) -> np.ndarray:
-    trees = (ensemble.log_likelihoods(problem.rows[rows]) for ensemble in ensembles)
-    return np.array([*(_logs(learner, rows) for learner in learners), *trees])
+def _traced_logs(problem: Problem, learner: Learner) -> np.ndarray:
+    return replace(learner.cases, leave_out=None).log_densities(learner.mixture, problem.traced)
 
 
 def _blend(
@@ -236,19 +211,14 @@ def _blend(
 
 
 def _history_row(
-    problem: Problem,
-    theta: float,
-    logits: np.ndarray,
-    labels: Labels,
-    held_out_logits: np.ndarray,
-    held_out: Labels,
+    problem: Problem, theta: float, traced: np.ndarray, held_out: np.ndarray, labels: Labels
 ) -> tuple[float, ...]:
-    objective = problem.plan.objective
+    objective, train = problem.plan.objective, problem.labels.take(problem.traced)
 
     def cost(logits: np.ndarray, labels: Labels) -> float:
         found = assess(softmax(logits.astype(float)).T, objective.table)
         costs = incurred(labels.truth, found.label, found.rejected(theta), objective.table)
         return float(labels.mean(costs))
 
-    loss = float(objective(logits, labels.truth, theta, labels.weights).value)
-    return loss, theta, cost(logits, labels), cost(held_out_logits, held_out)
+    loss = float(objective(traced, train.truth, theta, train.weights).value)
+    return loss, theta, cost(traced, train), cost(held_out, labels)

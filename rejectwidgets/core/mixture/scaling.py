@@ -1,13 +1,11 @@
 """From the caller's units to the ones that a mixture works in, and back."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 LIMIT = 1e6  # standard deviations; clipping here keeps squares finite in single precision
-N_KNOTS = 33
+N_KNOTS, KNOT_ROWS = 33, 3
 LINEAR_SHARE = 0.05  # keeps the rank transform invertible, in gaps and beyond the data
 
 
@@ -76,12 +74,6 @@ class Unscaled(Scaling):
         return np.array(rows.T, dtype=float, order="C")
 
 
-def uniform_scaling(kind: type[Scaling], n_features: int, spread: float = 1.0) -> Scaling:
-    """Make a scaling that treats all features alike."""
-    no_knots = np.empty((n_features, 0))
-    return kind(np.zeros(n_features), np.full(n_features, spread), no_knots, no_knots)
-
-
 def standard_scaling(rows: np.ndarray, unit: float | None = None) -> Scaling:
     """Centre each feature, and divide it by its standard deviation or by a given unit."""
     low, high = rows.min(axis=0), rows.max(axis=0)
@@ -101,10 +93,14 @@ def rank_scaling(rows: np.ndarray) -> Scaling:
     """
     standard = standard_scaling(rows)
     ordered = np.sort(standard.standardise(rows), axis=1)
-    knots = ordered[:, np.linspace(0, len(rows) - 1, N_KNOTS).round().astype(int)]
-    knots = np.pad(knots, ((0, 0), (1, 1)), constant_values=(-LIMIT, LIMIT))
+    # Each knot is the mean of its own few rows, so that none is one row's value, as the largest is.
+    n_knots = np.clip(len(rows) // KNOT_ROWS, 2, N_KNOTS)
+    starts = np.linspace(0, len(rows) - KNOT_ROWS, n_knots).astype(int)
+    windows = ordered.take(starts[:, None] + np.arange(KNOT_ROWS), axis=1, mode="clip")
+    windows = np.pad(windows, ((0, 0), (1, 1), (0, 0)), constant_values=(-LIMIT, LIMIT))
+    knots = windows.mean(axis=2)
     scores = LINEAR_SHARE * knots
-    for values, at, score in zip(ordered, knots, scores, strict=True):
+    for values, at, score in zip(ordered, windows, scores, strict=True):
         ranks = (values.searchsorted(at, "left") + values.searchsorted(at, "right")) / 2
-        score += (ranks / len(rows) - 0.5) * np.sqrt(12)
+        score += (ranks.mean(axis=1) / len(rows) - 0.5) * np.sqrt(12)
     return replace(standard, knots=knots, scores=scores)

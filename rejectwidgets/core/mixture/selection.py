@@ -1,7 +1,5 @@
 """Choosing the mixtures: each candidate is trained, and judged on held-out rows."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -109,18 +107,9 @@ def _is_checked(round_: int, plan: Plan) -> bool:
 
 
 def _held_out_logs(folds: list[Fold], learners: list[Learner]) -> np.ndarray:
-    parts = [
-        learner.cases.log_densities(learner.mixture, fold.held_out)
-        for learner, fold in zip(learners, folds, strict=True)
-    ]
-    return centred(np.hstack(parts))
-
-
-def try_candidate(problem: Problem, candidate: Candidate | EnsembleSpec) -> Trial:
-    """Run a trial to its end."""
-    *_, trial = trial_steps(problem, candidate)
-    assert trial is not None
-    return trial
+    pairs = zip(learners, folds, strict=True)
+    logs = [one.cases.log_densities(one.mixture, fold.held_out) for one, fold in pairs]
+    return centred(np.hstack(logs))
 
 
 def forward_selection(

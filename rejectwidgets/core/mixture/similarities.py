@@ -1,21 +1,14 @@
 """Dissimilarities other than Mahalanobis', which take the place of its squared distance."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from rejectwidgets.core.mixture.scaling import (
-    Scaling,
-    Spherical,
-    Unscaled,
-    standard_scaling,
-    uniform_scaling,
-)
+from rejectwidgets.core.mixture.scaling import Scaling, Spherical, Unscaled, standard_scaling
 from rejectwidgets.core.mixture.shapes import Diagonal, Full
+from rejectwidgets.notices import InputError, Notice
 
 SMOOTHING = 0.1  # in a component's own widths: where the Manhattan distance rounds off its corner
 
@@ -97,17 +90,15 @@ class Custom(Diagonal):
 def dissimilarities(function: Function, rows: np.ndarray, prototypes: np.ndarray) -> np.ndarray:
     """Call the user's function on copies, and check what it returns."""
     found = np.asarray(function(rows.copy(), prototypes.copy()), dtype=float)
-    if found.shape != (len(rows), len(prototypes)):
-        raise ValueError(
-            f"The similarity function gave the shape {found.shape} for {len(rows)} rows and "
-            f"{len(prototypes)} prototypes. Return one dissimilarity for each pair, as "
-            "scipy.spatial.distance.cdist does."
-        )
+    shape = len(rows), len(prototypes)
+    if found.shape != shape:
+        cause = f"The similarity function gave the shape {found.shape}, not {shape}."
+        remedy = "Return one dissimilarity for each pair of a row and a prototype, as cdist does."
+        raise InputError(Notice("similarity", cause, remedy))
     if not np.isfinite(found).all() or found.min() < -1e-6 * max(found.max(), 1):
-        raise ValueError(
-            "The similarity function gave a negative, infinite or missing value. Return "
-            "dissimilarities: 0 for rows that are alike, and more the more they differ."
-        )
+        cause = "The similarity function gave a negative, infinite or missing value."
+        remedy = "Return dissimilarities: 0 for rows that are alike, and more the more they differ."
+        raise InputError(Notice("similarity", cause, remedy))
     return np.maximum(found, 0)
 
 
@@ -140,5 +131,6 @@ def scaling_for(similarity: Similarity, rows: np.ndarray, unit: float | None = N
     if kind is Scaling:
         return standard_scaling(rows, unit)
     # Prototypes on the sphere are reported at about the length of a row.
-    spread = float(np.hypot.reduce(rows, axis=1).mean()) / math.sqrt(rows.shape[1])
-    return uniform_scaling(kind, rows.shape[1], spread if kind is Spherical and spread else 1.0)
+    d = rows.shape[1]
+    length = np.hypot.reduce(rows, axis=1).mean() / math.sqrt(d) if kind is Spherical else 1.0
+    return kind(np.zeros(d), np.full(d, length or 1.0), np.empty((d, 0)), np.empty((d, 0)))

@@ -1,10 +1,8 @@
 """Gradient descent on one mixture, a round at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -13,6 +11,7 @@ from rejectwidgets.core.mixture.density import Gradients, Mixture
 from rejectwidgets.core.mixture.exemplars import LeaveOneOut
 from rejectwidgets.core.mixture.model import chunks
 from rejectwidgets.core.mixture.objectives import Objective, Paper
+from rejectwidgets.notices import InputError, Notice
 
 BATCH_SIZE = 256
 ROUNDS = 39  # of a run whose length is left to us
@@ -54,7 +53,7 @@ class Cases:
 
     X: np.ndarray  # (d, n)
     labels: Labels
-    leave_out: LeaveOneOut | None = None  # where the prototypes are rows
+    leave_out: LeaveOneOut | None = None  # where the prototypes are exemplars
 
     def log_densities(self, mixture: Mixture, rows: np.ndarray) -> np.ndarray:
         """Return the class log-densities (K, n) of some cases."""
@@ -73,11 +72,9 @@ class Adam:
     memory: float = 0.99  # of the gradients' squares
     floor: float = 1e-7  # a smaller gradient is rounding noise
     by_prototype: bool = True  # one step size for each, so a step keeps its gradient's direction
-
-    def __post_init__(self) -> None:
-        self._count = 0
-        self._mean: Gradients = {}
-        self._square: Gradients = {}
+    _count: int = 0
+    _mean: Gradients = field(default_factory=dict)
+    _square: Gradients = field(default_factory=dict)
 
     def steps(self, gradients: Gradients, rates: dict[str, float]) -> Gradients:
         self._count += 1
@@ -96,36 +93,32 @@ class Adam:
         return steps
 
 
+@dataclass(eq=False)
 class Learner:
     """Trains a mixture on some `rows` of the cases. `mixture` is replaced, never changed.
 
     The logits are the log priors plus `inverse_temperature` times the class log-densities.
     """
 
-    def __init__(
-        self,
-        plan: Plan,
-        mixture: Mixture,
-        inverse_temperature: float,
-        theta: float,
-        cases: Cases,
-        rows: np.ndarray,
-        rng: np.random.Generator,
-    ) -> None:
-        self.mixture, self.inverse_temperature, self.theta = (
-            mixture,
-            float(inverse_temperature),
-            float(theta),
-        )
-        self.cases, self.round = cases, 0
-        self.work = 0  # about how many numbers have been computed
-        self._plan, self._adam = plan, Adam()
+    plan: Plan
+    mixture: Mixture
+    inverse_temperature: float
+    theta: float
+    cases: Cases
+    rows: np.ndarray
+    rng: np.random.Generator
+    round: int = 0
+    work: int = 0  # about how many numbers have been computed
+
+    def __post_init__(self) -> None:
+        plan, cases = self.plan, self.cases
+        self._adam = Adam()
         if plan.is_papers:  # raw densities are tiny, and fall by orders of magnitude in a run
             self._adam = Adam(memory=0.9, floor=1e-150, by_prototype=False)
         self._limits = DIVERGED * np.maximum(self._sizes(), 1)
-        self._n_batches = math.ceil(len(rows) / (plan.batch_size or len(rows)))
-        self._batches = self._shuffled(rows, rng)
-        rotation_rate = 1 / math.sqrt(len(cases.X)) if mixture.shape.factor.ndim == 3 else 1.0
+        self._n_batches = math.ceil(len(self.rows) / (plan.batch_size or len(self.rows)))
+        self._batches = self._shuffled()
+        rotation_rate = 1 / math.sqrt(len(cases.X)) if self.mixture.shape.factor.ndim == 3 else 1.0
         rates = {
             "means": 1.0,
             "weights": 1.0,
@@ -133,13 +126,13 @@ class Learner:
             "inverse_temperature": 0.5,
             "theta": 0.05,
         }
-        if cases.leave_out is not None:  # exemplars stay on their rows, and take few but long steps
+        if cases.leave_out is not None:  # exemplars stay put, and take few but long steps
             rates = {"shape": 3 * rotation_rate, "inverse_temperature": 1.5}
         self._rates = {name: rate for name, rate in rates.items() if name in plan.parts}
 
-    def _shuffled(self, rows: np.ndarray, rng: np.random.Generator) -> Iterator[np.ndarray]:
+    def _shuffled(self) -> Iterator[np.ndarray]:
         while True:
-            yield from np.array_split(rng.permutation(rows), self._n_batches)
+            yield from np.array_split(self.rng.permutation(self.rows), self._n_batches)
 
     def advance(self, last_round: int | None = None) -> None:
         """Train for one round. The learning rate falls to zero over the planned rounds.
@@ -147,7 +140,7 @@ class Learner:
         Where the run is known to stop sooner, the rate also cools down before that `last_round`,
         so that the model doesn't keep the noise of its last steps.
         """
-        plan, done = self._plan, self.round / self._plan.rounds
+        plan, done = self.plan, self.round / self.plan.rounds
         before, after = (
             math.ceil(rounds * self._n_batches / plan.rounds_per_epoch)
             for rounds in (self.round, self.round + 1)
@@ -173,10 +166,9 @@ class Learner:
         self.theta += float(steps.get("theta", 0.0))
         self.work += UPDATE_WORK + 3 * (len(batch) + len(self.cases.X)) * self.mixture.width
         if not (self._sizes() < self._limits).all():
-            raise ValueError(
-                "Training diverged: the prototypes or their widths ran out of range. Lower "
-                f"learning_rate, which is {self._plan.learning_rate:g}, say to a tenth of that."
-            )
+            cause = "Training diverged: the prototypes or their widths ran out of range."
+            remedy = f"Lower learning_rate, say to {self.plan.learning_rate / 10:g}."
+            raise InputError(Notice("diverged", cause, remedy))
 
     def _sizes(self) -> np.ndarray:
         """Return what grows without bound in a run that diverges."""
@@ -196,12 +188,10 @@ class Learner:
             at, share = self.mixture.densities(*self.cases.pick(rows)), len(rows) / len(batch)
             logits = self.inverse_temperature * at.log + log_priors
             weights = labels.weights[rows].astype(dtype)
-            loss = self._plan.objective(logits, labels.truth[rows], self.theta, weights)
+            loss = self.plan.objective(logits, labels.truth[rows], self.theta, weights)
             grad_log = loss.grad_logits * (self.inverse_temperature * share)
             gradients = self.mixture.backpropagate(at, grad_log, cooperation)
             gradients["inverse_temperature"] = (grad_log * at.log).sum()
             gradients["theta"] = np.asarray(loss.grad_theta * share)
-            total = (
-                {name: total[name] + new for name, new in gradients.items()} if total else gradients
-            )
+            total = {name: total.get(name, 0) + new for name, new in gradients.items()}
         return total

@@ -8,6 +8,9 @@ import numpy as np
 
 N_BINS = 256
 MAX_ROWS = 50_000  # more add nothing to the edges
+BIN_ROWS = 3  # at least, between two cuts
+# A little uneven, or an edge would often fall on a value, whose bin rounding would then decide.
+EDGE_WEIGHTS = np.repeat([0.501, 0.499], BIN_ROWS) / BIN_ROWS
 UNREACHED = np.finfo(float).max
 
 
@@ -68,14 +71,19 @@ def _is_imputed(column: np.ndarray, following: np.ndarray) -> bool:
 
 def _edges(column: np.ndarray) -> np.ndarray:
     """Return 255 edges. Few values are spread over all the bins, by repeating edges."""
-    values, counts = np.unique(column, return_counts=True)
-    below = np.arange(len(values) - 1)
-    if not len(below):
-        return np.full(N_BINS - 1, UNREACHED)
-    if len(values) > N_BINS:
+    ordered = np.sort(column)
+    cuts = np.flatnonzero(ordered[1:] > ordered[:-1]) + 1  # the number of rows below each
+    if len(cuts) >= N_BINS:
         # Quantiles of the rows, and of the distinct values in case most rows share one.
-        by_rows = counts.cumsum().searchsorted(np.linspace(0, counts.sum(), 194)[1:-1])
-        by_values = np.linspace(0, len(below), 65)[1:-1].astype(int)
-        below = np.union1d(np.minimum(by_rows, below[-1]), by_values)
-    below = below[np.arange(N_BINS - 1) * len(below) // (N_BINS - 1)]
-    return values[below] / 2 + values[below + 1] / 2
+        by_rows = cuts.searchsorted(np.linspace(0, len(column), 194)[1:-1])
+        by_values = np.linspace(0, len(cuts), 65)[1:-1].astype(int)
+        cuts = cuts[np.union1d(np.minimum(by_rows, len(cuts) - 1), by_values)]
+    kept = [0]
+    for cut in cuts.tolist():
+        if kept[-1] + BIN_ROWS <= cut <= len(column) - BIN_ROWS:
+            kept.append(cut)
+    if len(kept) == 1:
+        return np.full(N_BINS - 1, UNREACHED)
+    cuts = np.array(kept[1:])[np.arange(N_BINS - 1) * (len(kept) - 1) // (N_BINS - 1)]
+    # Midpoints of single values would give a whole column away, so a few rows on each side count.
+    return (ordered[cuts[:, None] + np.arange(-BIN_ROWS, BIN_ROWS)] * EDGE_WEIGHTS).sum(axis=1)

@@ -4,8 +4,6 @@ Several models, each with its own training rows, grow side by side as one tree w
 NumPy's cost for a call is then paid once.
 """
 
-from __future__ import annotations
-
 import math
 
 import numpy as np
@@ -134,11 +132,8 @@ class Booster:
         chance *= min(1.0, n_models * MAX_SAMPLE / float(chance.sum()))
         drawn = np.flatnonzero(self._rng.random(len(chance), dtype=np.float32) < chance)
         min_hessian = MIN_LEAF_ROWS * n_outputs * float(derivatives[:, n_outputs:].mean())
-        return (
-            self._train[drawn],
-            derivatives.take(drawn, axis=0) / chance[drawn, None],
-            min_hessian,
-        )
+        weighted = derivatives.take(drawn, axis=0) / chance[drawn, None]
+        return self._train[drawn], weighted, min_hessian
 
     def _sketch(self, derivatives: np.ndarray) -> np.ndarray:
         gradients, hessians = np.hsplit(derivatives, 2)

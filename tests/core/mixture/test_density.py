@@ -78,7 +78,7 @@ def test_a_case_is_scored_without_itself_its_group_and_later_rows(groups, times,
     for case, prototypes in enumerate(hidden):
         terms[prototypes, case] = -np.inf
     splitter = Splitter(mixture.labels, groups and np.array(groups), times and np.array(times))
-    mask = LeaveOneOut(np.arange(M), splitter, mixture.class_slices).hidden(rows)
+    mask = LeaveOneOut(np.arange(M)[:, None], splitter, mixture.class_slices).hidden(rows)
     np.testing.assert_allclose(mixture.densities(mixture.means[rows].T, mask).log, by_class(terms))
 
 
@@ -135,7 +135,7 @@ def test_other_distances_are_scipys():
 
 def test_gradients_with_own_prototypes_left_out():
     mixture = mixture_of((1, D, D), 8.0)
-    leave_out = LeaveOneOut(np.arange(M), Splitter(np.zeros(40)), mixture.class_slices)
+    leave_out = LeaveOneOut(np.arange(M)[:, None], Splitter(np.zeros(40)), mixture.class_slices)
     check_gradients(Mended(Costs().table(range(3)), 20.0, 0.05), mixture, leave_out)
 
 

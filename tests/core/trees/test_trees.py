@@ -25,7 +25,8 @@ def test_bins_keep_the_order_and_tell_few_values_apart():
     bins = Binning.fit(rows).apply(rows).astype(int)
     assert (np.diff(np.take_along_axis(bins, rows.argsort(axis=0), axis=0), axis=0) >= 0).all()
     counts = [len(np.unique(column)) for column in bins.T]
-    assert counts[0] > 200 and counts[1] == 200 and counts[2] > 60 and counts[3] == 1
+    common = (np.bincount(rows[:, 1].astype(int)) >= 3).sum()  # a rarer value joins a neighbour
+    assert counts[0] > 200 and counts[1] == common and counts[2] > 60 and counts[3] == 1
 
 
 def test_the_gaps_of_an_imputed_column_can_go_to_either_side():
