@@ -31,10 +31,6 @@ def reproducing_code(study: Study) -> str:
     Parameters
     ----------
     study : Study
-
-    Returns
-    -------
-    str
     """
     return _Script(check_study(study)).text()
 
@@ -85,10 +81,7 @@ class _Script(Writer):
 
     def _of_scores(self, scores: Scores) -> None:
         self._needs.append("y and proba: the true classes and the probabilities that you gave.")
-        options = {
-            "costs": self._study.costs,
-            "labels": list(scores.labels),
-        }
+        options = {"costs": self._study.costs, "labels": list(scores.labels)}
         if self._dataset.frame.shape[1] > len(self._dataset.columns):
             self._needs.append("frame: the further columns that you gave.")
             options["frame"] = Source("frame")

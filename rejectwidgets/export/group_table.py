@@ -10,7 +10,7 @@ import pandas as pd
 from rejectwidgets.analysis.groups import MIN_GROUP_SIZE
 from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.rule.explanation import cell_text
+from rejectwidgets.export.formats import percent, whole_text
 
 TITLES = {
     "review_rate": "review rate",
@@ -31,7 +31,7 @@ def figure_names(figures: pd.DataFrame) -> list[str]:
 def of_figure(figures: pd.DataFrame, figure: str) -> pd.DataFrame:
     """Return one figure of each group, under the group's name as text."""
     lines = figures[figures.index.get_level_values(-1) == figure]
-    return lines.set_axis([", ".join(map(_group_name, entry[:-1])) for entry in lines.index])
+    return lines.set_axis([", ".join(map(whole_text, entry[:-1])) for entry in lines.index])
 
 
 def groups_table(figures: pd.DataFrame, *, numbered: bool = False) -> str:
@@ -63,10 +63,6 @@ def groups_key(report: Report, confidence: float = 0.95) -> str:
     )
 
 
-def _group_name(value: object) -> str:
-    return value if isinstance(value, str) and value else cell_text(value, digits=12)
-
-
 def _cell(line: Any, write: Callable[[float], str]) -> str:
     if np.isnan(line.value):
         return "<td>–</td>"
@@ -77,7 +73,3 @@ def _cell(line: Any, write: Callable[[float], str]) -> str:
     mark = "▲" if line.value > line.others else "▼"
     look = f'style="background:#D55E0022" title="All other rows: {write(line.others)}"'
     return f"<td {look}><b>{mark} {figure}</b>{interval}</td>"
-
-
-def percent(share: float) -> str:
-    return "–" if np.isnan(share) else f"{share:.1%}"

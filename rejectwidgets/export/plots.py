@@ -1,23 +1,21 @@
 """The report's plots. They hold none of the user's text: the page sets that in captions."""
 
-from __future__ import annotations
-
 from io import BytesIO
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.export.group_table import TITLES, figure_names, of_figure
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
 _LINE, _MARK, _GUIDE = "#0072B2", "#D55E00", "#888888"
 _MOST_POINTS = 2000
 _MOST_PANELS, _MOST_GROUPS = 8, 40
+_Values = pd.Series | np.ndarray
 
 
 def plots(report: Report, periods: pd.DataFrame | None = None) -> list[tuple[str, bytes]]:
@@ -47,9 +45,6 @@ def plots(report: Report, periods: pd.DataFrame | None = None) -> list[tuple[str
 
 def groups_plot(figures: pd.DataFrame) -> tuple[str, bytes]:
     """Return the caption and PNG of a panel for each figure, with the groups by their numbers."""
-    from matplotlib.figure import Figure  # slow to load, and most scripts never need it
-    from matplotlib.ticker import MaxNLocator, PercentFormatter
-
     names, sizes = figure_names(figures)[:_MOST_PANELS], of_figure(figures, "cost")["rows"]
     shown = np.sort(np.argsort(-sizes.to_numpy(), kind="stable")[:_MOST_GROUPS])
     page = Figure(figsize=(8.8, 0.8 + 0.2 * len(shown)), layout="constrained")
@@ -89,8 +84,6 @@ def _by_period(periods: pd.DataFrame) -> tuple[str, Axes]:
 
 
 def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Axes:
-    from matplotlib.figure import Figure  # slow to load, and most scripts never need it
-
     axes = Figure(figsize=(4.2, 3), layout="constrained").add_subplot()
     axes.set(xlabel=x_label, ylabel=y_label, xlim=(-0.02, 1.02))
     axes.spines[["top", "right"]].set_visible(False)
@@ -100,12 +93,7 @@ def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Axes:
     return axes
 
 
-def _curve(
-    axes: Axes,
-    x: pd.Series | np.ndarray,
-    y: pd.Series | np.ndarray,
-    here: tuple[float, float] | None = None,
-) -> None:
+def _curve(axes: Axes, x: _Values, y: _Values, here: tuple[float, float] | None = None) -> None:
     keep = np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).astype(int)
     axes.plot(np.asarray(x)[keep], np.asarray(y)[keep], color=_LINE)
     if here is not None:
@@ -114,5 +102,5 @@ def _curve(
 
 def _png(axes: Axes) -> bytes:
     picture = BytesIO()
-    cast("Figure", axes.figure).savefig(picture, format="png", dpi=150, metadata={"Software": None})
+    cast(Figure, axes.figure).savefig(picture, format="png", dpi=150, metadata={"Software": None})
     return picture.getvalue()

@@ -14,7 +14,8 @@ from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
-from rejectwidgets.export.group_table import groups_key, groups_table, percent
+from rejectwidgets.export.formats import percent
+from rejectwidgets.export.group_table import groups_key, groups_table
 from rejectwidgets.export.plots import groups_plot, plots
 from rejectwidgets.study.grouping import likely_groupings, read_grouping
 from rejectwidgets.study.study import Study, check_study

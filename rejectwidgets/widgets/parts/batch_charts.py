@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rejectwidgets.widgets.parts.chart import GUIDE, Chart, from_zero, place, strokes
-from rejectwidgets.widgets.parts.controls import label_ticks, row, update
+from rejectwidgets.widgets.parts.chart import Chart, from_zero, label_ticks, place, strokes, update
+from rejectwidgets.widgets.parts.controls import row
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED, SKY
 
@@ -48,7 +48,7 @@ class EstimateChart(BatchChart):
         )
         self._estimate = self.points(BLUE, size=24, labels=["from answers, with 95% interval"])
         self._unanswered = self.points(PINK, "cross", 40, labels=["audits unanswered"])
-        self._bound = self.line(RED, labels=["bound"], **GUIDE)
+        self._bound = self.guide(RED, labels=["bound"])
 
     def draw(self, summary: pd.DataFrame, alarms: np.ndarray, bound: pd.Series | None) -> None:
         names = [name.format(self._figure) for name in ("expected_{}", "{}", "{}_low", "{}_high")]

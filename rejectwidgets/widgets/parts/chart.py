@@ -1,7 +1,8 @@
-"""A figure under a key that names its marks, and the curves that several views draw."""
+"""Figures, the keys that name their marks, and how a mark gets its points."""
 
-from collections.abc import Hashable, Iterable, Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
+from itertools import cycle
+from string import ascii_uppercase
 
 import bqplot as bq
 import ipywidgets as w
@@ -9,26 +10,61 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rejectwidgets.analysis.inputs import read_positive
-from rejectwidgets.analysis.threshold import Theta
-from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts.controls import (
-    Plot,
-    column,
-    control,
-    label_ticks,
-    show,
-    trace,
-    update,
-)
+from rejectwidgets.widgets.parts.controls import column, show
 from rejectwidgets.widgets.parts.text import shortened, text
+from rejectwidgets.widgets.parts.theme import GREY
 
-GUIDE: dict[str, Any] = {"line_style": "dashed", "stroke_width": 1.2}
-
+MOST_TRACE_POINTS = 1000
+_FILLS = cycle(ascii_uppercase)
 SYMBOLS = {
     "solid": "━", "dashed": "╍", "dotted": "┈",
     "circle": "●", "square": "■", "diamond": "◆", "triangle-up": "▲", "cross": "✚",
 }  # fmt: skip
+
+
+class Plot:
+    """A bqplot figure with two labelled linear axes, to which marks are added."""
+
+    def __init__(self, x_label: str, y_label: str, *, height: int = 260, ticks: int = 5) -> None:
+        self.x, self.y = bq.LinearScale(), bq.LinearScale()
+        self.scales = {"x": self.x, "y": self.y}
+        self.x_axis = bq.Axis(scale=self.x, label=x_label, label_offset="30px")
+        self.y_axis = bq.Axis(scale=self.y, label=y_label, label_offset="42px", side="left")
+        for axis in (self.x_axis, self.y_axis):
+            axis.tick_format = "~g"  # bqplot's own guess throws in a hidden figure
+        self._ticks = ticks
+        self.figure = bq.Figure(
+            axes=[self.x_axis, self.y_axis],
+            fig_margin={"top": 8, "bottom": 36, "left": 56, "right": 14},
+            padding_y=0,
+            display_toolbar=False,
+            layout={"height": f"{height}px", "width": "auto", "min_width": "0"},
+        )
+
+    def add(self, kind: type[bq.Mark], **options: object) -> bq.Mark:
+        mark = kind(**{"scales": self.scales, **options})
+        self.figure.marks = [*self.figure.marks, mark]
+        return mark
+
+    def line(self, colour: str, **options: object) -> bq.Lines:
+        return self.add(bq.Lines, colors=[colour], **{"stroke_width": 2, **options})
+
+    def span(
+        self, x: tuple[float, float] | None = None, y: tuple[float, float] | None = None
+    ) -> None:
+        """Fix an axis's range, with a few round ticks; bqplot's own crowd a small figure."""
+        for limits, axis in ((x, self.x_axis), (y, self.y_axis)):
+            if limits is None:
+                continue
+            low, high = map(float, limits)
+            if not high > low:
+                low, high = low - 0.5, low + 0.5
+            with axis.scale.hold_sync():
+                axis.scale.min, axis.scale.max, axis.scale.allow_padding = low, high, False
+            ticks = round_ticks(low, high, self._ticks)
+            with axis.hold_sync():
+                axis.tick_format = "~s" if np.abs(ticks).max() >= 10_000 else "~g"
+                update(axis, tick_values=ticks)
 
 
 class Chart(Plot):
@@ -48,6 +84,14 @@ class Chart(Plot):
     ) -> bq.Scatter:
         return self.add(bq.Scatter, colors=[colour], marker=marker, default_size=size, **options)
 
+    def guide(self, colour: str = GREY, **options: object) -> bq.Lines:
+        """Add a dashed line to compare the data with."""
+        return self.line(colour, line_style="dashed", stroke_width=1.2, **options)
+
+    def upright(self, line: bq.Lines, x: ArrayLike) -> None:
+        """Draw a line from the bottom to the top, at one or several places."""
+        strokes(line, (x, x), (self.y.min, self.y.max))
+
     def area(self, colour: str, **options: object) -> bq.Lines:
         """Add a shaded polygon."""
         shade = {"fill": "inside", "fill_colors": [colour], "fill_opacities": [0.4]}
@@ -66,7 +110,17 @@ class NamedRows(Chart):
 
     def __init__(self, x_label: str, *, basis: int = 290, name_letters: int = 19) -> None:
         super().__init__(x_label, "", height=100, basis=basis)
-        self._letters = name_letters
+        self._letters, self.reference = name_letters, self.guide()
+
+    def draw_ranges(
+        self, line: bq.Lines, low: pd.Series, high: pd.Series, reference: float = np.nan
+    ) -> np.ndarray:
+        """Draw a stroke in a row for each entry, and mark a value. Return the rows' heights."""
+        heights = self.name_rows(list(low.index))
+        strokes(line, (low, high), (heights, heights))
+        self.upright(self.reference, reference)
+        self.span(from_zero(low, high, reference))
+        return heights
 
     def name_rows(self, names: list[Hashable]) -> np.ndarray:
         """Return the height of each row."""
@@ -81,22 +135,51 @@ class NamedRows(Chart):
         return heights
 
 
+def label_ticks(axis: bq.Axis, labels: dict[float, str]) -> None:
+    """Put ticks at some positions, with words of their own."""
+    # The page looks a label up by its number as text, so both sides must write it alike.
+    rounded = {round(float(spot), 4) + 0.0: label for spot, label in labels.items()}
+    with axis.hold_sync():
+        axis.tick_labels = {int(x) if x.is_integer() else x: label for x, label in rounded.items()}
+        # bqplot reads the labels only when the format changes. A fill with no width shows nothing.
+        axis.tick_format = f"{next(_FILLS)}>~g"
+    update(axis, tick_values=list(rounded))  # last: new ticks are drawn with the labels known then
+
+
+def round_ticks(low: float, high: float, most: int) -> np.ndarray:
+    """Return about `most` multiples of 1, 2 or 5 times a power of ten."""
+    least_step = (high - low) / most
+    steps = 10.0 ** np.floor(np.log10(least_step)) * np.array([1, 2, 5, 10])
+    step = steps[steps >= least_step * (1 - 1e-9)][0]
+    return np.arange(np.ceil(low / step - 1e-9), np.floor(high / step + 1e-9) + 1) * step + 0.0
+
+
+def update(mark: w.Widget, **arrays: ArrayLike) -> None:
+    """Send arrays in one message, and only those that changed: every redraw costs the browser."""
+    changed = {}
+    for key, values in arrays.items():
+        values = np.asarray(values, dtype=float)
+        values = np.where(np.isfinite(values), values, np.nan)  # one inf freezes a figure
+        old = getattr(mark, key)
+        if old is None or not np.array_equal(old, values, equal_nan=True):
+            changed[key] = values
+    with mark.hold_sync():
+        for key, values in changed.items():
+            setattr(mark, key, values)
+
+
+def trace(mark: bq.Mark, x: ArrayLike, y: ArrayLike) -> None:
+    """Set a line's points, thinned to what a browser draws quickly; the ends stay."""
+    x, y = np.asarray(x, dtype=float), np.asarray(y, dtype=float)
+    keep = np.linspace(0, len(x) - 1, min(len(x), MOST_TRACE_POINTS)).astype(int)
+    update(mark, x=x[keep], y=y[keep])
+
+
 def strokes(line: bq.Lines, x: Sequence[ArrayLike], y: Sequence[ArrayLike]) -> None:
     """Draw straight strokes as one line with gaps; `x` and `y` are their starts and their ends."""
     ends = np.column_stack(np.broadcast_arrays(*x, *y)).astype(float)
     x0, x1, y0, y1 = ends[np.isfinite(ends).all(axis=1)].T  # bqplot takes a gap in y alone
     update(line, x=np.c_[x0, x1, x1].ravel(), y=np.c_[y0, y1, y1 * np.nan].ravel())
-
-
-def class_picker(study: Study, words: str, tooltip: str, first: Hashable) -> w.Dropdown:
-    """Make a control whose value is the position of a class; it starts on the positive one."""
-    classes = check_study(study).classes
-    if first is None and study.trained:
-        first = classes[study.predictions().positive]
-    options = [(str(label), k) for k, label in enumerate(classes)]
-    return control(
-        w.Dropdown, words, tooltip, 170, options=options, value=read_positive(first, classes)
-    )
 
 
 def key_of(mark: bq.Mark, html: str = "") -> str:
@@ -119,36 +202,3 @@ def from_zero(*values: ArrayLike) -> tuple[float, float]:
     every = every[np.isfinite(every)]
     low, high = 1.1 * every.min(initial=0), 1.1 * every.max(initial=0)
     return (low, high) if high > low else (0, 1)
-
-
-def finite_thetas(theta: Theta) -> np.ndarray:
-    """Return what an axis can show of one θ, or of one for each class."""
-    values = np.array([*theta.values()] if isinstance(theta, dict) else [theta], dtype=float)
-    return values[np.isfinite(values)]
-
-
-def risk_curve(chart: Chart, line: bq.Lines, curve: pd.DataFrame) -> None:
-    """Draw risk against coverage, flat from its first point to zero coverage as in the AURC."""
-    trace(line, curve["coverage"], curve["risk"].bfill())
-    _, top = from_zero(line.y)
-    chart.span((0, 1.02), (-0.06 * top, top))  # room for a marker at no risk
-
-
-def cost_curve(
-    chart: Chart,
-    line: bq.Lines,
-    curve: pd.DataFrame,
-    *,
-    thetas: Iterable[float],
-    costs: ArrayLike = (),
-) -> None:
-    """Draw the steps of cost against θ, over the doubt that occurs and the marked values."""
-    curve = curve[curve["theta"] < np.inf]  # no θ accepts far rows
-    seen = np.array([0, *curve["theta"].iloc[[-1, min(1, len(curve) - 1)]], *thetas])
-    seen = seen[np.isfinite(seen)]
-    margin = 0.02 * (np.ptp(seen) or 1)
-    low, high = seen.min() - margin, seen.max() + margin
-    # Sampled along θ and not along the rows, most of which have next to no doubt.
-    theta = np.linspace(low, high, 600)
-    update(line, x=theta, y=curve["cost"].iloc[curve["theta"].searchsorted(theta, "right") - 1])
-    chart.span((low, high), from_zero(line.y, costs))

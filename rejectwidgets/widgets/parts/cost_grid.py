@@ -1,7 +1,6 @@
 """The editable K × (K + 1) grid of costs."""
 
 from collections.abc import Callable, Hashable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import traitlets
 from rejectwidgets.widgets.parts.cost_cells import cell_names, pasted, read_cells
 from rejectwidgets.widgets.parts.number_field import number_text
 from rejectwidgets.widgets.parts.panel import Panel
-from rejectwidgets.widgets.parts.scripted import Scripted
+from rejectwidgets.widgets.parts.scripted import Scripted, asset
 from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, text
 
 Use = Callable[[np.ndarray, np.ndarray | None], None]  # takes the matrix and the reject costs
@@ -23,7 +22,7 @@ class CostGrid(Scripted):
     refuses them it keeps them as typed, since the next edit may make the matrix whole.
     """
 
-    _esm = (Path(__file__).parent / "cost_grid.js").read_text("utf-8")
+    _esm = asset("cost_grid.js")
     markup = traitlets.Unicode().tag(sync=True)
     cells: Any = traitlets.List().tag(sync=True)  # the costs in use
 

@@ -7,7 +7,7 @@ import ipywidgets as w
 import pandas as pd
 from pandas.api.types import infer_dtype
 
-from rejectwidgets.widgets.parts.controls import control, row, show
+from rejectwidgets.widgets.parts.controls import dropdown, row, show
 from rejectwidgets.widgets.parts.text import message, shortened
 
 _FEW_ROWS, _PROPOSED_FOLDS = 1000, 5
@@ -19,12 +19,8 @@ class Division:
     """Two dropdowns, and advice for a small table."""
 
     def __init__(self) -> None:
-        self._folds = control(
-            w.Dropdown, "Test by", "How the rows are used to judge the model", 170
-        )
-        self.by = control(
-            w.Dropdown, "Divide", "Keep a customer's rows together, or test on the latest", 300
-        )
+        self._folds = dropdown("Test by", "How the rows are used to judge the model", 170)
+        self.by = dropdown("Divide", "Keep a customer's rows together, or test on the latest", 300)
         self._advice = w.HTML()
         self._ways: list[dict[str, Any]] = [{}]
         self.box = row(self._folds, self.by, self._advice)

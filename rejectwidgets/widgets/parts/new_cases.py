@@ -13,7 +13,7 @@ from rejectwidgets.widgets.parts.controls import button, row, show
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions, as_control
 from rejectwidgets.widgets.parts.text import message, percent
-from rejectwidgets.widgets.parts.transfer import Download, SentFile, Upload
+from rejectwidgets.widgets.parts.transfer import Download, Upload
 
 
 class NewCases(Panel):
@@ -22,7 +22,7 @@ class NewCases(Panel):
     def __init__(self) -> None:
         super().__init__()
         self._rule: DecisionRule | None = None
-        self._file: SentFile | None = None
+        self._file: tuple[str, bytes] | None = None  # its name and content
         self._upload = Upload("Decide a file", "Send a table of new cases from this computer")
         self._again = button("Decide it again", "Decide the same table with the present rule")
         self._link, self._outcome, self._reading = Download(), w.HTML(), ReadingOptions()
@@ -31,7 +31,7 @@ class NewCases(Panel):
         self.body.children = [controls, self._outcome, self._details]
         show(self._again, False)
         show(self._details, False)
-        self.on(self._upload, self._take)
+        self._upload.connect(self, self._take)
         self.on(self._again, self._decide)
         for field in self._reading.controls.values():
             self.on(field, lambda _: self._decide())
@@ -44,26 +44,26 @@ class NewCases(Panel):
             self._outcome.value = message("The rule has changed." if self._file else "")
             show(self._again, self._file is not None)
 
-    def _take(self, files: tuple[SentFile, ...]) -> None:
-        if files:
-            with self._quietly():
-                self._file, self._upload.value = files[0], ()
-                self._reading.clear()
-            show(self._details, True)
-            self._decide()
+    def _take(self, name: str, content: bytes) -> None:
+        self._file = name, content
+        with self._quietly():
+            self._reading.clear()
+        show(self._details, True)
+        self._decide()
 
     def _decide(self) -> None:
         if self._rule is None or self._file is None:
             return
         self._link.withdraw()
         show(self._again, False)
-        path, scorer = PurePath(self._file["name"]), Scorer(self._rule)
+        name, content = self._file
+        path, scorer = PurePath(name), Scorer(self._rule)
         kind = path.suffix.lower() if path.suffix.lower() in KINDS else ".csv"
         notes, decided = Notes(), BytesIO()
         self._outcome.value = message(f"Deciding {path}…")
         try:
             options = Options(**self._reading.arguments())
-            with open_table(BytesIO(self._file["content"]), options, notes) as table:
+            with open_table(BytesIO(content), options, notes) as table:
                 tally = scorer.write(table, decided, kind)
         finally:
             self._outcome.value = ""

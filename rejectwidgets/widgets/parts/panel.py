@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import threading
-from collections.abc import Callable, Coroutine, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import anywidget
@@ -16,6 +15,7 @@ from rejectwidgets.notices import message_of
 from rejectwidgets.widgets.parts.controls import show
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.reading_options import as_control
+from rejectwidgets.widgets.parts.scripted import asset
 from rejectwidgets.widgets.parts.still import still
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import STYLE
@@ -24,7 +24,7 @@ log = logging.getLogger("rejectwidgets")
 
 
 class _Accessibility(anywidget.AnyWidget):
-    _esm = (Path(__file__).parent / "accessibility.js").read_text("utf-8")
+    _esm = asset("accessibility.js")
 
 
 class Panel(w.VBox):
@@ -32,7 +32,6 @@ class Panel(w.VBox):
 
     def __init__(self) -> None:
         self._on_close: list[Callable[[], object]] = []
-        self._tasks: set[asyncio.Task[None]] = set()
         self._pending: dict[Hashable, Callable[[], object]] = {}
         self._quiet = self._closed = False
         self._thread = threading.get_ident()
@@ -50,11 +49,6 @@ class Panel(w.VBox):
         """Call ``action()`` on a button's click, or ``action(value)`` on a control's change.
 
         An error goes to the status line, and the view is drawn again from the last good state.
-
-        Parameters
-        ----------
-        control : ipywidgets.Widget
-        action : callable
         """
         if isinstance(control, w.Button):
             control.on_click(lambda _: self._act(action))
@@ -74,8 +68,6 @@ class Panel(w.VBox):
         if getattr(self, "_closed", True):
             return
         self._closed = True
-        for task in list(self._tasks):
-            task.cancel()
         for release in self._on_close:
             release()
         self._on_close.clear()
@@ -110,6 +102,11 @@ class Panel(w.VBox):
         else:
             self._soon(act, object() if key is None else key)
 
+    def _redraw_on(self, *controls: w.Widget) -> None:
+        """Connect controls that are only read while drawing, which follows every action."""
+        for control in controls:
+            self.on(control, lambda *_: None)
+
     def _after_action(self) -> None:
         """Put the controls back in step with the state."""
 
@@ -129,22 +126,6 @@ class Panel(w.VBox):
             self._loop.call_soon_threadsafe(self._loop.call_later, delay, do_latest)
         else:
             self._loop.call_soon_threadsafe(do_latest)
-
-    def _start(self, work: Coroutine[Any, Any, None]) -> "asyncio.Task[None] | None":
-        """Run a coroutine beside the notebook's cells, until it ends or the view is closed."""
-
-        async def reported() -> None:
-            with self._reporting():
-                await work
-
-        if self._loop is None:
-            asyncio.run(reported())
-            return None
-        task = self._loop.create_task(reported())
-        self._tasks.add(task)
-        task.add_done_callback(self._tasks.discard)
-        task.add_done_callback(lambda _: work.close())  # in case it was cancelled before it began
-        return task
 
     def _drawing(self, draw: Callable[[], None]) -> None:
         with self._reporting(), self._quietly():

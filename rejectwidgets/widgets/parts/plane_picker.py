@@ -1,12 +1,9 @@
 """The controls that choose the explorer's plane."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
-
-import ipywidgets as w
 
 from rejectwidgets.core.labels import listed
-from rejectwidgets.widgets.parts.controls import control, show
+from rejectwidgets.widgets.parts.controls import dropdown, show
 from rejectwidgets.widgets.planes.scene import Choice, Scene
 
 KINDS = {"probabilities": "probabilities", "LDA": "lda", "PCA": "pca", "features": "features"}
@@ -16,11 +13,11 @@ Wanted = str | Sequence[Hashable] | None  # a kind of plane, or two features
 class PlanePicker:
     def __init__(self, scene: Scene, wanted: Wanted) -> None:
         self._scene, self._wanted = scene, _checked(wanted, scene)
-        self._names: list[Any] | None = None
+        self._names: list[Hashable] | None = None
         self._preset: str | None = None  # what the picker was set to, before the user's choice
-        self._kind = control(w.Dropdown, "Plane", "The plane to draw on", 150)
-        self._across = control(w.Dropdown, "x", "The feature across", 150)
-        self._up = control(w.Dropdown, "y", "The feature upward", 150)
+        self._kind = dropdown("Plane", "The plane to draw on", 150)
+        self._across = dropdown("x", "The feature across", 150)
+        self._up = dropdown("y", "The feature upward", 150)
         self.controls = self._kind, self._across, self._up
 
     def choice(self) -> Choice:

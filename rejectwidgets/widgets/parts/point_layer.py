@@ -4,18 +4,16 @@ A bqplot Scatter takes several times as long to redraw as the regions under it, 
 shuts out clicks and drags. Here one gesture needs no mode, and the keyboard works too.
 """
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import traitlets
 from matplotlib.axes import Axes
 
-from rejectwidgets.widgets.parts.scripted import Scripted
+from rejectwidgets.widgets.parts.scripted import Scripted, asset
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE
 from rejectwidgets.widgets.planes.rows import MISTAKE, REJECTION
 
-_HERE = Path(__file__).parent
 HELP = (
     "The drawn cases. Left and right arrows go through them; up and down through the "
     "mistakes and rejections. Enter selects one, Shift with an arrow a range, and Escape none."
@@ -30,8 +28,8 @@ POINT = np.dtype(
 class PointLayer(Scripted):
     """Sends the messages ``hover``, ``pick``, ``spot``, ``brush`` and ``move``."""
 
-    _esm = (_HERE / "point_layer.js").read_text("utf-8")
-    css = traitlets.Unicode((_HERE / "point_layer.css").read_text("utf-8")).tag(sync=True)
+    _esm = asset("point_layer.js")
+    css = traitlets.Unicode(asset("point_layer.css")).tag(sync=True)
     help = traitlets.Unicode(HELP).tag(sync=True)
     palette = traitlets.Tuple(PALETTE).tag(sync=True)
     points = traitlets.Bytes().tag(sync=True)  # an array of POINT

@@ -9,7 +9,7 @@ from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Either, Notes, Options
 from rejectwidgets.data.reading.table import read_quietly
 from rejectwidgets.notices import as_keyword
-from rejectwidgets.widgets.parts.controls import control, row, show
+from rejectwidgets.widgets.parts.controls import control, dropdown, row, show
 
 _AUTO = ("auto", "")
 _YES_NO = {True: "yes", False: "no"}
@@ -91,4 +91,4 @@ def _control(label: str, tooltip: str, words: dict[Any, str] | None) -> w.Widget
     if words is None:
         return control(w.Text, label, tooltip, 190, placeholder="auto", continuous_update=False)
     options = [_AUTO, *((word, value) for value, word in words.items())]
-    return control(w.Dropdown, label, tooltip, 190 if words else 260, options=options)
+    return dropdown(label, tooltip, 190 if words else 260, options=options)

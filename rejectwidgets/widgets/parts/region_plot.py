@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageColor
 
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
-from rejectwidgets.widgets.parts.controls import Plot, label_ticks, update
+from rejectwidgets.widgets.parts.chart import Plot, label_ticks, update
 from rejectwidgets.widgets.parts.point_layer import POINT, PointLayer
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour

@@ -5,6 +5,7 @@ import ipywidgets as w
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.core.labels import listed
 from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.widgets.parts.controls import checkbox
 from rejectwidgets.widgets.parts.new_cases import NewCases
 from rejectwidgets.widgets.parts.text import heading
 
@@ -15,12 +16,8 @@ class SavedModel:
     def __init__(self) -> None:
         self._rule: DecisionRule | None = None
         self._about, self._new_cases = w.HTML(), NewCases()
-        self.to_study = w.Checkbox(
-            description="Study this model on the table that I open",
-            tooltip="Untick to train a new model on the table",
-            indent=False,
-            layout={"width": "auto"},
-        )
+        tooltip = "Untick to train a new model on the table"
+        self.to_study = checkbox("Study this model on the table that I open", tooltip)
         self.box = w.VBox()
 
     @property

@@ -1,10 +1,16 @@
 """The base of a widget that is drawn by a script of ours."""
 
+from pathlib import Path
+
 import anywidget
 import ipywidgets as w
 import traitlets
 
 _FILL = {"flex": "1 1 auto", "min_width": "0"}
+
+
+def asset(name: str) -> str:
+    return (Path(__file__).parent / name).read_text("utf-8")
 
 
 class Scripted(w.Box):

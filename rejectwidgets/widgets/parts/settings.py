@@ -10,7 +10,7 @@ from rejectwidgets.estimators.checks import ClashError
 from rejectwidgets.estimators.lecture import offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts.controls import control, row, show
+from rejectwidgets.widgets.parts.controls import control, dropdown, row, show
 from rejectwidgets.widgets.parts.number_field import typed_number
 from rejectwidgets.widgets.parts.panel import Panel
 
@@ -84,9 +84,9 @@ class Settings:
         seed = check_study(study).dataset.partition.random_state
         self._models = {MIXTURE: RejectClassifier(random_state=seed), **offered_classifiers(seed)}
         self._drawn: object = None
-        self.model = control(w.Dropdown, "Model", "The classifier to train", 230, options=[MIXTURE])
+        self.model = dropdown("Model", "The classifier to train", 230, options=[MIXTURE])
         self.controls = {
-            key: control(w.Dropdown, label, tooltip, width, options=choices)
+            key: dropdown(label, tooltip, width, options=choices)
             if choices
             else control(w.Text, label, tooltip, width, continuous_update=False)
             for key, (label, tooltip, width, choices) in _SETTINGS.items()

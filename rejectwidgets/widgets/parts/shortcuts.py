@@ -1,12 +1,11 @@
 """Keys for a panel's buttons, which take one press at a time."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from pathlib import Path
 
 import ipywidgets as w
 import traitlets
 
-from rejectwidgets.widgets.parts.scripted import Scripted
+from rejectwidgets.widgets.parts.scripted import Scripted, asset
 
 
 class Shortcuts(Scripted):
@@ -15,7 +14,7 @@ class Shortcuts(Scripted):
     After a press, by key or by mouse, the page takes no other until `turn` changes.
     """
 
-    _esm = (Path(__file__).parent / "shortcuts.js").read_text("utf-8")
+    _esm = asset("shortcuts.js")
     shortcuts = traitlets.List(traitlets.Unicode()).tag(sync=True)
     turn = traitlets.Int().tag(sync=True)
 

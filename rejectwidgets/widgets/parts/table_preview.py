@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from rejectwidgets.data.values import text_of
+from rejectwidgets.export.formats import plain_cell
 from rejectwidgets.widgets.parts.text import message, name, table
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _SHOWN_CLASSES = 5, 40, 12
@@ -26,9 +27,7 @@ def preview(frame: pd.DataFrame, title: str, notes: Iterable[str]) -> str:
 def _cell(value: object) -> str:
     if pd.api.types.is_scalar(value) and pd.isna(value):
         return '<span class="rw-note">missing</span>'
-    if isinstance(value, pd.Timestamp):
-        return name(str(value).removesuffix(" 00:00:00"))
-    return name(f"{value:.7g}" if isinstance(value, float) else value)
+    return name(plain_cell(value))
 
 
 def class_counts(labels: pd.Series) -> str:

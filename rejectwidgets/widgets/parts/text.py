@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from rejectwidgets.analysis.threshold import Theta, theta_text
+from rejectwidgets.export.formats import percent as percent
 
 MOST_ROOMY = 4  # classes; with more, tables and grids are set tight
 
@@ -54,17 +55,13 @@ def theta_number(theta: Theta) -> str:
     return theta_text(theta) if isinstance(theta, dict) else number(theta)
 
 
-def percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{share:.1%}"
-
-
 def message(words: str, kind: str = "note") -> str:
     """Show plain text as a ``note``, ``warning``, ``error`` or ``empty`` view's advice."""
     role = "alert" if kind == "error" else "status"
     return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
 
 
-def heading(title: str, about: str) -> str:
+def heading(title: str, about: str = "") -> str:
     """Begin a section with a title and a note, both plain text."""
     return f'<div class="rw-heading">{text(title)}</div>{message(about)}'
 

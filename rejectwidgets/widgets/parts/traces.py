@@ -1,17 +1,16 @@
 """The Trainer's three live figures."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Hashable, Mapping
 
 import numpy as np
 import pandas as pd
 
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.mixture.run import HISTORY
-from rejectwidgets.widgets.parts.chart import GUIDE, Chart, from_zero, place
-from rejectwidgets.widgets.parts.controls import row, trace
+from rejectwidgets.widgets.parts.chart import Chart, from_zero, place, trace
+from rejectwidgets.widgets.parts.controls import row
 from rejectwidgets.widgets.parts.text import number
-from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, ORANGE, PINK
 
 FAINT = "66"  # the opacity that is added to a colour
 # A guide or an earlier run may stretch an axis this many times, and no more: the trace comes first.
@@ -30,7 +29,7 @@ class Traces:
             "held_out_cost": cost.line(ORANGE, labels=["held out"]),
             "theta": theta.line(GREEN, labels=["learned"]),
         }
-        self.reject_all, self.bayes = cost.line(GREY, **GUIDE), theta.line(GREY, **GUIDE)
+        self.reject_all, self.bayes = cost.guide(), theta.guide()
         self.previous = {
             "loss": loss.line(PINK + FAINT, labels=["previous run (faint)"]),
             "held_out_cost": cost.line(ORANGE + FAINT),
@@ -45,7 +44,7 @@ class Traces:
         history: pd.DataFrame | None,
         previous: pd.DataFrame | None,
         costs: Costs,
-        shares: Mapping[Any, float],
+        shares: Mapping[Hashable, float],
     ) -> None:
         """`costs` are those that `history` was made with, and `shares` the train rows' classes."""
         for lines, run in ((self.lines, history), (self.previous, previous)):

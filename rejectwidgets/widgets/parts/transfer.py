@@ -1,22 +1,18 @@
 """Files to and from the user's computer, of any size."""
 
 import hashlib
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any
 
 import traitlets
 
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.limits import MAX_FILE_BYTES
-from rejectwidgets.widgets.parts.scripted import Scripted
+from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.scripted import Scripted, asset
 
 UPLOADS = "rejectwidgets-uploads"
-_HERE = Path(__file__).parent
-
-
-class SentFile(TypedDict):
-    name: str
-    content: bytes
 
 
 def keep_upload(name: str, content: bytes) -> str | None:
@@ -35,13 +31,12 @@ def keep_upload(name: str, content: bytes) -> str | None:
 
 
 class Upload(Scripted):
-    """A button that sends a file. `value` is then a tuple of one `SentFile`.
+    """A button that sends a file.
 
     The file goes in chunks, because a Jupyter server closes its socket on a message of 10 MiB.
-    Set `value` to ``()`` once it is used, so that the same file can be sent again.
     """
 
-    _esm = (_HERE / "upload.js").read_text("utf-8")
+    _esm = asset("upload.js")
     description = traitlets.Unicode().tag(sync=True)
     max_bytes = traitlets.Int(MAX_FILE_BYTES).tag(sync=True)
     value = traitlets.Tuple()
@@ -50,6 +45,16 @@ class Upload(Scripted):
         super().__init__(description=words, tooltip=tooltip)
         self._received = bytearray()
         self.on_msg(self._receive)
+
+    def connect(self, panel: Panel, take: Callable[[str, bytes], None]) -> None:
+        """Call `take` with the name and the content of each file."""
+
+        def hand_over(files: tuple[dict[str, Any], ...]) -> None:
+            for file in files:
+                self.value = ()  # so that the same file can be sent again
+                take(file["name"], bytes(file["content"]))
+
+        panel.on(self, hand_over)
 
     def _receive(self, _: object, chunk: dict[str, Any], buffers: list[memoryview]) -> None:
         if chunk["offset"] == 0:
@@ -66,7 +71,7 @@ class Upload(Scripted):
 class Download(Scripted):
     """A link to a file, whose content stays in the kernel until the link is clicked."""
 
-    _esm = (_HERE / "download.js").read_text("utf-8")
+    _esm = asset("download.js")
     name = traitlets.Unicode().tag(sync=True)
     size = traitlets.Int().tag(sync=True)
 

@@ -17,6 +17,7 @@ class Undo(View):
 
     watches = (*View.watches, "estimator", "calibration")
     watches_training = ("state",)
+    _needs_model = False
     _delay = 2 * AFTER_REGIONS
 
     def __init__(self, study: Study, back: Step | None = None, forward: Step | None = None) -> None:
@@ -25,9 +26,6 @@ class Undo(View):
         super().__init__(study, row(*self._buttons, grid_gap="0"))
         self.on(self._buttons[0], lambda: self._take(0))
         self.on(self._buttons[1], lambda: self._take(1))
-
-    def missing(self) -> str:
-        return ""
 
     def draw(self) -> None:
         for press, step in zip(self._buttons, self._steps(), strict=True):

@@ -3,7 +3,7 @@
 from functools import partial
 
 import ipywidgets as w
-from traitlets import Bunch
+from traitlets import Bool, Bunch, observe
 
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.controls import show
@@ -13,6 +13,7 @@ from rejectwidgets.widgets.parts.text import message
 # The browser paints only between bursts of messages. So that it paints the regions first, whatever
 # stands beside them is sent this many seconds later.
 AFTER_REGIONS = 0.05
+_OF_THE_RULE = ("costs", "theta", "theta_source", "threshold", "classifier", "fitted")
 
 
 class View(Panel):
@@ -35,21 +36,16 @@ class View(Panel):
         The same for ``study.training``: ``"state"`` and ``"progress"``. By default, none.
     """
 
-    watches: tuple[str, ...] = (
-        "costs",
-        "theta",
-        "theta_source",
-        "threshold",
-        "classifier",
-        "fitted",
-    )
+    watches: tuple[str, ...] = _OF_THE_RULE
     watches_training: tuple[str, ...] = ()
     _delay = 0.0  # seconds from a change to the redraw
+    _needs_model = True
+    shown = Bool(True)  # a view in a hidden tab computes nothing, and catches up when it is shown
 
     def __init__(self, study: Study, *children: w.Widget) -> None:
         self.study = check_study(study)
         super().__init__()
-        self._shown, self._stale = True, False
+        self._stale = False
         self._advice = w.HTML()
         self.body.children = children
         self.children = [self._style, self._advice, self.body, self.status]
@@ -69,24 +65,18 @@ class View(Panel):
         str
             Shown in place of the view; empty where the view can be drawn.
         """
-        return (
-            "" if self.study.trained else "Nothing to show yet: press Train, or call study.train()."
-        )
+        if self._needs_model and not self.study.trained:
+            return "Nothing to show yet: press Train, or call study.train()."
+        return ""
 
-    @property
-    def shown(self) -> bool:
-        """Assignable: a view in a hidden tab computes nothing, and catches up when it is shown."""
-        return self._shown
-
-    @shown.setter
-    def shown(self, shown: bool) -> None:
-        self._shown = shown
-        if shown and self._stale:
+    @observe("shown")
+    def _catch_up(self, change: Bunch) -> None:
+        if self._stale:
             self._refresh()
 
     def _refresh(self, change: Bunch | None = None) -> None:
         self._stale = True
-        if self._shown:
+        if self.shown:
             self._soon(self._redraw, "draw", self._delay)
 
     def _after_action(self) -> None:

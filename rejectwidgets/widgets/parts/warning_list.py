@@ -11,14 +11,12 @@ class WarningList(View):
     """Inside a Workbench only the Workbench's own list shows, above all the tabs."""
 
     watches_training = ("state",)
+    _needs_model = False
     _delay = 4 * AFTER_REGIONS  # after the figures that it warns of
 
     def __init__(self, study: Study) -> None:
         self._list = w.HTML()
         super().__init__(study, self._list)
-
-    def missing(self) -> str:
-        return ""
 
     def draw(self) -> None:
         if not self.study.training.running:  # a half-trained model's faults come and go

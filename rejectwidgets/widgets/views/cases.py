@@ -7,13 +7,16 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from traitlets import Bunch, observe
 
 from rejectwidgets.analysis.reasons import rejection_kinds
 from rejectwidgets.analysis.report import Report
+from rejectwidgets.export.formats import plain_cell
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, control, part_picker, row, show
+from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
+from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
-from rejectwidgets.widgets.parts.text import message, name, number, shortened, table, text
+from rejectwidgets.widgets.parts.text import heading, message, name, number, shortened, table, text
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.groups import Groups
 from rejectwidgets.widgets.views.reasons import Reasons
@@ -46,8 +49,8 @@ class Cases(View):
     watches = (*View.watches, "selected_rows", "selected_case")
 
     def __init__(self, study: Study, *, by: object = None) -> None:
-        self._part = part_picker(study, "test")
-        self._list = control(w.Dropdown, "List", "The cases to list", 185, options=LISTS)
+        self._part = part_picker(study)
+        self._list = dropdown("List", "The cases to list", 185, options=LISTS)
         self._back = button("Previous", "The page before")
         self._next = button("Next", "The page after")
         self._all = button("Select all", "Highlight every case of this list in the explorer")
@@ -97,16 +100,10 @@ class Cases(View):
         self._count.value = message(self._counted(len(cases)))
         self._draw_case()
 
-    @property
-    def shown(self) -> bool:
-        """Assignable, as in `View`; the views inside follow."""
-        return self._shown
-
-    @shown.setter
-    def shown(self, shown: bool) -> None:
-        View.shown.fset(self, shown)  # type: ignore[attr-defined]
+    @observe("shown")
+    def _show_summary(self, change: Bunch | None = None) -> None:
         for index, view in enumerate(self._summaries):
-            view.shown = shown and index == self._tabs.selected_index
+            view.shown = self.shown and index == self._tabs.selected_index
 
     def _summary(self, view: Groups | Reasons) -> View:
         show(view.part_picker, False)
@@ -117,7 +114,7 @@ class Cases(View):
     def _turn_tab(self) -> None:
         if len(self._summaries) == 1:  # it runs the model, so only when it is asked for
             self._tabs.children[1].children = [self._summary(Reasons(self.study))]
-        self.shown = self.shown
+        self._show_summary()
 
     @property
     def _selection(self) -> tuple[object, ...]:
@@ -129,8 +126,7 @@ class Cases(View):
             self._case.value = message("Click a row's name to see its reasons.")
             self._card.clear()
             return
-        title = text(_cell(study.dataset.frame.index[case]))
-        self._case.value = f'<div class="rw-heading">Row {title}</div>'
+        self._case.value = heading(f"Row {plain_cell(study.dataset.frame.index[case])}")
         self._card.show_case(study, case, self._part_with([case]))
 
     def _cases(self, report: Report, chosen: np.ndarray) -> pd.DataFrame:
@@ -163,7 +159,7 @@ class Cases(View):
         study = self.study
         rows = study.dataset.frame.iloc[cases.index]
         rows = rows.loc[:, rows.columns != study.target].iloc[:, :MOST_COLUMNS]
-        titles = list(map(_cell, rows.index))
+        titles = list(map(plain_cell, rows.index))
         short = _told_apart(titles, NAME_LETTERS)
         for line, pick in enumerate(self._names):
             show(pick, line < len(rows))
@@ -226,14 +222,6 @@ def _told_apart(texts: list[str], most: int) -> list[str]:
 
 
 def _cells(column: pd.Series) -> list[str]:
-    whole = list(map(_cell, column))
+    whole = list(map(plain_cell, column))
     pairs = zip(whole, _told_apart(whole, CELL_LETTERS), strict=True)
     return [f'<span title="{text(cell)}">{text(short)}</span>' for cell, short in pairs]
-
-
-def _cell(value: object) -> str:
-    if pd.api.types.is_scalar(value) and pd.isna(value):
-        return ""
-    if isinstance(value, pd.Timestamp):
-        return str(value).removesuffix(" 00:00:00")
-    return f"{value:.7g}" if isinstance(value, float) else str(value)

@@ -11,23 +11,22 @@ import pandas as pd
 from rejectwidgets.study.comparison import OWN, Result, Rivals, first_baseline, tabulate
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import (
-    GUIDE,
     Chart,
     NamedRows,
     from_zero,
     key_of,
     place,
-    strokes,
+    trace,
 )
 from rejectwidgets.widgets.parts.controls import (
     button,
+    checkbox,
     column,
-    control,
-    part_picker,
+    dropdown,
     row,
     show,
-    trace,
 )
+from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.text import (
     message,
@@ -38,7 +37,7 @@ from rejectwidgets.widgets.parts.text import (
     table,
     theta_number,
 )
-from rejectwidgets.widgets.parts.theme import BLUE, GREY, class_colour
+from rejectwidgets.widgets.parts.theme import BLUE, class_colour
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
 
@@ -59,32 +58,28 @@ class Comparison(View):
     def __init__(
         self, study: Study, models: Mapping[str, object] | Iterable[str] | None = None
     ) -> None:
-        self._part = part_picker(study, "test")
+        self._part = part_picker(study)
         self._can_compare = models is not None or study.dataset.trains
         self._rivals = Rivals(study, models if self._can_compare else {})
         self._task: asyncio.Task[None] | None = None
         self._go = button("Compare", "Train the ticked models", button_style="primary")
         self._halt = button("Stop", "Stop training; the finished models stay")
         self._bar = w.HTML(layout={"width": "120px"})
-        self._baseline = control(w.Dropdown, "Against", "The model that differences are from", 210)
+        self._baseline = dropdown("Against", "The model that differences are from", 210)
         self._ticks = {
-            model: w.Checkbox(
-                True, description=shortened(model), tooltip=f"Train and show {model}",
-                indent=False, layout={"width": "auto"},
-            )
+            model: checkbox(shortened(model), f"Train and show {model}", value=True)
             for model in self._rivals.offered
-        }  # fmt: skip
+        }
         self._stage, self._table, self._notes = w.HTML(), w.HTML(), w.HTML()
-
         self._table.add_class("rw-models")
+
         self._winner: str | None = None
         self._take = button("Use in the study", "Make it the study's model, with no second fit")
-        self._taken = control(w.Dropdown, "Model", "The model to use in the study", 210)
+        self._taken = dropdown("Model", "The model to use in the study", 210)
         self._verdict = w.HTML(layout={"flex": "1 1 260px"})
         self._hand_over = row(self._taken, self._take, Undo(study), self._verdict)
 
         self._gaps = NamedRows("difference in cost", basis=300)
-        self._zero = self._gaps.line(GREY, **GUIDE)
         self._intervals = self._gaps.line(BLUE, labels=["paired 95% interval"])
         self._differences = self._gaps.points(BLUE, size=36)
         self._risk = Chart("coverage", "risk", height=175, keyed=False)
@@ -98,13 +93,8 @@ class Comparison(View):
             ]
             for i, model in enumerate([OWN, *self._rivals.offered])
         }
-        self._results = w.VBox(
-            [
-                row(column(self._table, basis=600), self._gaps.box),
-                self._hand_over,
-                row(self._risk.box, self._cost.box),
-            ]
-        )
+        figures = row(column(self._table, basis=600), self._gaps.box)
+        self._results = w.VBox([figures, self._hand_over, row(self._risk.box, self._cost.box)])
         super().__init__(
             study,
             row(self._go, self._halt, self._part, self._baseline, self._bar, self._stage),
@@ -115,17 +105,11 @@ class Comparison(View):
         self.on(self._go, self._begin)
         self.on(self._halt, self._stop)
         self.on(self._take, lambda: self._rivals.hand_over(self._taken.value))
-        for picker in (self._part, self._baseline, self._taken, *self._ticks.values()):
-            self.on(picker, lambda _: None)
+        self._redraw_on(self._part, self._baseline, self._taken, *self._ticks.values())
+        self._on_close.append(self._stop)
 
     def train(self) -> Self:
-        """Train the ticked models, as Compare does, but block until they are done.
-
-        Returns
-        -------
-        Comparison
-            This view.
-        """
+        """Train the ticked models, as Compare does, but block until they are done."""
         self._stop()
         for model in self._to_train():
             self._rivals.train(model)
@@ -201,13 +185,9 @@ class Comparison(View):
         self._table.value = table([rows, *heads], lines)
 
     def _draw_gaps(self, figures: pd.DataFrame, part: str) -> None:
-        chart = self._gaps
-        heights = chart.name_rows(list(figures.index))
-        strokes(self._intervals, (figures["low"], figures["high"]), (heights, heights))
+        heights = self._gaps.draw_ranges(self._intervals, figures["low"], figures["high"], 0)
         place(self._differences, figures["difference"], heights)
-        place(self._zero, [0, 0], [chart.y.min, chart.y.max])
-        chart.span(from_zero(figures[["low", "high"]]))
-        chart.caption(part)
+        self._gaps.caption(part)
 
     def _draw_curves(self, results: dict[str, Result], part: str) -> None:
         for model, (risk, cost) in self._lines.items():
@@ -230,8 +210,11 @@ class Comparison(View):
         return [model for model in self._rivals.waiting if self._ticks[model].value]
 
     def _begin(self) -> None:
-        if self._task is None:
-            self._task = self._start(self._drive())
+        """Train beside the notebook's cells; a script has no loop, and waits."""
+        if self._loop is None:
+            asyncio.run(self._drive())
+        elif self._task is None:
+            self._task = self._loop.create_task(self._drive())
 
     def _stop(self) -> None:
         if self._task is not None:
@@ -240,14 +223,15 @@ class Comparison(View):
 
     async def _drive(self) -> None:
         done = 0
-        while waiting := self._to_train():
-            total, steps = done + len(waiting), self._rivals.steps(waiting[0])
-            self._stage.value = message(f"Training {waiting[0]}: {done + 1} of {total}")
-            # In a thread, so that the kernel answers however long one fit takes.
-            while (share := await asyncio.to_thread(next, steps, None)) is not None:
-                self._bar.value = progress_bar((done + share) / total, ["comparing"])
-            done += 1
-            self._refresh()
+        with self._reporting():
+            while waiting := self._to_train():
+                total, steps = done + len(waiting), self._rivals.steps(waiting[0])
+                self._stage.value = message(f"Training {waiting[0]}: {done + 1} of {total}")
+                # In a thread, so that the kernel answers however long one fit takes.
+                while (share := await asyncio.to_thread(next, steps, None)) is not None:
+                    self._bar.value = progress_bar((done + share) / total, ["comparing"])
+                done += 1
+                self._refresh()
         self._task = None
         self._refresh()
 

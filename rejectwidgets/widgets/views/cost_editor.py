@@ -10,9 +10,10 @@ from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import bill
-from rejectwidgets.widgets.parts.controls import column, control, part_picker, row, show
+from rejectwidgets.widgets.parts.controls import checkbox, column, control, dropdown, row, show
 from rejectwidgets.widgets.parts.cost_grid import CostGrid
 from rejectwidgets.widgets.parts.number_field import NumberField
+from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.text import message, number, shortened
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
@@ -35,15 +36,15 @@ class CostEditor(View):
     study : Study
     """
 
+    _needs_model = False  # costs can be set before there is one
+
     def __init__(self, study: Study) -> None:
         self._grid: CostGrid | None = None
         self._costs_drawn: Costs | None = None
         self._last_fees: np.ndarray | None = None
         modes = ["simple", "matrix"]
-        self._mode = control(w.Dropdown, "Costs", "Three costs, or every cell", 118, options=modes)
-        self._can_reject = control(
-            w.Checkbox, "may reject", "Whether a case can go to a person", 96, indent=False
-        )
+        self._mode = dropdown("Costs", "Three costs, or every cell", 118, options=modes)
+        self._can_reject = checkbox("may reject", "Whether a case can go to a person", 96)
         self._reviewer = control(
             NumberField, "reviewer errs %", "The share of reviews that end in a wrong label", 150
         )
@@ -52,7 +53,7 @@ class CostEditor(View):
         }
         self._simple = row(*self._fields.values())
         self._matrix = w.VBox()
-        self._part = part_picker(study, "test")
+        self._part = part_picker(study)
         self._explanation, self._heading = w.HTML(), w.HTML(layout={"flex": "1 1 160px"})
         self._confusion, self._totals = w.HTML(), w.HTML()
         options = row(self._mode, self._can_reject, self._reviewer, Undo(study))
@@ -64,16 +65,11 @@ class CostEditor(View):
         # Under the inputs: the foot of a large confusion matrix may be off the screen.
         self.children = [child for child in self.children if child is not self.status]
         inputs.children += (self.status,)
-        self.on(self._mode, lambda _: None)
-        self.on(self._part, lambda _: None)
+        self._redraw_on(self._mode, self._part)
         self.on(self._can_reject, self._allow_rejection)
         self.on(self._reviewer, self._edit_reviewer)
         for key, field in self._fields.items():
             self.on(field, partial(self._edit_simple, key))
-
-    def missing(self) -> str:
-        """Costs can be set before there is a model."""
-        return ""
 
     def draw(self) -> None:
         """Show the costs and, once there is a model, the bill."""

@@ -1,6 +1,7 @@
 """The curves of a study's decisions: risk–coverage, cost, calibration and ROC."""
 
 import math
+from collections.abc import Hashable
 
 import ipywidgets as w
 import numpy as np
@@ -8,28 +9,12 @@ import numpy as np
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.estimators.score_calibration import METHODS
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.chart import (
-    GUIDE,
-    Chart,
-    class_picker,
-    cost_curve,
-    finite_thetas,
-    from_zero,
-    place,
-    risk_curve,
-    strokes,
-)
-from rejectwidgets.widgets.parts.controls import (
-    column,
-    control,
-    part_picker,
-    row,
-    show,
-    trace,
-    update,
-)
+from rejectwidgets.widgets.parts.chart import Chart, from_zero, place, strokes, trace, update
+from rejectwidgets.widgets.parts.controls import column, dropdown, row, show
+from rejectwidgets.widgets.parts.pickers import class_picker, part_picker
 from rejectwidgets.widgets.parts.text import message, number, percent, shortened, table
-from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, ORANGE
+from rejectwidgets.widgets.parts.theta_curves import cost_curve, finite_thetas, risk_curve
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
@@ -49,33 +34,32 @@ class Curves(View):
         The class that is set against the rest. Left out: the last in sorted order.
     """
 
-    def __init__(self, study: Study, *, positive: object = None) -> None:
-        self._part, self._theta = part_picker(study, "test"), ThetaSlider(study)
-        self._positive = class_picker(
-            study, "Positive", "The class to set against the rest", positive
-        )
+    def __init__(self, study: Study, *, positive: Hashable = None) -> None:
+        self._part, self._theta = part_picker(study), ThetaSlider(study)
+        about = "The class to set against the rest"
+        self._positive = class_picker(study, "Positive", about, positive)
 
         self._risk = Chart("coverage", "risk", height=185)
         self._risk_line = self._risk.line(BLUE)
         self._risk_now = self._risk.points(ORANGE, labels=["present θ"])
 
         self._cost = Chart("θ", "cost per case", height=185)
-        self._bayes = self._cost.line(GREY, labels=["Bayes θ*"], **GUIDE)
+        self._bayes = self._cost.guide(labels=["Bayes θ*"])
         self._cost_line = self._cost.line(BLUE)
         self._interval = self._cost.line(ORANGE)
         self._cost_now = self._cost.points(ORANGE)
 
         self._calibration = Chart("probability", "observed share", height=185)
-        self._calibration.line(GREY, x=[0, 1], y=[0, 1], labels=["calibrated"], **GUIDE)
+        self._calibration.guide(x=[0, 1], y=[0, 1], labels=["calibrated"])
         self._bin_intervals = self._calibration.line(BLUE, stroke_width=1)
         self._bins = self._calibration.points(BLUE, size=30)
 
         methods = [UNCALIBRATED, *METHODS]
         tooltip = "Calibrate the probabilities, on rows that neither choose θ nor judge it"
-        self._calibrate = control(w.Dropdown, "Calibrate", tooltip, 200, options=methods)
+        self._calibrate = dropdown("Calibrate", tooltip, 200, options=methods)
 
         self._periods = Chart("period", "cost per case", height=185)
-        self._review_all = self._periods.line(GREY, labels=["rejecting everything"], **GUIDE)
+        self._review_all = self._periods.guide(labels=["rejecting everything"])
         self._period_intervals = self._periods.line(BLUE, stroke_width=1)
         self._period_costs = self._periods.points(BLUE, labels=["this rule, 95% interval"])
         self._period_names = w.HTML()
@@ -83,7 +67,7 @@ class Curves(View):
 
         self._roc = Chart("false-alarm rate", "sensitivity", height=185)
         self._roc_line = self._roc.line(BLUE)
-        self._iso_cost = self._roc.line(GREEN, labels=["equal cost"], **GUIDE)
+        self._iso_cost = self._roc.guide(GREEN, labels=["equal cost"])
         self._cheapest = self._roc.points(GREEN, "diamond", 110)
         self._band = self._roc.points(ORANGE, size=45)
         for chart in (self._calibration, self._roc):
@@ -105,8 +89,7 @@ class Curves(View):
         )
         self._theta.connect(self)
         self.on(self._calibrate, self._set_calibration)
-        for picker in (self._part, self._positive):
-            self.on(picker, lambda _: None)
+        self._redraw_on(self._part, self._positive)
 
     def draw(self) -> None:
         """Draw the curves of the chosen rows, and mark the present θ on them."""
@@ -134,7 +117,7 @@ class Curves(View):
         bayes = self.study.costs.bayes_theta(self.study.classes)
         thetas, costs = finite_thetas(report.theta), report.cost_interval
         cost_curve(self._cost, self._cost_line, report.curve, thetas=[bayes, *thetas], costs=costs)
-        place(self._bayes, [bayes] * 2, [self._cost.y.min, self._cost.y.max])
+        self._cost.upright(self._bayes, bayes)
         strokes(self._interval, (thetas, thetas), costs)
         place(self._cost_now, thetas, np.full(len(thetas), report.cost))
         which = "each class's θ" if self.study.threshold.per_class else "present θ"

@@ -11,7 +11,8 @@ import numpy as np
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import region_notes as notes
-from rejectwidgets.widgets.parts.controls import button, part_picker, row
+from rejectwidgets.widgets.parts.controls import button, row
+from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.plane_picker import PlanePicker, Wanted
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
 from rejectwidgets.widgets.parts.region_plot import RegionPlot
@@ -72,8 +73,7 @@ class RegionExplorer(View):
             self._reasons,
         )
         self._theta.connect(self)
-        for picker in pickers:
-            self.on(picker, lambda _: None)
+        self._redraw_on(*pickers)
         self.on(self._zoom_in, self._enlarge)
         self.on(self._zoom_out, lambda: self._zooms and self._zooms.pop())
         self._plot.layer.on_msg(lambda _, event, __: self._receive(**event))

@@ -10,9 +10,9 @@ from rejectwidgets.export.queue import queue_file
 from rejectwidgets.export.report import report_page
 from rejectwidgets.storage.models import to_bytes
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, control, part_picker, row, show
-from rejectwidgets.widgets.parts.group_picker import GroupPicker
+from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.new_cases import NewCases
+from rejectwidgets.widgets.parts.pickers import GroupPicker, part_picker
 from rejectwidgets.widgets.parts.text import heading, message, text
 from rejectwidgets.widgets.parts.transfer import Download
 from rejectwidgets.widgets.parts.view import View
@@ -32,10 +32,11 @@ class Exports(View):
 
     watches = (*View.watches, "estimator", "calibration")
     watches_training = ("state",)
+    _needs_model = False  # a study can be saved before it is trained
 
     def __init__(self, study: Study) -> None:
-        self._part = part_picker(study, "test")
-        self._kind = control(w.Dropdown, "as", "The kind of file", 90, options=["xlsx", "csv"])
+        self._part = part_picker(study)
+        self._kind = dropdown("as", "The kind of file", 90, options=["xlsx", "csv"])
         self._by = GroupPicker(study, None, "automatic")
         makers: dict[str, Callable[[], File]] = {
             "queue": self._queue,
@@ -70,10 +71,6 @@ class Exports(View):
             self.on(choice, lambda _: self._links["queue"].withdraw())
         for choice in self._by.controls:
             self.on(choice, lambda _: self._links["report"].withdraw())
-
-    def missing(self) -> str:
-        """Say nothing: a study can be saved before it is trained."""
-        return ""
 
     def draw(self) -> None:
         """Say what each file would hold now, and withdraw the links to older ones."""

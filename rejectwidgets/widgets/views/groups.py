@@ -16,16 +16,9 @@ from rejectwidgets.export.group_table import (
     of_figure,
 )
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.chart import (
-    GUIDE,
-    NamedRows,
-    class_picker,
-    from_zero,
-    place,
-    strokes,
-)
-from rejectwidgets.widgets.parts.controls import column, control, part_picker, row
-from rejectwidgets.widgets.parts.group_picker import GroupPicker
+from rejectwidgets.widgets.parts.chart import NamedRows, place
+from rejectwidgets.widgets.parts.controls import column, dropdown, row
+from rejectwidgets.widgets.parts.pickers import GroupPicker, class_picker, part_picker
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, RED
 from rejectwidgets.widgets.parts.view import View
@@ -48,16 +41,13 @@ class Groups(View):
     """
 
     def __init__(self, study: Study, *, by: object = None, positive: Hashable = None) -> None:
-        self.part_picker, self._by = (
-            part_picker(study, "test"),
-            GroupPicker(study, by, "true class"),
-        )
+        self.part_picker, self._by = part_picker(study), GroupPicker(study, by, "true class")
         about = "The class that misses and false alarms are counted for"
         self._positive = class_picker(study, "Positive", about, positive)
-        self._figure = control(w.Dropdown, "Plot", "The figure to plot", 200)
+        self._figure = dropdown("Plot", "The figure to plot", 200)
         self._table, self._key = w.HTML().add_class("rw-groups"), w.HTML()
         self._chart = chart = NamedRows("", name_letters=30)
-        self._overall = chart.line(GREY, labels=["all rows"], **GUIDE)
+        chart.reference.labels = ["all rows"]
         self._intervals = chart.line(GREY, labels=["95% interval"])
         self._within = chart.points(BLUE, labels=["a group"])
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
@@ -67,8 +57,7 @@ class Groups(View):
         figures.layout.flex = "1 1 auto"  # where the table needs the room, the plot goes below
         plot = column(self._figure, row(chart.box), basis=300)
         super().__init__(study, row(*pickers), row(figures, plot))
-        for picker in (*pickers, self._figure):
-            self.on(picker, lambda _: None)
+        self._redraw_on(*pickers, self._figure)
 
     def draw(self) -> None:
         """Compare the groups of the chosen rows."""
@@ -95,17 +84,13 @@ class Groups(View):
         figure, chart = self._figure.value, self._chart
         first = np.lexsort((-lines["rows"], ~lines["beyond_chance"]))[:MOST_PLOTTED]
         shown, scale = lines.iloc[np.sort(first)], 1 if figure == "cost" else 100
-        value, low, high = scale * shown[["value", "low", "high"]].to_numpy().T
+        everyone = of_figure(report.compare_groups(np.zeros(len(report.cases))), figure)
+        value, low, high = (scale * shown[key] for key in ("value", "low", "high"))
+        heights = chart.draw_ranges(self._intervals, low, high, scale * everyone["value"].item())
         beyond, small = shown[["beyond_chance", "small"]].to_numpy().T
-        heights = chart.name_rows(list(shown.index))
-        strokes(self._intervals, (low, high), (heights, heights))
         marks = (self._within, ~(beyond | small)), (self._small, small & ~beyond)
         for mark, which in (*marks, (self._beyond, beyond)):
             place(mark, value[which], heights[which])
-        everyone = of_figure(report.compare_groups(np.zeros(len(report.cases))), figure)
-        overall = scale * everyone["value"].item()
-        place(self._overall, [overall] * 2, [chart.y.min, chart.y.max])
-        chart.span(from_zero(low, high, overall))
         chart.caption()
         some = f", {len(shown)} of {len(lines)} groups" if len(shown) < len(lines) else ""
         unit = "" if figure == "cost" else " in %"

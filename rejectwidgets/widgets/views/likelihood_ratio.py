@@ -8,8 +8,8 @@ import numpy as np
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.likelihood import NEGATIVE, POSITIVE, REJECT, Outcome, TwoNormals
-from rejectwidgets.widgets.parts.chart import GUIDE, Chart, from_zero, place, strokes
-from rejectwidgets.widgets.parts.controls import column, control, row, update
+from rejectwidgets.widgets.parts.chart import Chart, from_zero, place, strokes, update
+from rejectwidgets.widgets.parts.controls import column, control, dropdown, row
 from rejectwidgets.widgets.parts.cost_grid import CostGrid
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.text import message, number, percent, table
@@ -63,17 +63,10 @@ class LikelihoodRatio(Panel):
         self._make_charts()
         self._table, self._words = w.HTML(), w.HTML()
         shapes = (row(mean, sigma) for mean, sigma in zip(self._means, self._sigmas, strict=True))
-        self.body.children = [
-            row(
-                column(*shapes, row(self._prior, self._rule), basis=570),
-                column(self._grid, basis=320),
-            ),
-            row(self._densities.box, self._ratio.box, self._roc.box),
-            self._table,
-            self._words,
-        ]
-        for setting in (*self._means, *self._sigmas, self._prior, self._rule):
-            self.on(setting, lambda _: None)
+        densities = column(*shapes, row(self._prior, self._rule), basis=570)
+        charts = row(self._densities.box, self._ratio.box, self._roc.box)
+        self.body.children = [row(densities, column(self._grid)), charts, self._table, self._words]
+        self._redraw_on(*self._means, *self._sigmas, self._prior, self._rule)
         self._drawing(self._draw)
 
     def _make_controls(self, problem: TwoNormals, offered: list[str], rule: str) -> None:
@@ -91,9 +84,7 @@ class LikelihoodRatio(Panel):
                 slider(f"{label} σ", f"The spread of p(x | {label})", sigma, 0.2, 3, 0.05)
             )
         self._prior = slider("P(positive)", "The prior", problem.prior, 0.01, 0.99, 0.01)
-        self._rule = control(
-            w.Dropdown, "Rule", "The rule to draw", 275, options=offered, value=rule
-        )
+        self._rule = dropdown("Rule", "The rule to draw", 275, options=offered, value=rule)
         self._grid = CostGrid(self, CLASSES, self._edit_cost)
 
     def _make_charts(self) -> None:
@@ -103,10 +94,10 @@ class LikelihoodRatio(Panel):
         self._bells = [
             chart.line(c, labels=[n]) for c, n in zip((BLUE, ORANGE), CLASSES, strict=True)
         ]
-        self._cuts = chart.line(GREY, **GUIDE)
+        self._cuts = chart.guide()
         self._ratio = Chart("x", "ln Λ(x)", height=200, basis=210)
         self._log_ratio = self._ratio.line(PINK, labels=["ln Λ"])
-        self._levels = self._ratio.line(GREY, labels=["ln η"], **GUIDE)
+        self._levels = self._ratio.guide(labels=["ln η"])
         self._roc = Chart("false-alarm rate", "sensitivity", height=200, basis=210)
         self._roc_line = self._roc.line(PINK)
         self._others = self._roc.points(GREY, size=30, labels=["other rules"])

@@ -9,7 +9,7 @@ import pandas as pd
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.batch_charts import BatchCharts
-from rejectwidgets.widgets.parts.controls import button, control, row, show
+from rejectwidgets.widgets.parts.controls import button, control, dropdown, row, show
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.text import message, name, number, percent, table, text
@@ -42,15 +42,12 @@ class Monitor(Panel):
         super().__init__()
         n_batches, bound = len(deployment.summary()), deployment.max_risk or 0.1
         pool = next((n for n in POOLS if n_batches <= n * MOST_POINTS), POOLS[-1])
-        self._pool = control(
-            w.Dropdown, "Batches a point", "Pool small batches", 170, options=POOLS, value=pool
+        self._pool = dropdown(
+            "Batches a point", "Pool small batches", 170, options=POOLS, value=pool
         )
+        risk = float(f"{100 * min(2 * bound, (1 + bound) / 2):.2g}")
         self._risk = control(
-            NumberField,
-            "To notice a risk of (%)",
-            "The risk after a rise",
-            210,
-            value=float(f"{100 * min(2 * bound, (1 + bound) / 2):.2g}"),
+            NumberField, "To notice a risk of (%)", "The risk after a rise", 210, value=risk
         )
         self._within = control(NumberField, "within (batches)", "How soon", 170, value=4)
         self._again = button("Refresh", "Read the file again")
@@ -62,9 +59,7 @@ class Monitor(Panel):
         self.body.children = [self._charts.box, self._figures, planner, self._retraining]
         top = row(self._again, self._pool, self._heading)
         self.children = [self._style, top, self.status, self._alarms, self.body]
-        self.on(self._again, lambda: None)
-        for field in (self._pool, self._risk, self._within):
-            self.on(field, lambda _: None)
+        self._redraw_on(self._again, self._pool, self._risk, self._within)
         self.refresh()
 
     @property

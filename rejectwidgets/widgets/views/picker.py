@@ -19,7 +19,7 @@ from rejectwidgets.export.literals import Writer
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage.models import is_saved, load_study_or_rule
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, column, control, row, show
+from rejectwidgets.widgets.parts.controls import button, column, control, dropdown, row, show
 from rejectwidgets.widgets.parts.division import Division
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions, as_control
@@ -77,7 +77,7 @@ class Picker(Panel):
         self._kept: _Choices | None = None
         self._present: tuple[Study, _Table] | None = None
         examples = [_NO_EXAMPLE, *EXAMPLES]
-        self._example = control(w.Dropdown, "Example", "A table to try", 200, options=examples)
+        self._example = dropdown("Example", "A table to try", 200, options=examples)
         self._path = control(
             w.Text, "or path", "A table, or a saved study or model; press Enter", 330,
             placeholder="cases.csv", continuous_update=False,
@@ -88,7 +88,7 @@ class Picker(Panel):
         self._reading = ReadingOptions()
         self._details = w.Accordion([self._reading.box], titles=["How to read the file"])
         self._preview = w.HTML(message(_BEGIN, "empty"))
-        self._target = control(w.Dropdown, "Target", "The column of true classes", 480)
+        self._target = dropdown("Target", "The column of true classes", 480)
         self._columns = control(
             w.SelectMultiple, "Learn from", "Ctrl-click adds or removes a column", 540, rows=8
         )
@@ -109,7 +109,7 @@ class Picker(Panel):
         self.on(self._example, self._take_example)
         self.on(self._path, self._take_path)
         self.on(read, lambda: self._take_path(self._path.value))
-        self.on(self._upload, self._take_upload)
+        self._upload.connect(self, self._take_upload)
         for field in self._reading.controls.values():
             self.on(field, lambda _: self._read())
         self.on(self._target, lambda _: self._offer_columns())
@@ -158,12 +158,7 @@ class Picker(Panel):
             self._set_source(file=(path, None), path=typed)
             self._read()
 
-    def _take_upload(self, files: tuple[Any, ...]) -> None:
-        if not files:
-            return
-        name, content = files[0]["name"], bytes(files[0]["content"])
-        with self._quietly():
-            self._upload.value = ()
+    def _take_upload(self, name: str, content: bytes) -> None:
         if is_saved(BytesIO(content)):
             self._take_saved(name, keep_upload(name, content) or BytesIO(content))
         else:

@@ -4,13 +4,15 @@ from collections import Counter
 
 import ipywidgets as w
 import numpy as np
+import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.reasons import KINDS, rejection_kinds, runner_up
 from rejectwidgets.rule.explanation import rejection_shares, why_unexplained
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.chart import NamedRows, from_zero, strokes
-from rejectwidgets.widgets.parts.controls import column, part_picker, row, show
+from rejectwidgets.widgets.parts.chart import NamedRows
+from rejectwidgets.widgets.parts.controls import column, row, show
+from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.text import message, name, percent, table
 from rejectwidgets.widgets.parts.theme import BLUE
 from rejectwidgets.widgets.parts.view import View
@@ -34,7 +36,7 @@ class Reasons(View):
     watches_training = ("state",)
 
     def __init__(self, study: Study) -> None:
-        self.part_picker = part_picker(study, "test")
+        self.part_picker = part_picker(study)
         self._count, self._kinds, self._note = w.HTML(), w.HTML(), w.HTML()
         self._chart = NamedRows("% of the rejections", basis=380, name_letters=24)
         self._bars = self._chart.line(BLUE, stroke_width=11, labels=["due to the column"])
@@ -44,7 +46,7 @@ class Reasons(View):
             row(column(self._kinds, basis=380, grow=0), self._chart.box),
             self._note,
         )
-        self.on(self.part_picker, lambda _: None)
+        self._redraw_on(self.part_picker)
 
     def draw(self) -> None:
         """Count the kinds, and share the rejections out among the columns."""
@@ -77,9 +79,7 @@ class Reasons(View):
         sample = rows[rejected].sample(size, random_state=0)
         shares = 100 * rejection_shares(rule.schema, rule.decisions, sample, rows[~rejected])
         shown, chart = shares.sort_values(ascending=False, kind="stable")[:MOST_BARS], self._chart
-        heights = chart.name_rows(list(shown.index))
-        strokes(self._bars, (0, shown.to_numpy()), (heights, heights))
-        chart.span(from_zero(shown))
+        chart.draw_ranges(self._bars, pd.Series(0, shown.index), shown)
         chart.caption(self.part_picker.value)
         show(chart.box, True)
         rest = f" The {len(shares) - len(shown):,} other columns have {100 - shown.sum():.0f}%."

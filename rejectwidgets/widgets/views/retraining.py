@@ -11,10 +11,10 @@ from rejectwidgets.data.reading import read_table
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.study.comparison import OWN, compare
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, control, row, show
+from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.text import message, number
-from rejectwidgets.widgets.parts.transfer import SentFile, Upload
+from rejectwidgets.widgets.parts.transfer import Upload
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.workbench import Workbench
 
@@ -28,17 +28,15 @@ class Retraining(Panel):
         super().__init__()
         self.study: Study | None = None
         self._deployment, self._table, self._changed = deployment, table, changed
-        self._since = control(w.Dropdown, "Answers from batch", "Earlier ones are left out", 250)
+        self._since = dropdown("Answers from batch", "Earlier ones are left out", 250)
         self._upload = Upload("Add the first table…", "More rows to train on")
-        self._target = control(
-            w.Dropdown, "Its target", "The table's true classes", 220, options=[target]
-        )
+        self._target = dropdown("Its target", "The table's true classes", 220, options=[target])
         self._retrain = button("Retrain", "Train a new rule on the answers so far")
         self._take_back = button("Take back the rule", "Return to the rule before the one in use")
         self._notes, self._bench = w.HTML(), w.VBox()
         controls = row(self._retrain, self._since, self._upload, self._target, self._take_back)
         self.children = [controls, self.status, self._notes, self._bench]
-        self.on(self._upload, self._take_table)
+        self._upload.connect(self, self._take_table)
         self.on(self._retrain, self._open_study)
         self.on(self._take_back, self._go_back)
 
@@ -50,11 +48,8 @@ class Retraining(Panel):
         show(self._target, self._table is not None)
         self._take_back.disabled = bool(rules["taken_back"].isna().sum() < 2)
 
-    def _take_table(self, files: tuple[SentFile, ...]) -> None:
-        if not files:
-            return
-        self._upload.value = ()
-        table, classes = read_table(BytesIO(files[0]["content"])), self._deployment.rule.classes_
+    def _take_table(self, file_name: str, content: bytes) -> None:
+        table, classes = read_table(BytesIO(content)), self._deployment.rule.classes_
         targets = [
             name
             for name, values in table.items()
@@ -62,12 +57,12 @@ class Retraining(Panel):
         ]
         if not targets:
             raise ValueError(
-                f"No column of {files[0]['name']!r} holds the rule's classes. Give the table that "
+                f"No column of {file_name!r} holds the rule's classes. Give the table that "
                 "the rule was trained on."
             )
         self._table, self._target.options, self._target.value = table, targets, targets[-1]
         show(self._target, True)
-        self._say(f"The {len(table):,} rows of {files[0]['name']} will train too.", "note")
+        self._say(f"The {len(table):,} rows of {file_name} will train too.", "note")
 
     def _open_study(self) -> None:
         with warnings.catch_warnings(record=True) as caught:

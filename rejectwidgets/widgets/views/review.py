@@ -10,8 +10,8 @@ import ipywidgets as w
 from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.deployment.review import Case
-from rejectwidgets.rule.explanation import cell_text
-from rejectwidgets.widgets.parts.controls import button, column, control, row, show
+from rejectwidgets.export.formats import whole_text
+from rejectwidgets.widgets.parts.controls import button, checkbox, column, control, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.reason_card import bars_alone
 from rejectwidgets.widgets.parts.shortcuts import Shortcuts, digit_keys
@@ -46,14 +46,8 @@ class Review(Panel):
         self._reviewer = control(
             w.Text, "Reviewer", "Kept beside each answer", 220, value=reviewer or ""
         )
-        self._blind = control(
-            w.Checkbox,
-            "Hide the model's label",
-            "And its shortlist and reasons, so that they don't lead you",
-            190,
-            value=bool(blind),
-            indent=False,
-        )
+        tooltip = "And its shortlist and reasons, so that they don't lead you"
+        self._blind = checkbox("Hide the model's label", tooltip, 190, bool(blind))
         self._skip = button("Skip", "Leave this case to others")
         self._back = button("Undo", "Take back your last answer or skip")
         self._more = button("Look for more", "Take new and skipped cases")
@@ -70,7 +64,7 @@ class Review(Panel):
             row(column(self._cells, basis=300), column(self._advice, basis=380)),
         ]
         self.children = [self._style, self.body, self._keys]
-        self.on(self._blind, lambda _: None)
+        self._redraw_on(self._blind)
         self._on_press(self._skip, self._session.skip)
         self._on_press(self._back, self._session.undo)
         self._on_press(self._more, self._session.start)
@@ -155,15 +149,11 @@ def _cells(case: Case, blind: bool) -> str:
     units = {column.name: column.unit for column in case.rule.schema}
     hidden = case.rule.columns if blind and case.rule.classifier is None else ()
     lines = [
-        [text(name), text(_whole(value, units.get(name, "")))]
+        [text(name), text(whole_text(value, units.get(name, ""), digits=15))]
         for name, value in case.row.astype(object).iloc[0].items()
         if name not in hidden
     ]
     return table(["column", "value"], lines)
-
-
-def _whole(value: object, unit: str) -> str:
-    return value if isinstance(value, str) and value else cell_text(value, unit, digits=15)
 
 
 def _advice(case: Case) -> str:

@@ -13,22 +13,14 @@ from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.chart import (
-    GUIDE,
-    Chart,
-    class_picker,
-    cost_curve,
-    finite_thetas,
-    key_of,
-    place,
-    risk_curve,
-    strokes,
-)
+from rejectwidgets.widgets.parts.chart import Chart, key_of, place
 from rejectwidgets.widgets.parts.class_risks import ClassRisks
-from rejectwidgets.widgets.parts.controls import button, control, row
+from rejectwidgets.widgets.parts.controls import button, checkbox, control, row
 from rejectwidgets.widgets.parts.number_field import NumberField
+from rejectwidgets.widgets.parts.pickers import class_picker
 from rejectwidgets.widgets.parts.text import message, number, percent, text, theta_number
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
+from rejectwidgets.widgets.parts.theta_curves import cost_curve, finite_thetas, risk_curve
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
 
@@ -81,31 +73,23 @@ class ThresholdChooser(View):
         per_class: bool = False,
     ) -> None:
         self._positive = class_picker(study, "of", "The class whose misses are bounded", positive)
-        self._capacity = _percent("at most % reviewed", "The capacity of the review queue")
-        self._max_risk = _percent("at most % wrong", "A bound on the errors among accepted cases")
-        self._max_miss = _percent("at most % missed", "A bound on the misses of one class")
-        self._confidence = _percent("confidence %", "How sure each of the two bounds is")
         self._fields = {
-            "max_reject_rate": self._capacity,
-            "max_risk": self._max_risk,
-            "max_miss_rate": self._max_miss,
-            "confidence": self._confidence,
+            "max_reject_rate": _percent("at most % reviewed", "The capacity of the review queue"),
+            "max_risk": _percent("at most % wrong", "A bound on the errors among accepted cases"),
+            "max_miss_rate": _percent("at most % missed", "A bound on the misses of one class"),
+            "confidence": _percent("confidence %", "How sure each of the two bounds is"),
         }
         shares = (max_reject_rate, max_risk, max_miss_rate, confidence)
         for (name, field), share in zip(self._fields.items(), shares, strict=True):
             field.value = round(100 * read_share(share, name, ends=True), 10)
         tooltip = "Choose a θ for each decided class; a risk bound then holds in every one"
-        self._per_class = control(
-            w.Checkbox, "a θ for each class", tooltip, 190, value=per_class, indent=False
-        )
+        self._per_class = checkbox("a θ for each class", tooltip, 190, per_class)
         self._shown_as_adopted: object = None
 
         self._cost = Chart("θ", "cost per case", height=215)
         self._risk = Chart("coverage", "risk", height=215)
-        self._lines, self._now = [], []
-        for chart in (self._cost, self._risk):
-            self._lines.append(chart.line(GREY))
-            self._now.append(chart.line(GREY, labels=["in use"], **GUIDE))
+        self._cost_line, self._risk_line = self._cost.line(GREY), self._risk.line(GREY)
+        self._now = {chart: chart.guide(labels=["in use"]) for chart in (self._cost, self._risk)}
         self._answers = {name: self._answer(name) for name in LOOKS}
         self._in_use, self._by_class = w.HTML(), ClassRisks()
         super().__init__(
@@ -117,8 +101,7 @@ class ThresholdChooser(View):
             w.HTML(message(_caveat(study))),
             self._by_class.table,
         )
-        for field in (*self._fields.values(), self._positive, self._per_class):
-            self.on(field, lambda _: None)
+        self._redraw_on(*self._fields.values(), self._positive, self._per_class)
         for name, answer in self._answers.items():
             adopt = partial(self._adopt, name)
             self.on(answer.adopt, adopt)
@@ -160,14 +143,10 @@ class ThresholdChooser(View):
             place(answer.on_cost, own, np.full(len(own), choice.cost))
             place(answer.on_risk, choice.coverage, choice.risk)
             thetas.extend(own)
-        cost_curve(self._cost, self._lines[0], tuning.curve, thetas=thetas)
-        risk_curve(self._risk, self._lines[1], tuning.curve)
-        charts, marked = (
-            (self._cost, self._risk),
-            (finite_thetas(study.theta), np.array(tuning.coverage)),
-        )
-        for chart, line, x in zip(charts, self._now, marked, strict=True):
-            strokes(line, (x, x), (chart.y.min, chart.y.max))
+        cost_curve(self._cost, self._cost_line, tuning.curve, thetas=thetas)
+        risk_curve(self._risk, self._risk_line, tuning.curve)
+        for chart, x in ((self._cost, finite_thetas(study.theta)), (self._risk, tuning.coverage)):
+            chart.upright(self._now[chart], x)
             chart.caption("tuning")
         test = study.evaluate("test")
         self._in_use.value = _described(study.threshold, test)
@@ -186,9 +165,9 @@ class ThresholdChooser(View):
         questions = {
             "Bayes": w.HTML(message("best if the probabilities are true")),
             "cheapest": w.HTML(message("cheapest on the tuning rows")),
-            "capacity": self._capacity,
-            "risk bound": row(self._max_risk, self._confidence),
-            "miss bound": row(self._max_miss, self._positive),
+            "capacity": self._fields["max_reject_rate"],
+            "risk bound": row(self._fields["max_risk"], self._fields["confidence"]),
+            "miss bound": row(self._fields["max_miss_rate"], self._positive),
         }
         heads = w.HTML(_cells("θ", "cost", "coverage", "risk"))
         lines = [_line([w.HTML("<b>On the tuning rows</b>")], self._per_class, heads)]
@@ -217,22 +196,15 @@ class ThresholdChooser(View):
 
     def _constraints(self, name: str) -> dict[str, Any]:
         """Return what a row asks for, together with the other limits that are adopted."""
-        each = {"per_class": self._per_class.value}
+        asked = {"per_class": self._per_class.value}
         if name not in LIMITS:
-            return each
-        adopted = self.study.threshold.constraint or Constraint()
-        return adopted.arguments() | self._asked(name) | each
-
-    def _asked(self, name: str) -> dict[str, Any]:
-        if name == "capacity":
-            return {"max_reject_rate": _share(self._capacity, ends=True)}
-        if name == "risk bound":
-            return {"max_risk": _share(self._max_risk), "confidence": _share(self._confidence)}
-        return {
-            "max_miss_rate": _share(self._max_miss),
-            "positive": self.study.classes[self._positive.index],
-            "confidence": _share(self._confidence),
-        }
+            return asked
+        asked[LIMITS[name]] = _share(self._fields[LIMITS[name]], ends=name == "capacity")
+        if name != "capacity":
+            asked["confidence"] = _share(self._fields["confidence"])
+        if name == "miss bound":
+            asked["positive"] = self.study.classes[self._positive.index]
+        return (self.study.threshold.constraint or Constraint()).arguments() | asked
 
     def _choice(self, name: str) -> Threshold | ValueError:
         """Return an answer, or why there is none. A move of θ changes no answer."""

@@ -8,7 +8,7 @@ import pandas as pd
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, control, row, show
+from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.settings import Settings
 from rejectwidgets.widgets.parts.text import message
@@ -44,15 +44,14 @@ class Trainer(View):
         self._pause = button("Pause", "Stop where the run is")
         self._step = button("Step", "Take one step of training")
         self._reset = button("Reset", "Forget what was learned; the costs and settings stay")
-        self._speed = control(
-            w.Dropdown, "Speed", "The pace of the run", 135, options=list(SPEEDS), value=speed
+        self._speed = dropdown(
+            "Speed", "The pace of the run", 135, options=list(SPEEDS), value=speed
         )
         self._unfold = w.ToggleButton(
             description="Settings", tooltip="The model and its settings", layout={"width": "auto"}
         )
-        self._bar, self._stage, self._error, self._choice, self._outdated = (
-            w.HTML() for _ in range(5)
-        )
+        self._bar, self._stage = w.HTML(), w.HTML()
+        self._error, self._choice, self._outdated = w.HTML(), w.HTML(), w.HTML()
         self._untraced = w.HTML(message("This model is fitted in one step, so it has no traces."))
         self._traces, self._settings = Traces(), Settings(study)
         buttons = row(self._train, self._pause, self._step, self._reset, grid_gap="0")
@@ -73,7 +72,7 @@ class Trainer(View):
         self.on(self._step, study.training.step)
         self.on(self._reset, study.reset)
         self.on(self._speed, lambda speed: setattr(study.training, "pace", SPEEDS[speed]))
-        self.on(self._unfold, lambda _: None)
+        self._redraw_on(self._unfold)
         self._settings.connect(self)
 
     def missing(self) -> str:
@@ -157,10 +156,8 @@ def _outdated(study: Study, traced: Costs, previous: State | None) -> str:
         return (
             "The costs changed: these traces and dashed lines are for the old ones until you Train."
         )
-    if (
-        previous
-        and _history(previous.classifier) is not None
-        and previous.trained.rule.costs != traced
-    ):
+    if previous is None or _history(previous.classifier) is None:
+        return ""
+    if previous.trained.rule.costs != traced:
         return "The previous run, drawn faint, was made with other costs."
     return ""
