@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.export.group_table import TITLES, figure_names, of_figure
@@ -15,7 +16,6 @@ from rejectwidgets.export.group_table import TITLES, figure_names, of_figure
 _LINE, _MARK, _GUIDE = "#0072B2", "#D55E00", "#888888"
 _MOST_POINTS = 2000
 _MOST_PANELS, _MOST_GROUPS = 8, 40
-_Values = pd.Series | np.ndarray
 
 
 def plots(report: Report, periods: pd.DataFrame | None = None) -> list[tuple[str, bytes]]:
@@ -93,9 +93,10 @@ def _axes(x_label: str, y_label: str, *, diagonal: bool = False) -> Axes:
     return axes
 
 
-def _curve(axes: Axes, x: _Values, y: _Values, here: tuple[float, float] | None = None) -> None:
+def _curve(axes: Axes, x: ArrayLike, y: ArrayLike, here: tuple[float, float] | None = None) -> None:
+    x, y = np.asarray(x), np.asarray(y)
     keep = np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).astype(int)
-    axes.plot(np.asarray(x)[keep], np.asarray(y)[keep], color=_LINE)
+    axes.plot(x[keep], y[keep], color=_LINE)
     if here is not None:
         axes.plot(*here, "o", color=_MARK, markersize=8)
 

@@ -1,6 +1,6 @@
 """Choose a table, its target and its columns; or a saved study or model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Hashable
 from dataclasses import dataclass, replace
 from functools import partial
 from io import BytesIO
@@ -31,6 +31,7 @@ from rejectwidgets.widgets.parts.transfer import UPLOADS, Upload, keep_upload
 _NO_EXAMPLE = "choose…"
 _BEGIN = "Choose an example, or give a path to a table or a saved study, or upload one."
 _DIVIDING = ("group", "time", "split", "sample_weight")  # name columns that are no features
+_File = tuple[str, bytes | None]  # a path, or an upload's name and bytes
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,9 +46,9 @@ class _Table:
 class _Choices:
     """What the user chose for a file, by name, so that it outlasts another reading of it."""
 
-    target: Any
-    added: set[Any]
-    removed: set[Any]
+    target: Hashable
+    added: set[Hashable]
+    removed: set[Hashable]
     division: dict[str, Any]
 
 
@@ -67,13 +68,13 @@ class Picker(Panel):
     """
 
     def __init__(
-        self, on_study: Callable[[Study], Any], *, target: Any = None, **options: Any
+        self, on_study: Callable[[Study], object], *, target: Hashable = None, **options: Any
     ) -> None:
         super().__init__()
         self._on_study, self._wanted_target, self._options = on_study, target, options
         self._table: _Table | None = None
-        self._usual: list[Any] = []  # the columns that a Study would choose by itself
-        self._file: tuple[str, bytes | None] | None = None  # a path, or an upload's name and bytes
+        self._usual: list[Hashable] = []  # the columns that a Study would choose by itself
+        self._file: _File | None = None
         self._kept: _Choices | None = None
         self._present: tuple[Study, _Table] | None = None
         examples = [_NO_EXAMPLE, *EXAMPLES]
@@ -173,7 +174,7 @@ class Picker(Panel):
             self._saved_model.use(saved, name)
 
     def _set_source(
-        self, example: str = _NO_EXAMPLE, path: str = "", file: tuple[str, Any] | None = None
+        self, example: str = _NO_EXAMPLE, path: str = "", file: _File | None = None
     ) -> None:
         with self._quietly():
             if file != self._file:
@@ -214,7 +215,7 @@ class Picker(Panel):
         columns, usual = {chosen.frame.columns[j] for j in self._columns.value}, set(self._usual)
         return _Choices(target, columns - usual, usual - columns, self._division.arguments)
 
-    def _set_target(self, target: Any) -> None:
+    def _set_target(self, target: Hashable) -> None:
         with self._quietly():
             self._target.value = self._chosen()[0].frame.columns.tolist().index(target)
         self._offer_columns()
@@ -235,7 +236,7 @@ class Picker(Panel):
         show(self._choices, True)
         self._offer_columns()
 
-    def _chosen(self) -> tuple[_Table, Any]:
+    def _chosen(self) -> tuple[_Table, Hashable]:
         if self._table is None:
             raise ValueError("There is no table yet. Choose an example, a path or an upload.")
         return self._table, self._table.frame.columns.tolist()[self._target.value]
@@ -261,7 +262,7 @@ class Picker(Panel):
             self._about_target.value = "".join(map(message, [counts, *notes]))
             self._open.disabled = False
 
-    def _select(self, columns: Any) -> None:
+    def _select(self, columns: Collection[Hashable]) -> None:
         names = self._chosen()[0].frame.columns.tolist()
         with self._quietly():
             self._columns.value = [j for _, j in self._columns.options if names[j] in columns]
@@ -290,10 +291,10 @@ class Picker(Panel):
 
     def _keeps_settings(self) -> bool:
         chosen, target = self._chosen()
-        return self._present is not None and (self._present[1], self._present[0].target) == (
-            chosen,
-            target,
-        )
+        if self._present is None:
+            return False
+        study, table = self._present
+        return table is chosen and study.target == target
 
     def _study_options(self) -> dict[str, Any]:
         if self._present is None or not self._keeps_settings():
