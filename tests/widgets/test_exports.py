@@ -3,6 +3,7 @@ import io
 import pandas as pd
 import pytest
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.neighbors import KNeighborsClassifier
 
 import rejectwidgets as rw
 from rejectwidgets.widgets.parts.transfer import Download
@@ -68,6 +69,19 @@ def test_another_librarys_model_is_saved_whole():
     study.train()
     rule = rw.load(download(view, "model", "model.rw"))
     pd.testing.assert_frame_equal(rule.decide(study.rows()), study.decisions())
+
+
+def test_a_model_that_keeps_train_rows_says_so_while_its_link_stands(study):
+    view = rw.Exports(study)
+    download(view, "model", "model.rw")
+    assert "holds train rows" not in words(view)
+    study.estimator = KNeighborsClassifier()
+    study.train()
+    download(view, "model", "model.rw")
+    find(view, "Prepare the queue").click()
+    assert "holds train rows, which KNeighborsClassifier needs" in words(view)
+    study.theta = 0.31
+    assert "holds train rows" not in words(view)
 
 
 def test_the_study_is_saved_trained_or_not(study):

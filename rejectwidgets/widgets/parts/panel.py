@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import threading
+import warnings
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -150,6 +151,14 @@ class Panel(w.VBox):
             yield
         finally:
             self._quiet = was
+
+
+@contextmanager
+def showing_warnings(place: w.HTML) -> Iterator[None]:
+    """Put the warnings of some work on the page: those of a callback would show nowhere."""
+    with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
+        yield
+    place.value = "".join(message(str(each.message), "warning") for each in caught)
 
 
 def close_all(value: object) -> None:

@@ -9,9 +9,11 @@ from rejectwidgets.export.code import MODEL_FILE, STUDY_FILE, reproducing_code
 from rejectwidgets.export.queue import queue_file
 from rejectwidgets.export.report import report_page
 from rejectwidgets.storage.models import to_bytes
+from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.new_cases import NewCases
+from rejectwidgets.widgets.parts.panel import showing_warnings
 from rejectwidgets.widgets.parts.pickers import GroupPicker, part_picker
 from rejectwidgets.widgets.parts.text import heading, message, text
 from rejectwidgets.widgets.parts.transfer import Download
@@ -40,7 +42,7 @@ class Exports(View):
         self._by = GroupPicker(study, None, "automatic")
         makers: dict[str, Callable[[], File]] = {
             "queue": self._queue,
-            "model": lambda: (MODEL_FILE, to_bytes(study.model)),
+            "model": self._model,
             "report": self._report,
             "study": lambda: (STUDY_FILE, to_bytes(study)),
         }
@@ -49,7 +51,8 @@ class Exports(View):
             key: button(f"Prepare the {key}", "Make a link to download it") for key in makers
         }
         self._about_queue, self._code, self._new_cases = w.HTML(), w.HTML(), NewCases()
-        self._linked: object = None  # the state that the links were made for
+        self._model_warnings = w.HTML()
+        self._linked: State | None = None  # the state that the links were made for
         self._untrained = w.HTML(message("Press Train for the model and its decisions.", "empty"))
         self._of_model = w.VBox(
             [
@@ -59,6 +62,7 @@ class Exports(View):
                 self._controls("queue", self._part, self._kind),
                 w.HTML(heading("Saved model", _about_model(study))),
                 self._controls("model"),
+                self._model_warnings,
                 w.HTML(heading("Report", _ABOUT_REPORT)),
                 self._controls("report", *self._by.controls),
             ]
@@ -97,7 +101,7 @@ class Exports(View):
 
     def _withdraw_stale_links(self) -> None:
         if self.study.state is not self._linked:
-            self._linked = self.study.state
+            self._linked, self._model_warnings.value = self.study.state, ""
             for link in self._links.values():
                 link.withdraw()
 
@@ -109,6 +113,10 @@ class Exports(View):
             self._links[key].offer(*make())
         finally:
             self._make[key].disabled = False
+
+    def _model(self) -> File:
+        with showing_warnings(self._model_warnings):
+            return MODEL_FILE, to_bytes(self.study.model)
 
     def _report(self) -> File:
         names = self._by.columns

@@ -1,6 +1,5 @@
 """From a deployment's answers to its next rule."""
 
-import warnings
 from collections.abc import Callable, Hashable
 from io import BytesIO
 
@@ -12,8 +11,8 @@ from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.study.comparison import OWN, compare
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
-from rejectwidgets.widgets.parts.panel import Panel, close_all
-from rejectwidgets.widgets.parts.text import message, number
+from rejectwidgets.widgets.parts.panel import Panel, close_all, showing_warnings
+from rejectwidgets.widgets.parts.text import number
 from rejectwidgets.widgets.parts.transfer import Upload
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.workbench import Workbench
@@ -65,13 +64,11 @@ class Retraining(Panel):
         self._say(f"The {len(table):,} rows of {file_name} will train too.", "note")
 
     def _open_study(self) -> None:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always", UserWarning)
+        with showing_warnings(self._notes):
             study = self._deployment.study(self._table, self._target.value, since=self._since.value)
         self._close_study()
         bench = Workbench(study)
         bench.body.observe(lambda _: self._follow(bench), "children")  # its Data tab opens others
-        self._notes.value = "".join(message(str(each.message), "warning") for each in caught)
         self._follow(bench)
         if not study.trained:
             study.training.start()
@@ -85,7 +82,7 @@ class Retraining(Panel):
     def _close_study(self) -> None:
         if self.study is not None:
             self.study.training.pause()
-        old, self._bench.children, self._notes.value = self._bench.children, [], ""
+        old, self._bench.children = self._bench.children, []
         close_all(old)
 
     def _adopt(self, study: Study) -> None:
