@@ -48,6 +48,7 @@ def _with_progress(table: TableSource) -> Generator[Chunk, None, None]:
         for chunk in table:
             yield chunk
             bar.update(len(chunk.rows) if table.parquet else max(0, table.position - bar.n))
+            del chunk
 
 
 def score_folder(

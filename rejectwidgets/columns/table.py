@@ -247,7 +247,7 @@ class Columns:
         if self.encodes:
             is_plain = all(c.kind == "number" and not c.has_gaps for c in self)
             if is_plain and np.isfinite(values := frame.to_numpy(float, na_value=np.nan)).all():
-                return self._encoded([values], frame.index)  # at once, for wide tables
+                return pd.DataFrame(values, frame.index, self.titles, copy=False)  # at once
             blocks = (column.encode(cells, self.keep_nan) for column, cells in self.paired(frame))
             return self._encoded(blocks, frame.index)
         pairs = zip(self, map(str, frame.dtypes), strict=True)

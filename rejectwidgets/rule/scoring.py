@@ -96,7 +96,9 @@ class Scorer:
                 cause = f"The table already has the columns {listed(taken)}."
                 remedy = "Rename them, or give another {prefix}."
                 raise InputError(Notice("names taken", cause, remedy, {"prefix": None}))
+            del rows
             yield chunk, added
+            del chunk
 
     def departures(self, tally: Tally) -> list[Notice]:
         """Name the columns of all the tallied rows that are unlike the train rows."""
@@ -125,6 +127,7 @@ def _write_text(
     for cells, added in scored:
         names = [*(table.written_names or cells.names), *added.columns]
         writer.write_columns(names, [*cells.columns, *(column for _, column in added.items())])
+        del cells
     if writer.note:
         table.notes.add("formulas", f"{writer.note} So it does with --verbatim.")
 

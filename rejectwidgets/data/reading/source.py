@@ -27,7 +27,7 @@ from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.values import ROW
 
 CHUNK_CELLS = 800_000
-LEAST_CHUNK_ROWS = 1000  # each column of each chunk takes some time, however short it is
+LEAST_CHUNK_ROWS = 800  # each column of each chunk takes some time, however short it is
 MOST_CHUNK_ROWS = 40_000  # a few columns may hold long texts
 _HEAD_ROWS, _HEAD_CELLS = 200, 60_000
 _FOOTER_ROWS = 50
@@ -154,7 +154,10 @@ class TableSource:
         width = max([self._layout.end, *dict(lengths.most_common(1))])
         plain = _table_of([], width)
         n_wanted = n_rows + _FOOTER_ROWS  # the last rows wait, as they may turn out to be a footer
-        while block := self._read(max(n_wanted - len(plain) - len(loose), 1 + n_rows // 8), width):
+        most = max(CHUNK_CELLS // width, 1 + n_rows // 8)  # parsing copies a block several times
+        while block := self._read(
+            int(np.clip(n_wanted - len(plain) - len(loose), 1 + n_rows // 8, most)), width
+        ):
             block = self._screened(*block)
             plain, loose = pa.concat_tables([plain, block[0]]), loose + block[1]
             del block  # or it would be held beside the chunk
@@ -162,6 +165,7 @@ class TableSource:
                 end = np.sort(np.append(plain[-1], [number for number, _ in loose]))[n_rows]
                 chunk, plain, loose = self._split(plain, loose, end)
                 yield chunk
+                del chunk  # here and in its readers, or two chunks would be held at once
         last = sorted(loose + _rows_of(plain[-_FOOTER_ROWS:]))[-_FOOTER_ROWS:]
         yield self._split(plain, loose, footer_start(last, self.notes))[0]
 
