@@ -19,23 +19,13 @@ from rejectwidgets.data.names import select_columns
 
 @dataclass(frozen=True)
 class Policy:
-    """Costs, θ, priors and stakes: all that decides, besides the model.
-
-    Attributes
-    ----------
-    costs : Costs
-    threshold : Threshold or None
-        None stands for the Bayes value.
-    priors, sample_priors : {class: share} or None
-        The class shares in use, and those that the model learned under.
-    stakes : {true class: column} or None
-    """
+    """Costs, θ, priors and stakes: all that decides, besides the model."""
 
     costs: Costs
-    threshold: Threshold | None = None
-    priors: Mapping[Any, float] | None = None
-    sample_priors: Mapping[Any, float] | None = None
-    stakes: Mapping[Any, Hashable] | None = None
+    threshold: Threshold | None = None  # None stands for the Bayes value
+    priors: Mapping[Any, float] | None = None  # each class's share in use
+    sample_priors: Mapping[Any, float] | None = None  # the shares that the model learned under
+    stakes: Mapping[Any, Hashable] | None = None  # a column's name for some true classes
 
     @property
     def stake_columns(self) -> list[Hashable]:

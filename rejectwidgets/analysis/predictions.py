@@ -1,6 +1,6 @@
 """What a model says of some rows, with all else that is known of them."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,49 +14,24 @@ _BY_ROW = ("proba", "index", "far", "unknown", "stakes", "truth", "groups", "wei
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Predictions:
-    """The probabilities of n rows and K classes. Checked once, and never changed.
+    """The probabilities of n rows and K classes. Checked once, and never changed."""
 
-    Attributes
-    ----------
-    proba : ndarray of shape (n, K)
-        As they were learned, before any change of priors.
-    classes : ndarray of shape (K,)
-        Sorted.
-    index : Index or None
-        The caller's.
-    named : bool
-        False where the classes are only the numbers of unnamed columns.
-    far : ndarray of shape (n,) or None
-        Marks the rows that are unlike the training rows, which no θ accepts.
-    unknown : ndarray of shape (n,) or None
-        Names each row's cells that the model doesn't know, in words; empty where it has none.
-    stakes : ndarray of shape (n, K) or None
-        The factor on each row's error costs, were its true class k.
-    sample_priors : ndarray of shape (K,) or None
-        The class shares that `proba` was learned under.
-    truth, groups, folds : ndarray of shape (n,) or None
-        Each row's true class, group and cross-validation fold, numbered from 0.
-    weights : ndarray of shape (n,) or None
-    positive : int
-        The position of the class that is set against the rest, where none is named.
-    unseen : tuple
-        True labels that the model doesn't know. They end `classes`, with a probability of 0.
-    """
-
-    proba: np.ndarray
-    classes: np.ndarray
-    index: pd.Index | None = None
-    named: bool = True
-    far: np.ndarray | None = None
+    proba: np.ndarray  # (n, K): as they were learned, before any change of priors
+    classes: np.ndarray  # (K,): sorted
+    index: pd.Index | None = None  # the caller's
+    named: bool = True  # False where the classes are only the numbers of unnamed columns
+    far: np.ndarray | None = None  # (n,): marks rows unlike the training rows, which no θ accepts
+    # (n,): names each row's cells that the model doesn't know, in words; empty where it has none.
     unknown: np.ndarray | None = None
-    stakes: np.ndarray | None = None
-    sample_priors: np.ndarray | None = None
-    truth: np.ndarray | None = None
-    groups: np.ndarray | None = None
-    weights: np.ndarray | None = None
-    folds: np.ndarray | None = None
-    positive: int = -1
-    unseen: tuple[Any, ...] = ()
+    stakes: np.ndarray | None = None  # (n, K): the factor on a row's error costs, by true class
+    sample_priors: np.ndarray | None = None  # (K,): the shares that `proba` was learned under
+    truth: np.ndarray | None = None  # (n,): each row's true class, numbered from 0
+    groups: np.ndarray | None = None  # (n,): likewise its group
+    weights: np.ndarray | None = None  # (n,)
+    folds: np.ndarray | None = None  # (n,): its cross-validation fold, from 0
+    positive: int = -1  # the position of the class that is set against the rest, unless named
+    # True labels that the model doesn't know. They end `classes`, with a probability of 0.
+    unseen: tuple[Hashable, ...] = ()
 
     def __len__(self) -> int:
         return len(self.proba)
@@ -74,7 +49,7 @@ class Predictions:
         columns = {name: getattr(self, name) for name in _BY_ROW}
         return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
 
-    def with_unseen(self, labels: Sequence[Any]) -> "Predictions":
+    def with_unseen(self, labels: Sequence[Hashable]) -> "Predictions":
         """Add classes that the model doesn't know. No label's position changes."""
         if not labels:
             return self

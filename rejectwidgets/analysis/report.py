@@ -344,17 +344,10 @@ class Report:
         return pd.DataFrame(table, index, ["theta", "rows", "coverage", "risk", "low", "high"])
 
     def by_group(self, groups: ArrayLike) -> pd.DataFrame:
-        """Show on whom the rejections and the errors fall.
+        """Show on whom the rejections and the errors fall, given each row's group.
 
-        Parameters
-        ----------
-        groups : array-like of shape (n,)
-            Each row's group. Missing values form a group of their own.
-
-        Returns
-        -------
-        DataFrame
-            A row a group: counts of ``rows`` and ``rejected``, ``cost``, ``coverage`` and ``risk``.
+        A row a group: counts of ``rows`` and ``rejected``, ``cost``, ``coverage`` and ``risk``.
+        Missing values form a group of their own.
         """
         decisions = self.decisions
         groups = read_column(groups, "groups", len(decisions.paid), decisions.predictions.index)

@@ -107,10 +107,6 @@ class Costs:
             The class of each row and column. Left out: the classes in sorted order.
         reviewer_error : float, default 0.0
             As in `Costs`.
-
-        Returns
-        -------
-        Costs
         """
         if hasattr(matrix, "columns"):
             labels = list(matrix.index if labels is None else labels)
@@ -162,15 +158,7 @@ class Costs:
     def bayes_theta(self, classes: Iterable[Hashable]) -> float:
         """Return θ*, at which a case is rejected exactly when that is cheaper.
 
-        Parameters
-        ----------
-        classes : sequence
-            The class labels.
-
-        Returns
-        -------
-        float
-            Infinite where there is no reject option.
+        `classes` are the class labels. With no reject option, θ* is infinite.
         """
         return self.table(classes).bayes_theta
 

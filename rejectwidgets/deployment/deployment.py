@@ -41,6 +41,7 @@ class Deployment:
     Parameters
     ----------
     path : str or path
+        The file; kept as the attribute `path`.
     rule : DecisionRule, optional
         Starts a new deployment. For an existing one, leave it out or give the rule in use.
     max_risk : float, optional
@@ -48,10 +49,6 @@ class Deployment:
         none, the most that its tuning rows allow.
     trusted : list of str, optional
         As in `rejectwidgets.load`.
-
-    Attributes
-    ----------
-    path : Path
     """
 
     def __init__(
@@ -161,10 +158,6 @@ class Deployment:
     def decisions(self, batch: str | int | date) -> pd.DataFrame:
         """Return a recorded batch.
 
-        Parameters
-        ----------
-        batch : str, int or date
-
         Returns
         -------
         DataFrame
@@ -202,17 +195,8 @@ class Deployment:
     ) -> int:
         """Write the queue as a spreadsheet, for people to fill in and `record` to read.
 
-        Parameters
-        ----------
-        path : str or path
-            A new .xlsx or .csv file.
-        limit, blind
-            As in `queue`.
-
-        Returns
-        -------
-        int
-            The number of cases.
+        `path` is a new .xlsx or .csv file, and the options are those of `queue`. Returns the
+        number of cases.
         """
         waiting = self.queue(limit=limit, blind=blind)
         spreadsheets.write_queue(waiting, Path(path).expanduser())
@@ -266,14 +250,7 @@ class Deployment:
     def review(self, reviewer: str | None = None) -> ReviewSession:
         """Open a way through the queue, one case at a time, as `Review` uses.
 
-        Parameters
-        ----------
-        reviewer : str, optional
-
-        Returns
-        -------
-        ReviewSession
-            With `start`, `case`, `answer`, `skip`, `undo` and `close`.
+        The session has `start`, `case`, `answer`, `skip`, `undo` and `close`.
         """
         return ReviewSession(self._database, self._rules, reviewer)
 
@@ -368,7 +345,7 @@ class Deployment:
         since: str | int | date | None = None,
         **options: object,
     ) -> Study:
-        """Make a study of the answers so far, to train the next rule.
+        """Make an untrained study of the answers so far, to train the next rule.
 
         Each answer is weighted by the number of cases that it stands for. The model's settings,
         the columns, costs, stakes and constraint are those of the rule in use, which is the
@@ -384,11 +361,6 @@ class Deployment:
             Leave out the batches before this one.
         **options
             Further arguments of `Study`, such as ``model``.
-
-        Returns
-        -------
-        Study
-            Not yet trained.
         """
         with self._database.reading() as connection:
             rule = self._rules.in_use(connection)
@@ -398,12 +370,8 @@ class Deployment:
     def adopt(self, rule: DecisionRule, *, max_risk: float | None = None) -> None:
         """Decide the next batches by another rule. The history stays, and the alarms start afresh.
 
-        Parameters
-        ----------
-        rule : DecisionRule
-        max_risk : float, optional
-            The risk above which the alarm fires. Left out: the rule's guarantee, else the bound
-            of the rule that it replaces.
+        `max_risk` is the risk above which the alarm fires. Left out: the rule's guarantee, else
+        the bound of the rule that it replaces.
         """
         entry = self._rules.entry(rule, max_risk)
         with self._database.writing() as connection:

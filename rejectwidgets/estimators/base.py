@@ -23,30 +23,14 @@ class DecidesMixin:
     predict_proba: Any
 
     def predict(self, X: Any) -> np.ndarray:
-        """Return the most probable class of each row, whatever the costs.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n,)
-        """
+        """Return the most probable class of each row, whatever the costs."""
         most_probable = self.predict_proba(X).argmax(axis=1)
         return self.classes_[most_probable]
 
     def decide(self, X: Any) -> pd.DataFrame:
         """Give each row its cheapest label, and say whether a person should see it.
 
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n, n_features)
-
-        Returns
-        -------
-        DataFrame
-            As from `rejectwidgets.decide`, on the index of `X`.
+        The table is as from `rejectwidgets.decide`, on the index of `X`.
         """
         proba = pd.DataFrame(self.predict_proba(X), index=index_of(X))
         proba.columns = pd.Index(self.classes_, tupleize_cols=False)
@@ -81,10 +65,6 @@ def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
         Fitted. Its own costs are the ones charged.
     X : array-like or DataFrame of shape (n, n_features)
     y : array-like of shape (n,)
-
-    Returns
-    -------
-    float
     """
     model, X = final_step(estimator, X)
     if not hasattr(model, "decide"):

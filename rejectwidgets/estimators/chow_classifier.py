@@ -97,10 +97,6 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
             For the estimator, or a pipeline's last step, and for the calibration.
         **fit_params
             Passed on to the estimator.
-
-        Returns
-        -------
-        self
         """
         check_method(self.calibration)
         model = unfitted_copy(self.estimator)
@@ -142,14 +138,7 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
     def predict_proba(self, X: Any) -> np.ndarray:
         """Return the class probabilities of each row, in the order of `classes_`.
 
-        Parameters
-        ----------
-        X : whatever the estimator takes
-            A table's columns are matched by name.
-
-        Returns
-        -------
-        ndarray of shape (n, K)
+        A table's columns are matched by name.
         """
         check_is_fitted(self)
         return probabilities(self.estimator_, as_fitted(self.estimator_, X))

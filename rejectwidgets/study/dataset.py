@@ -1,6 +1,6 @@
 """A study's rows: their true classes, their parts, and the columns that a model may read."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -24,37 +24,19 @@ from rejectwidgets.study.partition import Partition, Parts, full_column
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dataset:
-    """The rows of a study, which never change.
-
-    Attributes
-    ----------
-    frame : DataFrame
-    target : column name
-    classes : ndarray
-        The model's labels, sorted.
-    unseen : tuple
-        True labels that a fitted model doesn't know.
-    truth : ndarray
-        Each row's class, as a position in `true_classes`.
-    columns : tuple
-        Those that a model reads, or that hold the scores.
-    parts : {name: ndarray}
-        The positions of each part's rows.
-    folds : list of Fold
-        Empty without cross-validation.
-    """
+    """The rows of a study, which never change."""
 
     frame: pd.DataFrame
-    target: Any
-    classes: np.ndarray
-    unseen: tuple[Any, ...] = ()
-    truth: np.ndarray
-    columns: tuple[Any, ...] = ()
+    target: Hashable
+    classes: np.ndarray  # the model's labels, sorted
+    unseen: tuple[Hashable, ...] = ()  # true labels that a fitted model doesn't know
+    truth: np.ndarray  # each row's class, as a position in `true_classes`
+    columns: tuple[Hashable, ...] = ()  # those that a model reads, or that hold the scores
     notes: tuple[str, ...] = ()
     partition: Partition
     splitter: Splitter
     parts: Parts
-    folds: list[Fold]
+    folds: list[Fold]  # empty without cross-validation
     unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)  # set aside, for want of a class
     sample_weight: Any = None  # the name of a column
     source: Any = None  # the table or path as it was given; None for scores

@@ -65,16 +65,7 @@ class ObservableState(traitlets.HasTraits):
 
     @classmethod
     def from_state(cls, state: State) -> Self:
-        """Make a study that starts from a state, such as another study's.
-
-        Parameters
-        ----------
-        state : State
-
-        Returns
-        -------
-        Study
-        """
+        """Make a study that starts from a state, such as another study's."""
         study = cls.__new__(cls)
         ObservableState.__init__(study, state)
         return study

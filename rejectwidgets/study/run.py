@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 from sklearn.frozen import FrozenEstimator
 from sklearn.preprocessing import OneHotEncoder, OrdinalEncoder, TargetEncoder
@@ -33,20 +34,11 @@ _READS_RAW_ROWS = (ColumnTransformer, FrozenEstimator, OneHotEncoder, OrdinalEnc
 
 @dataclass(frozen=True, eq=False)
 class Progress:
-    """How far a run has come.
-
-    Attributes
-    ----------
-    stage : str
-    share : float
-        Of the whole run, from 0 to 1.
-    classifier : classifier or None
-        The one that is being trained: a fold's, and then the study's.
-    """
+    """How far a run has come."""
 
     stage: str = ""
-    share: float = 0.0
-    classifier: Any = None
+    share: float = 0.0  # of the whole run, from 0 to 1
+    classifier: BaseEstimator | None = None  # in training: a fold's, and then the study's
 
 
 Step = tuple[Fitted | None, Progress]  # there is no model to show until the folds are done

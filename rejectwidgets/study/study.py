@@ -163,9 +163,8 @@ class Study(ObservableState):
 
         Parameters
         ----------
-        y : array-like of shape (n,)
-        proba, labels
-            As in `rejectwidgets.decide`.
+        y, proba, labels
+            As in `rejectwidgets.evaluate`.
         frame : DataFrame, optional
             More columns about the same cases: to show, to group by, and for the options below.
         logits : bool, default False
@@ -174,10 +173,6 @@ class Study(ObservableState):
             Calibrate with scikit-learn, on rows that neither choose θ nor judge it.
         costs, stakes, priors, sample_priors, group, time, split, folds, sample_weight, random_state
             As in `Study`.
-
-        Returns
-        -------
-        Study
         """
         costs = check_costs(costs)
         labels = None if labels is None else tuple(labels)
@@ -245,72 +240,25 @@ class Study(ObservableState):
         return self.state.rule
 
     def rows(self, part: str = "test") -> pd.DataFrame:
-        """Return a part's rows as they were given.
-
-        Parameters
-        ----------
-        part : {"train", "tuning", "test", "all"}
-
-        Returns
-        -------
-        DataFrame
-        """
+        """Return a part's rows as they were given."""
         return self.dataset.frame.iloc[self.dataset.positions(part)]
 
     def truth(self, part: str = "test") -> pd.Series:
-        """Return a part's true classes.
-
-        Parameters
-        ----------
-        part : {"train", "tuning", "test", "all"}
-
-        Returns
-        -------
-        Series
-        """
+        """Return a part's true classes."""
         dataset, rows = self.dataset, self.dataset.positions(part)
         labels = dataset.true_classes[dataset.truth[rows]]
         return pd.Series(labels, index=dataset.frame.index[rows], name=dataset.target)
 
     def predictions(self, part: str = "test") -> Predictions:
-        """Return a part's predictions, as arrays for `policy` to decide. They are cached.
-
-        Parameters
-        ----------
-        part : {"train", "tuning", "test", "all"}
-
-        Returns
-        -------
-        Predictions
-        """
+        """Return a part's predictions, as arrays for `policy` to decide. They are cached."""
         return self.state.trained.predictions(part)
 
     def proba(self, part: str = "test") -> pd.DataFrame:
-        """Return a part's class probabilities, before any change of priors.
-
-        Parameters
-        ----------
-        part : {"train", "tuning", "test", "all"}
-
-        Returns
-        -------
-        DataFrame
-            A column for each class.
-        """
+        """Return a part's probabilities, a column for each class, before any change of priors."""
         return self.predictions(part).frame()
 
     def decisions(self, part: str = "test") -> pd.DataFrame:
-        """Return a part's decisions.
-
-        Parameters
-        ----------
-        part : {"train", "tuning", "test", "all"}
-
-        Returns
-        -------
-        DataFrame
-            As from `rejectwidgets.decide`, on the caller's index.
-        """
+        """Return a part's decisions, as from `rejectwidgets.decide`, on the caller's index."""
         return self.state.decisions(part).frame()
 
     def evaluate(self, part: str = "test", **options: Any) -> Report:
@@ -343,32 +291,17 @@ class Study(ObservableState):
     def choose_threshold(self, **constraints: Any) -> Threshold:
         """Choose θ on the tuning rows, without adopting it.
 
-        Parameters
-        ----------
-        **constraints
-            As in `rejectwidgets.choose_threshold`.
-
-        Returns
-        -------
-        Threshold
+        The constraints are those of `rejectwidgets.choose_threshold`: `max_reject_rate`,
+        `max_risk`, `max_miss_rate`, `positive`, `confidence` and `per_class`.
         """
         tuning, constraints = self._overridden("tuning", constraints)
         return chosen_on(tuning, Constraint(**constraints), self.state.trained)
 
     def adopt_threshold(self, **constraints: Any) -> Threshold:
-        """Choose θ on the tuning rows, and use it.
+        """Choose θ as `choose_threshold` does, and use it.
 
         A capacity or guarantee stands until θ is set another way. After each change of the costs
         or the model it is worked out again, and while it can't be met, `warnings` says so.
-
-        Parameters
-        ----------
-        **constraints
-            As in `rejectwidgets.choose_threshold`.
-
-        Returns
-        -------
-        Threshold
         """
         asked, constraints = self._overridden("tuning", constraints)
         if not _alike(asked, self.state.decisions("tuning")):
@@ -380,13 +313,7 @@ class Study(ObservableState):
         return self.threshold
 
     def train(self) -> "Study":
-        """Train to the end, going on with an unfinished run if there is one. Blocks.
-
-        Returns
-        -------
-        Study
-            This study.
-        """
+        """Train to the end, going on with an unfinished run, and return this study. Blocks."""
         self.training.finish()
         return self
 
