@@ -80,9 +80,7 @@ class Candidates:
         enough = np.flatnonzero(accepted >= needed)
         risk = errors[enough] / accepted[enough]
         if risk.min() >= max_risk:
-            fixed = (
-                "" if self.decisions.table.reject is not None else " (there is no reject option)"
-            )
+            fixed = " (there is no reject option)" if self.decisions.table.reject is None else ""
             raise TooFewRowsError(
                 f"{cannot}: it takes {needed:,} accepted {unit} or more, and the lowest risk seen "
                 f"on so many is {risk.min():.2%}{fixed}. Raise the bound, improve the model or "
@@ -90,10 +88,8 @@ class Candidates:
             )
         # Judge by the threshold that came closest to passing, at the share of δ that one start has.
         closest = np.argmax((max_risk - risk) * np.sqrt(accepted[enough]))
-        trials, seen = (
-            accepted[enough[closest]],
-            self.decisions.ranking.rows[self._kept][enough[closest]],
-        )
+        trials = accepted[enough[closest]]
+        seen = self.decisions.ranking.rows[self._kept][enough[closest]]
         growth = max(rows_needed_at(risk[closest], max_risk, delta / 4) / trials, 1.2)
         in_all = round(growth * self._count(self.decisions.weights))
         raise TooFewRowsError(

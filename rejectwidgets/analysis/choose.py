@@ -82,7 +82,7 @@ def choose_threshold(
         Where no θ meets all that is asked. It says why, and how many rows it would take.
     """
     costs = check_costs(costs)
-    about_rows = {"stakes": stakes, "far": far, "groups": groups, "sample_weight": sample_weight}
+    about_rows = {"stakes": stakes, "far": far, "groups": groups, "weights": sample_weight}
     predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
     check_sample_priors(priors, sample_priors)
     constraint = Constraint(
@@ -141,10 +141,8 @@ def _for_each_class(decisions: Decisions, constraint: Constraint) -> Threshold:
     else:
         common = cast(float, _common(decisions, constraint).theta)
         thetas, too_few = cheapest_thetas(decisions, common, capacity), np.zeros(len(classes), bool)
-    rejected, weights = (
-        decisions.cases.rejected(thetas, decisions.predictions.far),
-        decisions.weights,
-    )
+    rejected = decisions.cases.rejected(thetas, decisions.predictions.far)
+    weights = decisions.weights
     accepted = weights * ~rejected
     coverage = float(accepted.sum() / weights.sum())
     if capacity is not None and round(1 - coverage - capacity, DECIMALS) > 0:

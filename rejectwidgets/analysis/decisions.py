@@ -9,11 +9,14 @@ import pandas as pd
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.costs import CostTable
-from rejectwidgets.core.curves import Ranking, Sweep, sweep
+from rejectwidgets.core.curves import Ranking, Sweep, share, sweep
+from rejectwidgets.core.intervals import mean_interval, rate_interval
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, outcome_costs
-from rejectwidgets.core.sampling import effective_count, size_biased_mean, unit_totals
+from rejectwidgets.core.sampling import effective_units, size_biased_mean
 from rejectwidgets.notices import EstimateWarning, Notice, warn
+
+Interval = tuple[float, float]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +129,7 @@ class Decisions:
             ("rows", "rejected", self.weights, self.rejected),
             ("accepted", "errors", self.weights * ~self.rejected, self.wrong),
         ):
-            if size := round(effective_count(unit_totals(weights, self.predictions.groups))):
+            if size := round(effective_units(weights, self.predictions.groups)):
                 counts |= {total: size, part: round(size * np.average(marked, weights=weights))}
         return counts
 
@@ -187,12 +190,22 @@ class Decisions:
         labels, reviewed = outcome_costs(classes, classes[:, None], self.table, typical)
         return labels.T if reviewed is None else np.column_stack([labels.T, reviewed])
 
-    @property
-    def possible_weights(self) -> np.ndarray:
-        """What a heavy row of each class counts for, of shape (K, 1)."""
-        weights = self.predictions.weights
-        heavy = 1.0 if weights is None else size_biased_mean(weights) / weights.mean()
-        return heavy * self.class_weights[:, None]
+    def mean(self, values: np.ndarray, among: np.ndarray) -> float:
+        """Return the weighted mean over the marked rows; NaN where there are none."""
+        weights = self.weights * among
+        return float(share((weights * values).sum(), weights.sum()))
+
+    def rate_interval(self, marked: np.ndarray, among: np.ndarray, confidence: float) -> Interval:
+        weights, groups = self.design(among)
+        return rate_interval(marked[among].astype(float), weights, confidence, groups)
+
+    def cost_interval(self, paid: np.ndarray, possible: np.ndarray, confidence: float) -> Interval:
+        """Return an interval for the mean of `paid`, given what is `possible` for each class."""
+        weights, groups = self.design()
+        own = self.predictions.weights
+        heavy_row = 1.0 if own is None else size_biased_mean(own) / own.mean()
+        heavy = heavy_row * self.class_weights[:, None]
+        return mean_interval(paid, weights, possible, heavy, confidence, groups)
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -67,7 +67,7 @@ def evaluate(
     Report(cost=0.3, coverage=0.75, risk=0.3333, theta=0.2, rows=4)
     """
     costs = check_costs(costs)
-    about_rows = {"stakes": stakes, "far": far, "groups": groups, "sample_weight": sample_weight}
+    about_rows = {"stakes": stakes, "far": far, "groups": groups, "weights": sample_weight}
     predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
     check_sample_priors(priors, sample_priors)
     threshold = read_threshold(theta, predictions.known_classes)

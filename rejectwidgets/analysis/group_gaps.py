@@ -12,8 +12,7 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.groups import MIN_GROUP_SIZE
-from rejectwidgets.core.intervals import mean_interval, rate_interval
-from rejectwidgets.core.sampling import effective_count, unit_totals
+from rejectwidgets.core.sampling import effective_units
 
 COLUMNS = ["rows", "value", "low", "high", "others", "beyond_chance", "small"]
 
@@ -28,19 +27,16 @@ class Figure:
     among: np.ndarray
 
     def mean(self, rows: np.ndarray) -> float:
-        weights = self.decisions.weights[rows]
-        return float(weights @ self.values[rows] / weights.sum()) if weights.any() else np.nan
+        return self.decisions.mean(self.values, rows)
 
     def interval(self, rows: np.ndarray, confidence: float) -> tuple[float, float]:
-        weights, units = self.decisions.design(rows)
-        if self.name != "cost" or not weights.any():
-            return rate_interval(self.values[rows], weights, confidence, units)
+        if self.name != "cost" or not self.decisions.weights[rows].any():
+            return self.decisions.rate_interval(self.values, rows, confidence)
         own = self.decisions.take(rows)
-        possible = own.possible_costs, own.possible_weights
-        return mean_interval(own.paid, own.weights, *possible, confidence, units)
+        return own.cost_interval(own.paid, own.possible_costs, confidence)
 
     def is_small(self, rows: np.ndarray) -> bool:
-        return round(effective_count(unit_totals(*self.decisions.design(rows)))) < MIN_GROUP_SIZE
+        return round(effective_units(*self.decisions.design(rows))) < MIN_GROUP_SIZE
 
     def differs(self, rows: np.ndarray, others: np.ndarray, confidence: float) -> bool:
         """Tell whether the interval of the difference between two sets of rows leaves out 0."""
@@ -99,4 +95,4 @@ def _figures(decisions: Decisions, positive: int) -> Iterator[Figure]:
         ("risk", decisions.wrong, accepted),
         ("cost", decisions.paid, every),
     ]
-    return (Figure(decisions, name, values.astype(float), among) for name, values, among in figures)
+    return (Figure(decisions, name, values, among) for name, values, among in figures)

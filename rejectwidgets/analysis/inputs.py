@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import replace
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -58,17 +58,24 @@ def read_scores(proba: Any, labels: Iterable[Hashable] | None, costs: Costs) -> 
     )
 
 
-def with_arguments(predictions: Predictions, **arguments: Any) -> Predictions:
-    """Check what else the caller knows of the rows, by the names that `evaluate` has for it."""
-    checked = {}
-    for name, value in arguments.items():
-        attribute, read = ARGUMENTS[name]
-        checked[attribute] = read(value, predictions)
-    return replace(predictions, **checked)
+def with_arguments(scores: Predictions, **arguments: object) -> Predictions:
+    """Check what else the caller knows of the rows, by the names that `Predictions` has for it."""
+    readers: dict[str, Callable[[object, Predictions], Any]] = {
+        "stakes": _read_stakes,
+        "far": _read_far,
+        "sample_priors": lambda shares, _: read_priors(shares, scores.classes, "sample_priors"),
+        "groups": _read_groups,
+        "weights": _read_weights,
+    }
+    checked: dict[str, Any] = {
+        name: None if value is None else readers[name](value, scores)
+        for name, value in arguments.items()
+    }
+    return replace(scores, **checked)
 
 
 def read_labelled(
-    y: object, proba: Any, labels: Iterable[Hashable] | None, costs: Costs, **arguments: Any
+    y: object, proba: Any, labels: Iterable[Hashable] | None, costs: Costs, **arguments: object
 ) -> Predictions:
     """Check the arguments that `evaluate` and `choose_threshold` share."""
     scores = with_truth(with_arguments(read_scores(proba, labels, costs), **arguments), y)
@@ -140,10 +147,8 @@ def warn_of_unseen(predictions: Predictions) -> None:
         warn(DataWarning(Notice("unseen labels", note)))
 
 
-def read_stakes(stakes: object, scores: Predictions) -> np.ndarray | None:
+def _read_stakes(stakes: object, scores: Predictions) -> np.ndarray:
     """Turn one column of stakes, or one for each of some true classes, into (n, K) factors."""
-    if stakes is None:
-        return None
     classes = list(scores.classes)
     by_class = stakes if isinstance(stakes, Mapping) else dict.fromkeys(classes, stakes)
     factors = np.ones(scores.proba.shape)
@@ -155,10 +160,8 @@ def read_stakes(stakes: object, scores: Predictions) -> np.ndarray | None:
     return factors
 
 
-def read_weights(weights: object, scores: Predictions) -> np.ndarray | None:
+def _read_weights(weights: object, scores: Predictions) -> np.ndarray:
     """Return what each row counts for, as a share of the heaviest."""
-    if weights is None:
-        return None
     values = _amounts(weights, "sample_weight", "weight", scores)
     if not values.any():
         cause = "Every sample_weight is 0."
@@ -179,10 +182,8 @@ def _amounts(column: object, name: str, noun: str, scores: Predictions) -> np.nd
     return values
 
 
-def read_groups(groups: object, scores: Predictions) -> np.ndarray | None:
+def _read_groups(groups: object, scores: Predictions) -> np.ndarray:
     """Number the groups from 0."""
-    if groups is None:
-        return None
     codes, _ = read_column(groups, "groups", len(scores), scores.index).factorize()
     if len(missing := np.flatnonzero(codes < 0)):
         cause = (
@@ -205,10 +206,6 @@ def read_priors(priors: Any, classes: np.ndarray, name: str = "priors") -> np.nd
     return shares / shares.sum()
 
 
-def read_sample_priors(priors: Any, scores: Predictions) -> np.ndarray | None:
-    return None if priors is None else read_priors(priors, scores.classes, "sample_priors")
-
-
 def check_sample_priors(priors: object, sample_priors: object) -> None:
     """Refuse sample priors that nothing would use."""
     if priors is None and sample_priors is not None:
@@ -222,38 +219,23 @@ def read_thetas(thetas: Any, classes: np.ndarray) -> dict[Hashable, float]:
     if set(thetas.keys()) != set(classes) or any(thetas[label] is None for label in classes):
         cause = f"Give theta as a number, or as {{class: θ}} for all of {listed(classes)}."
         raise InputError(Notice("theta", cause))
-    return {plain(label): read_theta(thetas[label], np.nan) for label in classes}
+    return {plain(label): read_theta(thetas[label]) for label in classes}
 
 
-def read_theta(theta: object, bayes_theta: float) -> float:
-    """Return the threshold to use."""
-    if theta is None:
-        return bayes_theta
+def read_theta(theta: object) -> float:
     if not isinstance(theta, int | float | np.number) or np.isnan(theta):
         cause = f"theta is {theta!r}."
         raise InputError(Notice("theta", cause, "Give a number, or None for the Bayes value."))
     return float(theta)
 
 
-def read_far(far: object, scores: Predictions) -> np.ndarray | None:
+def _read_far(far: object, scores: Predictions) -> np.ndarray:
     """Return the mask of the cases that are rejected whatever their doubt."""
-    if far is None:
-        return None
     marks = read_column(far, "far", len(scores.proba), scores.index)
     if not marks.isin([True, False]).all():
         cause = "far holds more than True and False."
         raise InputError(Notice("far", cause, "Give one of them for each row."))
     return marks.to_numpy(dtype=bool, copy=True)
-
-
-# For each argument about the rows: where Predictions keeps it, and its reader.
-ARGUMENTS: dict[str, tuple[str, Callable[[Any, Predictions], Any]]] = {
-    "stakes": ("stakes", read_stakes),
-    "far": ("far", read_far),
-    "sample_priors": ("sample_priors", read_sample_priors),
-    "groups": ("groups", read_groups),
-    "sample_weight": ("weights", read_weights),
-}
 
 
 def read_positive(positive: Hashable, classes: np.ndarray, default: int = -1) -> int:
@@ -273,6 +255,13 @@ def read_share(value: object, name: str, *, ends: bool = False) -> float:
         cause = f"{name} is {value!r}."
         raise InputError(Notice("share", cause, f"Give a share {span}, such as 0.05 for 5%."))
     return float(value)
+
+
+def read_count(value: object, name: str, *, least: int = 0, example: int) -> int:
+    if not isinstance(value, Integral) or int(value) < least:
+        remedy = f"Give a whole number from {least} up, such as {example}."
+        raise InputError(Notice("count", f"{name} is {value!r}.", remedy))
+    return int(value)
 
 
 def read_column(column: object, name: str, n_rows: int, index: pd.Index | None) -> pd.Series:

@@ -8,7 +8,7 @@ from rejectwidgets.analysis.threshold import Constraint, percent
 from rejectwidgets.core.curves import Ranking
 from rejectwidgets.core.guarantee import rows_needed
 from rejectwidgets.core.rule import DECIMALS
-from rejectwidgets.core.sampling import effective_count, unit_totals
+from rejectwidgets.core.sampling import effective_units
 
 # With this many rows, a class's own costs count as much as what the common θ implies.
 PRIOR_ROWS = 100
@@ -43,9 +43,8 @@ def certified_thetas(
     widest = np.full(n_classes, np.inf)
     if constraint.max_miss_rate is not None:  # a lower θ for any class can only miss fewer
         common = Candidates(decisions)
-        widest[:] = common.theta[
-            common.within_miss_rate(constraint.max_miss_rate, positive, delta)
-        ][-1]
+        allowed = common.within_miss_rate(constraint.max_miss_rate, positive, delta)
+        widest[:] = common.theta[allowed][-1]
         widest[positive] = np.inf  # to decide the positive class is never to miss it
     if max_risk is None:
         return widest, np.zeros(n_classes, dtype=bool)
@@ -85,4 +84,4 @@ def _by_label(decisions: Decisions) -> dict[int, Decisions]:
 
 
 def _size(decisions: Decisions) -> float:
-    return round(effective_count(unit_totals(*decisions.design())), 6)
+    return round(effective_units(*decisions.design()), 6)

@@ -10,7 +10,7 @@ import pandas as pd
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import read_priors, read_theta, read_thetas, with_arguments
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_by_class
+from rejectwidgets.analysis.threshold import Theta, Threshold, bayes_threshold, theta_by_class
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, assess, shift_priors
@@ -32,7 +32,7 @@ class Policy:
         return list(dict.fromkeys((self.stakes or {}).values()))
 
     def threshold_for(self, classes: np.ndarray) -> Threshold:
-        return self.threshold or Threshold(self.costs.bayes_theta(classes), Kind.BAYES)
+        return self.threshold or bayes_threshold(self.costs, classes)
 
     def attached(self, predictions: Predictions, rows: pd.DataFrame) -> Predictions:
         """Add what `apply` needs to the predictions of some rows: their stakes, and the shares."""
@@ -44,7 +44,7 @@ class Policy:
         """Give each row its cheapest label, and mark those that a person should see."""
         self.check_unseen(predictions.unseen, predictions.known_classes)
         table = self.costs.table(predictions.classes)
-        threshold = self.threshold or Threshold(table.bayes_theta, Kind.BAYES)
+        threshold = self.threshold_for(predictions.classes)
         posterior, priors = predictions.proba, None
         if self.priors is not None:
             priors = read_priors(self.priors, predictions.classes)
@@ -53,7 +53,7 @@ class Policy:
         rejected = _rejected(cases, threshold, predictions)
         return Decisions(predictions, table, threshold, priors, posterior, cases, rejected)
 
-    def check_unseen(self, unseen: tuple[Any, ...], known: np.ndarray) -> None:
+    def check_unseen(self, unseen: tuple[Hashable, ...], known: np.ndarray) -> None:
         """Refuse true labels that the model doesn't know, unless the policy can price them."""
         if not unseen:
             return
@@ -70,11 +70,11 @@ class Policy:
             )
 
 
-def read_threshold(theta: Any, classes: np.ndarray | None = None) -> Threshold | None:
+def read_threshold(theta: object, classes: np.ndarray | None = None) -> Threshold | None:
     """Check a caller's θ: a number or, where `classes` are given, one for each of them."""
     if classes is not None and hasattr(theta, "keys"):
         return Threshold(read_thetas(theta, classes))
-    return None if theta is None else Threshold(read_theta(theta, np.nan))
+    return None if theta is None else Threshold(read_theta(theta))
 
 
 def _rejected(cases: Assessment, threshold: Threshold, predictions: Predictions) -> np.ndarray:

@@ -10,6 +10,7 @@ import pandas as pd
 from rejectwidgets.core.labels import label_array
 
 _BY_ROW = ("proba", "index", "far", "unknown", "stakes", "truth", "groups", "weights", "folds")
+_BLANK = {"far": np.array([False]), "unknown": np.array([""], object)}  # where a part has none
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -90,18 +91,13 @@ class Predictions:
 
 def concatenate(parts: Sequence[Predictions]) -> Predictions:
     """Put the rows of several predictions one after another."""
-    for name, blank in (("far", False), ("unknown", "")):  # which only some parts may have
-        if any(getattr(part, name) is not None for part in parts):
-            parts = [_filled(part, name, blank) for part in parts]
     first, *rest = parts
-    arrays = [name for name in _BY_ROW if name != "index" and getattr(first, name) is not None]
-    joined = {name: np.concatenate([getattr(part, name) for part in parts]) for name in arrays}
+    joined: dict[str, Any] = {}
+    for name in _BY_ROW:
+        columns = [getattr(part, name) for part in parts]
+        if name != "index" and any(column is not None for column in columns):
+            pairs = zip(parts, columns, strict=True)
+            filled = [_BLANK[name].repeat(len(p)) if c is None else c for p, c in pairs]
+            joined[name] = np.concatenate(filled)
     index = None if first.index is None else first.index.append([part.index for part in rest])
-    return replace(first, index=index, **joined)  # type: ignore[arg-type]
-
-
-def _filled(part: Predictions, name: str, blank: object) -> Predictions:
-    if getattr(part, name) is not None:
-        return part
-    values: Any = np.full(len(part), blank, dtype=bool if blank is False else object)
-    return replace(part, **{name: values})
+    return replace(first, index=index, **joined)

@@ -12,16 +12,10 @@ from rejectwidgets.analysis.caveats import interval_caveats
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.group_gaps import compare_groups
 from rejectwidgets.analysis.groups import read_groups
-from rejectwidgets.analysis.inputs import read_column, read_positive, read_share, unseen_notes
+from rejectwidgets.analysis.inputs import read_column, read_positive, read_share
 from rejectwidgets.analysis.threshold import theta_by_class, theta_text
 from rejectwidgets.core.curves import share
-from rejectwidgets.core.intervals import (
-    auc_interval,
-    effective_rows,
-    mean_interval,
-    rate_interval,
-    share_interval,
-)
+from rejectwidgets.core.intervals import auc_interval, effective_rows, share_interval
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.core.roc import Roc, area_under_roc, auc_influence, roc
 from rejectwidgets.core.rule import outcome_costs
@@ -112,12 +106,8 @@ class Report:
     @cached_property
     def cost_interval(self) -> tuple[float, float]:
         """An interval for the cost per case on new rows, at the `confidence` asked for."""
-        return self._mean_interval(self.decisions.paid, self.decisions.possible_costs)
-
-    def _mean_interval(self, values: np.ndarray, possible: np.ndarray) -> tuple[float, float]:
-        weights, groups = self.decisions.design()
-        heavy = self.decisions.possible_weights
-        return mean_interval(values, weights, possible, heavy, self._confidence, groups)
+        decisions = self.decisions
+        return decisions.cost_interval(decisions.paid, decisions.possible_costs, self._confidence)
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
@@ -135,17 +125,14 @@ class Report:
             raise ValueError(f"There is no figure {figure!r}. Choose from {listed(FIGURES, 20)}.")
         if figure == "cost":
             return self.cost_interval
-        return self._auc_interval() if figure == "auc" else self._interval(*self._rows_of(figure))
+        if figure == "auc":
+            return self._auc_interval()
+        return self.decisions.rate_interval(*self._rows_of(figure), self._confidence)
 
     @property
     def caveats(self) -> tuple[str, ...]:
         """Why the intervals may be too narrow, each with its remedy. Empty where they hold."""
         return interval_caveats(self.decisions)
-
-    @property
-    def notes(self) -> tuple[str, ...]:
-        """What became of rows whose label the model has never seen."""
-        return unseen_notes(self.decisions.predictions)
 
     def _rows_of(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
         """Mark the rows that a rate counts, and those that it is a share of."""
@@ -163,15 +150,7 @@ class Report:
     def _value(self, figure: str) -> float:
         if figure in ("cost", "coverage", "risk", "auc"):
             return getattr(self, figure)
-        return self._share(*self._rows_of(figure))
-
-    def _share(self, marked: np.ndarray, among: np.ndarray) -> float:
-        weights = self.decisions.weights * among
-        return float(share((weights * marked).sum(), weights.sum()))
-
-    def _interval(self, marked: np.ndarray, among: np.ndarray) -> tuple[float, float]:
-        weights, groups = self.decisions.design(among)
-        return rate_interval(marked[among].astype(float), weights, self._confidence, groups)
+        return self.decisions.mean(*self._rows_of(figure))
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -338,8 +317,9 @@ class Report:
         for k, theta in enumerate(theta_by_class(self.theta, classes)):
             decided = decisions.cases.label == k
             errors = (decisions.wrong, decided & accepted)
-            coverage, risk = self._share(accepted, decided), self._share(*errors)
-            table.append((theta, decided.sum(), coverage, risk, *self._interval(*errors)))
+            coverage, risk = decisions.mean(accepted, decided), decisions.mean(*errors)
+            interval = decisions.rate_interval(*errors, self._confidence)
+            table.append((theta, decided.sum(), coverage, risk, *interval))
         index = pd.Index(classes, name="decision", tupleize_cols=False)
         return pd.DataFrame(table, index, ["theta", "rows", "coverage", "risk", "low", "high"])
 
@@ -393,4 +373,5 @@ class Report:
 def cost_difference(report: Report, baseline: Report) -> tuple[float, float]:
     """Return an interval for `report.cost` less `baseline.cost`, paired row by row."""
     widest = np.ptp(report.decisions.possible_costs, axis=1, keepdims=True)
-    return report._mean_interval(report.decisions.paid - baseline.decisions.paid, widest * [-1, 1])
+    extra = report.decisions.paid - baseline.decisions.paid
+    return report.decisions.cost_interval(extra, widest * [-1, 1], report._confidence)

@@ -1,13 +1,15 @@
 """A threshold θ, with where it came from and what it promises."""
 
 import math
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Hashable
+from dataclasses import asdict, dataclass, field
 from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed, plain
 
 Theta = float | dict[Any, float]  # one for all cases, or one for each decided class
@@ -41,7 +43,7 @@ class Constraint:
     max_reject_rate: float | None = None
     max_risk: float | None = None
     max_miss_rate: float | None = None
-    positive: Any = None
+    positive: Hashable = None
     confidence: float = 0.95
     per_class: bool = False
 
@@ -95,8 +97,8 @@ class Constraint:
 
     def arguments(self) -> dict[str, Any]:
         """Return the keywords of `choose_threshold` that ask for it."""
-        given = ((f.name, getattr(self, f.name), f.default) for f in fields(self))
-        return {name: value for name, value, default in given if value != default}
+        defaults = vars(Constraint())
+        return {name: value for name, value in vars(self).items() if value != defaults[name]}
 
 
 class Kind(StrEnum):
@@ -157,7 +159,7 @@ class Threshold:
     fold_thetas: tuple[Theta, ...] = ()
     fallback_folds: tuple[int, ...] = ()
     source: str = ""
-    too_few: tuple[Any, ...] = ()
+    too_few: tuple[Hashable, ...] = ()
 
     @property
     def per_class(self) -> bool:
@@ -215,6 +217,10 @@ class Threshold:
         }
         typed |= {name: float(document[name]) for name in _NUMBERS}
         return cls(**document | typed)
+
+
+def bayes_threshold(costs: Costs, classes: np.ndarray) -> Threshold:
+    return Threshold(costs.bayes_theta(classes), Kind.BAYES)
 
 
 _NUMBERS = ("cost", "coverage", "risk")

@@ -84,7 +84,8 @@ class Costs:
                 f"An error ({error:g}) must cost more than a correct answer ({correct:g}), or "
                 "there is nothing to decide. Raise the error cost or lower the correct one."
             )
-        self._fill(error, correct, None, None, reject, reviewer_error)
+        vars(self).update(error=error, correct=correct, matrix=None, labels=None)
+        self._set_review(reject, reviewer_error)
 
     @classmethod
     def from_matrix(
@@ -131,29 +132,17 @@ class Costs:
             )
         _refuse_dominant_label(values, names)
         costs = cls.__new__(cls)
-        costs._fill(None, None, tuple(map(tuple, values.tolist())), names, reject, reviewer_error)
+        rows = tuple(map(tuple, values.tolist()))
+        vars(costs).update(error=None, correct=None, matrix=rows, labels=names)
+        costs._set_review(reject, reviewer_error)
         return costs
 
-    def _fill(
-        self,
-        error: float | None,
-        correct: float | None,
-        matrix: tuple[tuple[float, ...], ...] | None,
-        labels: tuple[Hashable, ...] | None,
-        reject: object,
-        reviewer_error: float,
-    ) -> None:
+    def _set_review(self, reject: object, reviewer_error: float) -> None:
         reviewer_error = _number(reviewer_error, "reviewer_error")
         if not 0 <= reviewer_error <= 1:
             raise ValueError(f"reviewer_error is {reviewer_error:g}. Give a share from 0 to 1.")
-        vars(self).update(
-            error=error,
-            reject=_reject_costs(reject, matrix, labels),
-            correct=correct,
-            reviewer_error=reviewer_error,
-            matrix=matrix,
-            labels=labels,
-        )
+        reject = _reject_costs(reject, self.matrix, self.labels)
+        vars(self).update(reject=reject, reviewer_error=reviewer_error)
 
     def bayes_theta(self, classes: Iterable[Hashable]) -> float:
         """Return θ*, at which a case is rejected exactly when that is cheaper.
@@ -268,14 +257,13 @@ def _rows_of(costs: Costs, classes: tuple[Hashable, ...]) -> list[int]:
     """Find each class's row in the costs."""
     if costs.labels is not None and set(costs.labels) != set(classes):
         numbered = list(classes) == list(range(len(costs.labels)))
+        hint = (
+            " scikit-learn's cross_val_predict numbers the classes in sorted order: for it, "
+            "give the costs in that order, without labels=."
+        )
         raise ValueError(
             f"The costs are labelled {listed(costs.labels)}, but the classes are "
-            f"{listed(classes)}. Give the costs the same labels as the classes."
-            + numbered
-            * (
-                " scikit-learn's cross_val_predict numbers the classes in sorted order: for it, "
-                "give the costs in that order, without labels=."
-            )
+            f"{listed(classes)}. Give the costs the same labels as the classes.{hint * numbered}"
         )
     for stated in (costs.matrix, costs.reject):
         if isinstance(stated, tuple) and len(stated) != len(classes):

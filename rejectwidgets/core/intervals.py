@@ -3,7 +3,12 @@
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rejectwidgets.core.sampling import effective_count, size_biased_mean, unit_totals
+from rejectwidgets.core.sampling import (
+    effective_count,
+    effective_units,
+    size_biased_mean,
+    unit_totals,
+)
 
 # A design effect is shrunk toward that of wholly alike rows, as if this many more extreme rows had
 # shown it. So a sample with hardly any errors is worth its groups, and not its rows.
@@ -94,7 +99,7 @@ def auc_interval(
     wholly wrong, keeps the interval from closing where the ranking seen is perfect.
     """
     rows = min(effective_count(side) for side in sides)
-    units = min(effective_count(unit_totals(side, groups)) for side in sides)
+    units = min(effective_units(side, groups) for side in sides)
     by_unit = unit_totals(influence, groups)
     size = (auc * (1 - auc) + 1 / rows) / (by_unit @ by_unit + 1 / (rows * units))
     widened = _quantile(confidence, np.sum(sides, axis=0), groups) / ndtri((1 + confidence) / 2)
@@ -106,5 +111,5 @@ def _quantile(confidence: float, weights: np.ndarray, groups: np.ndarray | None)
     if groups is None:
         return float(ndtri((1 + confidence) / 2))
     # One group tells nothing of how groups differ: t is then vast, and the interval everything.
-    freedom = max(effective_count(unit_totals(weights, groups)) - 1, 0.1)
+    freedom = max(effective_units(weights, groups) - 1, 0.1)
     return float(stdtrit(freedom, (1 + confidence) / 2))

@@ -36,24 +36,13 @@ class Assessment:
     def rejected(self, theta: float | np.ndarray, far: np.ndarray | None = None) -> np.ndarray:
         """Mark the cases that go to review: the doubtful ones, and any that are `far`.
 
-        `theta` is one number, or one for each label.
+        `theta` is one number, or one for each label. A tie is accepted.
         """
         if self.reject_cost is None:
             return np.zeros(len(self.doubt), dtype=bool)
-        if isinstance(theta, np.ndarray):
-            doubtful = self.doubt > np.array([_rounded(each) for each in theta])[self.label]
-        else:
-            doubtful = rejects(self.doubt, theta)
+        limits = np.array([round(float(each), DECIMALS) for each in np.atleast_1d(theta)])
+        doubtful = self.doubt > (limits[self.label] if np.ndim(theta) else limits[0])
         return doubtful if far is None else doubtful | far
-
-
-def rejects(doubt: np.ndarray, theta: float) -> np.ndarray:
-    """Compare doubt with θ; a tie is accepted."""
-    return doubt > _rounded(theta)
-
-
-def _rounded(theta: float) -> float:
-    return round(float(theta), DECIMALS)
 
 
 def assess(proba: np.ndarray, table: CostTable, stakes: np.ndarray | None = None) -> Assessment:

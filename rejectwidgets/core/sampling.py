@@ -18,6 +18,11 @@ def effective_count(sizes: np.ndarray) -> float:
     return float(sizes.sum() ** 2 / squares) if squares else 0.0
 
 
+def effective_units(weights: np.ndarray, groups: np.ndarray | None) -> float:
+    """Return the same for the units of some weighted rows."""
+    return effective_count(unit_totals(weights, groups))
+
+
 def size_biased_mean(sizes: np.ndarray) -> float:
     """Return the mean size of the unit that a random case belongs to."""
     total = sizes.sum()

@@ -8,6 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
+from rejectwidgets.core.sampling import earlier_in_group
+
 
 @dataclass(frozen=True, eq=False)
 class Fold:
@@ -40,11 +42,8 @@ class Splitter:
             return np.searchsorted(cuts, self._share_earlier, side="right")
         order = self._shuffled_units(seed)
         stratum, size = self._strata[order], np.bincount(self._units)[order]
-        totals = np.bincount(stratum, size)
         ahead = np.empty(len(order))
-        ahead[order] = (size.cumsum() - size - (totals.cumsum() - totals)[stratum]) / totals[
-            stratum
-        ]
+        ahead[order] = earlier_in_group(size, stratum) / np.bincount(stratum, size)[stratum]
         return np.searchsorted(cuts, ahead[self._units], side="right")
 
     def folds(self, n_folds: int, seed: int | None, *, every_class: bool = True) -> list[Fold]:

@@ -42,12 +42,10 @@ _COLUMN_WORDS = {
 
 
 class Alarm(NamedTuple):
-    number: int  # of the batch
-    batch: str | int
+    batch: sqlite3.Row
     kind: str
     column: str | None
     message: str
-    active: bool
 
 
 class Bound(NamedTuple):
@@ -62,25 +60,22 @@ class Bound(NamedTuple):
 def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
     present = in_use(connection)["number"]
     latest = one(connection, "SELECT max(number) FROM batches WHERE cases")
-    alarms: list[Alarm] = []
+    found: list[tuple[Alarm, bool]] = []  # with whether each is active
     for rule in every_rule(connection):
         batches = _batches_of(connection, rule)
-        for batch, message in _risk_alarms(connection, rule, batches):
-            is_active = rule["number"] == present
-            alarms.append(Alarm(batch["number"], batch["name"], "risk", None, message, is_active))
+        on_risk = _risk_alarms(connection, rule, batches)
         on_columns = [
             alarm
             for batch in batches
             for alarm in column_alarms(batch, drift.checks(connection, batch["number"]))
         ]
-        broken = {batch["number"] for batch, *_ in on_columns}
-        for batch, kind, column, message in (*rate_alarms(rule, batches, broken), *on_columns):
-            is_active = rule["number"] == present and batch["number"] == latest
-            alarms.append(Alarm(batch["number"], batch["name"], kind, column, message, is_active))
-    alarms.sort(key=lambda alarm: alarm.number)
-    return (
-        pd.DataFrame(alarms, columns=Alarm._fields).drop(columns="number").astype({"active": bool})
-    )
+        broken = {alarm.batch["number"] for alarm in on_columns}
+        for alarm in (*on_risk, *rate_alarms(rule, batches, broken), *on_columns):
+            is_current = alarm.kind == "risk" or alarm.batch["number"] == latest
+            found.append((alarm, rule["number"] == present and is_current))
+    found.sort(key=lambda pair: pair[0].batch["number"])
+    rows = [(batch["name"], *rest, active) for (batch, *rest), active in found]
+    return pd.DataFrame(rows, columns=[*Alarm._fields, "active"]).astype({"active": bool})
 
 
 def bounds(connection: sqlite3.Connection) -> dict[int, float]:
@@ -158,7 +153,7 @@ def _bound(connection: sqlite3.Connection, rule: sqlite3.Row) -> Bound | None:
 
 def _risk_alarms(
     connection: sqlite3.Connection, rule: sqlite3.Row, batches: list[sqlite3.Row]
-) -> Iterator[tuple[sqlite3.Row, str]]:
+) -> Iterator[Alarm]:
     bound = _bound(connection, rule)
     if bound is None:
         return
@@ -185,12 +180,10 @@ def _risk_alarms(
             f"({errors / audits:.1%}) were wrong since batch {since[0]['name']}{remedy}. "
             f"{'Raise the capacity, or retrain' if forced else 'Retrain the rule'}."
         )
-        yield batches[fired], message
+        yield Alarm(batches[fired], "risk", None, message)
 
 
-def rate_alarms(
-    rule: sqlite3.Row, batches: list[sqlite3.Row], broken: set[int]
-) -> Iterator[tuple[sqlite3.Row, str, None, str]]:
+def rate_alarms(rule: sqlite3.Row, batches: list[sqlite3.Row], broken: set[int]) -> Iterator[Alarm]:
     """Test the share of doubtful cases, whether or not they fitted the capacity."""
     level = ALPHA / 2 / HORIZON / 3  # a rise, a fall, and the rule's own limit
     doubtful, cases = rule["tuning_rejected"], rule["tuning_rows"]
@@ -198,33 +191,34 @@ def rate_alarms(
         k, n, limit = batch["rejected"] + batch["forced"], batch["cases"], rule["max_reject_rate"]
         words = f"The rule found {k / n:.1%} of {n:,} cases doubtful"
         if limit and _is_large(k / n, limit) and binom.sf(k - 1, n, limit) <= level:
-            yield batch, "reject rate", None, f"{words}, and was chosen for at most {limit:.1%}."
+            chosen = f"and was chosen for at most {limit:.1%}"
+            yield Alarm(batch, "reject rate", None, f"{words}, {chosen}.")
         elif cases and _has_changed(k, n, doubtful, cases, level):
             usual = f"where about {doubtful / cases:.1%} is usual"
-            yield batch, "reject rate", None, f"{words}, {usual}. The cases have changed."
+            yield Alarm(batch, "reject rate", None, f"{words}, {usual}. The cases have changed.")
         elif cases < REFERENCE_CASES and batch["number"] not in broken:
             doubtful, cases = doubtful + k, cases + n
 
 
 def _has_changed(k: int, n: int, k0: int, n0: int, level: float) -> bool:
-    if k / n < k0 / n0:
-        k, n, k0, n0 = k0, n0, k, n
+    return _has_risen(k, n, k0, n0, level) or _has_risen(k0, n0, k, n, level)
+
+
+def _has_risen(k: int, n: int, k0: int, n0: int, level: float) -> bool:
     return _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level
 
 
-def column_alarms(
-    batch: sqlite3.Row, checks: list[drift.Check]
-) -> Iterator[tuple[sqlite3.Row, str, str, str]]:
+def column_alarms(batch: sqlite3.Row, checks: list[drift.Check]) -> Iterator[Alarm]:
     """Test each count of faulty cells against the train rows'."""
     n = batch["cases"]
     for name, kind, k, k0, n0 in checks:
         level = ALPHA / 2 / HORIZON / len(checks)
-        if _is_large(k / n, k0 / n0) and rise_p_value(k, n, k0, n0) <= level:
+        if _has_risen(k, n, k0, n0, level):
             message = (
                 f"Column {name!r} {_COLUMN_WORDS[kind]} in {k:,} of {n:,} cases ({k / n:.1%}), "
                 f"where about {k0 / n0:.1%} is usual. Check where the column comes from."
             )
-            yield batch, kind, name, message
+            yield Alarm(batch, kind, name, message)
 
 
 def _is_large(share: float, usual: float) -> bool:

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.capacity import limited, read_capacity
+from rejectwidgets.analysis.capacity import limited
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.core.capacity import disguised, draw_audits, share_capacity
 from rejectwidgets.core.rule import outcome_costs
 from rejectwidgets.data.names import made_unique
@@ -24,30 +23,6 @@ from rejectwidgets.rule.decision_rule import DecisionRule
 SHOWN = ["label", "rejected", "confidence", "doubt", "expected_cost", "audit"]
 STAKE = "stake_"  # and a class's position, among the stored decisions
 LISTED = "listed"  # likewise: the length of a case's shortlist
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """The arguments of `Deployment.decide`, checked."""
-
-    name: str | int | None
-    capacity: int | None
-    audit: float
-    random_state: int
-
-    @classmethod
-    def read(cls, batch: object, capacity: object, audit: float, random_state: int) -> "Request":
-        if not isinstance(random_state, Integral) or int(random_state) < 0:
-            raise ValueError(f"random_state is {random_state!r}. Give a whole number, such as 0.")
-        return cls(
-            name=None if batch is None else read_name(batch),
-            capacity=read_capacity(capacity),
-            audit=read_share(audit, "audit", ends=True),
-            random_state=int(random_state),
-        )
-
-    def fingerprint(self, rows: pd.DataFrame, ids: list[str]) -> str:
-        return cases.digest(rows, repr((self.capacity, self.audit, self.random_state)), *ids)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -77,6 +52,13 @@ def find(connection: sqlite3.Connection, name: str | int) -> sqlite3.Row | None:
     return connection.execute(query, (str(name),)).fetchone()
 
 
+def named(connection: sqlite3.Connection, name: object) -> sqlite3.Row:
+    """Find a batch that the user names, which must be there."""
+    if (batch := find(connection, read_name(name))) is None:
+        raise ValueError(f"There is no batch {name!r}. Give a name from the summary.")
+    return batch
+
+
 def earlier_copy(connection: sqlite3.Connection, batch: Batch) -> sqlite3.Row | None:
     """Find this very batch, if it is recorded already; refuse another of its name."""
     earlier = find(connection, batch.totals["name"])
@@ -88,15 +70,21 @@ def earlier_copy(connection: sqlite3.Connection, batch: Batch) -> sqlite3.Row | 
     return earlier
 
 
-def prepare(rule: DecisionRule, rows: pd.DataFrame, request: Request) -> Batch:
+def prepare(
+    rule: DecisionRule,
+    rows: pd.DataFrame,
+    name: str | int | None,
+    capacity: int | None,
+    audit: float,
+    seed: int,
+) -> Batch:
     ids = cases.check_ids(rows.index)
-    fingerprint = request.fingerprint(rows, ids)
-    name = fingerprint[:8] if request.name is None else request.name
+    fingerprint = cases.digest(rows, repr((capacity, audit, seed)), *ids)
     # Seeded by its first id too, or every batch would be audited at the same rows.
-    rng = np.random.default_rng([request.random_state, *"".join(ids[:1]).encode()])
+    rng = np.random.default_rng([seed, *"".join(ids[:1]).encode()])
     wanted = rule.decisions(rule.read(rows))
     n_doubtful = int(wanted.rejected.sum())
-    n_rejected, chance = share_capacity(len(rows), n_doubtful, request.audit, request.capacity)
+    n_rejected, chance = share_capacity(len(rows), n_doubtful, audit, capacity)
     decisions = limited(wanted, n_rejected)
     rejected = decisions.rejected
     audited = draw_audits(~rejected, chance, rng)
@@ -115,7 +103,7 @@ def prepare(rule: DecisionRule, rows: pd.DataFrame, request: Request) -> Batch:
         lengths = rule.shortlist_calibration.lengths(decisions)
         stored[LISTED] = disguised(lengths, rejected, audited, rng)
     totals = {
-        "name": name,
+        "name": fingerprint[:8] if name is None else name,
         "fingerprint": fingerprint,
         "id_name": cases.id_name(rows.index),
         "column_names": cases.encode_names(rows.columns),
@@ -155,8 +143,7 @@ def read_stored(connection: sqlite3.Connection, batch: int) -> pd.DataFrame:
 
 def read_whole(connection: sqlite3.Connection, rules: Rules, name: object) -> pd.DataFrame:
     """Return a batch's rows beside their decisions."""
-    if (batch := find(connection, read_name(name))) is None:
-        raise ValueError(f"There is no batch {name!r}. Give a name from the summary.")
+    batch = named(connection, name)
     rows = cases.read_rows(connection, cases.numbers_in(connection, batch["number"]))
     stored = read_stored(connection, batch["number"])
     decisions = shown(stored, rules.load(connection, batch["rule"]), rows.index)

@@ -140,9 +140,8 @@ def read_rows(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.Data
 
 def numbers_in(connection: sqlite3.Connection, batch: int) -> range:
     first = one(connection, "SELECT min(first_case) FROM chunks WHERE batch = ?", batch) or 0
-    return range(
-        first, first + one(connection, "SELECT cases FROM batches WHERE number = ?", batch)
-    )
+    count = one(connection, "SELECT cases FROM batches WHERE number = ?", batch)
+    return range(first, first + count)
 
 
 def _parts(

@@ -3,14 +3,13 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
-from numbers import Integral
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from rejectwidgets.analysis.capacity import with_forced
-from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.analysis.capacity import read_capacity, with_forced
+from rejectwidgets.analysis.inputs import read_count, read_share
 from rejectwidgets.data.frames import in_pandas, is_path
 from rejectwidgets.data.reading.options import Notes, Options, in_read_table
 from rejectwidgets.deployment import (
@@ -76,8 +75,7 @@ class Deployment:
 
     def _start(self, entry: dict[str, object]) -> None:
         with self._database.creating() as connection:
-            present = rules.in_use(connection)
-            if present is None:
+            if rules.in_use(connection) is None:
                 rules.adopt(connection, entry)
             elif not rules.is_in_use(connection, entry):
                 raise ValueError(
@@ -138,12 +136,14 @@ class Deployment:
         """
         if batch is None and is_path(rows):
             batch = Path(rows).stem
-        request = batches.Request.read(batch, capacity, audit, random_state)
+        seed = read_count(random_state, "random_state", example=0)
+        name = None if batch is None else batches.read_name(batch)
+        capacity, audit = read_capacity(capacity), read_share(audit, "audit", ends=True)
         with self._database.reading() as connection:
             number = rules.in_use(connection)["number"]
             rule = self._rules.load(connection, number)
         rows = (batch_of_file if is_path(rows) else batch_of_frame)(rule, rows, id_column)
-        prepared = batches.prepare(rule, rows, request)
+        prepared = batches.prepare(rule, rows, name, capacity, audit, seed)
         stored, n_forced = prepared.stored, prepared.totals["forced"]
         with self._database.writing() as connection:
             if (earlier := batches.earlier_copy(connection, prepared)) is None:
@@ -185,8 +185,7 @@ class Deployment:
             On the cases' ids: an empty ``answer``, the batch, the model's label and shortlist,
             and the case's columns.
         """
-        if limit is not None and not (isinstance(limit, Integral) and limit >= 0):
-            raise ValueError(f"limit is {limit!r}. Give a number of cases, such as 50.")
+        limit = None if limit is None else read_count(limit, "limit", example=50)
         with self._database.reading() as connection:
             return queue.waiting(connection, self._rules, limit=limit, blind=blind)
 
@@ -271,7 +270,7 @@ class Deployment:
             the answers: ``cost`` and ``risk``, each with a 95% interval from ``_low`` to
             ``_high``, or NaN where no audit is answered. Costs are per case.
         """
-        pool = _read_count(pool, "pool")
+        pool = read_count(pool, "pool", least=1, example=4)
         with self._database.reading() as connection:
             return summary.summarise(connection, pool, alarms.bounds(connection))
 
@@ -304,8 +303,7 @@ class Deployment:
     def warnings(self) -> tuple[str, ...]:
         """What the figures and the alarms can't show at present."""
         with self._database.reading() as connection:
-            rule = self._rules.in_use(connection)
-            return tuple(blind_spots(connection, rule))
+            return tuple(blind_spots(connection, self._rules.in_use(connection)))
 
     @property
     def max_risk(self) -> float | None:
@@ -330,8 +328,8 @@ class Deployment:
             ``audits`` and their ``cost``, both also ``_per_batch``, and the ``audit`` share that
             gives them in batches like the latest.
         """
-        batches, risk = _read_count(batches, "batches"), read_share(risk, "risk")
-        rule = self.rule
+        batches = read_count(batches, "batches", least=1, example=4)
+        risk, rule = read_share(risk, "risk"), self.rule
         fees = rule.costs.table(rule.classes_).reject
         fee = float("nan") if fees is None else float(fees.mean())
         with self._database.reading() as connection:
@@ -393,12 +391,6 @@ class Deployment:
         """
         with self._database.reading() as connection:
             return rules.history(connection)
-
-
-def _read_count(value: object, name: str) -> int:
-    if not (isinstance(value, Integral) and int(value) > 0):
-        raise ValueError(f"{name} is {value!r}. Give a whole number from 1 up, such as 4.")
-    return int(value)
 
 
 def check_deployment(deployment: object) -> Deployment:

@@ -37,11 +37,7 @@ def answered_cases(
 
     `fresh` marks the cases of the rule in use, which it can't have been trained on.
     """
-    first = 0
-    if since is not None:
-        if (found := batches.find(connection, batches.read_name(since))) is None:
-            raise ValueError(f"There is no batch {since!r}. Give since= a name from the summary.")
-        first = found["number"]
+    first = 0 if since is None else batches.named(connection, since)["number"]
     about = frame_of(
         connection,
         f"""{WITH_SAMPLED} SELECT case_number, batch, name, truth, weight, rule >= ? AS fresh

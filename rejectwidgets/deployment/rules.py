@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from io import BytesIO
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.threshold import Constraint
 from rejectwidgets.deployment.database import frame_of, insert, now, one
 from rejectwidgets.rule.decision_rule import DecisionRule
-from rejectwidgets.storage import from_bytes, to_bytes
+from rejectwidgets.storage import load, to_bytes
 
 _COUNTS = ("rows", "rejected", "accepted", "errors")
 _SELECT = f"""SELECT number, id, max_risk, watched_labels, max_reject_rate,
@@ -28,7 +29,7 @@ class Rules:
     def load(self, connection: sqlite3.Connection, number: int) -> DecisionRule:
         if number not in self._loaded:
             file = one(connection, "SELECT file FROM rules WHERE number = ?", number)
-            self._loaded[number] = from_bytes(file, trusted=self._trusted)
+            self._loaded[number] = load(BytesIO(file), trusted=self._trusted)
         return self._loaded[number]
 
     def in_use(self, connection: sqlite3.Connection) -> DecisionRule:
@@ -50,7 +51,7 @@ class Rules:
         counts = rule.tuning_counts or {}
         labels = [str(label) for label in rule.classes_]
         return {
-            "id": from_bytes(file, trusted=self._trusted).id,
+            "id": load(BytesIO(file), trusted=self._trusted).id,
             "max_risk": asked.max_risk if max_risk is None else read_share(max_risk, "max_risk"),
             "watched_labels": json.dumps(labels if asked.per_class and asked.max_risk else []),
             "max_reject_rate": asked.max_reject_rate,
@@ -85,10 +86,9 @@ def adopt(connection: sqlite3.Connection, entry: dict[str, object]) -> None:
 
 
 def take_back(connection: sqlite3.Connection) -> None:
-    standing = connection.execute("SELECT number FROM rules WHERE taken_back IS NULL").fetchall()
-    if len(standing) < 2:
+    if one(connection, "SELECT count(*) FROM rules WHERE taken_back IS NULL") < 2:
         raise ValueError("There is no earlier rule to go back to. Adopt another rule instead.")
-    latest = max(rule["number"] for rule in standing)
+    latest = in_use(connection)["number"]
     connection.execute("UPDATE rules SET taken_back = ? WHERE number = ?", (now(), latest))
 
 

@@ -150,7 +150,7 @@ def read_training_set(
     splitter = Splitter(truth, _codes(groups, "groups", len(rows)), _codes(time, "time", len(rows)))
     if sample_weight is None:
         return TrainingSet(rows, classes, splitter, None)
-    weights = _per_row(sample_weight, "sample_weight", len(rows)).to_numpy(float)
+    weights = per_row(sample_weight, "sample_weight", len(rows)).to_numpy(float)
     if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
         cause = "sample_weight has a negative or infinite value, or every weight is zero."
         raise InputError(Notice("weights", cause, "Give each row a finite weight of 0 or more."))
@@ -160,10 +160,10 @@ def read_training_set(
     return TrainingSet(rows[kept], classes[present], splitter, weights[kept] / weights.max())
 
 
-def _per_row(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
+def per_row(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
     array = values if isinstance(values, pd.Series | pd.Index) else np.asarray(values)
     if array.shape != (n_rows,):
-        cause = f"X has {n_rows} rows, and {name} has the shape {array.shape}."
+        cause = f"{name} has the shape {array.shape}, not one value for each of the {n_rows} rows."
         remedy = "Give one value for each row, not a column's name."
         raise InputError(Notice("by row", cause, remedy))
     if pd.isna(values if isinstance(values, list) else array).any():
@@ -174,7 +174,7 @@ def _per_row(values: ArrayLike, name: str, n_rows: int) -> pd.Series:
 
 def _codes(values: ArrayLike | None, name: str, n_rows: int) -> np.ndarray | None:
     """Number the distinct values in their order."""
-    return None if values is None else pd.factorize(_per_row(values, name, n_rows), sort=True)[0]
+    return None if values is None else pd.factorize(per_row(values, name, n_rows), sort=True)[0]
 
 
 def read_rows(model: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
@@ -189,7 +189,7 @@ def read_rows(model: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
     return validate_data(model, X, reset=reset)
 
 
-def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
+def read_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and the index of each row's class."""
     if y is None:
         cause = "RejectClassifier requires y to be passed, but the target y is None."
@@ -197,7 +197,7 @@ def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     if isinstance(y, list) and not any(isinstance(label, list | np.ndarray) for label in y):
         y = label_array(y)  # NumPy would turn labels of mixed types into text
     y = column_or_1d(y.to_numpy() if isinstance(y, pd.Series) else y, warn=True)
-    if len(y) != n_rows:
+    if n_rows not in (None, len(y)):
         cause = f"X has {n_rows} rows and y has {len(y)}."
         raise InputError(Notice("labels", cause, "Give one label for each row."))
     if pd.isna(y).any() or (y.dtype.kind == "f" and np.isinf(y).any()):
@@ -208,7 +208,7 @@ def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
         order = {label: place for place, label in enumerate(sort_labels(found))}
         return label_array(order), np.array([order[label] for label in found])[codes]
     classes, truth = np.unique(y, return_inverse=True)
-    if y.dtype.kind == "f" and (classes % 1).any() and len(classes) > min(_FEW_CLASSES, n_rows / 2):
+    if y.dtype.kind == "f" and (classes % 1).any() and len(classes) > min(_FEW_CLASSES, len(y) / 2):
         cause = f"Unknown label type: y looks continuous, with {len(classes):,} different numbers."
         remedy = "Give classes, or cut it into classes with pandas.cut."
         raise InputError(Notice("labels", cause, remedy))

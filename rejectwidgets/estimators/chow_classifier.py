@@ -15,9 +15,9 @@ from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.estimators.base import DecidesMixin
+from rejectwidgets.estimators.checks import read_labels
 from rejectwidgets.estimators.fitting import (
     N_FOLDS,
-    classes_and_truth,
     fit_classifier,
     folds_of,
     probabilities,
@@ -105,7 +105,7 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
                 f"{type(model).__name__} has neither predict_proba nor decision_function, so it "
                 "can't say how sure it is. Give a classifier that has one of them."
             )
-        found, truth = classes_and_truth(y)
+        found, truth = read_labels(y)
         classes = found
         calibrate = self.calibration is not None or not hasattr(model, "predict_proba")
         frozen = isinstance(model, FrozenEstimator)
@@ -120,7 +120,8 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
                 remedy = "Use its labels and, to calibrate, rows of every class."
                 raise InputError(Notice("labels", cause, remedy))
         # Before the fit, so that costs that don't match the classes waste no time.
-        theta = read_theta(self.theta, check_costs(self.costs).bayes_theta(classes))
+        bayes = check_costs(self.costs).bayes_theta(classes)
+        theta = bayes if self.theta is None else read_theta(self.theta)
         if calibrate:
             # A sigmoid for each of many classes leaves every case in doubt.
             method = self.calibration or ("sigmoid" if len(classes) == 2 else "temperature")

@@ -17,15 +17,15 @@ from sklearn.svm import LinearSVC
 from sklearn.utils import Tags, get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import column_or_1d, has_fit_parameter
+from sklearn.utils.validation import has_fit_parameter
 
 from rejectwidgets.analysis.inputs import SUM_TOLERANCE
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.estimators.base import DecidesMixin
-from rejectwidgets.estimators.checks import read_labels
+from rejectwidgets.estimators.checks import per_row, read_labels
 from rejectwidgets.estimators.frames import as_fitted, for_fitting
 from rejectwidgets.estimators.nesting import innermost, library_of, nested, wrapped
-from rejectwidgets.notices import EstimateWarning, InputError, Notice, warn
+from rejectwidgets.notices import EstimateWarning, Notice, warn
 
 N_FOLDS = 5
 Folds = list[tuple[np.ndarray, np.ndarray]]
@@ -48,7 +48,7 @@ def fit_classifier(
     the folds of a search or a calibration respect the groups and times. A classifier that refuses
     the labels comes back inside an `Adapter`.
     """
-    classes, truth = classes_and_truth(y)
+    classes, truth = read_labels(y)
     by_row = _by_row(len(truth), groups=groups, time=time, sample_weight=sample_weight)
     model = unfitted_copy(estimator)
     X = as_fitted(model, X) if _is_frozen(model) else for_fitting(model, X)
@@ -78,11 +78,6 @@ def probabilities(model: BaseEstimator, X: Any) -> np.ndarray:
         proba = proba.astype(float)
         proba[off] /= sums[off, None]
     return proba
-
-
-def classes_and_truth(y: Any) -> tuple[np.ndarray, np.ndarray]:
-    """Return the sorted classes, and the index of each row's class."""
-    return read_labels(y, len(y if isinstance(y, list | pd.Series) else column_or_1d(y)))
 
 
 def folds_of(splitter: Splitter, n_folds: int) -> Folds:
@@ -116,7 +111,7 @@ class Adapter(ClassifierMixin, BaseEstimator):
         sample_weight: ArrayLike | None = None,
         **fit_params: Any,
     ) -> Self:
-        classes, truth = classes_and_truth(y)
+        classes, truth = read_labels(y)
         by_row = _by_row(len(truth), groups=groups, time=time, sample_weight=sample_weight)
         if self.code_labels and "eval_set" in fit_params:
             code = pd.Index(classes, tupleize_cols=False).get_indexer
@@ -157,16 +152,8 @@ class Adapter(ClassifierMixin, BaseEstimator):
 
 
 def _by_row(n_rows: int, **columns: ArrayLike | None) -> ByRow:
-    by_row = {name: np.asarray(values) for name, values in columns.items() if values is not None}
-    for name, values in by_row.items():
-        if values.shape != (n_rows,):
-            cause = f"{name} has the shape {values.shape}."
-            remedy = f"Give one value for each of the {n_rows:,} rows."
-            raise InputError(Notice("by row", cause, remedy))
-        if pd.isna(values).any():
-            cause = f"{name} has missing values."
-            raise InputError(Notice("by row", cause, "Fill them, or leave those rows out."))
-    return by_row
+    present = {name: values for name, values in columns.items() if values is not None}
+    return {name: per_row(values, name, n_rows).to_numpy() for name, values in present.items()}
 
 
 def _is_frozen(model: BaseEstimator) -> bool:
@@ -274,7 +261,7 @@ def _latest_with_every_class(folds: Folds, y: np.ndarray) -> tuple[np.ndarray, n
 
 def _splitter(y: np.ndarray, by_row: ByRow) -> Splitter:
     groups = pd.factorize(by_row["groups"])[0] if "groups" in by_row else None
-    return Splitter(classes_and_truth(y)[1], groups, by_row.get("time"))
+    return Splitter(read_labels(y)[1], groups, by_row.get("time"))
 
 
 def _n_folds(cv: object) -> int:

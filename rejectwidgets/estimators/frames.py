@@ -14,6 +14,7 @@ from pandas.api import types
 from sklearn.compose import ColumnTransformer
 
 from rejectwidgets.core.labels import listed
+from rejectwidgets.data.frames import in_pandas
 from rejectwidgets.data.names import select_columns
 from rejectwidgets.data.values import text_of, to_days
 from rejectwidgets.estimators.nesting import innermost, library_of, nested, takes_text
@@ -34,12 +35,12 @@ def names_categories(estimator: Any) -> bool:
 def for_fitting(estimator: Any, X: Any) -> Any:
     """Return `X` as an unfitted estimator can read it, and tell a booster of its categories."""
     if _is_table(X) and takes_text(estimator):
-        return _texts(_as_frame(X))
+        return _texts(in_pandas(X))
     parts = list(nested(estimator))
     libraries = {library_of(part) for part in parts} - {None}
     if not libraries or not _is_table(X):
         return X
-    frame, reader = _as_frame(X), innermost(estimator)
+    frame, reader = in_pandas(X), innermost(estimator)
     if library := library_of(reader):
         frame = _with_categories(frame, reader, library)
     if any(isinstance(part, ColumnTransformer) for part in parts):  # it picks columns by name
@@ -71,8 +72,8 @@ def as_fitted(model: Any, X: Any) -> Any:
     if not _is_table(X) or not reads_tables(model):
         return X
     if takes_text(model):
-        return _texts(_as_frame(X))
-    frame, reader, names = _as_frame(X), innermost(model), _fitted_names(model)
+        return _texts(in_pandas(X))
+    frame, reader, names = in_pandas(X), innermost(model), _fitted_names(model)
     library = library_of(reader)
     if names is not None and list(frame.columns) != names:
         columns = fitted_columns(model, frame.columns) or ()
@@ -92,10 +93,6 @@ def reads_tables(model: Any) -> bool:
 
 def _is_table(X: Any) -> bool:
     return isinstance(X, pd.DataFrame) or (hasattr(X, "to_pandas") and hasattr(X, "columns"))
-
-
-def _as_frame(table: Any) -> pd.DataFrame:
-    return table if isinstance(table, pd.DataFrame) else table.to_pandas()
 
 
 def _texts(frame: pd.DataFrame) -> pd.Series:
@@ -152,8 +149,8 @@ def _with_categories(frame: pd.DataFrame, booster: Any, library: str) -> pd.Data
     places = [place for place, dtype in enumerate(frame.dtypes) if _is_category(dtype)]
     if library == "catboost":
         settings = booster.get_params()
-        given = [*settings.get("cat_features", ()), *settings.get("text_features", ())]
-        named = {name if isinstance(name, int) else frame.columns.get_loc(name) for name in given}
+        stated = [*settings.get("cat_features", ()), *settings.get("text_features", ())]
+        named = {name if isinstance(name, int) else frame.columns.get_loc(name) for name in stated}
         if unnamed := [place for place in places if place not in named]:
             booster.set_params(cat_features=(*settings.get("cat_features", ()), *unnamed))
         return _with_texts(frame, named.union(places))

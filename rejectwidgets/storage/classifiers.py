@@ -116,10 +116,8 @@ def _write_with_skops(model: object) -> Document:
             "rule for its probabilities with classifier=False."
         ) from error
     if unknown := sorted(set(types) - TRUSTED):
-        cause, remedy = (
-            "The file holds types that could run any code.",
-            "It will load only with {trusted}.",
-        )
+        cause = "The file holds types that could run any code."
+        remedy = "It will load only with {trusted}."
         warn(FileWarning(Notice("untrusted", cause, remedy, {"trusted": unknown})))
     return {
         "kind": "skops",

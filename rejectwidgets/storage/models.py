@@ -5,7 +5,6 @@ import os
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
-from io import BytesIO
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -143,11 +142,6 @@ def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
 def id_of(rule: DecisionRule) -> str:
     """Return the id that a rule's file would have."""
     return _document(rule)["id"]
-
-
-def from_bytes(content: bytes, *, trusted: Iterable[str] = ()) -> Any:
-    """Undo `to_bytes`."""
-    return load(BytesIO(content), trusted=trusted)
 
 
 def _document(model: Any, classifier: bool = True) -> Document:

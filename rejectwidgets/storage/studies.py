@@ -125,15 +125,12 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
 
 def _write_fitted(fitted: Fitted) -> Document:
     fitted = fitted.calibrated(None)  # calibration is quick, and is fitted again on reading
-    held_out = fitted.out_of_fold
+    out_of_fold = None
+    if (rows := fitted.out_of_fold) is not None:
+        out_of_fold = {"proba": rows.proba, "far": rows.far, "unknown": write_value(rows.unknown)}
     return {
         "rule": write_rule(fitted.rule),
-        "out_of_fold": held_out
-        and {
-            "proba": held_out.proba,
-            "far": held_out.far,
-            "unknown": write_value(held_out.unknown),
-        },
+        "out_of_fold": out_of_fold,
         "fold_thetas": [repr(float(theta)) for theta in fitted.fold_thetas],
     }
 

@@ -83,15 +83,13 @@ def _cross_validated(study: Study, folds: int) -> Study:
     """Return the same study under cross-validation, trained again if it was trained."""
     state, dataset = study.state, study.state.base.with_folds(folds)
     anew = replace(state, base=dataset)
-    if state.fitted is None:
+    if (fitted := state.fitted) is None:
         other = Study.from_state(anew)
-    elif state.fitted.estimator is None:
-        other = Study.from_state(
-            anew.with_fitted(Fitted(state.fitted.calibrated(None).rule, dataset))
-        )
+    elif fitted.estimator is None:
+        other = Study.from_state(anew.with_fitted(Fitted(fitted.calibrated(None).rule, dataset)))
     else:
-        trained_from = state.fitted.estimator
-        other = Study.from_state(replace(anew, estimator=trained_from).with_fitted(None)).train()
+        untrained = replace(anew, estimator=fitted.estimator).with_fitted(None)
+        other = Study.from_state(untrained).train()
     if state.threshold.kind in (Kind.MANUAL, Kind.GIVEN):
         other.theta = state.theta
     elif state.threshold.kind == Kind.CHOSEN and state.threshold.constraint is None:

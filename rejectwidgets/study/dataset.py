@@ -196,9 +196,8 @@ class Dataset:
     def shares(self) -> dict[Any, float]:
         """Return the class shares among the train rows or, where there are none, among all."""
         rows = self.positions("train" if self.trains else "all")
-        counts = np.bincount(self.truth[rows], self.about(rows)["sample_weight"])[
-            : len(self.classes)
-        ]
+        weights = self.about(rows)["sample_weight"]
+        counts = np.bincount(self.truth[rows], weights)[: len(self.classes)]
         return dict(zip(self.classes.tolist(), (counts / counts.sum()).tolist(), strict=False))
 
     def check_trainable(self) -> None:

@@ -208,12 +208,8 @@ def _moved_shares(dataset: Dataset) -> Iterator[str]:
     if dataset.folds:
         periods = [dataset.folds[0].train, *(fold.held_out for fold in dataset.folds)]
         parts = {f"period {k}": rows for k, rows in enumerate(periods)}
-    counts = np.array(
-        [
-            np.bincount(dataset.truth[rows], minlength=len(dataset.true_classes))
-            for rows in parts.values()
-        ]
-    )
+    truth, n_classes = dataset.truth, len(dataset.true_classes)
+    counts = np.array([np.bincount(truth[rows], minlength=n_classes) for rows in parts.values()])
     sizes = counts.sum(axis=1, keepdims=True)
     shares, overall = counts / sizes, counts.sum(axis=0) / counts.sum()
     # Each class against the rest: a χ² test over the parts, with Bonferroni's correction.

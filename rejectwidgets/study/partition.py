@@ -1,12 +1,12 @@
 """How a study divides its rows: into train, tuning and test, or into folds."""
 
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rejectwidgets.analysis.inputs import read_count
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Fold, Splitter
 
@@ -35,8 +35,8 @@ class Partition:
                 "Give only one of group=, time= and split=. To combine them, make a column of "
                 f"{listed(PARTS)} and name it as split=."
             )
-        if self.folds is not None and not (isinstance(self.folds, Integral) and self.folds > 1):
-            raise ValueError(f"folds is {self.folds!r}. Give a whole number from 2 up, such as 5.")
+        if self.folds is not None:
+            read_count(self.folds, "folds", least=2, example=5)
         if self.folds is not None and self.split is not None:
             raise ValueError("folds= takes the place of the one split. Leave out folds= or split=.")
 

@@ -61,8 +61,8 @@ def costs_of(model: Any) -> Costs:
     """Return a model's own costs, or the default ones."""
     if hasattr(last := final_step(model)[0], "costs"):
         return check_costs(last.costs)
-    given = (costs for costs in cost_settings(last).values() if costs is not None)
-    return check_costs(next(given, None))
+    inner = (costs for costs in cost_settings(last).values() if costs is not None)
+    return check_costs(next(inner, None))
 
 
 def cost_settings(estimator: Any) -> dict[str, Any]:

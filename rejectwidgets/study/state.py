@@ -10,7 +10,7 @@ import numpy as np
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
-from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
+from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold, bayes_threshold
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method
@@ -20,7 +20,7 @@ from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.run import Run
 from rejectwidgets.study.start import check_estimator
-from rejectwidgets.study.thresholds import bayes_threshold, chosen_on, cross_fitted, own_threshold
+from rejectwidgets.study.thresholds import chosen_on, cross_fitted, own_threshold
 
 NOT_TRAINED = "The study is not trained yet. Press Train, or call study.train()."
 
@@ -149,8 +149,8 @@ class State:
         if fitted is not None:
             fitted = fitted.calibrated(self.calibration)
             threshold = own_threshold(fitted.rule.model, self.policy, self.base.classes)
-        if fitted is not None and threshold.kind == Kind.LEARNED:
-            threshold = replace(threshold, fold_thetas=fitted.fold_thetas)
+            if threshold.kind == Kind.LEARNED:
+                threshold = replace(threshold, fold_thetas=fitted.fold_thetas)
         return replace(self, fitted=fitted, finished=finished, moved=moved).renewed(threshold)
 
     def with_prototype(self, index: int, position: np.ndarray) -> "State":

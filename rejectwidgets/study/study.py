@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.inputs import ARGUMENTS, read_scores, with_arguments
+from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.report import Report
@@ -212,7 +211,7 @@ class Study(ObservableState):
     @property
     def notes(self) -> tuple[str, ...]:
         """What was set aside, and why."""
-        return tuple(self.dataset.notes)
+        return self.dataset.notes
 
     @property
     def warnings(self) -> tuple[str, ...]:
@@ -264,18 +263,12 @@ class Study(ObservableState):
     def evaluate(self, part: str = "test", **options: Any) -> Report:
         """Report on a part's decisions.
 
-        Parameters
-        ----------
-        part : {"train", "tuning", "test", "all"}
-        **options
-            Further arguments of `rejectwidgets.evaluate`, such as ``positive`` or ``theta``.
-
-        Returns
-        -------
-        Report
+        The options are `theta`, `positive` and `confidence`, as in `rejectwidgets.evaluate`.
         """
-        decisions, options = self._overridden(part, options)
-        return Report(decisions, **options)
+        if "theta" not in options:
+            return Report(self.state.decisions(part), **options)
+        policy = replace(self.policy, threshold=read_threshold(options.pop("theta"), self.classes))
+        return Report(policy.apply(self.predictions(part)), **options)
 
     def periods(self) -> pd.DataFrame:
         """Report on each period of a rolling backtest, which `time` and `folds` make.
@@ -294,7 +287,7 @@ class Study(ObservableState):
         The constraints are those of `rejectwidgets.choose_threshold`: `max_reject_rate`,
         `max_risk`, `max_miss_rate`, `positive`, `confidence` and `per_class`.
         """
-        tuning, constraints = self._overridden("tuning", constraints)
+        tuning = self.state.decisions("tuning")
         return chosen_on(tuning, Constraint(**constraints), self.state.trained)
 
     def adopt_threshold(self, **constraints: Any) -> Threshold:
@@ -303,12 +296,6 @@ class Study(ObservableState):
         A capacity or guarantee stands until θ is set another way. After each change of the costs
         or the model it is worked out again, and while it can't be met, `warnings` says so.
         """
-        asked, constraints = self._overridden("tuning", constraints)
-        if not _alike(asked, self.state.decisions("tuning")):
-            raise ValueError(
-                "A θ for other priors, stakes, groups or weights than the study's would promise "
-                "nothing of the rule in use. Give them to Study itself, and then adopt it."
-            )
         self.change(self.state.with_constraint(Constraint(**constraints)), "the change of θ")
         return self.threshold
 
@@ -334,26 +321,6 @@ class Study(ObservableState):
             In the columns that the classifier reads.
         """
         self.change(self.state.with_prototype(index, position), "the move of a prototype")
-
-    def _overridden(self, part: str, options: dict[str, Any]) -> tuple[Decisions, dict[str, Any]]:
-        """Decide a part with the caller's options in place of the study's; return the rest."""
-        rest, policy = dict(options), self.policy
-        if (labels := rest.pop("labels", None)) is not None and list(labels) != list(self.classes):
-            raise ValueError(f"The study's classes are {listed(self.classes)}. Leave out labels=.")
-        if "theta" in rest:
-            policy = replace(policy, threshold=read_threshold(rest.pop("theta"), self.classes))
-        if "priors" in rest:
-            policy = replace(policy, priors=rest.pop("priors"))
-        about_rows = {name: rest.pop(name) for name in ARGUMENTS if name in rest}
-        if len(rest) == len(options):
-            return self.state.decisions(part), rest
-        return policy.apply(with_arguments(self.predictions(part), **about_rows)), rest
-
-
-def _alike(one: Decisions, other: Decisions) -> bool:
-    """Tell whether the same θ would be chosen on both."""
-    pairs = zip(*((d.doubt, d.weights, d.predictions.groups) for d in (one, other)), strict=True)
-    return all(np.array_equal(*pair) for pair in pairs)
 
 
 def check_study(study: Any) -> Study:

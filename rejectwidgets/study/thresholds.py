@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,8 +9,7 @@ from rejectwidgets.analysis.candidates import TooFewRowsError
 from rejectwidgets.analysis.choose import choose
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
-from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
-from rejectwidgets.core.costs import Costs
+from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold, bayes_threshold
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.nesting import final_step
@@ -19,10 +17,6 @@ from rejectwidgets.rule.model import Model
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.start import costs_of
-
-
-def bayes_threshold(costs: Costs, classes: Any) -> Threshold:
-    return Threshold(costs.bayes_theta(classes), Kind.BAYES)
 
 
 def own_threshold(model: Model, policy: Policy, classes: np.ndarray) -> Threshold:

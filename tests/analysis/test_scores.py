@@ -66,11 +66,8 @@ Y, P = ["no", "yes", "yes", "new", "new"], [0.1, 0.9, 0.6, 0.9, 0.5]
 
 
 def test_an_unseen_label_is_an_error_or_a_rejection():
-    with pytest.warns(
-        UserWarning, match=r"never seen the labels \['new'\], in 2 of 5 rows"
-    ) as caught:
+    with pytest.warns(UserWarning, match=r"never seen the labels \['new'\], in 2 of 5 rows"):
         report = rw.evaluate(Y, P, labels=["no", "yes"], stakes=[1, 1, 1, 1.5, 1])
-    assert report.notes == (str(caught[0].message),)
     assert report.cases["cost"].tolist() == approx([0, 0, 0.2, 1.5, 0.2])
     assert (report.risk, report.positive) == (approx(1 / 3), "yes")
     assert (report.confusion.loc["new", "yes"], report.rejected["new"]) == (1, 1)

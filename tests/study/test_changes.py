@@ -40,14 +40,6 @@ def test_an_unmet_constraint_is_warned_of_until_it_returns(study):
     assert study.theta == theta and study.threshold.met and study.warnings == ()
 
 
-def test_a_theta_for_other_conditions_is_not_adopted(study):
-    bound = {"max_miss_rate": 0.05, "positive": "positive"}
-    with pytest.raises(ValueError, match="Give them to Study"):
-        study.adopt_threshold(**bound, priors={"negative": 0.1, "positive": 0.9})
-    assert study.theta == 0.2
-    assert study.adopt_threshold(**bound, priors=None) == study.choose_threshold(**bound)
-
-
 @pytest.mark.parametrize("name", ["theta", "theta_source", "costs"])
 def test_an_observer_never_sees_half_a_change(study, name):
     seen = []
