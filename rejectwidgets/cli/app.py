@@ -43,17 +43,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--trust", action="append", default=[], metavar="TYPE", help="a type that FILE may load")
 
 
-def run(given: argparse.Namespace) -> None:
-    if given.file is not None:
-        _check(given.file.expanduser(), given.trust)
+def run(args: argparse.Namespace) -> None:
+    if args.file is not None:
+        _check(args.file.expanduser(), args.trust)
     with tempfile.TemporaryDirectory(prefix="rejectwidgets-") as private:
         # Voilà serves the files beside its notebook, so that has a folder to itself.
         notebook = Path(private, "rejectwidgets.ipynb")
-        nbformat.write(_notebook(given.file, given.trust), notebook)
+        nbformat.write(_notebook(args.file, args.trust), notebook)
         server = _Server(
             notebook_path=str(notebook),
             ip=_LOOPBACK,
-            port=given.port,
+            port=args.port,
             token=secrets.token_hex(24),
             tornado_settings=_SETTINGS,
             config_file_paths=[],  # they could lift those limits, and may be Python to run
@@ -64,7 +64,7 @@ def run(given: argparse.Namespace) -> None:
             ),
             log_level=logging.ERROR,
         )
-        server.opens_browser = not given.no_browser
+        server.opens_browser = not args.no_browser
         server.initialize([])
         server.start()
 

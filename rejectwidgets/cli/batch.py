@@ -28,40 +28,40 @@ def add_batch_options(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, metavar="N", help="of the audits (default: 0)")
 
 
-def check_batch_options(given: argparse.Namespace, deployment: Deployment | None) -> None:
-    named = [name for name in _FOR_A_DEPLOYMENT if getattr(given, name) is not None]
+def check_batch_options(args: argparse.Namespace, deployment: Deployment | None) -> None:
+    named = [name for name in _FOR_A_DEPLOYMENT if getattr(args, name) is not None]
     if deployment is None and named:
         raise ValueError(
             f"--{named[0]} is for a deployment, and MODEL is a saved model. Start one with "
             "`rejectwidgets deploy`, and give its file as MODEL."
         )
-    if deployment is None and given.output is None:
+    if deployment is None and args.output is None:
         raise ValueError("Say where to write the decisions, as in -o decided.csv.")
 
 
 def decide_batch(
-    given: argparse.Namespace,
+    args: argparse.Namespace,
     rule: DecisionRule,
     deployment: Deployment | None,
     cells: Chunk,
     rows: pd.DataFrame,
 ) -> pd.DataFrame:
     """Decide TABLE whole, and record it where there is a deployment: a `WholeBatch`."""
-    name = read_name(given.batch or given.table.stem)
-    check_strictly(rule.schema.departures(rule.schema.count(rows), len(rows)), given.strict)
+    name = read_name(args.batch or args.table.stem)
+    check_strictly(rule.schema.departures(rule.schema.count(rows), len(rows)), args.strict)
     with caught_warnings() as caught:
         warnings.simplefilter("ignore", DataWarning)  # the scorer tells of the columns
         if deployment is None:
-            decided = rule.decide(rows, capacity=given.capacity)
+            decided = rule.decide(rows, capacity=args.capacity)
         else:
-            batch = batch_of_cells(rule, cells, rows, given.id)
-            options = {"audit": given.audit or 0, "random_state": given.seed or 0}
-            decided = deployment.decide(batch, name, capacity=given.capacity, **options)
+            batch = batch_of_cells(rule, cells, rows, args.id)
+            options = {"audit": args.audit or 0, "random_state": args.seed or 0}
+            decided = deployment.decide(batch, name, capacity=args.capacity, **options)
     if deployment is not None:
         _tell_of_record(decided, name)
-        if decided.attrs["rule"] != rule.id and (given.reasons or given.with_rule):
+        if decided.attrs["rule"] != rule.id and (args.reasons or args.with_rule):
             raise ValueError("An earlier rule decided it. Leave out --reasons and --with-rule.")
-        if given.id is None:
+        if args.id is None:
             decided = decided.assign(case=decided.index)
     for line in caught:
         tell(line)

@@ -38,34 +38,34 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
 
 
-def run(given: argparse.Namespace) -> None:
-    model, table = given.model.expanduser(), given.table.expanduser()
-    deployment = Deployment(model, trusted=given.trust) if is_sqlite(model) else None
-    check_batch_options(given, deployment)
-    options, out, to_folder = reading_options(given), given.output, False
+def run(args: argparse.Namespace) -> None:
+    model, table = args.model.expanduser(), args.table.expanduser()
+    deployment = Deployment(model, trusted=args.trust) if is_sqlite(model) else None
+    check_batch_options(args, deployment)
+    options, out, to_folder = reading_options(args), args.output, False
     if out is not None:
         out = out.expanduser()
-        to_folder = _writes_a_folder(table, out, given.scheduler)
+        to_folder = _writes_a_folder(table, out, args.scheduler)
         _refuse_to_replace(out, model, table)
-    rule = load_rule(model, trusted=given.trust) if deployment is None else deployment.rule
+    rule = load_rule(model, trusted=args.trust) if deployment is None else deployment.rule
     whole = None
-    if deployment is not None or given.capacity is not None:
-        if to_folder or given.scheduler:
+    if deployment is not None or args.capacity is not None:
+        if to_folder or args.scheduler:
             raise ValueError("A batch is decided whole, here. Give -o a file, and no --scheduler.")
-        whole = partial(decide_batch, given, rule, deployment)
-    if given.reasons and (cause := why_unexplained(rule.predictor)):
+        whole = partial(decide_batch, args, rule, deployment)
+    if args.reasons and (cause := why_unexplained(rule.predictor)):
         tell(f"Warning: the reasons will name no columns. {cause}")
-    extras = [(reason_columns, given.reasons), (rule_columns, given.with_rule)]
-    scorer = Scorer(rule, given.prefix, [extra for extra, wanted in extras if wanted], whole)
+    extras = [(reason_columns, args.reasons), (rule_columns, args.with_rule)]
+    scorer = Scorer(rule, args.prefix, [extra for extra, wanted in extras if wanted], whole)
     before = signal.signal(signal.SIGTERM, signal.default_int_handler)  # so the draft is removed
     try:
         if to_folder:
             notes = score_folder(
-                scorer, table, out, options, scheduler=given.scheduler, strict=given.strict
+                scorer, table, out, options, scheduler=args.scheduler, strict=args.strict
             )
         else:
             notes = score_file(
-                scorer, table, out, options, verbatim=given.verbatim, strict=given.strict
+                scorer, table, out, options, verbatim=args.verbatim, strict=args.strict
             )
     finally:
         signal.signal(signal.SIGTERM, before)

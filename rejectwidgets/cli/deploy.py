@@ -20,18 +20,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--take-back", action="store_true", help="return to the rule before the one in use")
 
 
-def run(given: argparse.Namespace) -> None:
-    if given.take_back == (given.model is not None) or (given.take_back and given.max_risk):
+def run(args: argparse.Namespace) -> None:
+    if args.take_back == (args.model is not None) or (args.take_back and args.max_risk):
         raise ValueError("Give either MODEL, with any --max-risk, or --take-back.")
-    if given.take_back:
-        deployment = open_deployment(given)
+    if args.take_back:
+        deployment = open_deployment(args)
         deployment.take_back()
-    elif given.deployment.expanduser().exists():
-        deployment = open_deployment(given)
-        deployment.adopt(load_rule(given.model, trusted=given.trust), max_risk=given.max_risk)
+    elif args.deployment.expanduser().exists():
+        deployment = open_deployment(args)
+        deployment.adopt(load_rule(args.model, trusted=args.trust), max_risk=args.max_risk)
     else:
-        rule = load_rule(given.model, trusted=given.trust)
-        deployment = Deployment(
-            given.deployment, rule, max_risk=given.max_risk, trusted=given.trust
-        )
-    tell(f"Rule {deployment.rule.id} is in use in {given.deployment}.")
+        rule = load_rule(args.model, trusted=args.trust)
+        deployment = Deployment(args.deployment, rule, max_risk=args.max_risk, trusted=args.trust)
+    tell(f"Rule {deployment.rule.id} is in use in {args.deployment}.")

@@ -12,5 +12,5 @@ def add_deployment(parser: argparse.ArgumentParser) -> None:
     add("--trust", action="append", default=[], metavar="TYPE", help="let a rule hold this type")
 
 
-def open_deployment(given: argparse.Namespace) -> Deployment:
-    return Deployment(given.deployment, trusted=given.trust)
+def open_deployment(args: argparse.Namespace) -> Deployment:
+    return Deployment(args.deployment, trusted=args.trust)

@@ -16,10 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--blind", action="store_true", help="leave out what the model says")
 
 
-def run(given: argparse.Namespace) -> None:
+def run(args: argparse.Namespace) -> None:
     with caught_warnings() as caught:
-        count = open_deployment(given).write_queue(
-            given.output, limit=given.limit, blind=given.blind
-        )
-    for note in (*caught, f"Wrote {given.output}: {count:,} cases."):
+        count = open_deployment(args).write_queue(args.output, limit=args.limit, blind=args.blind)
+    for note in (*caught, f"Wrote {args.output}: {count:,} cases."):
         tell(note)

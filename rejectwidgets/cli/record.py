@@ -19,10 +19,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_reading_options(parser)
 
 
-def run(given: argparse.Namespace) -> None:
-    deployment, notes = open_deployment(given), Notes()
-    sheet = read_sheet(given.table, reading_options(given), notes)
-    receipt = deployment.record(sheet, reviewer=given.reviewer)
+def run(args: argparse.Namespace) -> None:
+    deployment, notes = open_deployment(args), Notes()
+    sheet = read_sheet(args.table, reading_options(args), notes)
+    receipt = deployment.record(sheet, reviewer=args.reviewer)
     for note in notes.all:
         tell(note)
     tell(

@@ -17,8 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_deployment(parser)
 
 
-def run(given: argparse.Namespace) -> int:
-    deployment = open_deployment(given)
+def run(args: argparse.Namespace) -> int:
+    deployment = open_deployment(args)
     summary, alarms = deployment.summary(), deployment.alarms()
     print(
         f"Rule {deployment.rule.id}. Batches: {len(summary):,}; cases: "

@@ -1,5 +1,6 @@
 """A batch as it is kept: every column on the cases' ids, and the rule's as the rule reads them."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from rejectwidgets.deployment.cases import digest
 from rejectwidgets.rule.decision_rule import DecisionRule
 
 
-def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Any) -> pd.DataFrame:
+def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Hashable) -> pd.DataFrame:
     """Read an array, or any library's table."""
     if is_dask(rows):
         raise TypeError("A batch is recorded whole. Call .compute() on the Dask DataFrame first.")
@@ -28,7 +29,7 @@ def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Any) -> pd.DataFram
     return _joined(rows, rule.schema.read(rows), places, id_column)
 
 
-def batch_of_file(rule: DecisionRule, path: Any, id_column: Any) -> pd.DataFrame:
+def batch_of_file(rule: DecisionRule, path: Any, id_column: Hashable) -> pd.DataFrame:
     from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
 
     with in_read_table(), open_table(path, Options(), Notes()) as table:
@@ -39,7 +40,7 @@ def batch_of_file(rule: DecisionRule, path: Any, id_column: Any) -> pd.DataFrame
 
 
 def batch_of_cells(
-    rule: DecisionRule, cells: Chunk, typed: pd.DataFrame, id_column: Any
+    rule: DecisionRule, cells: Chunk, typed: pd.DataFrame, id_column: Hashable
 ) -> pd.DataFrame:
     """The columns of a file that the rule doesn't use stay as they were written."""
     rows = _joined(frame_of_cells(cells), typed, rule.schema.places_in(cells), id_column)
@@ -60,7 +61,7 @@ def frame_of_cells(cells: Chunk) -> pd.DataFrame:
 
 
 def _joined(
-    rows: pd.DataFrame, typed: pd.DataFrame, chosen: list[int], id_column: Any
+    rows: pd.DataFrame, typed: pd.DataFrame, chosen: list[int], id_column: Hashable
 ) -> pd.DataFrame:
     columns = list(rows.items())
     for place, named in zip(chosen, typed.items(), strict=True):

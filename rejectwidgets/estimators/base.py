@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.decide import decide
 from rejectwidgets.analysis.inputs import index_of
-from rejectwidgets.core.costs import check_costs
+from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import sort_labels
 from rejectwidgets.core.rule import incurred
 from rejectwidgets.estimators.frames import as_fitted
@@ -18,7 +20,7 @@ class DecidesMixin:
     """Gives `predict` and `decide` to a classifier that has probabilities, costs and θ."""
 
     classes_: np.ndarray
-    costs: Any
+    costs: Costs | None
     theta_: float
     predict_proba: Any
 
@@ -37,7 +39,7 @@ class DecidesMixin:
         return decide(proba, self.costs, theta=self.theta_, far=far_rows(self, X))
 
 
-def far_rows(classifier: Any, X: Any) -> np.ndarray | None:
+def far_rows(classifier: BaseEstimator, X: Any) -> np.ndarray | None:
     """Mark the rows that a classifier, or one inside it, rejects as far from its data."""
     if not _rejects_far_rows(classifier):
         return None
@@ -46,7 +48,7 @@ def far_rows(classifier: Any, X: Any) -> np.ndarray | None:
     return classifier.is_far(X) if inner is None else far_rows(inner, X)
 
 
-def _rejects_far_rows(classifier: Any) -> bool:
+def _rejects_far_rows(classifier: BaseEstimator) -> bool:
     last, _ = final_step(classifier)
     inner = wrapped(last)
     if inner is not None:
@@ -54,7 +56,7 @@ def _rejects_far_rows(classifier: Any) -> bool:
     return getattr(last, "outlier_rate", None) is not None
 
 
-def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
+def cost_scorer(estimator: BaseEstimator, X: Any, y: ArrayLike) -> float:
     """Score a model by minus its cost per case, rejections included.
 
     Pass it as ``scoring=`` to scikit-learn's model selection.
@@ -78,9 +80,9 @@ def cost_scorer(estimator: Any, X: Any, y: Any) -> float:
             "Study(rows, target, model=rule).evaluate('all')."
         )
     decisions = model.decide(X)
-    y = pd.Index(y, tupleize_cols=False)
+    labels = pd.Index(y, tupleize_cols=False)
     # A fold can hold a rare class that the model never saw.
-    classes = pd.Index(sort_labels({*model.classes_, *y.unique()}), tupleize_cols=False)
-    truth, label = classes.get_indexer(y), classes.get_indexer(decisions["label"])
+    classes = pd.Index(sort_labels({*model.classes_, *labels.unique()}), tupleize_cols=False)
+    truth, label = classes.get_indexer(labels), classes.get_indexer(decisions["label"])
     table = check_costs(model.costs).table(classes)
     return -float(incurred(truth, label, decisions["rejected"].to_numpy(), table).mean())

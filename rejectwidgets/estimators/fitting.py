@@ -35,13 +35,13 @@ ByRow = dict[str, np.ndarray]  # those of groups, time and sample_weight that we
 def fit_classifier(
     estimator: BaseEstimator,
     X: Any,
-    y: Any,
+    y: ArrayLike,
     *,
     groups: ArrayLike | None = None,
     time: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     **fit_params: Any,
-) -> Any:
+) -> BaseEstimator:
     """Return a fitted copy of a classifier. Give it new rows through `frames.as_fitted`.
 
     Groups, times and weights go to whatever takes them at the end of a pipeline or a search, and
@@ -57,7 +57,7 @@ def fit_classifier(
     return _fit(model, X, classes[truth], by_row, fit_params)
 
 
-def unfitted_copy(estimator: BaseEstimator) -> Any:
+def unfitted_copy(estimator: BaseEstimator) -> BaseEstimator:
     """scikit-learn's `clone`, but for CatBoost, which fails it if a setting is a list or a dict."""
     if library_of(estimator) == "catboost":
         return type(estimator)(**estimator.get_params())
@@ -104,7 +104,7 @@ class Adapter(ClassifierMixin, BaseEstimator):
     def fit(
         self,
         X: Any,
-        y: Any,
+        y: np.ndarray,
         *,
         groups: ArrayLike | None = None,
         time: ArrayLike | None = None,
@@ -173,7 +173,7 @@ def _refuses(model: BaseEstimator, classes: np.ndarray) -> bool:
 
 def _fit(
     model: BaseEstimator, X: Any, y: np.ndarray, by_row: ByRow, fit_params: dict[str, Any]
-) -> Any:
+) -> BaseEstimator:
     own_cvs = [(part, part.cv) for part in nested(model) if "cv" in vars(part)]
     if requested := _requested(model, [*by_row, *fit_params]):
         _arguments(model, y, {name: by_row[name] for name in by_row.keys() - {"sample_weight"}})

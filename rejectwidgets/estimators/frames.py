@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from pandas.api import types
+from sklearn.base import BaseEstimator
 from sklearn.compose import ColumnTransformer
 
 from rejectwidgets.core.labels import listed
@@ -23,7 +24,7 @@ _REFUSED_IN_NAMES = {"lightgbm": '[]{}",:\n\r\t', "xgboost": "[]<"}
 _NAMES_CATEGORIES = ("cat_features", "categorical_feature", "categorical_features")
 
 
-def names_categories(estimator: Any) -> bool:
+def names_categories(estimator: BaseEstimator) -> bool:
     """Tell whether a model's settings name category columns, so that it wants them raw."""
     settings = estimator.get_params(deep=True).items()
     return any(
@@ -32,7 +33,7 @@ def names_categories(estimator: Any) -> bool:
     )
 
 
-def for_fitting(estimator: Any, X: Any) -> Any:
+def for_fitting(estimator: BaseEstimator, X: Any) -> Any:
     """Return `X` as an unfitted estimator can read it, and tell a booster of its categories."""
     if _is_table(X) and takes_text(estimator):
         return _texts(in_pandas(X))
@@ -67,7 +68,7 @@ def fitted_columns(model: Any, available: Iterable[Any]) -> tuple[Any, ...] | No
     return tuple(exact.get(name, respelt.get(name, name)) for name in names)
 
 
-def as_fitted(model: Any, X: Any) -> Any:
+def as_fitted(model: BaseEstimator, X: Any) -> Any:
     """Return `X` as a fitted model reads it, with a table's columns matched by name."""
     if not _is_table(X) or not reads_tables(model):
         return X
@@ -83,7 +84,7 @@ def as_fitted(model: Any, X: Any) -> Any:
     return frame if library is None else _with_fitted_categories(frame, reader, library)
 
 
-def reads_tables(model: Any) -> bool:
+def reads_tables(model: BaseEstimator) -> bool:
     """Tell whether a fitted model takes a DataFrame without a warning about its names."""
     reader = innermost(model)
     return (
@@ -91,7 +92,7 @@ def reads_tables(model: Any) -> bool:
     )
 
 
-def _is_table(X: Any) -> bool:
+def _is_table(X: object) -> bool:
     return isinstance(X, pd.DataFrame) or (hasattr(X, "to_pandas") and hasattr(X, "columns"))
 
 
@@ -104,7 +105,7 @@ def _texts(frame: pd.DataFrame) -> pd.Series:
     return frame.iloc[:, 0].astype("string").fillna("")
 
 
-def _fitted_names(model: Any) -> list[str] | None:
+def _fitted_names(model: BaseEstimator) -> list[str] | None:
     reader = innermost(model)
     is_catboost = library_of(reader) == "catboost"
     names = getattr(reader, "feature_names_" if is_catboost else "feature_names_in_", None)
@@ -121,7 +122,7 @@ def _escaped(name: Any, refused: str) -> Any:
     return re.sub(f"[{re.escape(refused)}]", lambda found: f"%{ord(found[0]):02X}", name)
 
 
-def _spellings(column: Any) -> set[str]:
+def _spellings(column: object) -> set[str]:
     """The names under which a column may have been fitted."""
     lightgbm, xgboost = _REFUSED_IN_NAMES.values()
     spellings = {
@@ -132,7 +133,7 @@ def _spellings(column: Any) -> set[str]:
     return spellings | {spelling.replace(" ", "_") for spelling in spellings}
 
 
-def _is_category(dtype: Any) -> bool:
+def _is_category(dtype: object) -> bool:
     return not (types.is_numeric_dtype(dtype) or types.is_datetime64_any_dtype(dtype))
 
 
@@ -144,7 +145,7 @@ def _with_days(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
-def _with_categories(frame: pd.DataFrame, booster: Any, library: str) -> pd.DataFrame:
+def _with_categories(frame: pd.DataFrame, booster: BaseEstimator, library: str) -> pd.DataFrame:
     frame = _with_days(frame)
     places = [place for place, dtype in enumerate(frame.dtypes) if _is_category(dtype)]
     if library == "catboost":

@@ -66,7 +66,7 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
     return {name: make_pipeline(StandardScaler(), *rest) for name, rest in steps.items()}
 
 
-def offered_classifiers(random_state: int | None = None) -> dict[str, Any]:
+def offered_classifiers(random_state: int | None = None) -> dict[str, BaseEstimator]:
     """Return what the model picker offers: the classical classifiers, and two of trees."""
     return {
         **lecture_classifiers(random_state),

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from rejectwidgets.analysis.policy import Policy
@@ -42,7 +43,7 @@ Source = str | os.PathLike[str] | BinaryIO
 _LIBRARIES = ("numpy", "pandas", "rejectwidgets", "scikit-learn", "scipy")
 
 
-def save(model: Any, path: str | os.PathLike[str], *, classifier: bool = True) -> None:
+def save(model: object, path: str | os.PathLike[str], *, classifier: bool = True) -> None:
     """Write a model or a study to one file, whole or not at all. No pickle is used.
 
     Parameters
@@ -123,7 +124,7 @@ def is_saved(path: Source) -> bool:
         return archive.is_ours(file)
 
 
-def to_bytes(model: Any, *, classifier: bool = True) -> bytes:
+def to_bytes(model: object, *, classifier: bool = True) -> bytes:
     """Return the file that `save` writes."""
     if not isinstance(model, Study):
         document = _document(model, classifier)
@@ -144,7 +145,7 @@ def id_of(rule: DecisionRule) -> str:
     return _document(rule)["id"]
 
 
-def _document(model: Any, classifier: bool = True) -> Document:
+def _document(model: object, classifier: bool = True) -> Document:
     rule = model if isinstance(model, DecisionRule) else _rule_of(model)
     saved_rule, fitted = rules.write_rule(rule), rule.classifier if classifier else None
     unchanged = fitted is rule.classifier
@@ -190,7 +191,7 @@ def _unpacked(path: Source) -> Document:
         return old.upgraded(archive.unpack(file), file)
 
 
-def _rule_of(model: Any) -> DecisionRule:
+def _rule_of(model: BaseEstimator) -> DecisionRule:
     """Return the rule that decides as a fitted classifier of ours does."""
     last, _ = final_step(model)
     if not isinstance(last, DecidesMixin):
@@ -223,7 +224,7 @@ def _read_classifier(document: Document, trusted: list[str]) -> Any:
         ) from error.__cause__
 
 
-def _read_rule(document: Document, classifier: Any) -> DecisionRule:
+def _read_rule(document: Document, classifier: BaseEstimator | None) -> DecisionRule:
     """Without its classifier, a file's rule is for that classifier's probabilities."""
     if document.get("holds") == "study" and document.get("rule") is None:
         cause = "The file holds a study that is not trained yet, so it has no rule."

@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import asdict, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import label_array
@@ -28,7 +28,7 @@ def write_study(study: Study) -> Document:
     state, fitted, baseline = study.state, study.fitted, study.state.baseline
     models = [state.classifier]  # the file holds the first already
 
-    def place(model: Any) -> int | None:
+    def place(model: object) -> int | None:
         """List each model once, so that what was one object is one object again."""
         if model is not None and not any(model is known for known in models):
             models.append(model)
@@ -53,7 +53,10 @@ def write_study(study: Study) -> Document:
 
 
 def read_study(
-    document: Document, classifier: Any, trusted: Collection[str], origin: str | None
+    document: Document,
+    classifier: BaseEstimator | None,
+    trusted: Collection[str],
+    origin: str | None,
 ) -> Study:
     """`origin` is Python source for the study's table, where the file has a path."""
     with as_damage():
@@ -135,7 +138,7 @@ def _write_fitted(fitted: Fitted) -> Document:
     }
 
 
-def _read_fitted(saved: Document, classifier: Any, dataset: Dataset) -> Fitted:
+def _read_fitted(saved: Document, classifier: BaseEstimator | None, dataset: Dataset) -> Fitted:
     rule, out_of_fold = read_rule(saved["rule"], classifier), None
     if (held_out := saved["out_of_fold"]) is not None:
         predictions = Predictions(

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 from tqdm import tqdm
 
 from rejectwidgets.analysis.decisions import Decisions
@@ -256,7 +257,7 @@ def _of_probabilities(state: State, name: str, proba: Any) -> Fitted:
     return Fitted(rule, dataset)
 
 
-def _of_fitted(state: State, name: str, model: Any) -> Fitted:
+def _of_fitted(state: State, name: str, model: BaseEstimator) -> Fitted:
     _check_classes(state, name, model.classes_)
     policy = state.policy
     if isinstance(model, DecisionRule):
@@ -266,7 +267,7 @@ def _of_fitted(state: State, name: str, model: Any) -> Fitted:
     return fitted
 
 
-def _check_classes(state: State, name: str, classes: Any) -> None:
+def _check_classes(state: State, name: str, classes: np.ndarray) -> None:
     if set(classes) != set(state.base.classes):
         raise ValueError(
             f"{name!r} is for the classes {listed(classes)}, but the study's are "

@@ -38,7 +38,7 @@ class Dataset:
     parts: Parts
     folds: list[Fold]  # empty without cross-validation
     unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)  # set aside, for want of a class
-    sample_weight: Any = None  # the name of a column
+    sample_weight: Hashable = None  # the name of a column
     source: Any = None  # the table or path as it was given; None for scores
     origin: str | None = None  # Python source that gives that table, if it is known
 
@@ -77,7 +77,9 @@ class Dataset:
         parts, folds = partition.divide(self.frame, self.splitter, trains=self.trains)
         return replace(self, partition=partition, parts=parts, folds=folds)
 
-    def with_columns(self, columns: Iterable[Any] | None, needed: Sequence[Any] = ()) -> "Dataset":
+    def with_columns(
+        self, columns: Iterable[Hashable] | None, needed: Sequence[Hashable] = ()
+    ) -> "Dataset":
         """Settle the columns to learn from: the user's, or those that look like features.
 
         The `needed` ones count as features, whatever they look like.
@@ -135,7 +137,7 @@ class Dataset:
         return asdict(self.partition) | {"sample_weight": self.sample_weight}
 
     @property
-    def candidates(self) -> tuple[Any, ...]:
+    def candidates(self) -> tuple[Hashable, ...]:
         """The columns other than the target and those that divide or weigh the rows."""
         taken = [self.target, self.sample_weight, *self.partition.columns]
         return tuple(name for name in self.frame.columns if name not in taken)
@@ -161,7 +163,7 @@ class Dataset:
         return columns.inputs(columns.read(self.frame))
 
     def encoding(
-        self, rows: np.ndarray, names: Sequence[Any], *, keep_nan: bool = False
+        self, rows: np.ndarray, names: Sequence[Hashable], *, keep_nan: bool = False
     ) -> tuple[Columns, pd.DataFrame]:
         """Fit columns on some rows alone, and return them with those rows, cross-fitted."""
         target = Target.of(

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
@@ -19,7 +20,7 @@ class Fitted:
 
     rule: DecisionRule  # with the policy that it was made under; the state has the one in force
     dataset: Dataset
-    estimator: Any = None  # what it was trained from; None where it came fitted
+    estimator: BaseEstimator | None = None  # what it was trained from; None where it came fitted
     prepared: "Fitted | None" = None  # one with the same columns, whose `rows` and `inputs` serve
     # Under cross-validation: the tuning rows' predictions, and the θ that each fold learned.
     out_of_fold: Predictions | None = None

@@ -1,5 +1,6 @@
 """The columns by which a study's rows are put into groups, to see who bears the decisions."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
@@ -8,7 +9,7 @@ from rejectwidgets.analysis.groups import MOST_GROUPS
 from rejectwidgets.core.labels import listed
 from rejectwidgets.study.dataset import Dataset
 
-Grouping = tuple[Any, ...]  # one column, or two that are crossed
+Grouping = tuple[Hashable, ...]  # one column, or two that are crossed
 
 
 def read_grouping(dataset: Dataset, by: Any) -> Grouping:

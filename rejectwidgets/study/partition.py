@@ -1,7 +1,7 @@
 """How a study divides its rows: into train, tuning and test, or into folds."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,9 +23,9 @@ Parts = dict[str, np.ndarray]  # the positions of each part's rows, in the table
 class Partition:
     """The arguments of `Study` that divide its rows."""
 
-    group: Any = None
-    time: Any = None
-    split: Any = None
+    group: Hashable = None
+    time: Hashable = None
+    split: Hashable = None
     folds: int | None = None
     random_state: int | None = 0
 
@@ -41,7 +41,7 @@ class Partition:
             raise ValueError("folds= takes the place of the one split. Leave out folds= or split=.")
 
     @property
-    def columns(self) -> list[Any]:
+    def columns(self) -> list[Hashable]:
         """The columns that it names."""
         return [name for name in (self.group, self.time, self.split) if name is not None]
 
@@ -92,7 +92,7 @@ class Partition:
         return {"train": train, "tuning": tuning, "test": test}, folds
 
 
-def full_column(frame: pd.DataFrame, name: Any, argument: str) -> pd.Series:
+def full_column(frame: pd.DataFrame, name: Hashable, argument: str) -> pd.Series:
     """Return the column that an argument names, which must have no gaps."""
     if not pd.api.types.is_hashable(name):
         raise TypeError(f"A study's {argument}= names a column. Use one of {listed(frame)}.")

@@ -50,7 +50,13 @@ class Run:
     A `warm` classifier is trained on instead.
     """
 
-    def __init__(self, estimator: Any, dataset: Dataset, policy: Policy, warm: Any = None) -> None:
+    def __init__(
+        self,
+        estimator: BaseEstimator,
+        dataset: Dataset,
+        policy: Policy,
+        warm: BaseEstimator | None = None,
+    ) -> None:
         dataset.check_trainable()
         self._estimator, self._dataset, self._policy, self._warm = estimator, dataset, policy, warm
         self._steps = self._train()
@@ -128,7 +134,9 @@ class Run:
             yield unfitted.with_model(classifier=step.classifier), progress
 
 
-def _fit_steps(model: Any, X: Any, y: np.ndarray, about: dict[str, Any]) -> Iterator[Progress]:
+def _fit_steps(
+    model: BaseEstimator, X: Any, y: np.ndarray, about: dict[str, Any]
+) -> Iterator[Progress]:
     about = {name: values for name, values in about.items() if values is not None}
     if not hasattr(model, "fit_steps"):
         yield Progress("fitted", 1.0, fit_classifier(model, X, y, **about))
@@ -137,7 +145,7 @@ def _fit_steps(model: Any, X: Any, y: np.ndarray, about: dict[str, Any]) -> Iter
         yield Progress(step.stage, step.progress, step.model)
 
 
-def _prepared(estimator: Any, costs: Costs) -> Any:
+def _prepared(estimator: BaseEstimator, costs: Costs) -> BaseEstimator:
     """Copy an estimator, give it the study's costs, and see that it has probabilities."""
     estimator = unfitted_copy(estimator)
     estimator.set_params(**dict.fromkeys(cost_settings(estimator), costs))

@@ -1,9 +1,11 @@
 """Make a dataset of a table, or of labels and scores."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rejectwidgets.analysis.inputs import MOST_UNSEEN, index_of, with_truth
 from rejectwidgets.analysis.predictions import Predictions
@@ -15,7 +17,11 @@ from rejectwidgets.study.partition import Partition
 
 
 def dataset_of_table(
-    data: Any, target: Any, known_classes: Any, partition: Partition, sample_weight: Any
+    data: object,
+    target: Hashable,
+    known_classes: np.ndarray | None,
+    partition: Partition,
+    sample_weight: Hashable,
 ) -> Dataset:
     """Take the rows of a table; `known_classes` are those of a fitted model, if there is one."""
     frame = as_frame(data)
@@ -55,13 +61,13 @@ def dataset_of_table(
 
 
 def dataset_of_scores(
-    y: Any,
+    y: ArrayLike,
     proba: Any,
     scores: Predictions,
-    labels: tuple[Any, ...],
+    labels: tuple[Hashable, ...],
     extra: pd.DataFrame | None,
     partition: Partition,
-    sample_weight: Any,
+    sample_weight: Hashable,
 ) -> Dataset:
     """Take labels and checked probabilities, with further columns about the same cases."""
     labelled, extra, n_rows = with_truth(scores, y), in_pandas(extra), len(scores)

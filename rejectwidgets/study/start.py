@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from pandas.api.types import is_list_like
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.compose import ColumnTransformer
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
@@ -32,7 +32,7 @@ from rejectwidgets.rule.model import Classifier, Model
 from rejectwidgets.study.dataset import Dataset
 
 
-def check_estimator(model: Any) -> None:
+def check_estimator(model: BaseEstimator) -> None:
     if isinstance(model, type) or not (hasattr(model, "fit") and hasattr(model, "get_params")):
         raise TypeError(
             f"The model is {model!r}. Give a scikit-learn classifier, such as RejectClassifier(); "
@@ -40,7 +40,7 @@ def check_estimator(model: Any) -> None:
         )
 
 
-def is_fitted(model: Any) -> bool:
+def is_fitted(model: BaseEstimator) -> bool:
     if isinstance(model, DecisionRule):
         return True
     check_estimator(model)
@@ -57,7 +57,7 @@ def is_fitted(model: Any) -> bool:
     return True
 
 
-def costs_of(model: Any) -> Costs:
+def costs_of(model: BaseEstimator) -> Costs:
     """Return a model's own costs, or the default ones."""
     if hasattr(last := final_step(model)[0], "costs"):
         return check_costs(last.costs)
@@ -65,13 +65,13 @@ def costs_of(model: Any) -> Costs:
     return check_costs(next(inner, None))
 
 
-def cost_settings(estimator: Any) -> dict[str, Any]:
+def cost_settings(estimator: BaseEstimator) -> dict[str, Any]:
     """Return every setting of costs in an estimator, such as those inside a search."""
     settings = estimator.get_params(deep=True).items()
     return {key: value for key, value in settings if key.split("__")[-1] == "costs"}
 
 
-def frozen_as_fitted(model: Any) -> Any:
+def frozen_as_fitted(model: BaseEstimator) -> BaseEstimator:
     """A ChowClassifier has nothing to learn of a frozen model that it needn't calibrate."""
     frozen = isinstance(model, ChowClassifier) and isinstance(model.estimator, FrozenEstimator)
     if not frozen or model.calibration or not hasattr(model.estimator, "predict_proba"):
@@ -79,7 +79,9 @@ def frozen_as_fitted(model: Any) -> Any:
     return clone(model).fit(None, np.repeat(model.estimator.classes_, 3))
 
 
-def with_columns_for(model: Any, dataset: Dataset, columns: Any, *, fitted: bool) -> Dataset:
+def with_columns_for(
+    model: BaseEstimator, dataset: Dataset, columns: Any, *, fitted: bool
+) -> Dataset:
     """Settle the columns. Without the user's choice, none that the model asks for is set aside."""
     if columns is not None or fitted:
         return dataset.with_columns(dataset.candidates if columns is None else columns)
@@ -126,7 +128,7 @@ def first_policy(
     return replace(policy, threshold=Threshold(bayes, Kind.BAYES, unmet=unmet))
 
 
-def rule_of_fitted(dataset: Dataset, fitted: Any, policy: Policy) -> DecisionRule:
+def rule_of_fitted(dataset: Dataset, fitted: BaseEstimator, policy: Policy) -> DecisionRule:
     """Make the rule of a fitted classifier, or give a rule what it lacks to be studied.
 
     Where its own train rows are not known, the study's rows stand in for them.

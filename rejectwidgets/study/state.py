@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, read_threshold
@@ -31,7 +32,7 @@ class State:
 
     base: Dataset  # as it is divided without calibration
     policy: Policy
-    estimator: Any = None
+    estimator: BaseEstimator | None = None
     calibration: str | None = None
     fitted: Fitted | None = None
     finished: bool = False  # whether `fitted` is the end of a run
@@ -97,14 +98,14 @@ class State:
             warm = copy(self.classifier).set_params(warm_start=True, costs=self.costs)
         return Run(self.estimator, self.base, self.policy, warm)
 
-    def with_costs(self, costs: Any) -> "State":
+    def with_costs(self, costs: object) -> "State":
         costs = check_costs(costs)
         if costs == self.costs:
             return self
         state = replace(self, policy=replace(self.policy, costs=costs))
         return state.renewed(bayes_threshold(costs, self.base.classes))
 
-    def with_theta(self, theta: Any) -> "State":
+    def with_theta(self, theta: object) -> "State":
         """Set θ by hand, which ends a constraint; None stands for the Bayes value."""
         classes = self.base.classes
         bayes, asked = bayes_threshold(self.costs, classes), read_threshold(theta, classes)
@@ -127,14 +128,14 @@ class State:
         asked = replace(bayes, constraint=constraint if constraint.has_limit else None)
         return self._with(asked).renewed(bayes)
 
-    def with_estimator(self, estimator: Any) -> "State":
+    def with_estimator(self, estimator: BaseEstimator) -> "State":
         if estimator is self.estimator:
             return self
         self.base.check_trainable()
         check_estimator(estimator)
         return replace(self, estimator=unfitted_copy(estimator))
 
-    def with_calibration(self, method: Any) -> "State":
+    def with_calibration(self, method: str | None) -> "State":
         if check_method(method) == self.calibration:
             return self
         state = replace(self, calibration=method)
@@ -153,7 +154,7 @@ class State:
                 threshold = replace(threshold, fold_thetas=fitted.fold_thetas)
         return replace(self, fitted=fitted, finished=finished, moved=moved).renewed(threshold)
 
-    def with_prototype(self, index: int, position: np.ndarray) -> "State":
+    def with_prototype(self, index: int, position: ArrayLike) -> "State":
         if self.dataset.folds and self.dataset.trains:
             raise ValueError(
                 "Under cross-validation the figures come from the folds' models, so moving a "

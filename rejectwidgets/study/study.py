@@ -1,11 +1,13 @@
 """The one observable state that the widgets share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.policy import Policy, read_threshold
@@ -98,20 +100,20 @@ class Study(ObservableState):
 
     def __init__(
         self,
-        data: Any,
-        target: Any,
+        data: object,
+        target: Hashable,
         *,
         costs: Costs | None = None,
-        model: Any = None,
-        columns: Iterable[Any] | None = None,
-        stakes: Any = None,
+        model: BaseEstimator | None = None,
+        columns: Iterable[Hashable] | None = None,
+        stakes: Hashable | Mapping[Any, Hashable] = None,
         priors: Mapping[Any, float] | None = None,
         sample_priors: Mapping[Any, float] | None = None,
-        group: Any = None,
-        time: Any = None,
-        split: Any = None,
+        group: Hashable = None,
+        time: Hashable = None,
+        split: Hashable = None,
         folds: int | None = None,
-        sample_weight: Any = None,
+        sample_weight: Hashable = None,
         baseline: DecisionRule | None = None,
         random_state: int | None = 0,
     ) -> None:
@@ -140,20 +142,20 @@ class Study(ObservableState):
     @classmethod
     def from_scores(
         cls,
-        y: Any,
+        y: ArrayLike,
         proba: Any,
         *,
         costs: Costs | None = None,
-        labels: Iterable[Any] | None = None,
+        labels: Iterable[Hashable] | None = None,
         frame: pd.DataFrame | None = None,
-        stakes: Any = None,
+        stakes: Hashable | Mapping[Any, Hashable] = None,
         priors: Mapping[Any, float] | None = None,
         sample_priors: Mapping[Any, float] | None = None,
-        group: Any = None,
-        time: Any = None,
-        split: Any = None,
+        group: Hashable = None,
+        time: Hashable = None,
+        split: Hashable = None,
         folds: int | None = None,
-        sample_weight: Any = None,
+        sample_weight: Hashable = None,
         logits: bool = False,
         calibration: str | None = None,
         random_state: int | None = 0,
@@ -204,7 +206,7 @@ class Study(ObservableState):
         return self.dataset.classes.copy()
 
     @property
-    def target(self) -> Any:
+    def target(self) -> Hashable:
         """The name of the column of true classes."""
         return self.dataset.target
 
@@ -310,7 +312,7 @@ class Study(ObservableState):
         self.training.abandon()
         self.change(self.state.with_fitted(None), "Reset")
 
-    def move_prototype(self, index: int, position: Any) -> None:
+    def move_prototype(self, index: int, position: ArrayLike) -> None:
         """Move a prototype by hand. That ends the run, and the next goes on from here.
 
         Parameters
@@ -323,7 +325,7 @@ class Study(ObservableState):
         self.change(self.state.with_prototype(index, position), "the move of a prototype")
 
 
-def check_study(study: Any) -> Study:
+def check_study(study: object) -> Study:
     if not isinstance(study, Study):
         raise TypeError(
             f"A view shows a Study, not a {type(study).__name__}. Make one with "
