@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -108,6 +108,7 @@ class Kind(StrEnum):
     LEARNED = "learned"
     MANUAL = "manual"
     CHOSEN = "chosen"  # on labelled rows
+    UNCERTIFIED = "uncertified"  # it sends all the cases that a guarantee covers to review
     GIVEN = "given"  # with a rule that says where from in words alone
 
 
@@ -126,11 +127,12 @@ class Threshold:
     ----------
     theta : float or {class: float}
         Under ``per_class``, a θ for each decided class; −∞ sends a whole class to review.
-    kind : {"bayes", "learned", "manual", "chosen", "given"}
+    kind : {"bayes", "learned", "manual", "chosen", "uncertified", "given"}
     constraint : Constraint or None
         The capacity or guarantee that was asked for.
     unmet : str
-        Why that can't be kept, where it can't; `theta` and `kind` are then the fallback's.
+        Why that can't be kept, where it can't. A guarantee is then kept without the capacity, or
+        else its cases go to review.
     caveats : tuple of str
         Why a guarantee is only approximate.
     rows : int
@@ -140,7 +142,7 @@ class Threshold:
     fold_thetas : tuple of float
         Under cross-validation, the θ that judges each fold, chosen without that fold.
     fallback_folds : tuple of int
-        The folds that the Bayes value judges, as the others could not choose a θ.
+        The folds for which the others could not choose a θ.
     source : str
         The words that came with a given θ.
     too_few : tuple
@@ -172,15 +174,28 @@ class Threshold:
         return self.constraint is not None and not self.unmet
 
     @property
+    def lacks_guarantee(self) -> bool:
+        """Whether a guarantee was asked for, and θ is not certified for it."""
+        return bool(self.constraint and self.constraint.is_guarantee and self.kind != Kind.CHOSEN)
+
+    @property
     def description(self) -> str:
         """Where it came from and what it promises, in one line."""
+        asked = self.constraint or Constraint()
+        if self.kind == Kind.UNCERTIFIED:
+            but = f" that is not labelled {asked.positive!r}" if self.per_class else ""
+            return (
+                f"The guarantee ({asked.bounds}) is not certified, so every case{but} goes to "
+                f"review. {self.unmet}"
+            ).strip()
         if self.kind != Kind.CHOSEN:
             withdrawn = self.unmet and f"; the adopted threshold was withdrawn. {self.unmet}"
             return _SOURCES.get(self.kind, self.source) + withdrawn
-        asked = self.constraint or Constraint()
         each = " for each class" if self.per_class else ""
         cheapest = "" if asked.is_guarantee else f"the cheapest{each} on {self.rows:,} rows"
-        words = ", ".join(filter(None, (cheapest, asked.description)))
+        words = ", ".join(
+            filter(None, (cheapest, asked.bounds if self.unmet else asked.description))
+        )
         caveats = f" (approximately: {'; '.join(self.caveats)})" if self.caveats else ""
         return words[0].upper() + words[1:] + caveats + self._reviewed_whole()
 
@@ -221,6 +236,19 @@ class Threshold:
 
 def bayes_threshold(costs: Costs, classes: np.ndarray) -> Threshold:
     return Threshold(costs.bayes_theta(classes), Kind.BAYES)
+
+
+def fallback_threshold(
+    constraint: Constraint, usual: Threshold, costs: Costs, classes: np.ndarray
+) -> Threshold:
+    """Return the θ for a constraint that can't be met: `usual`, unless that breaks a guarantee."""
+    if not constraint.is_guarantee or costs.reject is None:
+        return replace(usual, constraint=constraint)
+    theta: Theta = -math.inf
+    if constraint.max_risk is None:  # to decide the positive class is never to miss it
+        bayes = costs.bayes_theta(classes)
+        theta = {k: bayes if k == constraint.positive else -math.inf for k in classes.tolist()}
+    return Threshold(theta, Kind.UNCERTIFIED, constraint)
 
 
 _NUMBERS = ("cost", "coverage", "risk")

@@ -64,7 +64,8 @@ def decide_batch(
         if args.id is None:
             decided = decided.assign(case=decided.index)
     for line in caught:
-        tell(line)
+        if line not in (f"Warning: {notice}" for notice in rule.notices):  # as it does of these
+            tell(line)
     return decided
 
 

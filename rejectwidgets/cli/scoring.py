@@ -113,7 +113,7 @@ def _summary(scorer: Scorer, tally: Tally, out: Path, strict: bool) -> list[str]
     check_strictly(warnings, strict)
     saved = f", saved {rule.saved_at}" if rule.saved_at else ""
     return [
-        *(f"Warning: {warning}" for warning in warnings),
+        *(f"Warning: {warning}" for warning in [*warnings, *rule.notices]),
         f"Wrote {out}: {tally.n_rows:,} rows, {tally.n_rejected:,} of them for review. "
         f"Rule {rule.id}{saved}.",
     ]

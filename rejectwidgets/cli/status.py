@@ -31,6 +31,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"Warning: {warning}")
     active = alarms[alarms["active"]]
     for alarm in active.itertuples():
-        print(f"ALARM in batch {alarm.batch}: {alarm.message}")
+        where = "" if alarm.batch is None else f" in batch {alarm.batch}"
+        print(f"ALARM{where}: {alarm.message}")
     print(f"Alarms: {len(active):,} active, {len(alarms) - len(active):,} earlier.")
     return ALARM_STATUS if len(active) else 0

@@ -23,6 +23,7 @@ from rejectwidgets.deployment import drift
 from rejectwidgets.deployment.database import one
 from rejectwidgets.deployment.rules import every_rule, in_use
 from rejectwidgets.deployment.summary import WITH_SAMPLED
+from rejectwidgets.notices import Notice
 
 ALPHA = 0.05  # the chance of a false alarm on the risk, ever; and of any other, in HORIZON batches
 POWER = 0.8  # the chance that the planned audits notice a rise
@@ -57,7 +58,8 @@ class Bound(NamedTuple):
     words: str
 
 
-def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
+def find_alarms(connection: sqlite3.Connection, standing: list[Notice]) -> pd.DataFrame:
+    """`standing` are the notices of the rule in use, which are about no batch."""
     present = in_use(connection)["number"]
     latest = one(connection, "SELECT max(number) FROM batches WHERE cases")
     found: list[tuple[Alarm, bool]] = []  # with whether each is active
@@ -75,7 +77,9 @@ def find_alarms(connection: sqlite3.Connection) -> pd.DataFrame:
             found.append((alarm, rule["number"] == present and is_current))
     found.sort(key=lambda pair: pair[0].batch["number"])
     rows = [(batch["name"], *rest, active) for (batch, *rest), active in found]
-    return pd.DataFrame(rows, columns=[*Alarm._fields, "active"]).astype({"active": bool})
+    rows = [*((None, notice.kind, None, str(notice), True) for notice in standing), *rows]
+    names, dtype = [*Alarm._fields, "active"], object if standing else None
+    return pd.DataFrame(rows, columns=names, dtype=dtype).astype({"active": bool})
 
 
 def bounds(connection: sqlite3.Connection) -> dict[int, float]:

@@ -294,10 +294,11 @@ class Deployment:
         DataFrame
             ``batch``, ``kind`` (``"risk"``, ``"reject rate"``, ``"missing"``, ``"unseen"`` or
             ``"range"``), ``column``, ``message`` and ``active``. One on the risk is active while
-            its rule is in use, and any other until the next batch or rule.
+            its rule is in use, and any other until the next batch or rule. The kind
+            ``"uncertified"`` has no batch, and stands while the rule's guarantee is not certified.
         """
         with self._database.reading() as connection:
-            return alarms.find_alarms(connection)
+            return alarms.find_alarms(connection, self._rules.in_use(connection).notices)
 
     @property
     def warnings(self) -> tuple[str, ...]:

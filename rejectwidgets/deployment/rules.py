@@ -11,6 +11,7 @@ import pandas as pd
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.threshold import Constraint
 from rejectwidgets.deployment.database import frame_of, insert, now, one
+from rejectwidgets.notices import EstimateWarning, warn
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage import load, to_bytes
 
@@ -47,6 +48,8 @@ class Rules:
                 "classifier, Study(table, target, model=classifier).model."
             )
         file = to_bytes(rule)
+        for notice in rule.notices:
+            warn(EstimateWarning(notice))
         asked = rule.threshold.constraint or Constraint()
         counts = rule.tuning_counts or {}
         labels = [str(label) for label in rule.classes_]

@@ -12,12 +12,12 @@ from rejectwidgets.analysis.capacity import limited, read_capacity, with_forced
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
-from rejectwidgets.analysis.threshold import Theta, Threshold, theta_text
+from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_text
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.frames import is_dask
-from rejectwidgets.notices import DataWarning, warn
+from rejectwidgets.notices import DataWarning, EstimateWarning, Notice, warn
 from rejectwidgets.rule.explanation import log_odds_parts, reason_table
 from rejectwidgets.rule.model import Model
 from rejectwidgets.rule.predictor import Predictor
@@ -107,6 +107,18 @@ class DecisionRule:
         """The columns and the model, without the policy."""
         return Predictor(self.schema.only(self.columns), self.model, self.background)
 
+    @property
+    def notices(self) -> list[Notice]:
+        """What whoever uses the rule must be told: that its guarantee is not certified."""
+        if not self.threshold.lacks_guarantee:
+            return []
+        cause = self.theta_source
+        if self.threshold.kind != Kind.UNCERTIFIED:  # it has no reject option, or is an old file's
+            cause = f"The guarantee is not certified, and θ is {cause}"
+        return [
+            Notice("uncertified", cause, "Certify it in a study, or drop the constraint there.")
+        ]
+
     def with_threshold(self, threshold: Threshold) -> "DecisionRule":
         """Return the same rule with a threshold such as `rejectwidgets.choose_threshold` gives."""
         rule = replace(self, policy=replace(self.policy, threshold=threshold))
@@ -142,6 +154,8 @@ class DecisionRule:
             decide = partial(_decide_partition, self)  # as an argument, Dask would take it apart
             return rows.map_partitions(decide, meta=decide(make_meta(rows)))
         decisions = self.decisions(self.read(rows))
+        for notice in self.notices:
+            warn(EstimateWarning(notice))
         if capacity is None:
             return decisions.frame()
         n_forced = max(int(decisions.rejected.sum()) - capacity, 0)

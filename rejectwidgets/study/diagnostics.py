@@ -68,13 +68,19 @@ def _unmet_constraint(state: State) -> Iterator[str]:
     if threshold.unmet and constraint is None:
         yield f"The model's θ was withdrawn. {threshold.unmet}"
     elif threshold.unmet and constraint is not None:
+        meanwhile = "its cases go to review until it is"
+        if threshold.kind != Kind.UNCERTIFIED:
+            meanwhile = "returns when it can be"
         yield (
-            f"The adopted constraint ({constraint.description}) is not met, and returns when it "
-            f"can be. {threshold.unmet}"
+            f"The adopted constraint ({constraint.description}) is not met, and {meanwhile}. "
+            f"{threshold.unmet}"
         )
     elif threshold.fallback_folds and constraint is not None:
+        judge = (
+            "Reviewing what the guarantee covers" if constraint.is_guarantee else "The Bayes value"
+        )
         yield (
-            f"The Bayes value judges {len(threshold.fallback_folds)} of the "
+            f"{judge} judges {len(threshold.fallback_folds)} of the "
             f"{len(threshold.fold_thetas)} folds, for want of other (or earlier) rows on which the "
             "constraint can be met. Read the test figures as a mix of both rules."
         )

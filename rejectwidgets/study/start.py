@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 from rejectwidgets.analysis.inputs import check_sample_priors, read_priors
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
-from rejectwidgets.analysis.threshold import Kind, Threshold
+from rejectwidgets.analysis.threshold import Kind, Threshold, fallback_threshold
 from rejectwidgets.columns.background import typical_rows
 from rejectwidgets.columns.kinds import kind_of, typed
 from rejectwidgets.columns.table import Columns
@@ -125,7 +125,10 @@ def first_policy(
         return replace(policy, threshold=replace(threshold, fold_thetas=(), fallback_folds=()))
     was_chosen = threshold.theta != bayes or threshold.constraint is not None
     unmet = "It was chosen for other stakes or priors. Choose θ again." if was_chosen else ""
-    return replace(policy, threshold=Threshold(bayes, Kind.BAYES, unmet=unmet))
+    asked, threshold = threshold.constraint, Threshold(bayes, Kind.BAYES)
+    if asked is not None and asked.is_guarantee:
+        threshold = fallback_threshold(asked, threshold, policy.costs, classes)
+    return replace(policy, threshold=replace(threshold, unmet=unmet))
 
 
 def rule_of_fitted(dataset: Dataset, fitted: BaseEstimator, policy: Policy) -> DecisionRule:

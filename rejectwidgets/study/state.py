@@ -1,5 +1,6 @@
 """All that a study knows at one moment, and each change as a step to a new state."""
 
+from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -11,7 +12,13 @@ from sklearn.base import BaseEstimator
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
-from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold, bayes_threshold
+from rejectwidgets.analysis.threshold import (
+    Constraint,
+    Kind,
+    Threshold,
+    bayes_threshold,
+    fallback_threshold,
+)
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method
@@ -171,14 +178,18 @@ class State:
     def _with(self, threshold: Threshold) -> "State":
         return replace(self, policy=replace(self.policy, threshold=threshold))
 
-    def renewed(self, fallback: Threshold) -> "State":
-        """Keep the constraint after a change of costs or model; until it can be met, fall back."""
-        constraint = self.threshold.constraint
-        state = self._with(fallback)
+    def renewed(self, usual: Threshold) -> "State":
+        """Keep the constraint after a change of costs or model; with none, take the `usual` θ."""
+        constraint, state = self.threshold.constraint, self._with(usual)
         if constraint is None:
             return state
         try:
             return state.with_constraint(constraint)
         except ValueError as error:
-            unmet = replace(fallback, constraint=constraint, unmet=str(error))
-            return self._with(unmet)
+            unmet = str(error)
+        threshold = fallback_threshold(constraint, usual, self.costs, self.base.classes)
+        if constraint.is_guarantee and constraint.max_reject_rate is not None:
+            with suppress(ValueError):  # the capacity gives way first
+                alone = state.with_constraint(replace(constraint, max_reject_rate=None))
+                threshold = alone.threshold
+        return self._with(replace(threshold, constraint=constraint, unmet=unmet))

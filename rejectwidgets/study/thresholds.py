@@ -9,7 +9,13 @@ from rejectwidgets.analysis.candidates import TooFewRowsError
 from rejectwidgets.analysis.choose import choose
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
-from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold, bayes_threshold
+from rejectwidgets.analysis.threshold import (
+    Constraint,
+    Kind,
+    Threshold,
+    bayes_threshold,
+    fallback_threshold,
+)
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.nesting import final_step
@@ -49,16 +55,18 @@ def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Thre
 def cross_fitted(
     threshold: Threshold, policy: Policy, tuning: Decisions, dataset: Dataset
 ) -> Threshold:
-    """Add a θ for each fold, chosen without its rows; where none can be, the Bayes value."""
+    """Add a θ for each fold, chosen without its rows; where none can be, the fallback."""
     constraint, thetas = threshold.constraint or Constraint(per_class=threshold.per_class), {}
     for k, fold in enumerate(dataset.folds):
         others = np.isin(dataset.parts["tuning"], fold.train)
         if others.any():  # a backtest's first period has no earlier predictions
             with suppress(ValueError):
                 thetas[k] = choose(policy.apply(tuning.predictions.take(others)), constraint).theta
+    costs, classes = policy.costs, dataset.classes
+    fallback = fallback_threshold(constraint, bayes_threshold(costs, classes), costs, classes)
     every = range(len(dataset.folds))
     return replace(
         threshold,
-        fold_thetas=tuple(thetas.get(k, tuning.table.bayes_theta) for k in every),
+        fold_thetas=tuple(thetas.get(k, fallback.theta) for k in every),
         fallback_folds=tuple(k for k in every if k not in thetas),
     )

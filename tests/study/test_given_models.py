@@ -36,7 +36,7 @@ def test_a_guarantee_does_not_outlive_its_conditions(frame, changed):
     choice = study.adopt_threshold(max_risk=0.12)
     assert rw.Study(frame, "label", model=study.model).theta_source == choice.description
     other = rw.Study(frame, "label", model=study.model, **changed)
-    assert other.theta == 0.2 and "withdrawn" in other.theta_source
+    assert other.decisions()["rejected"].all() and "not certified" in other.theta_source
 
 
 def test_costs_pass_into_and_out_of_a_search(frame):

@@ -70,6 +70,6 @@ class NewCases(Panel):
         self._link.offer(f"{path.stem}-decided{kind}", decided.getvalue())
         share = f" ({percent(tally.n_rejected / tally.n_rows)})" if tally.n_rows else ""
         summary = f"{path}: {tally.n_rows:,} rows, {tally.n_rejected:,} of them for review{share}."
-        notices = [*scorer.departures(tally), *notes.all]
+        notices = [*self._rule.notices, *scorer.departures(tally), *notes.all]
         doubts = (message(notice.text(as_control), "warning") for notice in notices)
         self._outcome.value = message(summary) + "".join(doubts)

@@ -114,7 +114,8 @@ class Monitor(Panel):
 
 def _alarm_list(alarms: pd.DataFrame, warnings: tuple[str, ...]) -> str:
     """The active alarms come first, and of them that on the risk."""
-    words = "Batch " + alarms["batch"].astype(str) + ": " + alarms["message"].astype(str)
+    pairs = zip(alarms["batch"], alarms["message"], strict=True)
+    words = pd.Series([m if b is None else f"Batch {b}: {m}" for b, m in pairs], dtype=object)
     active = alarms[alarms["active"]].index[:MOST_ALARMS]
     listed = "".join(message(f"Alarm. {each}", "error") for each in words[active])
     listed = listed or message("No alarm is active.")

@@ -6,6 +6,7 @@ from io import BytesIO
 import ipywidgets as w
 import pandas as pd
 
+from rejectwidgets.analysis.threshold import Kind
 from rejectwidgets.data.reading import read_table
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.study.comparison import OWN, compare
@@ -130,6 +131,8 @@ def _verdict(study: Study) -> str:
     if own["high"] < 0 or own["low"] > 0:
         verdict = "the new rule is cheaper" if own["high"] < 0 else "the old rule is cheaper"
     asked = study.threshold.constraint
+    if study.threshold.kind == Kind.UNCERTIFIED:
+        verdict = "the new rule's guarantee is not certified, so its cases all go to review"
     if own["difference"] > 0 and asked is not None and asked.is_guarantee and study.threshold.met:
         verdict += ". Its guarantee rests on the audits, and with few it takes a cautious θ"
     return (
