@@ -50,6 +50,12 @@ class Predictions:
         columns = {name: getattr(self, name) for name in _BY_ROW}
         return replace(self, **{k: v[rows] for k, v in columns.items() if v is not None})
 
+    def sent_to_review(self, rows: np.ndarray, cause: str) -> "Predictions":
+        """Mark some rows as far, and name the cause of those that have none."""
+        far = rows if self.far is None else rows | self.far
+        causes = np.full(len(self), "", object) if self.unknown is None else self.unknown
+        return replace(self, far=far, unknown=np.where(rows & (causes == ""), cause, causes))
+
     def with_unseen(self, labels: Sequence[Hashable]) -> "Predictions":
         """Add classes that the model doesn't know. No label's position changes."""
         if not labels:

@@ -8,8 +8,9 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 from scipy.spatial.distance import cdist
 
-from rejectwidgets.columns.column import FEW_ROWS, Cell, Column, is_rare
+from rejectwidgets.columns.column import Cell, Column
 from rejectwidgets.columns.number import Number
+from rejectwidgets.columns.rarity import FEW_ROWS, is_rare
 from rejectwidgets.columns.table import Columns
 
 N_TYPICAL = 24
@@ -38,7 +39,7 @@ def typical_rows(columns: Columns, rows: pd.DataFrame, truth: np.ndarray) -> pd.
         near = np.sort(keys[neighbours], axis=1)  # gaps come last, here as in the bins
         ranks = near[:, near.shape[1] // 2].argsort(kind="stable").argsort()
         known = keys[column.check(cells) < Cell.LATER]
-        dealt.append(column.from_keys(_middles(column, known, len(ranks))[ranks]))
+        dealt.append(column.from_keys(_middles(column, known, len(ranks), columns.encodes)[ranks]))
     return columns.read(columns.frame(dealt))
 
 
@@ -53,14 +54,14 @@ def independent_rows(columns: Columns) -> pd.DataFrame | None:
     return columns.read(columns.frame(dealt))
 
 
-def _middles(column: Column, keys: np.ndarray, n_bins: int) -> np.ndarray:
+def _middles(column: Column, keys: np.ndarray, n_bins: int, encodes: bool) -> np.ndarray:
     """Return the median of each quantile bin or, where that is a rare number, the bin's mean."""
     keys = np.sort(keys) if len(keys) else np.array([np.nan])
     bins = np.array_split(np.resize(keys, max(len(keys), n_bins)), n_bins)
     middles = np.array([part[len(part) // 2] for part in bins])
-    if isinstance(column, Number):
+    are_whole = not np.nan_to_num(keys % 1).any()
+    if isinstance(column, Number) and (encodes or not are_whole):  # to others they may be codes
         counts = keys.searchsorted(middles, "right") - keys.searchsorted(middles)
-        are_whole = not np.nan_to_num(keys % 1).any()
         for k in np.flatnonzero(is_rare(counts, len(keys)) & ~np.isnan(middles)):
             middles[k] = np.nanmean(bins[k]).round(0 if are_whole else 15)
     return middles

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rejectwidgets.columns.column import FEW_ROWS, Cell, is_rare, learns_gaps
+from rejectwidgets.columns.column import Cell, learns_gaps
 from rejectwidgets.columns.matching import Matcher, digests, digests_of, is_digest, is_mark
 from rejectwidgets.columns.profile import Profile
+from rejectwidgets.columns.rarity import FEW_ROWS, is_rare
 from rejectwidgets.columns.target import Target
 from rejectwidgets.columns.target_encoding import target_scores
 from rejectwidgets.columns.words import ORDERED, STAND_IN, Words, dtype_of, factorized

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.columns.category import MANY_VALUES
-from rejectwidgets.columns.column import is_rare
 from rejectwidgets.columns.kinds import typed
 from rejectwidgets.columns.number import Number
+from rejectwidgets.columns.rarity import is_rare
 from rejectwidgets.core.labels import plain
 from rejectwidgets.notices import Notice
 

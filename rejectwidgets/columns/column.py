@@ -11,17 +11,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rejectwidgets.columns.profile import Profile
+from rejectwidgets.columns.rarity import is_rare
 from rejectwidgets.columns.target import Target
 from rejectwidgets.data.reading.cells import TextColumn
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.origin import Origin
-
-FEW_ROWS = 5
-
-
-def is_rare(count: ArrayLike, n_rows: int) -> np.ndarray:
-    """Tell whether so few train rows teach nothing of a value, which may then name someone."""
-    return np.less(count, min(FEW_ROWS, n_rows / 20))
 
 
 class Cell(IntEnum):

@@ -34,6 +34,7 @@ class Number(Column):
     runs_on: bool = False  # whether later rows are bound to pass the train rows' greatest value
     kind: ClassVar[str] = "number"
     faults = ("missing", "range")
+    _reach: ClassVar[float] = 20  # of one that runs on, in widths of its bounds; further is a fault
 
     @classmethod
     def recognises(cls, cells: pd.Series) -> bool:
@@ -48,9 +49,7 @@ class Number(Column):
         values = cls.measure(cells)
         known = values[np.isfinite(values)]
         profile = Profile.of_numbers(values, has_zero=cls is not Date)
-        steps = np.diff(known)
-        rises = (steps >= 0).all() and (steps > 0).sum() >= _FEWEST_TO_COUNT
-        runs_on = cls is Date or bool(rises)
+        runs_on = cls is Date or _is_counter(known)
         return cls(
             name=plain(cells.name),
             dtype="object" if _is_arrow_time(cells.dtype) else str(cells.dtype),
@@ -61,7 +60,7 @@ class Number(Column):
             ),
             has_gaps=len(known) > 0 and learns_gaps(profile.missing, len(values), encodes),
             profile=profile,
-            fill=float(np.median(known)) if len(known) else 0.0,
+            fill=profile.quantiles[5] if len(known) else 0.0,
             limits=limits_of(profile.quantiles, runs_on),
             runs_on=runs_on,
         )
@@ -117,7 +116,7 @@ class Number(Column):
     def bounds(self) -> tuple[float, float]:
         """Many values beyond these get a warning. Dates and counters are expected to run on."""
         low, high = (self.profile and self.profile.bounds) or (math.inf, -math.inf)
-        return low, math.inf if self.runs_on else high
+        return low, high + self._reach * max(high - low, 1) if self.runs_on else high
 
     def count(self, cells: pd.Series) -> tuple[int, int, int]:
         values, (low, high) = self.measure(cells), self.bounds
@@ -191,6 +190,7 @@ class Date(Number):
 
     day_first: bool | None = None  # as the train rows were written, where 01/02/2025 leaves a doubt
     kind = "date"
+    _reach = math.inf
 
     @classmethod
     def recognises(cls, cells: pd.Series) -> bool:
@@ -222,6 +222,14 @@ class Date(Number):
 
     def titles(self, name: str) -> list[str]:
         return [f"{name} (days since 1970)", *super().titles(name)[1:]]
+
+
+def _is_counter(values: np.ndarray) -> bool:
+    """It rises evenly from row to row, by whole numbers. An amount that was sorted by does not."""
+    steps = np.diff(values)
+    if (steps < 0).any() or (steps % 1).any() or np.count_nonzero(steps) < _FEWEST_TO_COUNT:
+        return False
+    return bool(np.corrcoef(values, np.arange(len(values)))[0, 1] > 0.99)
 
 
 def limits_of(quantiles: Sequence[float], runs_on: bool) -> tuple[float, float]:

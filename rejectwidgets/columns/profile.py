@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import hypergeom
 
+from rejectwidgets.columns.rarity import quantiles
+
 KINDS = ("missing", "unseen", "range")
 _LEAST_EXCESS = 0.01  # of the share of rows: less is not worth a warning, however certain
 _FEW_ROWS = 10  # in more, a single odd cell is a stray, as real tables often hold
@@ -44,11 +46,12 @@ class Profile:
     @classmethod
     def of_numbers(cls, values: np.ndarray, has_zero: bool = True) -> "Profile":
         """Summarise floats, of which NaN are missing. The zero of dates means nothing."""
-        present, n_missing = values[np.isfinite(values)], int(np.isnan(values).sum())
+        present, n_missing = np.sort(values[np.isfinite(values)]), int(np.isnan(values).sum())
         if not len(present):
             return cls(n_rows=len(values), missing=n_missing, counts=(0, n_missing))
-        first, *deciles, last = np.quantile(present, [0.01, *np.linspace(0, 1, 11), 0.99]).tolist()
-        deciles[0], deciles[-1] = _rounded_outward(deciles[0], deciles[-1])
+        first, *inner, last = quantiles(present, [0.01, *np.arange(1, 10) / 10, 0.99]).tolist()
+        bottom, top = _rounded_outward(float(present[0]), float(present[-1]))
+        deciles = [bottom, *sorted(inner), top]
         least, span = deciles[0], (last - first) or (deciles[-1] - deciles[0])
         low, high = first - span, last + span
         if has_zero and least > span / 10:  # so that years in place of months show too

@@ -15,9 +15,10 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from rejectwidgets.columns.column import FEW_ROWS, Cell, is_rare, learns_gaps
+from rejectwidgets.columns.column import Cell, learns_gaps
 from rejectwidgets.columns.matching import is_mark
 from rejectwidgets.columns.profile import Profile
+from rejectwidgets.columns.rarity import FEW_ROWS, is_rare
 from rejectwidgets.columns.target import Target
 from rejectwidgets.columns.words import STAND_IN, Words, dtype_of, factorized
 from rejectwidgets.core.labels import plain
@@ -31,6 +32,7 @@ _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _WORD = rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+"
 MAX_TERMS, MAX_COEFFICIENTS = 50_000, 1_000_000
 MAX_PHRASES = 16  # so few different texts are categories
+NAME_WORDS = 3  # at most
 INVERSE_PENALTIES = (1.0, 10.0, 100.0)
 ENOUGH_HELD_OUT = 1500  # rows, to choose the penalty and the terms by
 
@@ -55,7 +57,9 @@ class Text(Words):
         if np.count_nonzero(counts) <= MAX_PHRASES or (counts == 1).sum() < 0.01 * len(cells):
             return False
         some = [value for value in values[:: len(values) // 1000 + 1] if isinstance(value, str)]
-        return bool(some and np.mean([len(re.findall(_WORD, text)) for text in some]) >= 2)
+        n_words = np.mean([len(re.findall(_WORD, text)) for text in some] or 0)
+        are_names = counts[counts < FEW_ROWS].sum() < len(cells) / 2  # such as "Shop 7", repeated
+        return bool(n_words >= (NAME_WORDS + 1 if are_names else 2))
 
     @classmethod
     def fit(cls, cells: pd.Series, origin: Origin, encodes: bool) -> Self:
@@ -89,14 +93,15 @@ class Text(Words):
     def with_encoding(
         self, cells: pd.Series, target: Target, max_one_hot: int, keep_nan: bool
     ) -> tuple[Self, np.ndarray]:
-        codes, texts = _distinct_texts(cells)
-        if not (vocabularies := _vocabularies(texts, len(codes), len(target.outputs))):
+        codes, distinct = _distinct_texts(cells)
+        texts = [distinct[code] for code in codes]
+        if not (vocabularies := _vocabularies(texts, len(target.outputs))):
             return self, np.empty((len(codes), 0))
         n_judges = max(1, round(len(target.folds) * ENOUGH_HELD_OUT / len(codes)))
         tried = []
         for terms in vocabularies:
             vectoriser = _vectoriser_of(terms)
-            X = vectoriser.fit_transform([texts[code] for code in codes])
+            X = vectoriser.fit_transform(texts)
             for C in INVERSE_PENALTIES:
                 loss = sum(_held_out_loss(X, target, fold, C) for fold in target.folds[-n_judges:])
                 tried.append((loss, C, X, terms, vectoriser.idf_))
@@ -138,12 +143,9 @@ def _distinct_texts(cells: pd.Series) -> tuple[np.ndarray, list[str]]:
     return codes + 1, ["", *map(text_of, values)]
 
 
-def _vocabularies(texts: list[str], n_rows: int, n_scores: int) -> list[tuple[str, ...]]:
-    """Return the words, and the words with their pairs, that are in more than a few texts.
-
-    Copies of a text count once, or a name that is in one of them would pass for a common word.
-    """
-    fewest = 1 + int(is_rare(np.arange(1, FEW_ROWS), n_rows).sum())
+def _vocabularies(texts: list[str], n_scores: int) -> list[tuple[str, ...]]:
+    """Return the words, and the words with their pairs, that are not rare."""
+    fewest = 1 + int(is_rare(np.arange(1, FEW_ROWS), len(texts)).sum())
     most, found = min(MAX_TERMS, MAX_COEFFICIENTS // n_scores), []
     for longest in (1, 2):
         with suppress(ValueError):  # no term is left

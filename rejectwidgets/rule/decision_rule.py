@@ -13,6 +13,7 @@ from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_text
+from rejectwidgets.columns.number import Number
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
@@ -263,7 +264,14 @@ class DecisionRule:
 
     def decisions(self, rows: pd.DataFrame) -> Decisions:
         """Decide rows that were read."""
-        return self.policy.apply(self.policy.attached(self.predictor.predict(rows), rows))
+        predictions, stakes = self.predictor.predict(rows), {}
+        for name in self.policy.stake_columns:
+            stakes[name] = cells = Number.measure(rows[name])
+            if (lacking := ~(np.isfinite(cells) & (cells >= 0))).any():
+                stakes[name] = np.where(lacking, getattr(self.schema[name], "fill", 0), cells)
+                predictions = predictions.sent_to_review(lacking, f"{name!r} is no valid stake")
+        attached = self.policy.attached(predictions, pd.DataFrame(stakes, rows.index))
+        return self.policy.apply(attached)
 
 
 def _checked(columns: Columns, rows: Any) -> pd.DataFrame:

@@ -36,6 +36,8 @@ def why_unexplained(predictor: Predictor) -> str:
             "This rule has no background rows to explain against. Take it from a study: "
             "Study(table, target, model=rule).model."
         )
+    if predictor.typical is None:
+        return "The model refuses a typical row. Let its encoder ignore unknown categories."
     return ""
 
 

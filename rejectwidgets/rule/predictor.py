@@ -61,7 +61,7 @@ class Predictor:
         proba, far = np.empty((len(rows), len(known.classes))), np.zeros(len(rows), bool)
         proba[rest], far[rest] = known.proba, False if known.far is None else known.far
         variances, has_run_on = np.ones((len(odd), 2)), cells.max(axis=1) == Cell.LATER
-        if (background := self._background) is None:
+        if (background := self.typical) is None:
             proba[odd], far[odd] = self._guessed(rows.iloc[odd]), True
         else:
             for late in np.unique(has_run_on):
@@ -83,8 +83,15 @@ class Predictor:
         return replace(known, proba=proba, far=marked, unknown=causes, index=rows.index)
 
     @cached_property
-    def _background(self) -> pd.DataFrame | None:
-        return independent_rows(self.columns) if self.background is None else self.background
+    def typical(self) -> pd.DataFrame | None:
+        """The background, or rows from the profiles; None where the model refuses those."""
+        rows = independent_rows(self.columns) if self.background is None else self.background
+        try:
+            if rows is not None and not self.columns.encodes:
+                self.model.predict(self.columns.inputs(rows))
+        except ValueError:  # as an encoder does that insists on ids which the rule doesn't keep
+            return None
+        return rows
 
     def _guessed(self, rows: pd.DataFrame) -> np.ndarray | float:
         if self.columns.encodes:  # which fills the gaps
@@ -113,7 +120,7 @@ class Predictor:
 
     def _is_telling(self, place: int) -> bool:
         """Tell whether a column matters to typical rows as a whole."""
-        if (background := self._background) is None:
+        if (background := self.typical) is None:
             return True
         if place not in self._telling:
             donors, places = np.indices(background.shape)

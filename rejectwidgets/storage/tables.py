@@ -80,6 +80,10 @@ def is_plain(column: pd.Series) -> bool:
 
 
 def _written(column: pd.Series, unknown_as_text: bool) -> tuple[pd.Series, Coding]:
+    if isinstance(column.dtype, pd.ArrowDtype) and pa.types.is_dictionary(
+        column.dtype.pyarrow_dtype
+    ):
+        column = pa.array(column).to_pandas().rename(column.name)  # pandas can't read it back
     if isinstance(column.dtype, pd.CategoricalDtype):  # Parquet keeps only categories of text
         categories = pd.Series(column.cat.categories, name=column.name)
         texts, coding = _as_json(categories, unknown_as_text)

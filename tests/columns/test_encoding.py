@@ -35,9 +35,15 @@ def transform(columns, rows):
 ENCODER, _ = fit_transform(FEATURES)
 
 
+def middle(values):
+    """The mean of the five values around the median, which is nobody's."""
+    ordered = np.sort(np.asarray(values)[~np.isnan(values)])
+    return ordered[round((len(ordered) - 1) / 2) - 2 :][:5].mean()
+
+
 def test_it_agrees_with_a_column_transformer():
     peer = make_column_transformer(
-        (SimpleImputer(strategy="median", add_indicator=True), ["amount", "age", "score"]),
+        (SimpleImputer(strategy=middle, add_indicator=True), ["amount", "age", "score"]),
         (OneHotEncoder(), ["city"]),
     )
     frame = LOANS[["amount", "age", "score", "city"]]
@@ -57,7 +63,7 @@ def test_the_fill_is_learned_on_the_train_rows_alone():
     frame.loc[60:, "city"] = "Oslo"
     study = rw.Study(frame, "outcome", split="part", model=LogisticRegression(solver="liblinear"))
     encoded = transform(study.train().model.schema, frame)
-    assert encoded["score"][3] == frame["score"][:60].median()
+    assert encoded["score"][3] == middle(frame["score"][:60])
     assert "city = Oslo" not in encoded
 
 

@@ -101,3 +101,27 @@ def test_a_one_against_all_booster_can_be_studied():
     study = rw.Study(frame, "label", model=model).train()
     own = study.classifier.predict_proba(study.rows()[["x1", "x2"]])
     np.testing.assert_allclose(study.proba(), own / own.sum(axis=1, keepdims=True), atol=1e-3)
+
+
+@pytest.mark.parametrize("form", ["Shop {}", "S-{}", "the parcel {} came very late"])
+def test_repeated_values_of_several_words_keep_their_signal_beside_a_few_one_offs(form):
+    shop = np.r_[100 + np.arange(20), RNG.integers(20, size=980)]
+    frame = pd.DataFrame({"shop": [form.format(k) for k in shop], "y": shop % 2})
+    assert rw.Study(frame, "y", model=logistic()).train().evaluate().cost < 0.02
+
+
+@pytest.mark.parametrize("n_codes", [40, 5000])
+def test_an_encoder_that_refuses_unknown_codes_still_gets_a_queue(n_codes):
+    codes = 17 * RNG.integers(n_codes, size=200)
+    rows = pd.DataFrame({"store": codes, "code": [f"c{k}" for k in codes], "x": VALUES[:200]})
+    encoder = make_column_transformer((OneHotEncoder(), ["store", "code"]), remainder="passthrough")
+    model = make_pipeline(encoder, LogisticRegression()).fit(rows, y := np.arange(200) % 2)
+    queue = rw.review_queue(rw.Study(rows.assign(y=y), "y", model=model))
+    assert len(queue) and ("decision_reason_1" in queue) == (n_codes == 40)
+
+
+def test_an_amount_that_the_table_was_sorted_by_is_no_counter():
+    frame = pd.DataFrame({"amount": np.sort(VALUES * 100).round(), "y": np.arange(N) % 2})
+    rule = rw.Study(frame, "y", model=logistic()).train().model
+    with pytest.warns(rw.DataWarning, match="far out of range"):
+        assert rule.decide(frame * 1000)["rejected"].mean() > 0.99

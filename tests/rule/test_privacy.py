@@ -74,3 +74,18 @@ def test_a_column_of_rare_values_alone_says_why_there_is_nothing_to_learn():
     frame = people(600).assign(name=[f"n{i}" for i in range(600)])
     with pytest.raises(rw.InputError, match="too few rows"):
         rw.Study(frame, "y", columns=["name"], model=LogisticRegression()).train()
+
+
+def test_a_tiny_table_gives_away_no_name_either():
+    frame = people(600)[:19].assign(name=[f"Person{i}" for i in range(19)]).drop(columns="part")
+    text, _ = contents(rw.Study(frame, "y", model=rw.RejectClassifier(**QUICK)).train().model)
+    assert "person" not in text and "surname" not in text
+
+
+def test_no_exact_amount_is_among_the_deciles_or_the_typical_rows():
+    frame = people(501).assign(payout=np.nan)[["salary", "payout", "y", "part"]]
+    frame.loc[[5, 7, 30], "payout"] = 48213.57, 91377.12, 12055.99
+    rule = rw.Study(frame, "y", split="part", model=rw.RejectClassifier(**QUICK)).train().model
+    text, _ = contents(rule)
+    amounts = frame[["salary", "payout"]].stack().dropna()
+    assert not any(f"{amount}{end}" in text for amount in amounts for end in ",]}")

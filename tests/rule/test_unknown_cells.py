@@ -189,3 +189,12 @@ def test_folds_and_their_saved_study_name_a_rare_value(tmp_path):
     rw.save(rw.Study(frame, "y", model=logistic(), folds=3).train(), tmp_path / "a.study")
     queue = rw.review_queue(rw.load(tmp_path / "a.study"))
     assert queue.index[0] == 5 and "'city' has a value" in queue["decision_why"][5]
+
+
+@pytest.mark.parametrize("columns", [["amount", "city"], ["city", "noise"]])
+def test_a_blank_or_negative_stake_sends_its_row_alone_to_review(columns):
+    frame = loans(600).assign(amount=lambda rows: rows["amount"] / 50)
+    rule = rw.Study(frame, "y", model=logistic(), columns=columns, stakes="amount").train().model
+    rows = frame[:20].assign(amount=[np.nan, -999, *frame["amount"][2:20]])
+    pd.testing.assert_frame_equal(rule.decide(rows)[2:], rule.decide(frame[2:20]))
+    assert rule.reasons(rows)["why"][:2].str.contains("'amount' is").all()

@@ -90,3 +90,10 @@ def test_what_is_written_today_has_the_same_keys_or_another_version(path, tmp_pa
     rw.save(rw.load(path), tmp_path / path.name)
     then, now = document(path), document(tmp_path / path.name)
     assert now["version"] > 3 or keys(now) == keys(then)
+
+
+def test_a_rule_of_format_2_that_was_saved_without_its_classifier_decides_alike():
+    whole, rows = rw.load(TWO / "blend.rw"), pd.read_csv(TWO / "rows.csv")
+    proba = pd.DataFrame(whole.predict_proba(rows), columns=whole.classes_)
+    alone = rw.load(TWO / "without-classifier.zip")
+    pd.testing.assert_frame_equal(alone.decide(proba.join(rows["stake"])), whole.decide(rows))

@@ -134,3 +134,9 @@ def test_a_table_of_format_2_comes_back():
     saved = table(["mixed", "band"], cells, as_json=[1], categorical=[[2, bands, True]])
     expected = pd.DataFrame({name: FRAME[name] for name in ("mixed", "band")})
     pd.testing.assert_frame_equal(again(format_2._frame(saved)), expected)
+
+
+def test_an_arrow_dictionary_comes_back_as_categories():
+    cells = pd.Series(["a", None, "b"], dtype=pd.ArrowDtype(pa.dictionary(pa.int32(), pa.string())))
+    back = read_table(write_table(cells.to_frame("c")))["c"]
+    assert back.cat.codes.tolist() == [0, -1, 1] and list(back.cat.categories) == ["a", "b"]

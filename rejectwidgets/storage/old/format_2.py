@@ -22,6 +22,8 @@ def as_format_3(document: Document) -> Document:
 
 
 def _rule(saved: Document, classifier: Document | None) -> Document:
+    # A rule that was saved without its classifier lacks these keys.
+    saved = dict.fromkeys(("background", "schema", "encoder", "logits", "train_rows")) | saved
     labels, background = saved["score_labels"], saved["background"]
     kept = ("train_rows", "shortlist_calibration", "tuning_counts")
     return {key: saved[key] for key in kept} | {
