@@ -13,8 +13,8 @@ KINDS = {
     "torn": "torn between two labels",
     "costly": "too costly to risk at these stakes",
     "strict": "more doubtful than θ allows",
-    "uncertified": "of a label that no θ is certified for",
-    "unknown": "with cells that the model doesn't know",
+    "uncertified": "of an uncertified label",
+    "unknown": "with unknown cells",
     "unlike": "unlike the training rows",
 }
 # The default costs accept a label this probable. Where it is rejected, costs or θ are the reason.

@@ -10,17 +10,26 @@ study = rw.Study(frame, "label", model=model, columns=["x1", "x2"]).train()
 """
 
 
-def test_a_clicked_case_shows_its_sentence_bars_and_prototypes(notebook):
+def test_a_clicked_case_shows_its_sentence_bars_and_starting_value(notebook):
     view = notebook.run(f"{STUDY}rw.Cases(study)")
     view.locator(".rw-picks button").nth(4).click()
     card = view.locator(".rw-reasons")
-    expect(card).to_contain_text("nearest")
+    expect(card).to_contain_text("A typical row starts at")
     why = notebook.value("study.model.reasons(frame.loc[list(study.selection)])['why'].item()")
     expect(card).to_contain_text(why)
     assert card.locator("rect").first.bounding_box()["width"] > 20
     notebook.execute("study.selected_rows = range(3)")
     expect(view).to_contain_text("3 of the")
     expect(view.locator(".rw-picks button:visible")).to_have_count(3)
+
+
+def test_a_case_with_an_unknown_cell_comes_first_and_names_it(notebook):
+    view = notebook.run(
+        f"{STUDY}frame.loc[study.rows().index[7], ['x1', 'x2']] = np.nan, 99\n"
+        "rw.Cases(rw.Study(frame, 'label', model=model, columns=['x1', 'x2']).train())"
+    )
+    view.locator(".rw-picks button").first.click()
+    expect(view.locator(".rw-reasons")).to_contain_text("'x2' is far out of range, 'x1' is blank")
 
 
 def test_the_columns_that_drive_the_rejections_follow_theta(notebook):
@@ -55,7 +64,7 @@ def explore_the_cases(view):
     first, card = view.locator(".rw-picks button").first, view.locator(".rw-reasons")
     first.click()
     expect(card).to_contain_text("Torn between")
-    expect(card).to_contain_text("nearest")
+    expect(card).to_contain_text("A typical row starts at")
 
     view.get_by_role("tab", name="Reasons").click()
     pairs = view.locator("table", has_text="most often torn between")

@@ -312,7 +312,7 @@ def test_a_saved_index_is_no_feature_though_a_row_was_dropped():
     frame = read(LOANS.sort_values("outcome", ignore_index=True).drop(7).to_csv())
     columns, notes = choose_columns(frame)
     assert "Unnamed: 0" not in columns
-    assert "row number" in notes[0]
+    assert "row number" in str(notes[0])
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])

@@ -125,12 +125,12 @@ def test_an_adopted_capacity_is_worked_out_again_for_new_costs(study):
     assert study.model.theta_ == study.choose_threshold(max_reject_rate=0.1).theta
 
 
-def test_a_guarantee_that_a_new_model_cannot_meet_is_withdrawn(study):
+def test_a_guarantee_that_a_new_model_cannot_meet_sends_every_case_to_review(study):
     study.adopt_threshold(max_risk=0.1)
     study.estimator = make_pipeline(StandardScaler(with_std=False), Noise())
     study.train()
-    assert study.theta == 0.2
-    assert "withdrawn" in study.theta_source
+    assert study.theta == -np.inf
+    assert "not certified" in study.theta_source
 
 
 class Noise(LogisticRegression):

@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
 from rejectwidgets.widgets.planes.regions import HEIGHT, N_KINDS, REJECTED, WIDTH
@@ -133,3 +134,10 @@ def test_mistakes_rejections_and_wanted_rows_come_first():
     right, mistakes, rejections = drawn.taken
     assert 0 < mistakes == drawn.available[1] and 300 < rejections < drawn.available[2]
     assert right == min(600, drawn.available[0]) and len(drawn.at) == sum(drawn.taken)
+
+
+def test_a_plane_of_both_features_shows_the_rule_far_from_the_rows_too():
+    study = rw.Study(rw.example("two_gaussians"), "label", model=LogisticRegression()).train()
+    regions, spots = Scene(study).regions((0, 1), "test", None, False), [[3, 0], [30, 0], [3, 30]]
+    found = [regions.decide_spot(np.array(spot, float)).rejected[0] for spot in spots]
+    assert found == [False, True, False]

@@ -94,4 +94,10 @@ def predict_spots(fitted: Fitted, space: Space, plane: Plane, spots: np.ndarray)
     for name in fitted.rule.policy.stake_columns:
         column = fitted.rows[name]
         amounts[name] = inputs[name].clip(lower=0) if name in inputs else column.median()
-    return fitted.rule.policy.attached(fitted.rule.model.predict(inputs), amounts)
+    predictor = fitted.rule.predictor
+    names, are_numbers = predictor.columns.names, all(c.kind == "number" for c in predictor.columns)
+    if are_numbers and len(names) == inputs.shape[1] <= 2:  # a spot is a whole row, perhaps far out
+        predictions = predictor.predict(inputs.set_axis(names, axis=1))
+    else:
+        predictions = predictor.model.predict(inputs)
+    return fitted.rule.policy.attached(predictions, amounts)
