@@ -172,7 +172,7 @@ def test_the_pointer_names_and_picks_the_very_row_though_labels_repeat(notebook)
 def test_a_far_case_comes_with_its_reason(notebook, plane):
     view = explore(
         notebook,
-        f"{TOY}frame.loc[399, ['x1', 'x2']] = 9, 9\n"
+        f"{TOY}frame.loc[399, ['x1', 'x2']] = 4, 4\n"
         "model.set_params(outlier_rate=0.02)\n"
         "frame['part'] = ['train', 'train', 'tuning', 'test'] * 100\n"
         "study = rw.Study(frame, 'label', model=model, split='part').train()",
