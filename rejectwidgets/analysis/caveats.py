@@ -47,8 +47,6 @@ def guarantee_caveats(decisions: Decisions, constraint: Constraint) -> tuple[str
     predictions, caveats = decisions.predictions, []
     if constraint.max_risk is not None and decisions.priors is not None:
         caveats.append("the rows are reweighted to the priors")
-    if constraint.is_guarantee and predictions.weights is not None and np.ptp(predictions.weights):
-        caveats.append("the rows are weighted")
     if constraint.is_guarantee and predictions.groups is not None:
         sizes = np.bincount(predictions.groups)
         if effective_count(sizes) < np.count_nonzero(sizes) / 2:

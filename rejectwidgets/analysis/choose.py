@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rejectwidgets.analysis.candidates import Candidates
+from rejectwidgets.analysis.candidates import Candidates, both_unmet, percent_above
 from rejectwidgets.analysis.caveats import guarantee_caveats
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import (
@@ -53,8 +53,9 @@ def choose_threshold(
     Parameters
     ----------
     y, proba, costs, labels, stakes, priors, sample_priors, far, groups, sample_weight
-        As in `evaluate`. With `groups`, a guarantee is for the cases of new groups. Weights make a
-        guarantee approximate and cost it rows, and so do `priors` for the bound on risk.
+        As in `evaluate`. With `groups`, a guarantee is for the cases of new groups. Under weights
+        it allows for unseen errors of the heaviest weight, which costs it rows. `priors` make the
+        bound on risk approximate.
     max_reject_rate : float, optional
         The capacity: at most this share of these rows is rejected, ties and far rows included.
     max_risk : float, optional
@@ -158,8 +159,8 @@ def _for_each_class(decisions: Decisions, constraint: Constraint) -> Threshold:
 
 def _over_capacity(constraint: Constraint, rejected: float, capacity: float) -> ValueError:
     return ValueError(
-        f"To guarantee {constraint.bounds}, {rejected:.1%} of the cases must go to review, more "
-        f"than the capacity of {percent(capacity)}. Relax one of the two."
+        f"To guarantee {constraint.bounds}, {percent_above(rejected, capacity)} of the cases must "
+        f"go to review, more than the capacity of {percent(capacity)}. Relax one of the two."
     )
 
 
@@ -173,9 +174,7 @@ def _allowed(candidates: Candidates, constraint: Constraint) -> np.ndarray:
     if max_miss_rate is not None:
         allowed &= candidates.within_miss_rate(max_miss_rate, positive, constraint.delta)
     if not allowed.any():
-        raise ValueError(
-            f"No θ guarantees both {constraint.bounds}, though each alone is met. Relax one."
-        )
+        raise both_unmet(constraint)
     if (capacity := constraint.max_reject_rate) is not None:
         least_rejected = 1 - candidates.coverage[allowed].max()
         allowed &= candidates.within_capacity(capacity)

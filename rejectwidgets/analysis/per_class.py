@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from rejectwidgets.analysis.candidates import Candidates, TooFewRowsError
+from rejectwidgets.analysis.candidates import Candidates, TooFewRowsError, both_unmet
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.threshold import Constraint, percent
 from rejectwidgets.core.curves import Ranking
-from rejectwidgets.core.guarantee import rows_needed
+from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
 from rejectwidgets.core.sampling import effective_units
 
@@ -22,8 +22,9 @@ def cheapest_thetas(decisions: Decisions, common: float, capacity: float | None)
     that is least at the common θ.
     """
     thetas = np.full(len(decisions.classes), common)
-    for k, rows in _by_label(decisions).items():
-        own, size = Candidates(rows), _size(rows)
+    for k, own in _by_label(decisions).items():
+        rows = own.decisions
+        size = round(effective_units(*rows.design()), 6)
         excess = np.where(np.isfinite(rows.doubt), rows.doubt - common, 0)
         expected = rows.table.scale * rows.ranking.totals(rows.weights * excess) / len(excess)
         cost = (size * own.cost + PRIOR_ROWS * expected[: len(own.cost)]) / (size + PRIOR_ROWS)
@@ -50,21 +51,25 @@ def certified_thetas(
         return widest, np.zeros(n_classes, dtype=bool)
 
     by_label = _by_label(decisions)
-    sizes = {k: _size(rows) for k, rows in by_label.items()}
-    tested = sorted(by_label, key=sizes.__getitem__, reverse=True)
-    while tested and sizes[tested[-1]] < rows_needed(max_risk, delta / len(tested)):
+    by_size = sorted(by_label, key=lambda k: by_label[k].worth, reverse=True)
+    tested = by_size.copy()
+    while tested and not by_label[tested[-1]].has_rows_for(max_risk, delta / len(tested)):
         tested.pop()
     thetas, too_few = np.full(n_classes, -np.inf), ~np.isin(np.arange(n_classes), tested)
+    each, any_certified = delta / max(len(tested), 1), False
     for k in tested:
-        own = Candidates(by_label[k])
-        allowed = own.certified(max_risk, delta / len(tested)) & (own.theta <= widest[k])
-        thetas[k] = own.theta[allowed].max(initial=-np.inf)
+        own = by_label[k]
+        certified = own.certified(max_risk, each)
+        thetas[k] = own.theta[certified & (own.theta <= widest[k])].max(initial=-np.inf)
+        any_certified |= bool(certified.any())
     if np.isneginf(thetas).all():
+        if any_certified:
+            raise both_unmet(constraint)
         raise TooFewRowsError(
-            f"No θ guarantees a risk of at most {percent(max_risk)} for any one class: even with "
-            f"no errors it takes {rows_needed(max_risk, delta / max(len(tested), 1)):,} accepted "
-            f"{decisions.unit_name} of it, and the commonest has {max(sizes.values()):,.0f} in "
-            "all. Bring more rows, raise the bound, or leave per_class out."
+            f"No θ guarantees a risk of at most {percent(max_risk)} for any one class, not even "
+            f"for the commonest label ({plain(decisions.classes[by_size[0]])!r})"
+            f"{by_label[by_size[0]].why_not(max_risk, each)} One θ for all "
+            "classes takes fewer rows."
         )
     return thetas, too_few
 
@@ -77,11 +82,6 @@ def _raised(decisions: Decisions, thetas: np.ndarray, capacity: float) -> np.nda
     return np.round(thetas + step + 10.0**-DECIMALS, DECIMALS) if step > 0 else thetas
 
 
-def _by_label(decisions: Decisions) -> dict[int, Decisions]:
-    labels, counted = decisions.cases.label, decisions.weights > 0
-    decided = np.flatnonzero(np.bincount(labels, counted))
-    return {int(k): decisions.take(np.flatnonzero(counted & (labels == k))) for k in decided}
-
-
-def _size(decisions: Decisions) -> float:
-    return round(effective_units(*decisions.design()), 6)
+def _by_label(decisions: Decisions) -> dict[int, Candidates]:
+    decided = np.flatnonzero(np.bincount(decisions.cases.label, decisions.weights > 0))
+    return {k: Candidates(decisions, k) for k in decided.tolist()}

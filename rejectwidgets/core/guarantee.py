@@ -1,16 +1,20 @@
-"""Which thresholds a finite sample certifies, by binomial tests.
+"""Which thresholds a finite sample certifies.
 
 Thresholds come in order of growing coverage, with the counts of trials and failures at each. For
-independent rows of equal weight the counts are the rows' own, and the tests are exact. Otherwise
-they are those of a binomial sample with the same rate and variance, as in Korn and Graubard's
-interval for surveys.
+independent rows of equal weight the counts are the rows' own, and the binomial tests are exact.
+For groups they are those of a binomial sample with the same rate and variance, as in Korn and
+Graubard's interval for surveys. Sampling weights take a betting test: a sample whose rare, heavy
+failures were not drawn has a small variance, and would look both good and large.
 """
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import bdtr, betainc
+from scipy.special import betainc
 
 from rejectwidgets.core.curves import Ranking
 from rejectwidgets.core.sampling import (
@@ -27,6 +31,14 @@ START_SPACING = math.sqrt(2)
 PRIOR_UNITS = 2.0
 # Student's t² is about z² · (1 + this / degrees of freedom), in the far tail.
 STUDENT_TERM = 6.0
+# The shares of its capital that each bettor would lose on a failure of the heaviest weight. Large
+# ones win on small samples, and small ones where the rate is just below the bound.
+BETS = np.array([0.99, 0.8, 0.5, 0.25, 0.12, 0.06, 0.02])
+# Errors gather among the doubtful rows, so an early start gets this part of δ beside one other
+# start, and less beside more.
+EARLY_SHARE = 0.75
+# One failure passes at level δ on about as many rows as none does at δ over this.
+ONE_FAILURE = 6.0
 
 
 class Counts(NamedTuple):
@@ -38,6 +50,117 @@ class Counts(NamedTuple):
 
     def take(self, kept: slice) -> "Counts":
         return Counts(*(column[kept] for column in self))
+
+    def needed(self, bound: float, delta: float, rate: float = 0.0) -> int:
+        """Return the fewest trials that certify `bound`; roughly, if `rate` of them fail."""
+
+        def passes(trials: int) -> bool:
+            failures = math.ceil(rate * trials)
+            return (
+                failures < trials and betainc(trials - failures, failures + 1, 1 - bound) <= delta
+            )
+
+        fewest = rows_needed(bound, delta)
+        return _grown(fewest, passes) if rate else fewest
+
+    def p_values(self, bound: float, least: float) -> np.ndarray:
+        """Return the chance of so few failures at a true rate of `bound`, or 0 if below `least`.
+
+        The exact tail is slow, so Chernoff's bound settles the clear passes, and a count that is
+        not below its expectation fails outright.
+        """
+        failures, trials = self.failures, self.trials
+        expected = trials * bound
+        short = failures < expected
+        clear = short & ((expected - failures) ** 2 >= -2 * expected * math.log(least))
+        p_values = np.where(clear, 0.0, 1.0)
+        close = short & ~clear
+        p_values[close] = betainc(trials[close] - failures[close], failures[close] + 1, 1 - bound)
+        return p_values
+
+
+@dataclass(frozen=True, eq=False)
+class Bets:
+    """The evidence of rows with sampling weights, counted in rows of the heaviest weight.
+
+    Each row multiplies a bettor's capital by 1 + bet · size · (bound − failed) / (1 − bound). If
+    the true rate is the bound or more, the capital's expectation is at most 1, so by Markov's
+    inequality one over the bettors' mean capital is a p-value.
+    """
+
+    ranking: Ranking
+    failed: np.ndarray  # (n,)
+    sizes: np.ndarray  # (n,): each row's weight, as a share of the heaviest that it could have had
+    groups: np.ndarray | None
+    of_all: bool  # whether the rows that have not entered are trials too, which didn't fail
+    kept: slice = field(default_factory=lambda: slice(None))
+
+    def take(self, kept: slice) -> "Bets":
+        return replace(self, kept=kept)
+
+    @cached_property
+    def trials(self) -> np.ndarray:
+        return self._totals(self.sizes, self.sizes) / self._effect(self.sizes, self.sizes)
+
+    @property
+    def failures(self) -> np.ndarray:
+        lost, tried = (self._totals(self.sizes, other) for other in (0 * self.sizes, self.sizes))
+        return self.trials * lost / np.where(tried, tried, 1)
+
+    @property
+    def units(self) -> np.ndarray:
+        return np.maximum.accumulate(self.trials)
+
+    def needed(self, bound: float, delta: float, rate: float = 0.0) -> int:
+        """Return how many trials of the heaviest weight certify `bound`, if `rate` of them fail."""
+        growth = rate * np.log1p(-BETS) + (1 - rate) * np.log1p(BETS * bound / (1 - bound))
+        return _grown(
+            rows_needed(bound, delta), lambda trials: _capital(trials * growth).mean() >= 1 / delta
+        )
+
+    def p_values(self, bound: float, least: float) -> np.ndarray:
+        loss, gain = -self.sizes, self.sizes * bound / (1 - bound)
+        effect = self._effect(loss, gain)
+        capital = sum(
+            _capital(self._totals(np.log1p(bet * loss), np.log1p(bet * gain)) / effect)
+            for bet in BETS
+        )
+        return 1 / np.maximum(capital / len(BETS), 1)
+
+    def _steps(self, if_failed: np.ndarray, if_not: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each row's value before it enters, and what its entering adds."""
+        before = if_not * self.of_all
+        return before, np.where(self.failed, if_failed, if_not) - before
+
+    def _totals(self, if_failed: np.ndarray, if_not: np.ndarray) -> np.ndarray:
+        """Sum a value over the trials at each threshold."""
+        before, step = self._steps(if_failed, if_not)
+        return (before.sum() + self.ranking.totals(step))[self.kept]
+
+    def _effect(self, if_failed: np.ndarray, if_not: np.ndarray) -> np.ndarray | float:
+        """Return the design effect of a value's total: how many rows it takes to count as one."""
+        if self.groups is None:
+            return 1.0
+        before, step = self._steps(if_failed, if_not)
+        order, start = self.ranking.order, unit_totals(before, self.groups)
+        step, groups = step[order], self.groups[order]
+        so_far = start[groups] + earlier_in_group(step, groups)
+        together = (start @ start + self.ranking.accumulate(step * (2 * so_far + step)))[self.kept]
+        alone = self._totals(if_failed**2, if_not**2)
+        return np.maximum(together / np.where(alone > 0, alone, np.inf), 1)
+
+
+Evidence = Counts | Bets
+
+
+def _capital(logarithm: np.ndarray) -> np.ndarray:
+    return np.exp(logarithm.clip(-100, 100))
+
+
+def _grown(trials: int, passes: Callable[[int], bool]) -> int:
+    while trials < 1e9 and not passes(trials):
+        trials += 1 + trials // 50
+    return trials
 
 
 def risk_counts(
@@ -103,57 +226,51 @@ def rows_needed(bound: float, delta: float) -> int:
     return math.ceil(math.log(delta) / math.log1p(-bound))
 
 
-def rows_needed_at(rate: float, bound: float, delta: float) -> int:
-    """Return roughly how many trials certify `bound`, were `rate` of them failures."""
-    trials = float(rows_needed(bound, delta))
-    while trials < 1e9 and bdtr(math.ceil(rate * trials), int(trials), bound) > delta:
-        trials *= 1.05
-    return int(trials)
-
-
-def certify_rate(counts: Counts, bound: float, delta: float) -> np.ndarray:
+def certify_rate(evidence: Evidence, bound: float, delta: float) -> np.ndarray:
     """Certify a rate that can only grow with θ: one sequence of tests needs no correction."""
-    p_values = _p_values(counts.failures, counts.trials, bound, delta)
-    return np.logical_and.accumulate(p_values <= delta)
+    return np.logical_and.accumulate(evidence.p_values(bound, delta) <= delta)
 
 
-def certify_risk(counts: Counts, bound: float, delta: float) -> np.ndarray:
+def certify_risk(
+    evidence: Evidence, bound: float, delta: float, *, early: bool = False
+) -> np.ndarray:
     """Certify the risk, which can rise and fall with θ, by the fallback procedure.
 
     δ is shared among a few starting points. From each, testing moves on to wider coverage until
-    a test fails, and a run that reaches the next start adds its share to that one's.
+    a test fails, and a run that reaches the next start adds its share to that one's. With `early`,
+    one start is at the fewest rows that could pass: a small sample has no other below its last
+    row, so its few doubtful errors would have all of it refused.
     """
-    starts = np.searchsorted(counts.units, _starting_rows(counts.units[-1], bound, delta))
-    each = delta / len(starts)
-    p_values = _p_values(counts.failures, counts.trials, bound, each)
+    rows, shares = (_early_starts if early else _starts)(evidence, bound, delta)
+    starts = np.searchsorted(evidence.units, rows)
+    p_values = evidence.p_values(bound, shares.min())
     certified = np.zeros(len(p_values), dtype=bool)
     level = 0.0
-    for start, stop in zip(starts, [*starts[1:], len(p_values)], strict=True):
-        level += each
+    for start, stop, share in zip(starts, [*starts[1:], len(p_values)], shares, strict=True):
+        level += share
         certified[start:stop] = np.logical_and.accumulate(p_values[start:stop] <= level)
         if not certified[start:stop].all():
             level = 0.0
     return certified
 
 
-def _starting_rows(n_rows: float, bound: float, delta: float) -> np.ndarray:
-    """Step down from all the rows, for as long as a start without errors would pass its test."""
-    n_starts = 1
-    while n_rows / START_SPACING**n_starts >= rows_needed(bound, delta / (n_starts + 1)):
-        n_starts += 1
-    return n_rows / START_SPACING ** np.arange(n_starts)[::-1]
+def _starts(evidence: Evidence, bound: float, delta: float) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows at each start, and its share of δ.
 
-
-def _p_values(failures: np.ndarray, trials: np.ndarray, bound: float, least: float) -> np.ndarray:
-    """Return the chance of so few failures at a true rate of `bound`, or 0 if surely below `least`.
-
-    The exact tail is slow, so Chernoff's bound settles the clear passes, and a count that is not
-    below its expectation fails outright.
+    They step down from all the rows, for as long as a start without errors would pass its test.
     """
-    expected = trials * bound
-    short = failures < expected
-    clear = short & ((expected - failures) ** 2 >= -2 * expected * math.log(least))
-    p_values = np.where(clear, 0.0, 1.0)
-    close = short & ~clear
-    p_values[close] = betainc(trials[close] - failures[close], failures[close] + 1, 1 - bound)
-    return p_values
+    n_rows, n_starts = evidence.units[-1], 1
+    while n_rows / START_SPACING**n_starts >= evidence.needed(bound, delta / (n_starts + 1)):
+        n_starts += 1
+    return n_rows / START_SPACING ** np.arange(n_starts)[::-1], np.full(n_starts, delta / n_starts)
+
+
+def _early_starts(evidence: Evidence, bound: float, delta: float) -> tuple[np.ndarray, np.ndarray]:
+    """The same, with a start at the fewest rows; it is the only one where no error could pass."""
+    n_rows = evidence.units[-1]
+    if n_rows < evidence.needed(bound, delta * (1 - EARLY_SHARE) / ONE_FAILURE):
+        return np.array([min(evidence.needed(bound, delta), n_rows)]), np.array([delta])
+    rows, shares = _starts(evidence, bound, delta)
+    early = EARLY_SHARE / len(rows)
+    rows = np.append(min(evidence.needed(bound, delta * early), rows[0]), rows)
+    return rows, np.append(delta * early, shares * (1 - early))

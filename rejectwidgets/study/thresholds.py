@@ -41,15 +41,34 @@ def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Thre
     try:
         threshold = choose(tuning, constraint)
     except TooFewRowsError as error:
-        if dataset.folds or dataset.partition.split is not None:
+        if not _folds_may_help(tuning, constraint, dataset):
             raise
         raise TooFewRowsError(
-            f"{error} With folds=5, all {len(dataset.frame):,} rows would take part."
+            f"{error} With folds=5, all {len(dataset.frame):,} rows would take part, which may be "
+            "enough."
         ) from None
     if fitted.out_of_fold is not None and constraint.is_guarantee:
         caveat = "it was certified out of fold, and the model then refitted on all rows"
         return replace(threshold, caveats=(*threshold.caveats, caveat))
     return threshold
+
+
+def _folds_may_help(tuning: Decisions, constraint: Constraint, dataset: Dataset) -> bool:
+    """Whether the constraint would be met if all rows took part, and fared as the tuning rows."""
+    if dataset.folds or dataset.partition.split is not None:
+        return False
+    n_rows = len(tuning.truth)
+    repeat, rows = np.divmod(np.arange(len(dataset.frame)), n_rows)
+    more = tuning.take(rows)
+    # `take` turns priors into weights, which would be tested as sampling weights are.
+    predictions = tuning.predictions.take(rows)
+    if (groups := predictions.groups) is not None:
+        predictions = replace(predictions, groups=groups + repeat * (groups.max() + 1))
+    try:
+        choose(replace(more, predictions=predictions, priors=tuning.priors), constraint)
+    except ValueError:
+        return False
+    return True
 
 
 def cross_fitted(

@@ -1,9 +1,11 @@
 import json
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from scipy.stats import binom
 
 import rejectwidgets as rw
 from rejectwidgets.analysis.threshold import Threshold
@@ -140,3 +142,37 @@ def test_a_refusal_names_the_cause(options, cause):
 def test_given_thetas_must_name_every_class():
     with pytest.raises(ValueError, match=r"for all of \[0, 1"):
         rw.decide([0.3], theta={0: 0.1})
+
+
+def ten_classes(n_each, wrong_ranks):
+    """Each label is given to as many rows, and is wrong at these ranks of doubt."""
+    label, rank = np.divmod(np.arange(10 * n_each), n_each)
+    doubt = 0.4 * (rank[:, None] + 1) / n_each
+    proba = np.where(np.arange(10) == label[:, None], 1 - doubt, doubt / 9)
+    return (label + np.isin(rank, wrong_ranks)) % 10, proba
+
+
+def test_a_few_doubtful_errors_do_not_have_a_class_refused_whole():
+    rows = ten_classes(78, [75, 76, 77])
+    for bound in np.arange(0.07, 0.2, 0.005):
+        assert (1 - bound) ** 75 < 0.05 / 10  # the exact test of the 75 surest, after Bonferroni
+        assert rw.choose_threshold(*rows, max_risk=bound, per_class=True).coverage >= 75 / 78 - 1e-9
+
+
+def test_a_confident_error_does_not_either_where_all_rows_pass():
+    assert rw.choose_threshold(*ten_classes(150, [0]), max_risk=0.1, per_class=True).coverage == 1
+
+
+@pytest.mark.parametrize("n_each", [60, 150])
+def test_small_classes_whose_risk_is_just_too_high_are_seldom_certified(n_each):
+    rng, (label, proba), certified = np.random.default_rng(0), ten_classes(n_each, []), 0
+    for _ in range(200):
+        y = (label + (rng.random(len(label)) < 0.101)) % 10
+        with suppress(ValueError):
+            certified += bool(rw.choose_threshold(y, proba, max_risk=0.1, per_class=True))
+    assert binom.sf(certified - 1, 200, 0.05) > 0.05
+
+
+def test_a_class_with_the_rows_but_too_many_errors_is_refused_for_its_errors():
+    with pytest.raises(ValueError, match=r"takes 51 accepted rows or more.*lowest risk.*is 19\."):
+        rw.choose_threshold(*ten_classes(84, range(0, 80, 5)), max_risk=0.1, per_class=True)

@@ -142,3 +142,11 @@ def test_without_a_reject_option_there_is_one_answer():
 def test_bad_constraints_name_the_cause(options, cause):
     with pytest.raises(ValueError, match=cause):
         rw.choose_threshold([0, 1], [0.1, 0.9], **options)
+
+
+def test_a_share_just_over_the_capacity_is_not_rounded_onto_it():
+    y, p, over = np.ones(10_000, int), np.full(10_000, 0.99), np.arange(10_000) < 1001
+    with pytest.raises(ValueError, match=r"10\.01% of the cases are far.*capacity of 10%"):
+        rw.choose_threshold(y, p, far=over, max_reject_rate=0.1)
+    with pytest.raises(ValueError, match=r"10\.01% of the cases must.*capacity of 10%"):
+        rw.choose_threshold(y - over, p - 0.3 * over, max_risk=0.01, max_reject_rate=0.1)
