@@ -123,7 +123,7 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
         sample_weight=saved["sample_weight"],
         source=None if saved["of_scores"] else whole,
         origin=origin,
-    )
+    ).as_it_was_divided()
 
 
 def _write_fitted(fitted: Fitted) -> Document:

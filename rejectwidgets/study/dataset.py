@@ -15,11 +15,16 @@ from rejectwidgets.columns.choice import choose_columns
 from rejectwidgets.columns.kinds import typed
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.columns.target import Target
+from rejectwidgets.core.copies import joined
 from rejectwidgets.core.labels import label_array, listed
 from rejectwidgets.core.splits import Fold, Splitter
 from rejectwidgets.data.names import select_columns
-from rejectwidgets.notices import Notice
+from rejectwidgets.notices import InputError, Notice
+from rejectwidgets.study.copies import find_originals
 from rejectwidgets.study.partition import Partition, Parts, full_column
+
+# How the note of copies begins. Saved studies hold it, and those that don't were divided without.
+COPIES = "Copies of rows: "
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -102,7 +107,65 @@ class Dataset:
             )
         return replace(
             self, columns=tuple(dict.fromkeys(columns)), notes=(*self.notes, *map(str, notes))
+        ).with_copies_together()
+
+    def with_copies_together(self) -> "Dataset":
+        """Divide the rows anew, with the copies of a row as one group; the same if none are."""
+        splitter, before = self._splitter_of_copies(), self.splitter.groups
+        if splitter is self.splitter:
+            return self
+        groups = cast(np.ndarray, splitter.groups)
+        first = np.unique(groups, return_index=True)[1]
+        if before is None:
+            found = f"{len(groups) - len(first):,} of the {len(groups):,} rows repeat another"
+        else:
+            found = f"they join the {len(np.unique(before)):,} groups into {len(first):,}"
+        note = (
+            f"{COPIES}{found}, beyond what chance explains. A row and its copies stay on one side "
+            "of every split, and count as one group in intervals and guarantees."
         )
+        if self.partition.split is None:
+            parts, folds = self.partition.divide(self.frame, splitter, trains=self.trains)
+        else:
+            parts, folds = self._in_parts_of(first[groups]), self.folds
+            note += " They are in the part that the split column gives the first of them."
+        return replace(self, splitter=splitter, parts=parts, folds=folds, notes=(*self.notes, note))
+
+    def as_it_was_divided(self) -> "Dataset":
+        """Give a loaded dataset the groups of copies that its parts were made with."""
+        if not any(note.startswith(COPIES) for note in self.notes):
+            return self
+        return replace(self, splitter=self._splitter_of_copies())
+
+    def _splitter_of_copies(self) -> Splitter:
+        """Copies are equal in the columns that a model reads, or in all that it could read."""
+        frame, before = self.frame, self.splitter.groups
+        others = [name for name in self.candidates if name not in self.columns]
+        if self.source is None:  # a case's scores go together, so they tell as one column does
+            scores = select_columns(frame, self.columns).max(axis=1).to_numpy()
+            table = select_columns(frame, others).copy()
+            table.insert(0, self.columns[0], scores)
+            tables = [table]
+        else:
+            tables = [select_columns(frame, self.columns)]
+            tables += [select_columns(frame, [*self.columns, *others])] if others else []
+        own = np.arange(len(frame))
+        found = [find_originals(table, self.truth) for table in tables]
+        if all(np.array_equal(first, own) for first in found):
+            return self.splitter
+        groups = joined(*found, own if before is None else before)
+        if before is not None and groups.max() + 1 == len(np.unique(before)):
+            return self.splitter
+        return replace(self.splitter, groups=groups)
+
+    def _in_parts_of(self, leaders: np.ndarray) -> Parts:
+        """Move each row to the part of another."""
+        parts = {name: np.flatnonzero(np.isin(leaders, rows)) for name, rows in self.parts.items()}
+        if not len(parts["test"]):
+            cause = "Every test row is a copy of a row in another part."
+            remedy = "Drop the copies before you mark the parts, or leave {split} out."
+            raise InputError(Notice("copies", cause, remedy, {"split": None}))
+        return parts
 
     @cached_property
     def with_calibration_part(self) -> "Dataset":

@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
+from rejectwidgets.analysis.candidates import percent_above
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.report import Report, cost_difference
 from rejectwidgets.analysis.threshold import Constraint, Kind, percent
@@ -31,6 +32,10 @@ LEAST_OVERLAP = 0.1  # of the judged rows with the train rows, beyond what dupli
 LEAST_DOUBT_AUC = 0.8  # of doubt, for telling labelled rows from unlabelled ones
 MOST_REJECTED = 0.98  # by a rule that came with its θ
 MOST_LABEL_CHANGES = 0.02  # along a sorted column, as a share of those in a random order
+# A column that errs on no more of the rows, and of the average class, all but matches the labels.
+MOST_MISMATCHES, MOST_CLASS_MISMATCHES = 0.045, 0.1
+LEAST_ROWS_TO_MATCH = 200  # on fewer, a good measurement does as well by luck
+BINS_PER_CLASS = 20
 LEAST_ROWS, MOST_ROWS = 30, 5000  # that a check looks at
 
 
@@ -100,8 +105,9 @@ def _refuted_guarantee(state: State) -> Iterator[str]:
         if low > bound:
             yield (
                 f"The test rows refute the guarantee: {what} is {value:.1%} (95% interval "
-                f"{low:.1%} to {high:.1%}), above the bound of {percent(bound)}. They are unlike "
-                "the tuning rows. Choose θ on rows like those to come, or train on recent ones."
+                f"{percent_above(low, bound)} to {high:.1%}), above the bound of {percent(bound)}. "
+                "They are unlike the tuning rows. Choose θ on rows like those to come, or train on "
+                "recent ones."
             )
             return
 
@@ -253,10 +259,39 @@ def _leaking_columns(dataset: Dataset) -> Iterator[str]:
         if not is_ordered and codes.max() < len(rows) / 5:  # the categories' order means nothing
             changes = _changes_within(truth, codes) + unavoidable
         if changes - unavoidable <= MOST_LABEL_CHANGES * at_random:
-            yield (
-                f"The column {name!r} alone gives the answer away. If it is filled in only after "
-                "the outcome is known, the figures won't hold in use: leave it out with columns=."
-            )
+            finding = "gives the answer away"
+        elif matched := _matched_share(truth, codes + 1, is_ordered):
+            finding = f"gives the class of {matched:.0%} of the rows"
+        else:
+            continue
+        yield (
+            f"The column {name!r} alone {finding}. If it is filled in only after the outcome is "
+            "known, the figures won't hold in use: leave it out with columns=."
+        )
+
+
+def _matched_share(truth: np.ndarray, codes: np.ndarray, is_ordered: bool) -> float:
+    """Return the share of rows whose class the others with a like cell give, if nearly all; or 0.
+
+    Every class counts the same in the vote, as to name the commonest is no feat where it has 97%.
+    """
+    _, truth, sizes = np.unique(truth, return_inverse=True, return_counts=True)
+    if len(truth) < LEAST_ROWS_TO_MATCH:
+        return 0.0
+    votes = 1 / sizes[truth]
+    if is_ordered:
+        at_code = np.bincount(codes, votes)
+        bins = (BINS_PER_CLASS * (np.cumsum(at_code) - at_code / 2)).astype(int) + 1
+        codes = np.where(codes == 0, 0, bins[codes])  # gaps stay apart
+    tally = np.zeros((codes.max() + 1, len(sizes)))
+    np.add.at(tally, (codes, truth), votes)
+    others, rows = tally[codes], np.arange(len(truth))
+    own = others[rows, truth] - votes
+    others[rows, truth] = 0
+    wrong = own <= others.max(axis=1) + 1e-12
+    by_class = wrong @ votes / len(sizes)
+    matches = wrong.mean() <= MOST_MISMATCHES and by_class <= MOST_CLASS_MISMATCHES
+    return float(1 - wrong.mean()) if matches else 0.0
 
 
 def _changes_within(truth: np.ndarray, codes: np.ndarray) -> int:

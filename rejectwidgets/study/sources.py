@@ -99,4 +99,4 @@ def dataset_of_scores(
         target=getattr(y, "name", None),
         columns=tuple(names),
         sample_weight=sample_weight,
-    )
+    ).with_copies_together()

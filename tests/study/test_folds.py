@@ -49,7 +49,7 @@ def test_copies_of_a_row_stay_on_one_side_of_every_fold():
     noise = pd.DataFrame({"x": rng.normal(size=150), "label": rng.integers(2, size=150)})
     copies = noise.loc[noise.index.repeat(4)].reset_index(names="patient")
     assert folded(copies, KNeighborsClassifier(1), group="patient").evaluate().auc < 0.62
-    assert folded(copies, KNeighborsClassifier(1), columns=["x"]).evaluate().auc > 0.95
+    assert folded(copies, KNeighborsClassifier(1), columns=["x"]).evaluate().auc < 0.62
 
 
 @pytest.mark.parametrize("constraint", [{}, {"max_reject_rate": 0.2}, {"max_risk": 0.12}])
@@ -107,7 +107,8 @@ def test_folds_narrow_the_cost_interval_on_a_small_table():
 def test_a_refusal_for_too_few_rows_names_folds(frame):
     study = rw.Study(frame.head(200), "label", model=LogisticRegression()).train()
     with pytest.raises(ValueError, match="folds="):
-        study.adopt_threshold(max_risk=0.05)
+        study.adopt_threshold(max_risk=0.15)
+    assert folded(frame.head(200)).adopt_threshold(max_risk=0.15).met
 
 
 def test_compare_cross_validates_every_model_and_leaves_the_study(frame):

@@ -1,3 +1,6 @@
+import re
+from contextlib import nullcontext
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -94,3 +97,43 @@ def test_a_column_that_gives_the_answer_away(frame, leak):
 
 def test_rows_sorted_by_class_make_no_column_a_leak(frame):
     assert rw.Study(frame.sort_values("label").assign(same=1, few="a"), "label").warnings == ()
+
+
+@pytest.mark.parametrize("share", [0.5, 0.1])
+@pytest.mark.parametrize("kind", ["flag", "text", "amount"])
+def test_a_column_that_matches_nearly_all_labels(share, kind):
+    rng = np.random.default_rng(0)
+    y = rng.random(3000) < share
+
+    def study(mismatches):
+        flag = y ^ (rng.random(3000) < mismatches)
+        forms = {"flag": flag, "text": np.where(flag, "a", "b"), "amount": flag * rng.random(3000)}
+        frame = pd.DataFrame({"x": rng.normal(y), "refund": forms[kind], "label": y})
+        return rw.Study(frame, "label")
+
+    (warning,) = study(0.03).warnings
+    assert re.search("'refund' alone gives the class of 9[67]%", warning)
+    assert study(0.1).warnings == ()
+
+
+def test_a_column_that_matches_only_by_naming_the_common_class_is_no_leak():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.random((3000, 2)) < [0.01, 0.02], columns=["flag", "label"])
+    assert rw.Study(frame, "label").warnings == ()
+
+
+@pytest.mark.parametrize(("bound", "helps"), [(0.03, True), (0.005, False)])
+def test_folds_are_advised_only_where_they_help(bound, helps):
+    frame = pd.DataFrame({"x": np.linspace(-1, 1, 300)}).eval("label = x > 0")
+    with pytest.raises(ValueError, match="No θ") as refusal:
+        trained(frame).choose_threshold(max_risk=bound)
+    assert ("folds=" in str(refusal.value)) == helps
+    with nullcontext() if helps else pytest.raises(ValueError, match="No θ"):
+        trained(frame, folds=5).choose_threshold(max_risk=bound)
+
+
+def test_folds_are_not_advised_for_a_model_that_errs_too_often():
+    y = np.arange(2000) % 3 > 0
+    with pytest.raises(ValueError, match="lowest risk seen") as refusal:
+        rw.Study.from_scores(y, np.full(2000, 0.9)).choose_threshold(max_risk=0.1)
+    assert "folds=" not in str(refusal.value)

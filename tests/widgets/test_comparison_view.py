@@ -95,3 +95,12 @@ def test_training_leaves_the_loop_free_and_ends_when_told(study, end):
 
     asyncio.run(session())
     assert len(fits) == 1
+
+
+@pytest.mark.parametrize("folds", [None, 3])
+def test_the_tuning_rows_are_advised_only_where_they_are_not_the_test_rows(folds):
+    rows = rw.example("two_gaussians", n_rows=200)
+    study = rw.Study(rows, "label", model=LogisticRegression(), folds=folds).train()
+    page = words(rw.Comparison(study, ["LDA"]).train())
+    assert ("Pick on the tuning rows" in page) == (folds is None)
+    assert ("the same rows pick a model and judge it" in page) == (folds is not None)

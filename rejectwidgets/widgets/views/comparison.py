@@ -167,7 +167,12 @@ class Comparison(View):
         self._take.disabled = in_use = self._rivals.is_in_use(self._taken.value)
         words = f"The study uses {self._taken.value}. " * in_use
         words += f"Cheapest on these rows: {ranked[0]}."
-        if part != "tuning":
+        if self.study.dataset.folds:  # the tuning rows are the test rows
+            words += (
+                " Under cross-validation the same rows pick a model and judge it, which flatters "
+                "the cheapest: trust a difference only where its interval excludes 0."
+            )
+        elif part != "tuning" and len(self.study.dataset.parts["tuning"]):
             words += " Pick on the tuning rows to keep the test figures unbiased."
         self._verdict.value = message(words)
 

@@ -1,0 +1,39 @@
+"""Find the copies among a table's rows, as a bad join or a file sent twice leaves them."""
+
+import numpy as np
+import pandas as pd
+
+from rejectwidgets.columns.choice import choose_columns
+from rejectwidgets.core.copies import originals
+
+
+def find_originals(cells: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
+    """Return the position of the row that each is a copy of, or its own.
+
+    Copies have the same class and the same cells, but for ids that were given out afterwards.
+    """
+    own = np.arange(len(cells))
+    columns, tied = [truth], own
+    kind = truth
+    for place, (_, column) in enumerate(cells.items()):
+        codes = _codes(column)
+        if codes.max() >= len(codes) - 1 and _is_id(cells.iloc[:, [place]]):
+            continue
+        columns.append(codes)
+        kind = pd.factorize(kind * (codes.max() + 1) + codes[tied])[0]
+        repeats = np.bincount(kind)[kind] > 1
+        if not repeats.any():  # most tables end here, after a column or two
+            return own
+        tied, kind = tied[repeats], kind[repeats]
+    return originals(np.array(columns, np.int32).T)
+
+
+def _codes(column: pd.Series) -> np.ndarray:
+    try:
+        return pd.factorize(column, use_na_sentinel=False)[0]
+    except (TypeError, NotImplementedError):  # cells such as lists
+        return pd.factorize(column.astype(object).map(repr))[0]
+
+
+def _is_id(column: pd.DataFrame) -> bool:
+    return not choose_columns(column)[0]
