@@ -1,12 +1,13 @@
 """How often a deployment's alarms fire falsely, how soon they find a rise, and whether its
 intervals hold. Every run goes through `Deployment`, on a file of its own.
 
-Run: python benchmarks/alarms.py [--runs 100] [--only risk unchanged intervals]
+Run: python benchmarks/alarms.py [--runs 100] [--only risk groups ...]
 """
 
 import argparse
 import tempfile
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
+from rejectwidgets.analysis.threshold import Constraint
 
 BATCHES, BOUND = 50, 0.08
 
@@ -47,6 +49,53 @@ def risk(runs, folder):
         f"From 7% to 16% after 10 batches: found in a median of {np.median(delays):g} batches, "
         f"and within 5 in {np.sum((delays > 0) & (delays <= 5))} of {runs} runs."
     )
+
+
+def decided_once(path, rule, tables, audit, **options):
+    """Return a deployment of these batches, their decisions, and a call that forgets answers."""
+    path.unlink(missing_ok=True)
+    deployment = rw.Deployment(path, rule, **options)
+    decided = pd.concat(deployment.decide(rows, i, audit=audit) for i, rows in enumerate(tables))
+    unanswered = path.read_bytes()
+    return deployment, decided, lambda: path.write_bytes(unanswered)
+
+
+def groups(runs, folder):
+    """Audit groups of alike cases, which are all right or all wrong."""
+    rng, rule = np.random.default_rng(3), replace(rule_for_scores(), group="patient")
+    sizes = {"10": np.full(200, 10), "1 to 30": rng.integers(1, 31, 130)}
+    for words, size in sizes.items():
+        rows = pd.DataFrame({"p": 0.01, "patient": np.arange(len(size)).repeat(size)})
+        tables = [part for _, part in rows.groupby(rows.index // 100)]
+        deployment, _, forget = decided_once(folder / "groups.db", rule, tables, 1, max_risk=BOUND)
+        fired = dict.fromkeys((BOUND, 3 * BOUND), 0)
+        for chance in runs * list(fired):
+            forget()
+            deployment.record_outcomes(
+                rows["patient"].map(dict(enumerate(rng.random(len(size)) < chance))).astype(int)
+            )
+            fired[chance] += "risk" in set(deployment.alarms()["kind"])
+        print(f"Groups of {words}: of {runs} runs, alarms by real risk:", fired)
+
+
+def misses(runs, folder):
+    """Hold a rule to missing 10% of the positives, which are 10% of 20 batches of 1,000 cases."""
+    rng, n = np.random.default_rng(4), 20_000
+    rows = pd.DataFrame({"p": rng.choice([0.01, 0.5, 0.99], n, p=[0.8, 0.15, 0.05])})
+    tables = [part for _, part in rows.groupby(rows.index // 1000)]
+    for slips in (0, 0.05):
+        rule = rule_for_scores(costs=rw.Costs(reviewer_error=slips))
+        asked = replace(rule.threshold, constraint=Constraint(max_miss_rate=0.1, positive=1))
+        rule = replace(rule, policy=replace(rule.policy, threshold=asked))
+        deployment, decided, forget = decided_once(folder / "misses.db", rule, tables, 0.1)
+        fired = dict.fromkeys((0.1, 0.3), 0)
+        for rate in runs * list(fired):
+            chance = np.where(rows["p"] < 0.1, 0.1 * rate / 0.8, 0.1 * (1 - rate) / 0.2)
+            answers = pd.Series((rng.random(n) < chance) ^ (rng.random(n) < slips)).astype(int)
+            forget()
+            deployment.record(answers[decided["rejected"] | decided["audit"]])
+            fired[rate] += "miss rate" in set(deployment.alarms()["kind"])
+        print(f"Reviewers wrong in {slips:.0%}: of {runs} runs, alarms by real miss rate:", fired)
 
 
 def mixed_table(n, rng):
@@ -110,8 +159,38 @@ def intervals(runs, folder):
         )
 
 
+def outcomes(runs, folder):
+    """The same, with a declared 10% of wrong reviews; then with more and more outcomes."""
+    rng, size, runs = np.random.default_rng(5), 500, 4 * runs  # a batch is a run here
+    rows = pd.DataFrame({"p": rng.beta(0.3, 0.3, size * runs)})
+    batch, rule = rows.index // size, rule_for_scores(costs=rw.Costs(reviewer_error=0.1))
+    tables = [part for _, part in rows.groupby(batch)]
+    deployment, decided, _ = decided_once(folder / "outcomes.db", rule, tables, 0.2)
+    truth = (rng.random(len(rows)) < 0.1 + 0.8 * rows["p"]).astype(int)
+    reviews, rejected = truth ^ (rng.random(len(rows)) < 0.1), decided["rejected"]
+    for i, part in reviews[rejected | decided["audit"]].groupby(lambda case: case // size):
+        deployment.record(part, reviewer=f"{i:06}")
+    wrong = reviews.where(rejected, decided["label"]) != truth
+    real = {"cost": wrong + 0.2 * rejected, "risk": wrong.where(~rejected).astype(float)}
+    real = pd.DataFrame(real).groupby(batch).mean()
+    for words, known in (("no", []), ("one label's", decided["label"] == 1), ("all", truth.index)):
+        deployment.record_outcomes(truth.loc[known])
+        summary = deployment.summary()
+        cost, risk = (
+            real[name].between(summary[f"{name}_low"], summary[f"{name}_high"]).mean()
+            for name in real
+        )
+        print(
+            f"With {words} outcomes: of {runs} intervals, {cost:.1%} hold the cost and "
+            f"{risk:.1%} the risk."
+        )
+    rates = deployment.reviewers()
+    held = ((rates["error_rate_low"] <= 0.1) & (rates["error_rate_high"] >= 0.1)).mean()
+    print(f"Of {runs} reviewers' intervals, {held:.1%} hold their error rate.")
+
+
 if __name__ == "__main__":
-    parts = {"risk": risk, "unchanged": unchanged, "intervals": intervals}
+    parts = {f.__name__: f for f in (risk, groups, misses, unchanged, intervals, outcomes)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

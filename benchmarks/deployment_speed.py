@@ -1,4 +1,4 @@
-"""The time to record a large batch, and the memory that the Monitor takes to open on it.
+"""The time to record a large batch and its outcomes, and the Monitor's memory on them.
 
 Run: python benchmarks/deployment_speed.py [--rows 1000000]
 """
@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -68,13 +69,18 @@ def main(n_rows, folder):
             f"{ours[1] / peer[1]:.2f}; {deployment.path.stat().st_size / 1e6:.0f} MB"
         )
         passed &= n < n_rows or ours[1] <= MOST_RATIO * peer[1]
+        deployment.record(truth[deployment.queue(blind=True).index])
+        outcomes = truth.sample(frac=1, random_state=0)
+        peer = timed(partial(outcomes.to_csv, folder / "peer.csv"))
+        ours = timed(partial(deployment.record_outcomes, outcomes))
+        print(
+            f"  its outcomes, shuffled: {ours[1]:.2f} s to {peer[1]:.2f} s, {ours[1] / peer[1]:.2f}"
+        )
+        passed &= n < n_rows or ours[1] <= MOST_RATIO * peer[1]
         if not text_ids:
-            deployment.record(truth[deployment.queue(blind=True).index])
             peak, seconds = monitor(deployment)
             peaks.append(peak)
-            print(
-                f"  with its queue answered, the Monitor peaks at {peak:.0f} MB, in {seconds:.1f} s"
-            )
+            print(f"  with all that, the Monitor peaks at {peak:.0f} MB, in {seconds:.1f} s")
     passed &= peaks[1] - peaks[0] <= MOST_GROWTH_MB
     return None if passed else f"Past {MOST_RATIO} times the time, or {MOST_GROWTH_MB} MB more."
 

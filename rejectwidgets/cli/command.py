@@ -19,6 +19,7 @@ _COMMANDS = {
     "deploy": "put a saved model in use, in a deployment",
     "queue": "write a deployment's waiting cases as a spreadsheet",
     "record": "record the answers in that spreadsheet",
+    "outcomes": "record what turned out to be true",
     "status": "print a deployment's figures, and fail on an alarm",
 }
 _ABOUT = """\

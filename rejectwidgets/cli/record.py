@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from rejectwidgets.cli.deployment_options import add_deployment, open_deployment
-from rejectwidgets.cli.messages import tell
+from rejectwidgets.cli.messages import caught_warnings, tell
 from rejectwidgets.cli.reading_options import add_reading_options, reading_options
 from rejectwidgets.data.reading.options import Notes
 from rejectwidgets.deployment.spreadsheets import read_sheet
@@ -22,10 +22,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     deployment, notes = open_deployment(args), Notes()
     sheet = read_sheet(args.table, reading_options(args), notes)
-    receipt = deployment.record(sheet, reviewer=args.reviewer)
+    with caught_warnings() as caught:
+        receipt = deployment.record(sheet, reviewer=args.reviewer)
     for note in notes.all:
         tell(note)
-    tell(
-        f"Answers: {receipt.new:,} new, {receipt.corrected:,} corrected, "
-        f"{receipt.unchanged:,} unchanged, {receipt.blank:,} blank."
-    )
+    for line in (*caught, f"Answers: {receipt}."):
+        tell(line)

@@ -7,8 +7,8 @@ from rejectwidgets.cli.deployment_options import add_deployment, open_deployment
 ALARM_STATUS = 3  # 1 is an error, and 2 a wrong use of the command
 _LATEST = 7
 _COLUMNS = [
-    "cases", "rejected", "forced", "audited", "waiting", "expected_cost", "cost", "risk",
-    "risk_low", "risk_high",
+    "cases", "rejected", "forced", "audited", "waiting", "outcomes", "expected_cost", "cost",
+    "risk", "risk_low", "risk_high",
 ]  # fmt: skip
 
 

@@ -17,11 +17,12 @@ HORIZON = 50  # batches; half of the mixture's weight is on a rise that begins w
 
 
 def first_risk_alarm(
-    answers: Iterable[tuple[int, int, int]], n_batches: int, bound: float, alpha: float
+    answers: Iterable[tuple[int, float, float]], n_batches: int, bound: float, alpha: float
 ) -> tuple[int, int] | None:
     """Return the batches at which the alarm fires and the rise most likely began, if it fires.
 
-    `answers` are (batch, audits, errors), in the order in which they arrived.
+    `answers` are (batch, audits, errors), in the order in which they arrived. They may be
+    fractions: by convexity, dependent cases keep the test valid if their weights sum to at most 1.
     """
     audits, errors = np.zeros(n_batches), np.zeros(n_batches)
     log_prior = _log_prior(np.arange(n_batches))
@@ -37,6 +38,25 @@ def first_risk_alarm(
         if logsumexp(by_start) >= -math.log(alpha):
             return latest, int(by_start.argmax())
     return None
+
+
+def first_excess_alarm(
+    batch: np.ndarray, excess: np.ndarray, weight: np.ndarray, bound: float, alpha: float
+) -> tuple[int, int] | None:
+    """Do the same, batch by batch, for values of at least -1 whose mean should be at most 0.
+
+    Each is bet on, with the stakes that give the likelihood ratios where it is error / bound - 1.
+    """
+    stakes = 1 - 1 / (1 + bound * (ODDS_RATIOS - 1))
+    gains = np.zeros((batch.max(initial=0) + 1, len(stakes)))
+    np.add.at(gains, batch, weight[:, None] * np.log1p(np.outer(excess, stakes)))
+    after = gains.cumsum(axis=0)
+    starts = _log_prior(np.arange(len(gains)))[:, None] - (after - gains)
+    evidence = logsumexp(after + np.logaddexp.accumulate(starts), axis=1) - math.log(len(stakes))
+    if not (crossed := evidence >= -math.log(alpha)).any():
+        return None
+    fired = int(crossed.argmax())
+    return fired, int(logsumexp(after[fired] + starts[: fired + 1], axis=1).argmax())
 
 
 def audits_to_notice(

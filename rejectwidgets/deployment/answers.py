@@ -1,66 +1,105 @@
-"""Record the true labels that people give."""
+"""Record what reviewers answer, and the outcomes that turn out to be true."""
 
 import sqlite3
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rejectwidgets.core.labels import listed, plain
-from rejectwidgets.core.rule import incurred
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
-from rejectwidgets.deployment import cases
-from rejectwidgets.deployment.batches import STAKE
-from rejectwidgets.deployment.database import frame_of, now, one
+from rejectwidgets.deployment import cases, ledger
+from rejectwidgets.deployment.database import frame_of, insert, now, one
 from rejectwidgets.deployment.rules import Rules
-from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.deployment.tallies import NO_CLASS, UNKNOWN
+from rejectwidgets.notices import DataWarning, InputError, Notice, warn
+
+NONE_OF_THESE = "none of these"  # as people type and see it. It is stored as ""
 
 
 @dataclass(frozen=True)
 class Receipt:
-    """How many answers were `new`, `corrected` an earlier one, were `unchanged`, or `blank`."""
+    """How many labels were `new`, `corrected` an earlier one, were `unchanged`, or `blank`.
+
+    `outdated` counts a sheet's answers that were recorded before and have been corrected since.
+    """
 
     new: int = 0
     corrected: int = 0
     unchanged: int = 0
     blank: int = 0
+    outdated: int = 0
+
+    def __str__(self) -> str:
+        counts = {word: n for word, n in vars(self).items() if n or word != "outdated"}
+        return ", ".join(f"{n:,} {word}" for word, n in counts.items())
 
 
 def record(
-    connection: sqlite3.Connection, rules: Rules, answers: pd.Series, reviewer: str | None
+    connection: sqlite3.Connection,
+    rules: Rules,
+    labels: pd.Series,
+    reviewer: str | None,
+    kind: str = "answers",
 ) -> Receipt:
-    """Record labels by case id: all of them or, where one is at fault, none."""
-    blank = answers.isna().to_numpy() | (answers.astype(str).str.strip() == "").to_numpy()
-    answers = answers[~blank]
-    if answers.empty:
-        return Receipt(blank=int(blank.sum()))
-    numbers = _case_numbers(connection, answers.index)
-    answered = cases.read_decisions(connection, numbers).assign(
-        id=answers.index.to_numpy(object), answer=answers.to_numpy(object)
-    )
-    outcomes = pd.concat(
-        _outcomes(rules.of_batch(connection, int(batch)), part)
-        for batch, part in answered.groupby("batch")
-    )
-    outcomes = _without_repeats(outcomes)
-    query = "SELECT truth FROM outcomes WHERE case_number = ?"
-    earlier = np.array([one(connection, query, n) for n in outcomes.index.tolist()], dtype=object)
-    unchanged = earlier == outcomes["truth"].to_numpy(object)
-    _write(connection, outcomes[~unchanged], reviewer)
-    n_new, n_unchanged = int(pd.isna(earlier).sum()), int(unchanged.sum())
-    return Receipt(n_new, len(outcomes) - n_new - n_unchanged, n_unchanged, int(blank.sum()))
+    """Record labels by case id. `kind` is "answers", "sheet" (answers too) or "outcomes"."""
+    spelling, spellings = _spellings(labels)
+    given = spelling >= 0
+    counts = {"new": 0, "corrected": 0, "unchanged": 0, "outdated": 0}
+    field, recording = "outcome" if kind == "outcomes" else "review", 0
+    index = labels.index if given.all() else labels.index[given]
+    log: list[tuple[int, int, str]] = []  # a position in the index, a case and its label
+    for place, named, rows, codes in _by_chunk(
+        connection, rules, index, spelling[given], spellings
+    ):
+        rule, entries = rules.of_batch(connection, place.batch), ledger.read(connection, place)
+        texts = stored_texts(rule.classes_)
+        earlier = entries[field][rows]
+        is_new, changes = earlier == UNKNOWN, earlier != codes
+        counts["unchanged"] += int((~changes).sum())
+        if kind == "sheet":
+            for i in np.flatnonzero(changes & ~is_new):
+                changes[i] = not _was_given(connection, place.first + rows[i], texts[codes[i]])
+                counts["outdated"] += int(not changes[i])
+        counts["new"] += int(is_new.sum())
+        counts["corrected"] += int((changes & ~is_new).sum())
+        if changes.any():
+            recording = recording or _begin(connection, kind.replace("sheet", "answers"), reviewer)
+            rows, codes = rows[changes], codes[changes]
+            entries[field][rows], entries[f"{field}_at"][rows] = codes, recording
+            ledger.write(connection, rule, place, entries)
+            if field == "review":
+                numbers = (place.first + rows).tolist()
+                log += zip(named[changes].tolist(), numbers, texts[codes], strict=True)
+    _log(connection, recording, [(case, label) for _, case, label in sorted(log)])
+    return Receipt(**counts, blank=int((~given).sum()))
 
 
-def withdraw(connection: sqlite3.Connection, case: int, reviewer: str | None) -> None:
+def warn_if_outdated(receipt: Receipt) -> None:
+    if receipt.outdated:
+        cause = (
+            f"{receipt.outdated:,} of the sheet's answers were recorded before and have been "
+            "corrected since. The corrections stand."
+        )
+        remedy = "To return to such an answer, record it as a dict or a Series."
+        warn(DataWarning(Notice("outdated answers", cause, remedy)))
+
+
+def withdraw(connection: sqlite3.Connection, rules: Rules, case: int, reviewer: str | None) -> None:
     """Leave a case unanswered, and so back in the queue. Its history stays."""
-    connection.execute(
-        "INSERT INTO answers (case_number, reviewer, recorded) VALUES (?, ?, ?)",
-        (case, reviewer, now()),
-    )
-    connection.execute("DELETE FROM outcomes WHERE case_number = ?", (case,))
-    connection.execute("UPDATE queue SET waiting = 1 WHERE case_number = ?", (case,))
+    [(place, _)] = cases.places_of(connection, np.array([case]))
+    entries = ledger.read(connection, place)
+    entries["review"][case - place.first], entries["review_at"][case - place.first] = UNKNOWN, 0
+    ledger.write(connection, rules.of_batch(connection, place.batch), place, entries)
+    _log(connection, _begin(connection, "answers", reviewer), [(case, None)])
+
+
+def stored_texts(classes: np.ndarray) -> np.ndarray:
+    """Return the text that is stored for each code of a label: NO_CLASS is the last but one."""
+    return np.array([*map(str, classes), "", None], dtype=object)
 
 
 def history(connection: sqlite3.Connection, rules: Rules) -> pd.DataFrame:
@@ -69,7 +108,8 @@ def history(connection: sqlite3.Connection, rules: Rules) -> pd.DataFrame:
         connection,
         """SELECT case_number, batches.number AS batch_number, name AS batch, label, reviewer,
             recorded
-        FROM answers JOIN batches ON batches.number = (
+        FROM answers JOIN recordings ON recordings.number = recording
+        JOIN batches ON batches.number = (
             SELECT batch FROM chunks WHERE first_case <= case_number ORDER BY first_case DESC
         ) ORDER BY answers.number""",
     )
@@ -83,7 +123,7 @@ def labels_of(
     connection: sqlite3.Connection, rules: Rules, batches: pd.Series, texts: pd.Series
 ) -> pd.Series:
     """Turn stored labels back into the classes of the rules that decided those batches."""
-    classes = {
+    classes = {"": NONE_OF_THESE} | {
         str(label): plain(label)
         for batch in batches.unique().tolist()
         for label in rules.of_batch(connection, batch).classes_
@@ -91,41 +131,70 @@ def labels_of(
     return pd.Series([classes.get(text) for text in texts], texts.index)
 
 
-def _case_numbers(connection: sqlite3.Connection, index: pd.Index) -> list[int]:
-    ids = cases.id_texts(index)
-    # An id like a formula was written behind an apostrophe, and pandas may have made 17 into 17.0.
-    numbers = [
-        cases.number_of(connection, case)
-        or cases.number_of(connection, case.removeprefix("'").removesuffix(".0"))
-        for case in ids
-    ]
-    if unknown := [case for case, number in zip(ids, numbers, strict=True) if number is None]:
-        raise ValueError(
-            f"No case has the id {listed(unknown, 5)}, so nothing was recorded. Use the ids of the "
-            "queue. If a spreadsheet changed them, as 007 to 7 or 1023 to 1,023, use xlsx."
+def _spellings(labels: pd.Series) -> tuple[np.ndarray, list[object]]:
+    """Return each label's position among the distinct ones, or -1 for a blank; and those."""
+    try:
+        spelling, distinct = pd.factorize(labels)
+    except TypeError:  # a list, say, which is then named as no class
+        spelling, distinct = pd.factorize(labels.map(str, na_action="ignore"))
+    spellings = distinct.tolist()
+    blanks = [i for i, label in enumerate(spellings) if not str(label).strip()]
+    return np.where(np.isin(spelling, blanks), -1, spelling), spellings
+
+
+def _by_chunk(
+    connection: sqlite3.Connection,
+    rules: Rules,
+    index: pd.Index,
+    spelling: np.ndarray,
+    spellings: list[object],
+) -> Iterator[tuple[cases.Place, np.ndarray, np.ndarray, np.ndarray]]:
+    """Yield a chunk; its cases' positions in the index and in it; and their labels' codes."""
+    numbers = _case_numbers(connection, index)
+    order = np.argsort(numbers)
+    numbers = numbers[order]
+    for place, here in cases.places_of(connection, numbers):
+        classes, named = rules.of_batch(connection, place.batch).classes_, order[here]
+        inverse, used = pd.factorize(spelling[named])
+        found = list(map(_class_finder(classes), (spellings[i] for i in used)))
+        if None in found:
+            wrong = named[np.argmax(inverse == found.index(None))]
+            cause = (
+                f"The label for case {plain(index[wrong])!r} is "
+                f"{plain(spellings[spelling[wrong]])!r}, which is none of the classes "
+                f"{listed(classes)}. Nothing was recorded."
+            )
+            remedy = f"Correct it, leave it blank, or give {NONE_OF_THESE!r}."
+            raise InputError(Notice("unknown label", cause, remedy))
+        rows, codes = numbers[here] - place.first, np.array(found)[inverse]
+        is_first = np.diff(rows, prepend=-1) > 0
+        if (torn := ~is_first & (np.diff(codes, prepend=0) != 0)).any():
+            cause = (
+                f"The cases {listed(index[named[torn]].unique(), 5)} have two different answers. "
+                "Nothing was recorded."
+            )
+            raise InputError(Notice("two labels", cause, "Keep one for each."))
+        yield place, named[is_first], rows[is_first], codes[is_first]
+
+
+def _case_numbers(connection: sqlite3.Connection, index: pd.Index) -> np.ndarray:
+    if index.empty:
+        return np.zeros(0, int)
+    ids = cases.id_array(index)
+    numbers = cases.numbers_of(connection, ids)
+    if len(missed := np.flatnonzero(numbers == 0)):
+        # An id like a formula was written behind an apostrophe, and pandas may make 17 into 17.0.
+        again = [case.removeprefix("'").removesuffix(".0") for case in ids.take(missed).to_pylist()]
+        numbers[missed] = cases.numbers_of(connection, pa.array(again))
+    if len(missed := np.flatnonzero(numbers == 0)):
+        unknown = listed(ids.take(missed).to_pylist(), 5)
+        remedy = (
+            "Use the ids of the decided cases. If a spreadsheet changed them, as 007 to 7 or 1023 "
+            "to 1,023, use xlsx."
         )
+        cause = f"No case has the id {unknown}, so nothing was recorded."
+        raise InputError(Notice("case ids", cause, remedy))
     return numbers
-
-
-def _outcomes(rule: DecisionRule, answered: pd.DataFrame) -> pd.DataFrame:
-    """Price the answers to some cases of one batch."""
-    classes = rule.classes_
-    found = list(map(_class_finder(classes), answered["answer"]))
-    if None in found:
-        case = answered.iloc[found.index(None)]
-        raise ValueError(
-            f"The answer for case {plain(case['id'])!r} is {plain(case['answer'])!r}, which is "
-            f"none of the classes {listed(classes)}. Nothing was recorded. Correct it, or leave "
-            "it blank."
-        )
-    truth, label = np.array(found), answered["label"].to_numpy()
-    stakes = None
-    if rule.policy.stakes:
-        stakes = answered[[f"{STAKE}{k}" for k in range(len(classes))]].to_numpy()
-    rejected = answered["rejected"].to_numpy()
-    cost = incurred(truth, label, rejected, rule.costs.table(classes), stakes)
-    texts = np.array([str(name) for name in classes], dtype=object)
-    return answered.assign(label=texts[label], truth=texts[truth], cost=cost)
 
 
 def _class_finder(classes: np.ndarray) -> Callable[[object], int | None]:
@@ -140,6 +209,8 @@ def _class_finder(classes: np.ndarray) -> Callable[[object], int | None]:
         if text in exact:
             return exact[text]
         found = loose.get(loosely(text.removeprefix("'")))
+        if found is None and loosely(text) == NONE_OF_THESE:
+            return NO_CLASS
         if found is None and numeric:
             return numeric.get(pd.to_numeric(text, errors="coerce"))
         return found
@@ -147,27 +218,23 @@ def _class_finder(classes: np.ndarray) -> Callable[[object], int | None]:
     return position
 
 
-def _without_repeats(outcomes: pd.DataFrame) -> pd.DataFrame:
-    distinct = outcomes[~outcomes.set_index("truth", append=True).index.duplicated()]
-    if distinct.index.has_duplicates:
-        torn = distinct["id"][distinct.index.duplicated()]
-        raise ValueError(
-            f"The cases {listed(torn, 5)} have two different answers. Nothing was recorded. Keep "
-            "one for each."
-        )
-    return distinct
+def _was_given(connection: sqlite3.Connection, case: int, label: str) -> bool:
+    query = "SELECT 1 FROM answers WHERE case_number = ? AND label = ?"
+    return bool(one(connection, query, int(case), label))
 
 
-def _write(connection: sqlite3.Connection, outcomes: pd.DataFrame, reviewer: str | None) -> None:
-    arrival, moment = (one(connection, "SELECT max(number) FROM answers") or 0) + 1, now()
-    numbers = [(number,) for number in outcomes.index.tolist()]
+def _begin(connection: sqlite3.Connection, kind: str, reviewer: str | None) -> int:
+    return insert(connection, "recordings", kind=kind, reviewer=reviewer, recorded=now())
+
+
+def _log(
+    connection: sqlite3.Connection, recording: int, pairs: list[tuple[int, str | None]]
+) -> None:
     connection.executemany(
-        "INSERT INTO answers (case_number, label, reviewer, recorded) VALUES (?, ?, ?, ?)",
-        ((number, truth, reviewer, moment) for number, truth in outcomes["truth"].items()),
+        "INSERT INTO answers (recording, case_number, label) VALUES (?, ?, ?)",
+        ((recording, *pair) for pair in pairs),
     )
-    names = ["batch", "arrival", "rejected", "audit", "label", "truth", "cost", "expected_cost"]
     connection.executemany(
-        f"REPLACE INTO outcomes (case_number, {', '.join(names)}) VALUES (?{', ?' * len(names)})",
-        outcomes.assign(arrival=arrival)[names].itertuples(name=None),
+        "UPDATE queue SET waiting = ? WHERE case_number = ?",
+        ((label is None, number) for number, label in pairs),
     )
-    connection.executemany("UPDATE queue SET waiting = 0 WHERE case_number = ?", numbers)

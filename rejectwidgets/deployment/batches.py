@@ -13,16 +13,17 @@ from rejectwidgets.analysis.capacity import limited
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.core.capacity import disguised, draw_audits, share_capacity
 from rejectwidgets.core.rule import outcome_costs
-from rejectwidgets.data.names import made_unique
+from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
-from rejectwidgets.deployment import cases, drift
-from rejectwidgets.deployment.database import insert, now
+from rejectwidgets.deployment import cases, drift, ledger
+from rejectwidgets.deployment.database import insert, now, one
 from rejectwidgets.deployment.rules import Rules
+from rejectwidgets.deployment.tallies import GROUP, STAKE
+from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
 
 SHOWN = ["label", "rejected", "confidence", "doubt", "expected_cost", "audit"]
-STAKE = "stake_"  # and a class's position, among the stored decisions
-LISTED = "listed"  # likewise: the length of a case's shortlist
+LISTED = "listed"  # among the stored decisions: the length of a case's shortlist
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,6 +40,9 @@ class Batch:
 
 def read_name(batch: object) -> str | int:
     if isinstance(batch, Integral):
+        if not -(2**63) <= int(batch) < 2**63:
+            cause = "batch is a number too large to store."
+            raise InputError(Notice("batch name", cause, "Give a smaller one, or give it as text."))
         return int(batch)
     if isinstance(batch, date | pd.Period | np.datetime64):
         return str(batch).removesuffix(" 00:00:00")
@@ -67,7 +71,23 @@ def earlier_copy(connection: sqlite3.Connection, batch: Batch) -> sqlite3.Row | 
             f"The batch {earlier['name']!r} is already recorded, with other rows or options. "
             "Nothing was changed. Give new cases a batch name of their own."
         )
+    query = "SELECT name FROM batches WHERE content = ?"
+    if earlier is None and (name := one(connection, query, batch.totals["content"])) is not None:
+        cause = (
+            f"Earlier batches already hold {len(batch.ids):,} of these cases: the batch {name!r} "
+            "has the same rows. Nothing was recorded."
+        )
+        remedy = "If they are new cases, name them by a column of ids."
+        raise InputError(Notice("case ids", cause, remedy))
     return earlier
+
+
+def with_groups(stored: pd.DataFrame, rule: DecisionRule, rows: pd.DataFrame) -> pd.DataFrame:
+    """Add each case's group to its decision, where the rule names a column that the rows have."""
+    by_name = {loosely(name): column for name, column in rows.items()}
+    if rule.group is None or loosely(rule.group) not in by_name:
+        return stored
+    return stored.assign(**{GROUP: cases.hashed(by_name[loosely(rule.group)])})
 
 
 def prepare(
@@ -105,6 +125,7 @@ def prepare(
     totals = {
         "name": fingerprint[:8] if name is None else name,
         "fingerprint": fingerprint,
+        "content": cases.content_of(rows),
         "id_name": cases.id_name(rows.index),
         "column_names": cases.encode_names(rows.columns),
         "cases": len(rows),
@@ -117,13 +138,13 @@ def prepare(
         ids=ids,
         totals=totals | _expectations(decisions, audited) | _cost_ranges(decisions),
         stored=stored,
-        chunks=cases.encode(stored, rows),
+        chunks=cases.encode(ids, with_groups(stored, rule, rows), rows),
         queue=list(zip(sent.tolist(), priority.tolist(), tie_breaks.tolist(), strict=True)),
         columns=drift.measure(rule, rows),
     )
 
 
-def write(connection: sqlite3.Connection, batch: Batch, rule: int) -> None:
+def write(connection: sqlite3.Connection, rules: Rules, batch: Batch, rule: int) -> None:
     number = insert(connection, "batches", rule=rule, decided=now(), **batch.totals)
     first = cases.add(connection, number, batch.ids, batch.chunks)
     connection.executemany(
@@ -131,6 +152,7 @@ def write(connection: sqlite3.Connection, batch: Batch, rule: int) -> None:
         ((first + position, *order) for position, *order in batch.queue),
     )
     drift.write(connection, number, batch.columns)
+    ledger.start(connection, rules.load(connection, rule), number)
 
 
 def read_stored(connection: sqlite3.Connection, batch: int) -> pd.DataFrame:

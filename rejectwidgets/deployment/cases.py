@@ -6,28 +6,39 @@ rows in a second or two, and lets a reviewer's screen read one case without the 
 
 import hashlib
 import json
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
+from rejectwidgets.deployment.checksums import DamageError, sealed, unsealed
 from rejectwidgets.deployment.database import one
 from rejectwidgets.notices import InputError, Notice
-from rejectwidgets.storage.old.chunks import with_layout
 from rejectwidgets.storage.tables import is_plain, read_table, write_table
 
 ANSWER = "answer"  # the column that people fill in
 CHUNK_CELLS = 250_000
+MOST_LOOKED_UP = 5000  # ids, one by one; more are found by reading all, unless those are far more
 
-Chunk = tuple[int, bytes, bytes]  # the position of its first case; its decisions; its rows
+Chunk = tuple[int, int, bytes, bytes, bytes]  # its first position and size; ids, decisions, rows
+
+
+class Place(NamedTuple):
+    """A stored chunk."""
+
+    first: int
+    batch: int
+    size: int
 
 
 def id_texts(index: pd.Index) -> list[str]:
@@ -69,17 +80,52 @@ def digest(rows: pd.DataFrame, *more: str) -> str:
     return digest.hexdigest()
 
 
-def encode(decisions: pd.DataFrame, rows: pd.DataFrame) -> list[Chunk]:
+def content_of(rows: pd.DataFrame) -> str | None:
+    """Hash cases that have no ids of their own, whatever their order, and with 5.0 as 5."""
+    if not (len(rows) and re.fullmatch(r"[0-9a-f]{10} row \d+", str(rows.index[0]))):
+        return None
+    mixed = np.zeros(len(rows), np.uint64)
+    for name, column in sorted(rows.items(), key=lambda pair: loosely(pair[0])):
+        if column.dtype.kind == "f":
+            cells = pd.util.hash_array(column.to_numpy(float, na_value=np.nan) + 0.0)
+        else:
+            cells = hashed(column)
+        mixed = pd.util.hash_array(mixed ^ cells ^ hashed(pd.Series([loosely(name)])))
+    return hashlib.sha256(np.sort(mixed).astype("<u8").tobytes()).hexdigest()
+
+
+def hashed(column: pd.Series) -> np.ndarray:
+    """Hash each cell so that 5, 5.0 and "5.0" agree. A blank one is 0."""
+    if column.dtype == object:  # whose cells may not be hashable
+        column = column.map(text_of, na_action="ignore")
+    codes, values = pd.factorize(column)
+    texts = np.array([text_of(value) for value in values.tolist()], dtype=object)
+    numbers = np.asarray(pd.to_numeric(texts, errors="coerce"), float) + 0.0
+    is_exact = np.abs(numbers) < 2**53
+    hashes = np.where(is_exact, pd.util.hash_array(numbers), pd.util.hash_array(texts))
+    hashes[texts == ""] = 0
+    return np.append(hashes, np.uint64(0))[codes]
+
+
+def encode(ids: list[str], decisions: pd.DataFrame, rows: pd.DataFrame) -> list[Chunk]:
     """Cut a batch into chunks. An empty batch has none."""
     tables = (
+        pa.table({"id": pa.array(ids, pa.string())}),
         pa.Table.from_pandas(decisions, preserve_index=False),
         write_table(rows, unknown_as_text=True),
     )
     size = max(100, CHUNK_CELLS // (rows.shape[1] + decisions.shape[1]))
-    return [
-        (start, _parquet(tables[0].slice(start, size)), _parquet(tables[1].slice(start, size)))
-        for start in range(0, len(rows), size)
-    ]
+    chunks = []
+    for start in range(0, len(rows), size):
+        named, decided, cells = (packed(table.slice(start, size)) for table in tables)
+        chunks.append((start, min(size, len(rows) - start), named, decided, cells))
+    return chunks
+
+
+def packed(table: pa.Table) -> bytes:
+    file = BytesIO()
+    pq.write_table(table, file, write_statistics=False)
+    return sealed(file.getvalue())
 
 
 def encode_names(names: Iterable[object]) -> str:
@@ -93,7 +139,9 @@ def add(connection: sqlite3.Connection, batch: int, ids: list[str], chunks: list
     numbered = zip(ids, range(first, first + len(ids)), strict=True)
     added = connection.executemany("INSERT OR IGNORE INTO cases VALUES (?, ?)", numbered).rowcount
     if added < len(ids):
-        known = [case for case in ids if number_of(connection, case) < first]
+        known = [ids[i] for i in np.flatnonzero(numbers_of(connection, pa.array(ids)))]
+        if not known:
+            raise DamageError
         raise _bad_ids(
             f"Earlier batches already hold {len(known):,} of these case ids: {listed(known, 5)}. "
             "Nothing was recorded.",
@@ -101,15 +149,71 @@ def add(connection: sqlite3.Connection, batch: int, ids: list[str], chunks: list
             "rows.set_index('ticket').",
         )
     connection.executemany(
-        "INSERT INTO chunks VALUES (?, ?, ?, ?)",
-        ((first + start, batch, decisions, rows) for start, decisions, rows in chunks),
+        "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)",
+        ((first + start, batch, *rest) for start, *rest in chunks),
     )
     return first
 
 
-def number_of(connection: sqlite3.Connection, case_id: str) -> Any:
-    """Return a case's number, or None where no case has this id."""
-    return one(connection, "SELECT number FROM cases WHERE id = ?", case_id)
+def id_array(index: pd.Index) -> pa.Array:
+    """Return `id_texts`, without a Python step for each where they are plain."""
+    if not isinstance(index, pd.MultiIndex) and not index.hasnans:
+        if index.dtype.kind in "iu":
+            return pa.array(index.to_numpy()).cast(pa.string())
+        if index.inferred_type == "string":
+            return pc.utf8_trim_whitespace(pa.array(index.array).cast(pa.string()))
+    return pa.array(id_texts(index), pa.string())
+
+
+def numbers_of(connection: sqlite3.Connection, ids: pa.Array) -> np.ndarray:
+    """Return the cases' numbers, with 0 where no case has the id."""
+    n_cases = one(connection, "SELECT first_case + size - 1 FROM chunks ORDER BY first_case DESC")
+    if not n_cases:
+        return np.zeros(len(ids), int)
+    if len(ids) <= max(MOST_LOOKED_UP, n_cases // 20):
+        wanted, query = ids.to_pylist(), "SELECT number FROM cases WHERE id = ?"
+        found = [one(connection, query, case) for case in wanted]
+        if all(isinstance(number, int) and 0 < number <= n_cases for number in found):
+            numbers = np.array(found, int)
+            if read_ids(connection, numbers) == wanted:  # that table has no checksum
+                return numbers
+    blobs = connection.execute("SELECT ids FROM chunks ORDER BY first_case")
+    every = pa.chunked_array([part for (blob,) in blobs for part in _unpacked(blob)["id"].chunks])
+    return np.asarray(pc.index_in(ids, value_set=every).fill_null(-1), dtype=int) + 1
+
+
+def read_ids(connection: sqlite3.Connection, numbers: np.ndarray) -> list[str]:
+    texts: dict[int, str] = {}
+    for _, here, part in _parts(connection, "ids", numbers):
+        texts.update(zip(here.tolist(), part["id"].to_pylist(), strict=True))
+    return [texts[number] for number in numbers.tolist()]
+
+
+def places_of(connection: sqlite3.Connection, numbers: np.ndarray) -> Iterator[tuple[Place, slice]]:
+    """Yield each chunk that holds some of these sorted numbers, and which of them."""
+    query = (
+        "SELECT first_case, batch, size FROM chunks WHERE first_case <= ? "
+        "ORDER BY first_case DESC LIMIT 1"
+    )
+    start = 0
+    while start < len(numbers):
+        place = Place(*connection.execute(query, (int(numbers[start]),)).fetchone())
+        end = int(np.searchsorted(numbers, place.first + place.size))
+        if end <= start:
+            raise DamageError
+        yield place, slice(start, end)
+        start = end
+
+
+def places_in(connection: sqlite3.Connection, batch: int) -> list[Place]:
+    query = "SELECT first_case, batch, size FROM chunks WHERE batch = ? ORDER BY first_case"
+    return [Place(*found) for found in connection.execute(query, (batch,))]
+
+
+def read_chunk(connection: sqlite3.Connection, place: Place, kind: str) -> pa.Table:
+    """Read a chunk's "ids", "decisions" or "rows"."""
+    query = f"SELECT {kind} FROM chunks WHERE first_case = ?"
+    return _unpacked(one(connection, query, place.first))
 
 
 def read_decisions(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.DataFrame:
@@ -127,10 +231,9 @@ def read_rows(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.Data
     numbers = np.fromiter(numbers, int)
     parts, order = [], []
     for batch, here, part in _parts(connection, "rows", numbers):
-        about = "SELECT id_name, column_names FROM batches WHERE number = ?"
-        id_name, names = connection.execute(about, (batch,)).fetchone()
+        id_name = one(connection, "SELECT id_name FROM batches WHERE number = ?", batch)
         order.append(here)
-        parts.append(read_table(with_layout(part, names)).rename_axis(id_name))
+        parts.append(read_table(part).rename_axis(id_name))
         parts[-1].attrs = {}  # they tell of one file, and these rows may be of many
     if not parts:
         return pd.DataFrame()
@@ -148,23 +251,15 @@ def _parts(
     connection: sqlite3.Connection, kind: str, numbers: np.ndarray
 ) -> Iterator[tuple[int, np.ndarray, pa.Table]]:
     """Read each chunk that holds some of the cases, once: its batch, their numbers, their cells."""
-    query = (
-        f"SELECT first_case, batch, {kind} FROM chunks WHERE first_case <= ? "
-        "ORDER BY first_case DESC LIMIT 1"
-    )
-    left = np.unique(numbers)
-    while len(left):
-        first, batch, content = connection.execute(query, (int(left[0]),)).fetchone()
-        table = pq.ParquetFile(BytesIO(content)).read()
-        here, left = np.split(left, [np.searchsorted(left, first + len(table))])
-        yield batch, here, table.take(here - first)
+    numbers = np.unique(numbers)
+    for place, here in places_of(connection, numbers):
+        table = read_chunk(connection, place, kind)
+        yield place.batch, numbers[here], table.take(numbers[here] - place.first)
 
 
 def _bad_ids(cause: str, remedy: str = "Give each an id of its own.") -> InputError:
     return InputError(Notice("case ids", cause, remedy))
 
 
-def _parquet(table: pa.Table) -> bytes:
-    file = BytesIO()
-    pq.write_table(table, file, write_statistics=False)
-    return file.getvalue()
+def _unpacked(blob: object) -> pa.Table:
+    return pq.ParquetFile(pa.BufferReader(unsealed(blob))).read(use_threads=False)

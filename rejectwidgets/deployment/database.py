@@ -1,11 +1,12 @@
-"""The SQLite file of a deployment: its schema, and transactions on it.
+"""The SQLite file of a deployment: transactions on it, and what their errors mean.
 
 It keeps SQLite's rollback journal rather than a write-ahead log, so that at rest it is one file,
 which can be copied, and no process needs shared memory with another.
 """
 
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,103 +15,15 @@ from typing import Any
 import pandas as pd
 
 from rejectwidgets.core.labels import plain
+from rejectwidgets.deployment import checksums
+from rejectwidgets.deployment.schema import SCHEMA, VERSION
 from rejectwidgets.notices import FileError, Notice
 
-VERSION = 1
 APPLICATION_ID = int.from_bytes(b"rwdb")
 WAIT_SECONDS = 300  # for another process's transaction to end
+POLL_SECONDS = 0.1  # SQLite's own wait is deaf to Ctrl+C
 
-SCHEMA = """
-CREATE TABLE rules (  -- the one in use is the last that was not taken back
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL,
-    adopted TEXT NOT NULL,
-    taken_back TEXT,
-    max_risk REAL,  -- the bound that the risk alarm tests
-    watched_labels TEXT NOT NULL,  -- JSON: the decided classes for which it is claimed too
-    max_reject_rate REAL,
-    tuning_rows INTEGER NOT NULL DEFAULT 0,  -- this and the next three: the rule's tuning_counts
-    tuning_rejected INTEGER NOT NULL DEFAULT 0,
-    tuning_accepted INTEGER NOT NULL DEFAULT 0,
-    tuning_errors INTEGER NOT NULL DEFAULT 0,
-    file BLOB NOT NULL  -- as rejectwidgets.save writes it
-);
-CREATE TABLE batches (
-    number INTEGER PRIMARY KEY,
-    name NOT NULL UNIQUE,
-    rule INTEGER NOT NULL REFERENCES rules,
-    decided TEXT NOT NULL,
-    fingerprint TEXT NOT NULL,  -- of the rows and the arguments, to know a repeat
-    id_name TEXT NOT NULL,
-    column_names TEXT NOT NULL,  -- JSON
-    cases INTEGER NOT NULL,
-    rejected INTEGER NOT NULL,
-    forced INTEGER NOT NULL,  -- doubtful, and accepted for lack of capacity
-    audited INTEGER NOT NULL,
-    audit_chance REAL NOT NULL,
-    expected_errors REAL NOT NULL,  -- this and the next three are the model's, summed over cases
-    expected_accepted_cost REAL NOT NULL,
-    expected_rejected_cost REAL NOT NULL,
-    expected_audit_cost REAL NOT NULL,
-    least_accepted_cost REAL NOT NULL,  -- this and the next three bound what one case can cost
-    most_accepted_cost REAL NOT NULL,
-    least_rejected_cost REAL NOT NULL,
-    most_rejected_cost REAL NOT NULL
-);
-CREATE TABLE chunks (  -- consecutive cases of one batch, as two Parquet files
-    first_case INTEGER PRIMARY KEY,
-    batch INTEGER NOT NULL REFERENCES batches,
-    decisions BLOB NOT NULL,
-    rows BLOB NOT NULL
-);
-CREATE INDEX chunks_by_batch ON chunks (batch);
-CREATE TABLE cases (id TEXT PRIMARY KEY, number INTEGER NOT NULL) WITHOUT ROWID;
-CREATE TABLE column_checks (  -- a batch's columns beside the rows that its rule was trained on
-    batch INTEGER NOT NULL REFERENCES batches,
-    name TEXT NOT NULL,
-    kind TEXT NOT NULL,  -- missing, unseen or range
-    count INTEGER NOT NULL,
-    train_count INTEGER NOT NULL,
-    train_rows INTEGER NOT NULL
-);
-CREATE INDEX column_checks_by_batch ON column_checks (batch);
-CREATE TABLE column_shifts (
-    batch INTEGER NOT NULL REFERENCES batches,
-    name TEXT NOT NULL,
-    distance REAL
-);
-CREATE TABLE queue (  -- the cases that were sent to a person
-    case_number INTEGER PRIMARY KEY,
-    priority REAL NOT NULL,
-    tie_break INTEGER NOT NULL,
-    waiting INTEGER NOT NULL DEFAULT 1
-);
-CREATE INDEX queue_order ON queue (priority DESC, tie_break) WHERE waiting;
-CREATE TABLE claims (  -- the case on each reviewer's screen
-    holder TEXT PRIMARY KEY,
-    case_number INTEGER NOT NULL UNIQUE,
-    expires REAL NOT NULL
-);
-CREATE TABLE answers (  -- only ever added to
-    number INTEGER PRIMARY KEY,
-    case_number INTEGER NOT NULL,
-    label TEXT,  -- NULL withdraws the case's answer
-    reviewer TEXT,
-    recorded TEXT NOT NULL
-);
-CREATE TABLE outcomes (  -- each case's latest answer, and what its decision cost
-    case_number INTEGER PRIMARY KEY,
-    batch INTEGER NOT NULL REFERENCES batches,
-    arrival INTEGER NOT NULL,  -- the first of the answers that were recorded with it
-    rejected INTEGER NOT NULL,
-    audit INTEGER NOT NULL,
-    label TEXT NOT NULL,
-    truth TEXT NOT NULL,
-    cost REAL NOT NULL,
-    expected_cost REAL NOT NULL
-);
-CREATE INDEX outcomes_by_batch ON outcomes (batch, rejected, audit);
-"""
+Step = Callable[[sqlite3.Connection], None]
 
 
 class Database:
@@ -127,40 +40,73 @@ class Database:
         """Change the file wholly or not at all. On leaving, the change is on disk."""
         return self._transaction("BEGIN IMMEDIATE", "rw")
 
-    def creating(self) -> AbstractContextManager[sqlite3.Connection]:
-        """Write, first making the file and its tables where there are none."""
-        return self._transaction("BEGIN IMMEDIATE", "rwc")
+    def create(self, fill: Step) -> None:
+        """Make the file and its tables, and `fill` them, unless there are any."""
+        with self._connection("BEGIN IMMEDIATE", "rwc") as connection:
+            if not one(connection, "SELECT count(*) FROM sqlite_master"):
+                create_tables(connection)
+                checksums.keep_up(connection)
+                fill(connection)
+
+    def open(self, upgrade: Step) -> None:
+        """Check the file, or upgrade one of an earlier schema."""
+        with self._connection("BEGIN", "rw") as connection:
+            if self._version(connection) == VERSION:
+                checksums.verify(connection)
+                return
+        with self._connection("BEGIN IMMEDIATE", "rw") as connection:
+            if self._version(connection) < VERSION:  # unless another process was first
+                upgrade(connection)
 
     @contextmanager
     def _transaction(self, begin: str, mode: str) -> Iterator[sqlite3.Connection]:
+        with self._connection(begin, mode) as connection:
+            if self._version(connection) < VERSION:
+                cause = f"{self.path.name!r} was replaced by a file of an earlier release."
+                raise FileError(Notice("older file", cause, "Open it again."))
+            if begin != "BEGIN":
+                checksums.keep_up(connection)
+            yield connection
+
+    @contextmanager
+    def _connection(self, begin: str, mode: str) -> Iterator[sqlite3.Connection]:
         address = f"{self.path.as_uri()}?mode={mode}"
         try:
-            connection = sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)
+            connection = sqlite3.connect(address, POLL_SECONDS, isolation_level=None, uri=True)
             with closing(connection):  # which rolls back whatever was not committed
                 connection.row_factory = sqlite3.Row
-                connection.execute("PRAGMA synchronous = EXTRA")
-                connection.execute(begin)
-                if mode == "rwc" and not one(connection, "SELECT count(*) FROM sqlite_master"):
-                    _create_tables(connection)
-                self._check_version(connection)
+                try:
+                    # The last takes a reader's lock.
+                    for statement in ("PRAGMA synchronous = EXTRA", begin, "PRAGMA user_version"):
+                        _when_free(connection, statement)
+                except UnicodeDecodeError as error:  # SQLite quoted a damaged schema
+                    raise checksums.DamageError from error
                 yield connection
-                connection.execute("COMMIT")
+                _when_free(connection, "COMMIT")
         except sqlite3.DatabaseError as error:
             raise self._explained(error) from error
 
-    def _check_version(self, connection: sqlite3.Connection) -> None:
+    def _version(self, connection: sqlite3.Connection) -> int:
+        version = one(connection, "PRAGMA user_version")
         if one(connection, "PRAGMA application_id") != APPLICATION_ID:
             raise self._foreign()
-        if (version := one(connection, "PRAGMA user_version")) > VERSION:
+        if version > VERSION:
             cause = f"{self.path.name!r} has schema {version}, from a newer rejectwidgets."
-            remedy = f"This one reads schema {VERSION}. Upgrade rejectwidgets."
+            remedy = (
+                f"This one reads schema {VERSION}. Upgrade rejectwidgets; if there is no newer "
+                "one, the file is damaged."
+            )
             raise FileError(Notice("newer file", cause, remedy))
+        if version < 1:
+            raise checksums.DamageError
+        return version
 
     def _explained(self, error: sqlite3.DatabaseError) -> Exception:
         name, code = repr(self.path.name), getattr(error, "sqlite_errorcode", None)
         if code == sqlite3.SQLITE_NOTADB:
             return self._foreign()
-        if code == sqlite3.SQLITE_CORRUPT:
+        # Our statements are sound, so one that can't be run or decoded has met a damaged file.
+        if code is None or code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
             return FileError(Notice("damaged", f"{name} is damaged.", "Restore a copy of it."))
         if code == sqlite3.SQLITE_BUSY:
             return TimeoutError(f"Another program keeps {name} locked. Close it, and try again.")
@@ -170,8 +116,9 @@ class Database:
         )
 
     def _foreign(self) -> FileError:
+        cause = f"{self.path.name!r} is not a deployment, or its first bytes are damaged."
         remedy = "Start one in a new file: Deployment(path, rule=...) or `rejectwidgets deploy`."
-        return FileError(Notice("foreign file", f"{self.path.name!r} is not a deployment.", remedy))
+        return FileError(Notice("foreign file", cause, remedy))
 
 
 def is_sqlite(path: Path) -> bool:
@@ -205,8 +152,23 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
 
 
-def _create_tables(connection: sqlite3.Connection) -> None:
+def create_tables(connection: sqlite3.Connection) -> None:
     for statement in SCHEMA.split(";\n"):  # `executescript` would end the transaction
         connection.execute(statement)
     connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     connection.execute(f"PRAGMA user_version = {VERSION}")
+    checksums.start(connection)
+
+
+def _when_free(connection: sqlite3.Connection, statement: str) -> None:
+    """Run a statement that needs a lock, waiting for it in short turns."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            connection.execute(statement).fetchall()
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(POLL_SECONDS / 10)
+        else:
+            return

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,13 +17,16 @@ from rejectwidgets.deployment import (
     alarms,
     batches,
     drift,
+    guarantees,
     queue,
     retraining,
+    reviewers,
     rules,
+    schema_1,
     spreadsheets,
     summary,
 )
-from rejectwidgets.deployment.answers import Receipt, history, record
+from rejectwidgets.deployment.answers import Receipt, history, record, warn_if_outdated
 from rejectwidgets.deployment.blind_spots import blind_spots
 from rejectwidgets.deployment.database import Database
 from rejectwidgets.deployment.intake import batch_of_file, batch_of_frame
@@ -60,8 +64,12 @@ class Deployment:
     ) -> None:
         self.path = Path(path).expanduser().absolute()
         self._database, self._rules = Database(self.path), rules.Rules(trusted)
+        upgrade = partial(schema_1.upgrade, rules=self._rules)
         if rule is not None:
-            self._start(self._rules.entry(rule, max_risk))
+            entry = self._rules.entry(rule, max_risk)
+            self._database.create(partial(rules.adopt, entry=entry))
+            self._database.open(upgrade)
+            self._check_in_use(entry)
         elif max_risk is not None:
             raise ValueError("max_risk belongs to a rule. Give both, or call adopt with them.")
         elif not self.path.exists():
@@ -70,14 +78,11 @@ class Deployment:
                 "or `rejectwidgets deploy`."
             )
         else:
-            with self._database.reading():  # which refuses any other file
-                pass
+            self._database.open(upgrade)
 
-    def _start(self, entry: dict[str, object]) -> None:
-        with self._database.creating() as connection:
-            if rules.in_use(connection) is None:
-                rules.adopt(connection, entry)
-            elif not rules.is_in_use(connection, entry):
+    def _check_in_use(self, entry: dict[str, object]) -> None:
+        with self._database.reading() as connection:
+            if not rules.is_in_use(connection, entry):
                 raise ValueError(
                     f"{self.path.name!r} already has another rule or bound in use. Open it without "
                     "rule=; to change the rule and keep the history, then call adopt(rule)."
@@ -147,7 +152,7 @@ class Deployment:
         stored, n_forced = prepared.stored, prepared.totals["forced"]
         with self._database.writing() as connection:
             if (earlier := batches.earlier_copy(connection, prepared)) is None:
-                batches.write(connection, prepared, number)
+                batches.write(connection, self._rules, prepared, number)
             else:
                 rule, n_forced = self._rules.load(connection, earlier["rule"]), earlier["forced"]
                 stored = batches.read_stored(connection, earlier["number"])
@@ -202,37 +207,69 @@ class Deployment:
         return len(waiting)
 
     def record(self, answers: Any, *, reviewer: str | None = None) -> Receipt:
-        """Record true labels, late and in any order: all of them or, on an error, none.
+        """Record reviewers' answers, late and in any order: all of them or, on an error, none.
 
-        A second answer corrects the first, which stays in `answers`. A blank one is passed over.
+        A second answer corrects the first, which stays in `answers`. A blank one is passed over,
+        and so is a sheet's answer that was recorded before and has been corrected since.
 
         Parameters
         ----------
         answers : Series, dict, DataFrame or path
-            True labels by case id, or a filled-in queue.
+            Labels by case id, or a filled-in queue. A case of no class is ``"none of these"``.
         reviewer : str, optional
             Kept beside each answer.
 
         Returns
         -------
         Receipt
+            With the counts `new`, `corrected`, `unchanged`, `blank` and `outdated`.
+        """
+        answers = _read_labels(answers, "answers", "a filled-in queue")
+        with self._database.writing() as connection:
+            if is_sheet := isinstance(answers, pd.DataFrame):
+                answers = spreadsheets.answers_in(answers, queue.id_names(connection))
+            kind = "sheet" if is_sheet else "answers"
+            receipt = record(connection, self._rules, answers, reviewer, kind)
+        warn_if_outdated(receipt)
+        return receipt
+
+    def record_outcomes(self, outcomes: Any) -> Receipt:
+        """Record what turned out to be true, late and for any cases: all or, on an error, none.
+
+        An outcome corrects no review, but takes its place as the truth. A second outcome corrects
+        the first, and a blank one is passed over.
+
+        Parameters
+        ----------
+        outcomes : Series, dict, DataFrame or path
+            True labels, or ``"none of these"``, by case id. A table has the ids and a column
+            ``outcome``, which may have any name if it is the only other one.
+
+        Returns
+        -------
+        Receipt
             With the counts `new`, `corrected`, `unchanged` and `blank`.
         """
-        if is_path(answers):
-            with in_read_table():
-                answers = spreadsheets.read_sheet(answers, Options(), notes := Notes())
-            notes.warn()
-        answers = pd.Series(answers, dtype=object) if isinstance(answers, Mapping) else answers
-        answers = in_pandas(answers)
-        if not isinstance(answers, pd.Series | pd.DataFrame):
-            raise TypeError(
-                f"The answers are a {type(answers).__name__}. Give a Series or a dict of true "
-                "labels by case id, or a filled-in queue."
-            )
+        outcomes = _read_labels(outcomes, "outcomes", "a table of both")
         with self._database.writing() as connection:
-            if isinstance(answers, pd.DataFrame):
-                answers = spreadsheets.answers_in(answers, queue.id_names(connection))
-            return record(connection, self._rules, answers, reviewer)
+            if isinstance(outcomes, pd.DataFrame):
+                id_names = queue.id_names(connection)
+                column = spreadsheets.outcome_column(outcomes, id_names)
+                outcomes = spreadsheets.answers_in(outcomes, id_names, column)
+            return record(connection, self._rules, outcomes, None, "outcomes")
+
+    def reviewers(self) -> pd.DataFrame:
+        """Return how often each reviewer's answer was not the outcome.
+
+        Returns
+        -------
+        DataFrame
+            On their names, with "" for none: the ``answers`` that stand, those ``checked`` by an
+            outcome, the ``errors`` among these, and the ``error_rate`` with a 95% interval from
+            ``_low`` to ``_high``.
+        """
+        with self._database.reading() as connection:
+            return reviewers.error_rates(connection)
 
     def answers(self) -> pd.DataFrame:
         """Return every answer that was ever given, in order.
@@ -265,14 +302,15 @@ class Deployment:
         -------
         DataFrame
             A row a batch. Counts: ``cases``, ``rejected``, ``forced`` (doubtful, and accepted for
-            lack of capacity), ``audited``, ``answered``, ``waiting``, ``unanswered_audits``. With
-            no labels: ``reject_rate``, ``expected_cost``, ``expected_risk``, ``audit_cost``. From
-            the answers: ``cost`` and ``risk``, each with a 95% interval from ``_low`` to
-            ``_high``, or NaN where no audit is answered. Costs are per case.
+            lack of capacity), ``audited``, ``answered``, ``outcomes``, ``waiting``,
+            ``unanswered_audits``. With no labels: ``reject_rate``, ``expected_cost``,
+            ``expected_risk``, ``audit_cost``. From answers and outcomes: ``cost`` and ``risk``,
+            each with a 95% interval from ``_low`` to ``_high``, or NaN where too little is known.
+            Costs are per case.
         """
         pool = read_count(pool, "pool", least=1, example=4)
         with self._database.reading() as connection:
-            return summary.summarise(connection, pool, alarms.bounds(connection))
+            return summary.summarise(connection, pool, guarantees.bounds(connection))
 
     def drift(self) -> pd.DataFrame:
         """Return how far each column is from the rows that the rule was trained on.
@@ -292,10 +330,12 @@ class Deployment:
         Returns
         -------
         DataFrame
-            ``batch``, ``kind`` (``"risk"``, ``"reject rate"``, ``"missing"``, ``"unseen"`` or
-            ``"range"``), ``column``, ``message`` and ``active``. One on the risk is active while
-            its rule is in use, and any other until the next batch or rule. The kind
-            ``"uncertified"`` has no batch, and stands while the rule's guarantee is not certified.
+            ``batch``, ``kind`` (``"risk"``, ``"miss rate"``, ``"reject rate"``, ``"missing"``,
+            ``"unseen"`` or ``"range"``), ``column``, ``message``, ``active``, and ``since``, the
+            batch at which the change most likely began. One on the risk or the miss rate is active
+            while its rule is in use, one on a column until the next batch, and one on the reject
+            rate until the next batch or rule. The kind ``"uncertified"`` has no batch, and stands
+            while the rule's guarantee is not certified.
         """
         with self._database.reading() as connection:
             return alarms.find_alarms(connection, self._rules.in_use(connection).notices)
@@ -310,7 +350,7 @@ class Deployment:
     def max_risk(self) -> float | None:
         """The bound that the risk alarm holds the rule in use to; None until there is one."""
         with self._database.reading() as connection:
-            bound = alarms.bound_in_use(connection)
+            bound = guarantees.bound_in_use(connection)
         return None if bound is None else bound.risk
 
     def audits_needed(self, risk: float, *, batches: int = 4) -> pd.Series:
@@ -334,7 +374,7 @@ class Deployment:
         fees = rule.costs.table(rule.classes_).reject
         fee = float("nan") if fees is None else float(fees.mean())
         with self._database.reading() as connection:
-            return alarms.audits_needed(connection, risk, batches, fee)
+            return guarantees.audits_needed(connection, risk, batches, fee)
 
     def study(
         self,
@@ -367,7 +407,7 @@ class Deployment:
         return retraining.study_of(rule, rows, about, table, target, options)
 
     def adopt(self, rule: DecisionRule, *, max_risk: float | None = None) -> None:
-        """Decide the next batches by another rule. The history stays, and the alarms start afresh.
+        """Decide the next batches by another rule. The history stays, and so do columns' alarms.
 
         `max_risk` is the risk above which the alarm fires. Left out: the rule's guarantee, else
         the bound of the rule that it replaces.
@@ -392,6 +432,20 @@ class Deployment:
         """
         with self._database.reading() as connection:
             return rules.history(connection)
+
+
+def _read_labels(labels: Any, name: str, table: str) -> pd.Series | pd.DataFrame:
+    if is_path(labels):
+        with in_read_table():
+            labels = spreadsheets.read_sheet(labels, Options(), notes := Notes())
+        notes.warn()
+    labels = in_pandas(pd.Series(labels, dtype=object) if isinstance(labels, Mapping) else labels)
+    if not isinstance(labels, pd.Series | pd.DataFrame):
+        raise TypeError(
+            f"The {name} are a {type(labels).__name__}. Give a Series or a dict of labels by case "
+            f"id, or {table}."
+        )
+    return labels
 
 
 def check_deployment(deployment: object) -> Deployment:

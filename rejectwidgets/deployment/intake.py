@@ -51,8 +51,9 @@ def batch_of_cells(
         return rows
     ids = rows.index.map(tidy)
     # Only where nothing is lost by it: 007 stays text.
-    is_number = ids.astype("string").str.fullmatch(r"(?:[1-9][0-9]{0,17}|0)")
-    return rows.set_axis(ids.astype(np.int64) if is_number.all() else ids)
+    texts = ids.astype("string")
+    is_number = texts.str.fullmatch(r"(?:[1-9][0-9]{0,17}|0)(?:\.0)?")
+    return rows.set_axis(texts.str.removesuffix(".0").astype(np.int64) if is_number.all() else ids)
 
 
 def frame_of_cells(cells: Chunk) -> pd.DataFrame:

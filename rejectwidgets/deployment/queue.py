@@ -23,7 +23,8 @@ def waiting(
 ) -> pd.DataFrame:
     """Return the queue. No column, such as the doubt, tells an audit from a rejection."""
     query = f"SELECT case_number FROM queue WHERE waiting {ORDER} LIMIT ?"
-    numbers = [case[0] for case in connection.execute(query, (-1 if limit is None else limit,))]
+    most = -1 if limit is None or limit >= 2**63 else limit
+    numbers = [case[0] for case in connection.execute(query, (most,))]
     if not numbers:
         index = pd.Index([], name=next(iter(id_names(connection)), "case"))
         return pd.DataFrame(index=index, columns=[ANSWER, BATCH, *([] if blind else [LABEL])])

@@ -20,7 +20,7 @@ from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.database import frame_of, one
 from rejectwidgets.deployment.intake import batch_of_frame
 from rejectwidgets.deployment.rules import Rules, in_use
-from rejectwidgets.deployment.summary import WITH_SAMPLED
+from rejectwidgets.deployment.truth import known_truths
 from rejectwidgets.estimators.fitting import Adapter, unfitted_copy
 from rejectwidgets.notices import EstimateWarning, Notice, warn
 from rejectwidgets.rule.decision_rule import DecisionRule
@@ -38,17 +38,13 @@ def answered_cases(
     `fresh` marks the cases of the rule in use, which it can't have been trained on.
     """
     first = 0 if since is None else batches.named(connection, since)["number"]
-    about = frame_of(
-        connection,
-        f"""{WITH_SAMPLED} SELECT case_number, batch, name, truth, weight, rule >= ? AS fresh
-        FROM sampled JOIN batches ON batches.number = batch
-        WHERE batch >= ? ORDER BY case_number""",
-        in_use(connection)["number"],
-        first,
-    )
+    known = known_truths(connection, first)
+    query = "SELECT number AS batch, name, rule >= ? AS fresh FROM batches"
+    named = frame_of(connection, query, in_use(connection)["number"])
+    about = known.dropna(subset=["truth", "weight"]).merge(named)
     if about.empty:
         raise ValueError("There are no answers to learn from. Answer some of the queue first.")
-    _warn_of_gaps(connection, first, len(about), about["weight"].sum())
+    _warn_of_gaps(connection, known, len(about), about["weight"].sum())
     about["truth"] = labels_of(connection, rules, about["batch"], about["truth"])
     return cases.read_rows(connection, about["case_number"]), about
 
@@ -107,20 +103,18 @@ def study_of(
     return Study.from_state(state)
 
 
-def _warn_of_gaps(connection: sqlite3.Connection, first: int, n_used: int, covered: float) -> None:
-    n_answers = one(connection, "SELECT count(*) FROM outcomes WHERE batch >= ?", first)
+def _warn_of_gaps(
+    connection: sqlite3.Connection, known: pd.DataFrame, n_used: int, covered: float
+) -> None:
+    n_answers = known["truth"].count()
     if n_answers > n_used:
         cause = (
             f"{n_answers - n_used:,} answers are left out: their cases were neither rejected nor "
             "audited, so they are no random sample."
         )
         warn(EstimateWarning(Notice("unsampled answers", cause)))
-    n_cases = one(
-        connection,
-        "SELECT total(cases) FROM batches WHERE number >= ? AND number IN "
-        "(SELECT batch FROM outcomes)",
-        first,
-    )
+    query = "SELECT cases FROM batches WHERE number = ?"
+    n_cases = sum(one(connection, query, batch) for batch in known["batch"].unique().tolist())
     if covered < 0.9 * n_cases:
         cause = (
             f"The answers stand for only {covered / n_cases:.0%} of their batches' cases: in some, "

@@ -134,7 +134,7 @@ class ReviewSession:
         query = "SELECT number FROM answers WHERE case_number = ? ORDER BY number DESC"
         if one(connection, query, number) != step.answer:
             return False
-        answers.withdraw(connection, number, self.reviewer)
+        answers.withdraw(connection, self._rules, number, self.reviewer)
         return True
 
     def _release(self, connection: sqlite3.Connection) -> None:

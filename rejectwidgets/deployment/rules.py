@@ -10,14 +10,15 @@ import pandas as pd
 
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.threshold import Constraint
+from rejectwidgets.deployment.checksums import sealed, unsealed
 from rejectwidgets.deployment.database import frame_of, insert, now, one
 from rejectwidgets.notices import EstimateWarning, warn
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage import load, to_bytes
 
 _COUNTS = ("rows", "rejected", "accepted", "errors")
-_SELECT = f"""SELECT number, id, max_risk, watched_labels, max_reject_rate,
-{", ".join(f"tuning_{name}" for name in _COUNTS)} FROM rules"""
+_SELECT = f"""SELECT number, id, max_risk, watched_labels, max_reject_rate, max_miss_rate, positive,
+classes, reviewer_error, {", ".join(f"tuning_{name}" for name in _COUNTS)} FROM rules"""
 
 
 class Rules:
@@ -30,8 +31,11 @@ class Rules:
     def load(self, connection: sqlite3.Connection, number: int) -> DecisionRule:
         if number not in self._loaded:
             file = one(connection, "SELECT file FROM rules WHERE number = ?", number)
-            self._loaded[number] = load(BytesIO(file), trusted=self._trusted)
+            self._loaded[number] = self.read(unsealed(file))
         return self._loaded[number]
+
+    def read(self, file: bytes) -> DecisionRule:
+        return load(BytesIO(file), trusted=self._trusted)
 
     def in_use(self, connection: sqlite3.Connection) -> DecisionRule:
         return self.load(connection, in_use(connection)["number"])
@@ -54,13 +58,25 @@ class Rules:
         counts = rule.tuning_counts or {}
         labels = [str(label) for label in rule.classes_]
         return {
-            "id": load(BytesIO(file), trusted=self._trusted).id,
+            "id": self.read(file).id,
             "max_risk": asked.max_risk if max_risk is None else read_share(max_risk, "max_risk"),
             "watched_labels": json.dumps(labels if asked.per_class and asked.max_risk else []),
             "max_reject_rate": asked.max_reject_rate,
             **{f"tuning_{name}": counts.get(name, 0) for name in _COUNTS},
-            "file": file,
+            **particulars(rule),
+            "file": sealed(file),
         }
+
+
+def particulars(rule: DecisionRule) -> dict[str, object]:
+    """Return what the figures and alarms need of a rule, so that they needn't load it."""
+    asked, labels = rule.threshold.constraint or Constraint(), rule.classes_.tolist()
+    return {
+        "max_miss_rate": asked.max_miss_rate,
+        "positive": labels.index(asked.positive) if asked.positive in labels else None,
+        "classes": json.dumps([str(label) for label in rule.classes_]),
+        "reviewer_error": rule.costs.reviewer_error,
+    }
 
 
 def in_use(connection: sqlite3.Connection) -> Any:

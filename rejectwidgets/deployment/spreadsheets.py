@@ -1,5 +1,6 @@
 """The queue as a file for people to fill in, and their answers read back from it."""
 
+from collections.abc import Hashable
 from pathlib import Path
 
 import pandas as pd
@@ -13,6 +14,8 @@ from rejectwidgets.data.writing import CsvWriter, write_workbook
 from rejectwidgets.deployment.cases import ANSWER, id_texts
 from rejectwidgets.deployment.intake import frame_of_cells
 from rejectwidgets.notices import FileWarning, InputError, Notice, warn
+
+OUTCOME = "outcome"
 
 
 def write_queue(queue: pd.DataFrame, path: Path) -> None:
@@ -43,17 +46,29 @@ def read_sheet(source: Source, options: Options, notes: Notes) -> pd.DataFrame:
         return frame_of_cells(table.whole())
 
 
-def answers_in(table: pd.DataFrame, id_names: list[str]) -> pd.Series:
-    """Take the answers out of a filled-in queue, whose ids are a column or still its index."""
-    by_name = {loosely(name): column for name, column in reversed(list(table.items()))}
-    if ANSWER not in by_name:
-        cause = f"The table has no column {ANSWER!r}, only {listed(table.columns)}."
+def outcome_column(table: pd.DataFrame, id_names: list[str]) -> Hashable:
+    """Find the column named "outcome", or else the only one beside the ids."""
+    others = [name for name in table.columns if loosely(name) not in map(loosely, id_names)]
+    if OUTCOME in map(loosely, others):
+        return OUTCOME
+    if len(others) == 1:
+        return others[0]
+    cause = f"The table has no column {OUTCOME!r}, only {listed(table.columns)}."
+    remedy = "Give the true labels that name, or keep only them and the cases' ids."
+    raise InputError(Notice("no column", cause, remedy))
+
+
+def answers_in(table: pd.DataFrame, id_names: list[str], column: Hashable = ANSWER) -> pd.Series:
+    """Take the labels out of a table, whose ids are a column or still its index."""
+    by_name = {loosely(name): cells for name, cells in reversed(list(table.items()))}
+    if (labels := by_name.get(loosely(column))) is None:
+        cause = f"The table has no column {column!r}, only {listed(table.columns)}."
         raise InputError(Notice("no column", cause, "Put the true labels in one of that name."))
     if table.index.name in id_names:
-        return by_name[ANSWER]
+        return labels
     for name in map(loosely, id_names):
         if name in by_name:
-            return by_name[ANSWER].set_axis(by_name[name])
+            return labels.set_axis(by_name[name])
     wanted = listed(id_names or ["case"])
     cause = f"The table has no column of case ids named {wanted}, only {listed(table.columns)}."
-    raise InputError(Notice("no column", cause, "Keep the queue's first column, with its name."))
+    raise InputError(Notice("no column", cause, "Put the cases' ids in a column of that name."))

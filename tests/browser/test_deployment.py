@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
 from tests.browser.lab import button, enter, until
-from tests.deployment.streams import rule, table, work
+from tests.deployment.streams import cases, rule, table, work
 
 
 def filled(path):
@@ -51,6 +51,9 @@ def test_review_by_keyboard_and_by_mouse(notebook, tmp_path):
     assert answers.to_dict() == dict(zip(order[[0, 2, 3, 4]], ["bad", "good"] * 2, strict=True))
     view.get_by_label("Hide the model's label").check()
     expect(view).not_to_contain_text("The model says")
+    view.get_by_text("of batch today").click()
+    keys.press("n")
+    expect(view).to_contain_text(f"Saved: case {order[6]} is none of these.")
 
 
 def test_twelve_labels_take_two_digits(notebook, tmp_path):
@@ -80,7 +83,7 @@ def test_the_monitor_plans_retrains_adopts_and_takes_back(notebook, tmp_path):
     expect(view).to_contain_text(
         f"{deployment.audits_needed(0.175)['audits_per_batch']:.0f} audits"
     )
-    view.locator("input[type=file]").set_input_files(tmp_path / "first.xlsx")
+    view.locator("input[type=file]").last.set_input_files(tmp_path / "first.xlsx")
     expect(view).to_contain_text("The 500 rows of first.xlsx will train too")
     button(view, "Retrain").click()
     button(view, "Adopt this rule").click()
@@ -89,3 +92,13 @@ def test_the_monitor_plans_retrains_adopts_and_takes_back(notebook, tmp_path):
     button(view, "Take back the rule").click()
     until(lambda: deployment.rule.id == first, "the first rule")
     expect(view.get_by_role("alert")).to_contain_text("The risk is above")
+
+
+def test_the_monitor_takes_outcomes(notebook, tmp_path):
+    deployment = filled(tmp_path / "desk.db")
+    cases(1000)[1].rename("outcome").to_csv(tmp_path / "late.csv")
+    view = notebook.run(f"rw.Monitor(rw.Deployment({str(deployment.path)!r}))")
+    view.locator("input[type=file]").first.set_input_files(tmp_path / "late.csv")
+    expect(view).to_contain_text("Outcomes of late.csv: 1,000 new")
+    expect(view).to_contain_text("error rate (95% interval)")
+    expect(view).to_contain_text("No alarm is active")  # it was the reviewers who erred

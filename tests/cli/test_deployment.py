@@ -98,3 +98,12 @@ def test_a_mistake_gets_one_line_and_records_nothing(run, line, words):
     said = run(line, 1)
     assert words in said and said.count("\n") == 1
     assert rw.Deployment("desk.db").summary().empty
+
+
+def test_outcomes_from_a_file_and_the_status_that_follows(run):
+    run("decide desk.db monday.csv --id ticket -o out.csv")
+    cases(600, flip=0.4)[1].rename("outcome").to_csv("truth.csv")
+    assert "Outcomes: 600 new, 0 corrected" in run("outcomes desk.db truth.csv")
+    said = run("status desk.db", 3)
+    assert "accepted cases" in said and "can't fire" not in said
+    assert "no column 'outcome'" in run("outcomes desk.db monday.csv", 1)

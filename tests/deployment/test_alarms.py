@@ -1,13 +1,15 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import binomtest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
+from rejectwidgets.analysis.threshold import Constraint
 from rejectwidgets.deployment.alarms import column_alarms, rate_alarms
-from tests.deployment.streams import cases, rule, table, work
+from tests.deployment.streams import cases, rule, rule_for_scores, table, work
 
 pytestmark = pytest.mark.filterwarnings("ignore:Column")
 
@@ -18,6 +20,7 @@ def test_a_rise_in_risk_fires_and_stays_until_the_rule_changes(deployment):
         assert len(deployment.alarms()) == (i >= 4)
     [alarm] = deployment.alarms().itertuples()
     assert (alarm.batch, alarm.kind, alarm.active) == (4000, "risk", True)
+    assert alarm.since == 4000
     assert "bound of 10%" in alarm.message and "since batch 4000" in alarm.message
     deployment.adopt(rule(0.08))
     assert not deployment.alarms()["active"].any()
@@ -119,3 +122,73 @@ def test_the_audits_needed_and_their_cost(deployment):
     assert deployment.audits_needed(0.15)["audits"] > 2 * plan["audits"]
     with pytest.raises(ValueError, match="not far enough above the bound of 10%"):
         deployment.audits_needed(0.09)
+
+
+def test_an_alarm_tells_of_all_the_audits_since_the_rise(deployment):
+    work(deployment, 300, 0, audit=0.3)
+    parts = [work(deployment, 300, first, audit=0.3, flip=0.5) for first in (1000, 2000, 3000)]
+    wrong = pd.concat((d["label"] != truth)[d["audit"]] for d, truth in parts)
+    [alarm] = deployment.alarms().itertuples()
+    assert alarm.batch == 1000 and f"{wrong.sum()} of {len(wrong)} audits" in alarm.message
+
+
+def test_a_blank_column_keeps_its_alarm_under_a_rule_that_was_trained_on_it(deployment):
+    def decide(first, **change):
+        deployment.decide(cases(300, first)[0].assign(**change), first)
+        return deployment.alarms().query("active")[["column", "since"]].to_numpy().tolist()
+
+    decide(0, size=np.nan)
+    assert not decide(300)
+    decide(600, size=np.nan)
+    frame = table(600).assign(size=lambda rows: rows["size"].where(rows.index < 5))
+    study = rw.Study(frame, "outcome", model=LogisticRegression(), columns=rule().columns)
+    deployment.adopt(study.train().model)
+    assert deployment.alarms()["active"].sum() == 1
+    assert decide(900, size=np.nan) == decide(1200, size=np.nan) == [["size", 600]]
+    assert ["size", 600] not in decide(1500)
+
+
+@pytest.mark.parametrize(("risk", "fires"), [(0.1, False), (0.4, True)])
+def test_a_group_of_alike_cases_counts_as_one(tmp_path, risk, fires):
+    rng, ids = np.random.default_rng(0), np.arange(2000)
+    rows = pd.DataFrame({"p": 0.01, "patient": (ids + 5) // 10})  # some span two batches
+    model, fired = replace(rule_for_scores(), group="patient"), []
+    deployment = rw.Deployment(tmp_path / "d.db", model, max_risk=0.1)
+    for batch, part in rows.groupby(ids // 200):
+        deployment.decide(part, batch, audit=1)
+    for _ in range(10):
+        wrong = (rng.random(201) < risk)[rows["patient"]]
+        deployment.record_outcomes(pd.Series(np.where(wrong, "bad", "good")))
+        fired.append("risk" in set(deployment.alarms()["kind"]))
+    assert fired == 10 * [fires]
+    deployment.decide(rows.head(1).drop(columns="patient").set_axis([-1]))
+    assert "lack the column 'patient'" in deployment.warnings[-1]
+
+
+@pytest.mark.filterwarnings("ignore:The guarantee is not certified")
+@pytest.mark.parametrize("by_outcomes", [False, True])
+def test_a_guarantee_on_the_miss_rate_is_watched(tmp_path, by_outcomes):
+    asked = Constraint(max_miss_rate=0.1, positive="bad")
+    model = rule_for_scores()
+    model = replace(
+        model,
+        policy=replace(model.policy, threshold=replace(model.threshold, constraint=asked)),
+    )
+    deployment, rng = (
+        rw.Deployment(tmp_path / "d.db", model, max_risk=0.5),
+        np.random.default_rng(0),
+    )
+    for batch, miss_rate in enumerate([0.1] * 4 + [0.4] * 2):
+        bad = pd.Series(rng.random(2000) < 0.1, np.arange(2000) + 2000 * batch)
+        caught = bad & (rng.random(2000) > miss_rate)  # by review, which every one of them gets
+        decided = deployment.decide(
+            0.01 + 0.49 * caught.to_frame("p"), batch, audit=0.3 * (not by_outcomes)
+        )
+        truth = bad.map({True: "bad", False: "good"})
+        assert "miss rate" not in set(deployment.alarms()["kind"]) or batch == 5
+        if by_outcomes:
+            deployment.record_outcomes(truth)
+        else:
+            deployment.record(truth[decided["rejected"] | decided["audit"]])
+    [alarm] = deployment.alarms().query("kind == 'miss rate'").itertuples()
+    assert alarm.active and alarm.since == 4 and "cases of 'bad' were accepted" in alarm.message

@@ -180,3 +180,28 @@ def test_pooled_batches_weigh_each_audit_by_its_chance(deployment):
     deployment.adopt(rule(0.12))
     work(deployment, 100, 5000)
     assert deployment.summary(pool=30)["batches"].tolist() == [3, 1]
+
+
+def test_an_old_sheet_recorded_again_leaves_a_later_correction(deployment, tmp_path):
+    deployment.decide(cases(50)[0])
+    sheet = deployment.queue().assign(answer="good")
+    deployment.record(sheet.head(3))
+    deployment.record({sheet.index[0]: "bad"})
+    sheet.to_csv(tmp_path / "q.csv")
+    with pytest.warns(rw.DataWarning, match="corrections stand"):
+        receipt = deployment.record(tmp_path / "q.csv")
+    assert (receipt.outdated, receipt.unchanged, receipt.new) == (1, 2, len(sheet) - 3)
+    assert deployment.answers().query("latest")["label"][sheet.index[0]] == "bad"
+    assert deployment.record(sheet.tail(1).assign(answer="bad")).corrected == 1
+    assert deployment.record({sheet.index[0]: "good"}).corrected == 1
+
+
+def test_none_of_these_is_an_answer_and_an_error(deployment):
+    rows, truth = cases(1000)
+    truth[::3] = "None of these"
+    decided = deployment.decide(rows, audit=1)
+    deployment.record(deployment.queue().assign(answer=truth))
+    wrong, figures = decided["label"] != truth, deployment.summary().iloc[0]
+    assert figures["risk"] == pytest.approx(wrong[~decided["rejected"]].mean())
+    assert figures["cost"] == pytest.approx(np.where(decided["rejected"], 0.2, wrong).mean())
+    assert deployment.answers()["label"][0] == "none of these" and deployment.queue().empty

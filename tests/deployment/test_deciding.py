@@ -179,3 +179,27 @@ def test_another_file_is_left_as_it_is(tmp_path):
         with pytest.raises(ValueError, match="not a deployment"):
             rw.Deployment(path, rule=rule())
         assert path.read_bytes() == before
+
+
+def test_the_same_cases_in_another_order_or_spelling_count_once(deployment, tmp_path):
+    rows = cases(30)[0].assign(visits=np.arange(30), size=5.0)
+    rows.to_csv(tmp_path / "first.csv", index=False)
+    deployment.decide(tmp_path / "first.csv")
+    for again in (rows.sort_values("x"), rows.astype({"visits": float, "size": int}).iloc[:, ::-1]):
+        again.to_csv(tmp_path / "again.csv", index=False)
+        with pytest.raises(ValueError, match="'first' has the same rows"):
+            deployment.decide(tmp_path / "again.csv")
+    rows.assign(visits=rows["visits"][::-1].to_numpy()).to_csv(tmp_path / "new.csv", index=False)
+    deployment.decide(tmp_path / "new.csv")
+    deployment.decide(rows, "named")
+    rows.rename(index=float).to_csv(tmp_path / "floats.csv")
+    with pytest.raises(ValueError, match="already hold 30"):
+        deployment.decide(tmp_path / "floats.csv", id_column="ticket")
+    assert deployment.summary()["cases"].sum() == 90
+
+
+def test_numbers_too_large_for_sqlite(deployment):
+    with pytest.raises(ValueError, match="too large to store"):
+        deployment.decide(cases(5)[0], 2**63)
+    deployment.decide(cases(5)[0], 2**63 - 1, audit=1)
+    assert len(deployment.queue(limit=2**63)) == 5

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import sqlite3
 from contextlib import closing
@@ -11,6 +12,7 @@ import pytest
 import rejectwidgets as rw
 from tests.deployment import processes
 from tests.deployment.streams import cases
+from tests.deployment.test_schema_1 import FOLDER
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="It forks, and sends SIGKILL.")
 
@@ -60,3 +62,19 @@ def test_a_process_killed_mid_write_loses_no_answer_and_leaves_no_half(deploymen
     with closing(sqlite3.connect(path)) as connection:
         assert connection.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert not deployment.decide(cases(20_000, 10_000)[0], "large", audit=0.1).attrs["repeat"]
+
+
+@pytest.mark.parametrize("last_words", ["INSERT INTO batches", "DROP TABLE old_rules", "COMMIT"])
+def test_an_upgrade_that_is_killed_leaves_schema_1_whole(tmp_path, context, last_words):
+    path, original = shutil.copy(FOLDER / "desk.db", tmp_path), (FOLDER / "desk.db").read_bytes()
+    assert exit_codes(context, (processes.die_upgrading, path, last_words)) == [-signal.SIGKILL]
+    assert (tmp_path / "desk.db").read_bytes() != original
+    with closing(sqlite3.connect(path)) as killed, closing(sqlite3.connect(":memory:")) as before:
+        before.deserialize(original)
+        assert list(killed.iterdump()) == list(before.iterdump())
+    assert exit_codes(context, *2 * [(rw.Deployment, path)]) == [0, 0]
+    assert rw.Deployment(path).summary()["answered"].tolist() == [63, 0]
+
+
+def test_ctrl_c_stops_a_wait_for_the_lock(deployment, context):
+    assert exit_codes(context, (processes.interrupt_a_wait, deployment.path)) == [0]

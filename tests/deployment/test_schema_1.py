@@ -1,8 +1,6 @@
 """A file of schema 1 must open in every later release. Never edit it, or what is kept beside it."""
 
 import shutil
-import sqlite3
-from contextlib import closing
 from io import StringIO
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import rejectwidgets as rw
-from rejectwidgets.deployment.database import VERSION
 
 FOLDER = Path(__file__).parent / "schema-1"
 
@@ -46,12 +43,3 @@ def test_work_goes_on_in_it(old):
     assert not old.summary()["waiting"].any()
     with pytest.warns(UserWarning, match="stand for only"):
         assert old.study().rows("all")["batch"].nunique() == 3
-
-
-def test_the_tables_change_only_with_the_version(deployment):
-    def tables(path):
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as connection:
-            columns = "sqlite_master AS t JOIN pragma_table_info(t.name) AS c"
-            return {*connection.execute(f"SELECT t.name, c.name, c.type FROM {columns}")}
-
-    assert (tables(deployment.path) == tables(FOLDER / "desk.db")) == (VERSION == 1)

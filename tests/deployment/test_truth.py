@@ -23,3 +23,23 @@ def test_only_a_batch_that_was_audited_and_answered_is_a_sample(deployment):
     assert batches["weight"].sum()[1] == pytest.approx(500)
     assert known(deployment)["weight"].isna().sum() == 3
     assert set(known(deployment, 3)["batch"]) == {3}
+
+
+def test_outcomes_are_the_truth_and_a_sample_only_if_nearly_all_came(deployment):
+    for first, n_known in ((0, 499), (500, 400)):
+        rows, truth = cases(500, first)
+        rejected = deployment.decide(rows)["rejected"]
+        deployment.record(truth[rejected].map({"good": "bad", "bad": "good"}))
+        deployment.record_outcomes(truth[rejected.sort_values(ascending=False).index[:n_known]])
+    deployment.record_outcomes({0: "none of these"})
+    found = known(deployment).set_index("case_number")
+    assert found["truth"][1] is None and found["weight"].notna().all()
+    assert found["truth"].loc[501:].tolist() == truth[found.loc[501:].index - 1].tolist()
+    assert found.groupby("batch")["sampled"].all().tolist() == [True, False]
+
+
+def test_a_complaint_about_a_batch_of_one_case_is_no_sample(deployment):
+    for case in range(12):
+        deployment.decide(cases(1, case)[0].assign(x=3.0))
+    deployment.record({4: "good"})
+    assert known(deployment)["weight"].isna().all() and not known(deployment)["sampled"].any()

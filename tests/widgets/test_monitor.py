@@ -67,7 +67,8 @@ def test_retrain_adopt_and_take_back(deployment):
     assert "for the old rule" in words(view)
     view.study.theta = 0.1
     find(view, "Adopt this rule").click()
-    assert deployment.rule.theta_ == 0.1 and "No alarm is active" in words(view)
+    assert deployment.rule.theta_ == 0.1 and "Alarm. Batch 1000" not in words(view)
+    assert deployment.alarms().query("active")["kind"].tolist() == ["missing"]  # still blank
     find(view, "Take back the rule").click()
     assert deployment.rule.id == first and "Alarm. Batch 1000" in words(view)
 
@@ -101,3 +102,18 @@ def test_it_follows_a_deployment_from_nothing_and_closes(tmp_path):
     assert words(view).count("The answers stand for only") == 1
     view.close()
     assert set(_instances) <= before
+
+
+def test_outcomes_are_sent_as_a_file_and_show_the_reviewers_errors(deployment):
+    view, answers = rw.Monitor(deployment), deployment.answers()["label"].head(100)
+    assert "error rate" not in words(view)
+
+    def send(outcomes):
+        content = outcomes.rename("outcome").to_csv().encode()
+        find(view, "Send outcomes…").value = ({"name": "late.csv", "content": content},)
+
+    send(answers.replace("bad", "bda"))
+    assert "'bda'" in words(view) and not deployment.summary()["outcomes"].any()
+    send(answers.mask(np.arange(100) < 20, "none of these"))
+    assert "late.csv: 100 new" in words(view) and not view.status.value
+    assert "20.0% (13.3% to 28.9%)" in words(view)

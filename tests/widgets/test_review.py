@@ -121,3 +121,11 @@ def test_closing_frees_every_comm(deployment):
     before = set(_instances)
     rw.Review(deployment).close()
     assert set(_instances) <= before
+
+
+def test_none_of_these_is_an_answer(deployment):
+    view = rw.Review(deployment)
+    case = view.case
+    find(view, "None of these").click()
+    assert deployment.answers()["label"].to_dict() == {case: "none of these"}
+    assert f"case {case} is none of these" in words(view)

@@ -92,7 +92,7 @@ class BatchCharts:
         def fired(*kinds: str) -> np.ndarray:
             return row_of.loc[alarms["batch"][alarms["kind"].isin(kinds)]].unique()
 
-        self._risk.draw(summary, fired("risk"), summary["max_risk"])
+        self._risk.draw(summary, fired("risk", "miss rate"), summary["max_risk"])
         self._cost.draw(summary, fired(), None)
 
         for line, more in zip(self._rates, (0, summary["audited"], summary["forced"]), strict=True):

@@ -51,7 +51,7 @@ class ReadingOptions:
             True, description=_USUAL_MARKS, tooltip="Untick where they are values", indent=False
         )
         self.box = row(*self.controls.values())
-        self._offer_sheets([])
+        self.offer_sheets([])
 
     def arguments(self) -> dict[str, Any]:
         """Return those that the user has set."""
@@ -72,16 +72,16 @@ class ReadingOptions:
         try:
             return read_quietly(source, options, notes)
         finally:
-            self._offer_sheets(notes.sheets)
+            self.offer_sheets(notes.sheets)
 
-    def _offer_sheets(self, names: list[str]) -> None:
+    def offer_sheets(self, names: list[str]) -> None:
         sheet, offered = self.controls["sheet"], (_AUTO, *zip(names, names, strict=True))
         if offered != sheet.options:
             sheet.options = offered
         show(sheet, len(names) > 1)
 
     def clear(self) -> None:
-        self._offer_sheets([])
+        self.offer_sheets([])
         self.controls["usual"].value = True
         for name in _CONTROLS:
             self.controls[name].value = ""

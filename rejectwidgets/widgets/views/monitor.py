@@ -11,6 +11,7 @@ from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.batch_charts import BatchCharts
 from rejectwidgets.widgets.parts.controls import button, control, dropdown, row, show
 from rejectwidgets.widgets.parts.number_field import NumberField
+from rejectwidgets.widgets.parts.outcome_upload import OutcomeUpload
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.text import message, name, number, percent, table, text
 from rejectwidgets.widgets.views.retraining import Retraining
@@ -22,7 +23,7 @@ MOST_ALARMS = 5
 
 
 class Monitor(Panel):
-    """Show a deployment's alarms and figures by batch, plan its audits, and retrain its rule.
+    """Show a deployment's alarms and figures by batch, take outcomes, plan audits, and retrain.
 
     Parameters
     ----------
@@ -56,7 +57,9 @@ class Monitor(Panel):
         self._charts = BatchCharts()
         self._retraining = Retraining(deployment, table, target, self.refresh)
         planner = row(self._risk, self._within, self._plan)
-        self.body.children = [self._charts.box, self._figures, planner, self._retraining]
+        self._reviewers, outcomes = w.HTML(), OutcomeUpload(deployment, self)
+        figures = [self._charts.box, self._figures, self._reviewers]
+        self.body.children = [outcomes.box, *figures, planner, self._retraining]
         top = row(self._again, self._pool, self._heading)
         self.children = [self._style, top, self.status, self._alarms, self.body]
         self._redraw_on(self._again, self._pool, self._risk, self._within)
@@ -92,6 +95,7 @@ class Monitor(Panel):
         self._alarms.value = _alarm_list(alarms, deployment.warnings)
         self._charts.draw(summary, drift, alarms[alarms["batch"].isin(drift.index)])
         self._figures.value = _folded("The figures as a table", _figure_table(summary))
+        self._reviewers.value = _reviewer_table(deployment.reviewers())
         self._plan.value = message(self._audit_plan())
         self._retraining.draw(drift.index, rules)
 
@@ -125,22 +129,41 @@ def _alarm_list(alarms: pd.DataFrame, warnings: tuple[str, ...]) -> str:
     return listed + (others and _folded(f"Other and earlier alarms: {len(rest):,}", others))
 
 
-def _figure_table(summary: pd.DataFrame) -> str:
-    def estimate(line: pd.Series, figure: str, write: Callable[[float], str]) -> str:
-        value, low, high = (line[figure + end] for end in ("", "_low", "_high"))
-        return "–" if math.isnan(value) else f"{write(value)} ({write(low)} to {write(high)})"
+def _estimate(line: pd.Series, figure: str, write: Callable[[float], str]) -> str:
+    value, low, high = (line[figure + end] for end in ("", "_low", "_high"))
+    if math.isnan(low):
+        return "–"
+    interval = f"{write(low)} to {write(high)}"
+    return interval if math.isnan(value) else f"{write(value)} ({interval})"
 
-    counts = ["cases", "rejected", "forced", "audited", "unanswered_audits"]
+
+def _reviewer_table(reviewers: pd.DataFrame) -> str:
+    if not reviewers["checked"].any():
+        return ""
+    lines = [
+        [
+            name(reviewer or "(no name)"),
+            *(f"{line[count]:,.0f}" for count in ("answers", "checked", "errors")),
+            _estimate(line, "error_rate", percent),
+        ]
+        for reviewer, line in reviewers.iloc[:MOST_LISTED].iterrows()
+    ]
+    heads = ["reviewer", "answers", "with an outcome", "wrong", "error rate (95% interval)"]
+    return table(heads, lines)
+
+
+def _figure_table(summary: pd.DataFrame) -> str:
+    counts = ["cases", "rejected", "forced", "audited", "unanswered_audits", "outcomes"]
     figures = ["expected cost", "cost", "audit cost", "expected risk", "risk"]
     lines = [
         [
             name(batch),
             *(f"{line[count]:,}" for count in counts),
             number(line["expected_cost"]),
-            estimate(line, "cost", number),
+            _estimate(line, "cost", number),
             number(line["audit_cost"]),
             percent(line["expected_risk"]),
-            estimate(line, "risk", percent),
+            _estimate(line, "risk", percent),
         ]
         for batch, line in summary.iloc[::-1].iloc[:MOST_LISTED].iterrows()
     ]

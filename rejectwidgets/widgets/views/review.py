@@ -8,6 +8,7 @@ from functools import partial
 import ipywidgets as w
 
 from rejectwidgets.analysis.shortlist import shortlist_text
+from rejectwidgets.deployment.answers import NONE_OF_THESE
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.deployment.review import Case
 from rejectwidgets.export.formats import whole_text
@@ -48,6 +49,7 @@ class Review(Panel):
         )
         tooltip = "And its shortlist and reasons, so that they don't lead you"
         self._blind = checkbox("Hide the model's label", tooltip, 190, bool(blind))
+        self._none = button("None of these", "The case is of no class that is listed")
         self._skip = button("Skip", "Leave this case to others")
         self._back = button("Undo", "Take back your last answer or skip")
         self._more = button("Look for more", "Take new and skipped cases")
@@ -59,12 +61,13 @@ class Review(Panel):
             row(self._reviewer, self._blind, self._progress),
             self._heading,
             self._labels,
-            row(self._skip, self._back, self._more, self._last),
+            row(self._none, self._skip, self._back, self._more, self._last),
             self.status,
             row(column(self._cells, basis=300), column(self._advice, basis=380)),
         ]
         self.children = [self._style, self.body, self._keys]
         self._redraw_on(self._blind)
+        self._on_press(self._none, partial(self._session.answer, NONE_OF_THESE))
         self._on_press(self._skip, self._session.skip)
         self._on_press(self._back, self._session.undo)
         self._on_press(self._more, self._session.start)
@@ -105,7 +108,7 @@ class Review(Panel):
         close_all(old)
         for label, pressed in zip(classes, self._labels.children, strict=True):
             self._on_press(pressed, partial(self._session.answer, label))
-        others = {"s": self._skip, "u": self._back, "m": self._more}
+        others = {"n": self._none, "s": self._skip, "u": self._back, "m": self._more}
         self._keys.bind(dict(zip(keys, self._labels.children, strict=True)) | others)
 
     def _draw(self) -> None:
@@ -113,7 +116,7 @@ class Review(Panel):
         self._cells.value = self._advice.value = ""
         if case is not None:
             self._set_classes(case.rule.classes_.tolist())
-        for pressed in (*self._labels.children, self._skip):
+        for pressed in (*self._labels.children, self._none, self._skip):
             pressed.disabled = case is None
         self._back.disabled = not session.steps
         show(self._more, case is None)
