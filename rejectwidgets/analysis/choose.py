@@ -63,7 +63,7 @@ def choose_threshold(
     max_miss_rate : float, optional
         A bound on the share of all cases of `positive` that are accepted with another label.
     positive : class, optional
-        Needed with `max_miss_rate`.
+        Left out: the costliest to miss, else the rarest.
     confidence : float, default 0.95
         The chance, over the drawing of these rows, that the bounds hold together.
     per_class : bool, default False
@@ -101,6 +101,8 @@ def choose_threshold(
 
 def choose(decisions: Decisions, constraint: Constraint) -> Threshold:
     """Choose θ on labelled decisions, whatever θ they were made with."""
+    if constraint.max_miss_rate is not None and constraint.positive is None:
+        constraint = replace(constraint, positive=decisions.positive)
     chosen = (_for_each_class if constraint.per_class else _common)(decisions, constraint)
     return replace(
         chosen,

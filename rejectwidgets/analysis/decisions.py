@@ -1,5 +1,6 @@
 """What a policy made of some predictions and, where the truth is known, what came of it."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,8 +12,8 @@ from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.curves import Ranking, Sweep, share, sweep
 from rejectwidgets.core.intervals import mean_interval, rate_interval
-from rejectwidgets.core.labels import listed
-from rejectwidgets.core.rule import Assessment, outcome_costs
+from rejectwidgets.core.labels import listed, plain
+from rejectwidgets.core.rule import DECIMALS, Assessment, outcome_costs
 from rejectwidgets.core.sampling import effective_units, size_biased_mean
 from rejectwidgets.notices import EstimateWarning, Notice, warn
 
@@ -30,10 +31,28 @@ class Decisions:
     posterior: np.ndarray  # (n, K): under those priors
     cases: Assessment
     rejected: np.ndarray  # (n,)
+    named_positive: Hashable = None
 
     @property
     def classes(self) -> np.ndarray:
         return self.predictions.classes
+
+    @cached_property
+    def positive(self) -> Hashable:
+        """The class that a miss is about: as named, else the costliest to miss, else the rarest."""
+        predictions, asked = self.predictions, self.threshold.constraint
+        for named in (self.named_positive, asked and asked.positive):
+            if named is not None:
+                return named
+        known, shares = np.arange(len(predictions.known_classes)), self.priors
+        if shares is None:
+            shares = predictions.class_counts
+        if shares is None:
+            shares = np.bincount(self.truth, predictions.weights, len(known))
+        to_miss = np.round(self.table.errors.sum(axis=1) / self.table.scale, DECIMALS)[known]
+        is_default = known == predictions.positive % len(self.classes)
+        order = np.lexsort((~is_default, shares[known], shares[known] == 0, -to_miss))
+        return plain(self.classes[order[0]])
 
     @property
     def confidence(self) -> np.ndarray:

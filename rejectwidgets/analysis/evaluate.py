@@ -48,7 +48,7 @@ def evaluate(
         matter: a row is one observation, whatever its weight.
     positive : class, optional
         The class that the ROC curve, the calibration curve and the rates set against the rest.
-        Left out: the class of a single column of `proba`, else the last in sorted order.
+        Left out: the costliest to miss, else the rarest.
     confidence : float, default 0.95
         Of the intervals.
 

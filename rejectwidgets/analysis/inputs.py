@@ -238,10 +238,10 @@ def _read_far(far: object, scores: Predictions) -> np.ndarray:
     return marks.to_numpy(dtype=bool, copy=True)
 
 
-def read_positive(positive: Hashable, classes: np.ndarray, default: int = -1) -> int:
+def read_positive(positive: Hashable, classes: np.ndarray) -> int:
     """Return the position of the class that is set against the rest."""
     if positive is None:
-        return default % len(classes)
+        return len(classes) - 1
     if positive not in list(classes):
         cause = f"positive is {positive!r}."
         raise InputError(Notice("positive", cause, f"Give one of the classes {listed(classes)}."))

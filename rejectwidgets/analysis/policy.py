@@ -26,6 +26,7 @@ class Policy:
     priors: Mapping[Any, float] | None = None  # each class's share in use
     sample_priors: Mapping[Any, float] | None = None  # the shares that the model learned under
     stakes: Mapping[Any, Hashable] | None = None  # a column's name for some true classes
+    positive: Hashable = None  # the class that a miss is about, where the user named one
 
     @property
     def stake_columns(self) -> list[Hashable]:
@@ -51,7 +52,9 @@ class Policy:
             posterior = shift_priors(posterior, priors / _learned_under(predictions))
         cases = assess(posterior, table, predictions.stakes)
         rejected = _rejected(cases, threshold, predictions)
-        return Decisions(predictions, table, threshold, priors, posterior, cases, rejected)
+        return Decisions(
+            predictions, table, threshold, priors, posterior, cases, rejected, self.positive
+        )
 
     def check_unseen(self, unseen: tuple[Hashable, ...], known: np.ndarray) -> None:
         """Refuse true labels that the model doesn't know, unless the policy can price them."""

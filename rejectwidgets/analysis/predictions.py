@@ -30,7 +30,8 @@ class Predictions:
     groups: np.ndarray | None = None  # (n,): likewise its group
     weights: np.ndarray | None = None  # (n,)
     folds: np.ndarray | None = None  # (n,): its cross-validation fold, from 0
-    positive: int = -1  # the position of the class that is set against the rest, unless named
+    positive: int = -1  # the position of the positive class, where nothing else settles it
+    class_counts: np.ndarray | None = None  # of the whole table that these rows are a part of
     # True labels that the model doesn't know. They end `classes`, with a probability of 0.
     unseen: tuple[Hashable, ...] = ()
 

@@ -66,7 +66,8 @@ class Report:
         self, decisions: Decisions, *, positive: Hashable = None, confidence: float = 0.95
     ) -> None:
         self.decisions = decisions
-        self._positive = read_positive(positive, decisions.classes, decisions.predictions.positive)
+        positive = decisions.positive if positive is None else positive
+        self._positive = read_positive(positive, decisions.classes)
         self._confidence = read_share(confidence, "confidence")
         self.theta = decisions.threshold.theta
         self.positive = plain(decisions.classes[self._positive])

@@ -57,8 +57,6 @@ class Constraint:
             if (value := getattr(self, name)) is not None:
                 share = read_share(value, name, ends=name == "max_reject_rate")
                 object.__setattr__(self, name, share)
-        if self.max_miss_rate is not None and self.positive is None:
-            raise ValueError("max_miss_rate is about one class. Name it with positive=.")
 
     @property
     def is_guarantee(self) -> bool:

@@ -85,12 +85,12 @@ class _Script(Writer):
         if self._dataset.frame.shape[1] > len(self._dataset.columns):
             self._needs.append("frame: the further columns that you gave.")
             options["frame"] = Source("frame")
-        options |= self._stakes_and_priors() | self._splitting()
+        options |= self._policy_options() | self._splitting()
         options |= {"logits": True} if scores.logits else {}
         self._assign("study", "rw.Study.from_scores", Source("y"), Source("proba"), **options)
 
     def _of_table(self, model: Source | None, costs: Costs) -> None:
-        options = {"costs": costs, "model": model, **self._columns(), **self._stakes_and_priors()}
+        options = {"costs": costs, "model": model, **self._columns(), **self._policy_options()}
         options = {key: value for key, value in options.items() if value is not None}
         target = self._dataset.target
         self._assign("study", "rw.Study", self._table(), target, **options, **self._splitting())
@@ -118,7 +118,7 @@ class _Script(Writer):
             table, splitting = Source("rows"), {"split": name}
             if dataset.sample_weight is not None:
                 splitting["sample_weight"] = dataset.sample_weight
-        options = {"costs": study.costs, "model": Source("model"), **self._stakes_and_priors()}
+        options = {"costs": study.costs, "model": Source("model"), **self._policy_options()}
         options |= splitting
         if study.estimator is None and dataset.columns != dataset.candidates:
             options["columns"] = list(dataset.columns)
@@ -153,8 +153,8 @@ class _Script(Writer):
         default, _ = choose_columns(dataset.frame[list(dataset.candidates)])
         return {} if tuple(default) == dataset.columns else {"columns": list(dataset.columns)}
 
-    def _stakes_and_priors(self) -> dict[str, object]:
-        keys, policy = ("stakes", "priors", "sample_priors"), self._study.policy
+    def _policy_options(self) -> dict[str, object]:
+        keys, policy = ("stakes", "priors", "sample_priors", "positive"), self._study.policy
         return {key: value for key in keys if (value := getattr(policy, key)) is not None}
 
     def _splitting(self) -> dict[str, object]:

@@ -33,13 +33,18 @@ def write_policy(policy: Policy) -> Document:
         key: getattr(policy, key) and write_pairs(getattr(policy, key)) for key in _BY_CLASS
     }
     threshold = policy.threshold and policy.threshold.to_document()
-    return {"costs": write_costs(policy.costs), "threshold": threshold, **by_class}
+    return {
+        "costs": write_costs(policy.costs),
+        "threshold": threshold,
+        "positive": policy.positive,
+        **by_class,
+    }
 
 
 def read_policy(saved: Document) -> Policy:
     threshold = saved["threshold"] and Threshold.from_document(saved["threshold"])
     by_class = {key: saved[key] and dict(saved[key]) for key in _BY_CLASS}
-    return Policy(read_costs(saved["costs"]), threshold, **by_class)
+    return Policy(read_costs(saved["costs"]), threshold, positive=saved["positive"], **by_class)
 
 
 def write_rule(rule: DecisionRule) -> Document:

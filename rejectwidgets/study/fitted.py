@@ -81,6 +81,7 @@ class Fitted:
         return replace(
             self.predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
             truth=dataset.truth[rows],
+            class_counts=np.bincount(dataset.truth, dataset.weights, len(dataset.true_classes)),
             groups=about["groups"],
             weights=about["sample_weight"],
         )

@@ -30,10 +30,10 @@ class Partition:
     random_state: int | None = 0
 
     def __post_init__(self) -> None:
-        if len(self.columns) > 1:
+        if self.group is not None and self.time is not None and self.split is None:
             raise ValueError(
-                "Give only one of group=, time= and split=. To combine them, make a column of "
-                f"{listed(PARTS)} and name it as split=."
+                "Give only one of group= and time=. To combine them, make a column of "
+                f"{listed(PARTS)} and name it as split= too."
             )
         if self.folds is not None:
             read_count(self.folds, "folds", least=2, example=5)

@@ -1,6 +1,6 @@
 """What a study starts from: the user's model, and a policy of costs, stakes and priors."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from rejectwidgets.analysis.inputs import check_sample_priors, read_priors
+from rejectwidgets.analysis.inputs import check_sample_priors, read_positive, read_priors
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.threshold import Kind, Threshold, fallback_threshold
@@ -22,7 +22,7 @@ from rejectwidgets.columns.kinds import kind_of, typed
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.columns.words import Words
 from rejectwidgets.core.costs import Costs, check_costs
-from rejectwidgets.core.labels import listed
+from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import select_columns
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.frames import fitted_columns
@@ -100,9 +100,18 @@ def with_columns_for(
 
 
 def first_policy(
-    dataset: Dataset, policy: Policy, stakes: Any, priors: Any, sample_priors: Any
+    dataset: Dataset,
+    policy: Policy,
+    stakes: Any,
+    priors: Any,
+    sample_priors: Any,
+    positive: Hashable = None,
 ) -> Policy:
     """Add stakes and priors to a policy, checking them against all rows now rather than later."""
+    if positive is not None:
+        policy = replace(
+            policy, positive=plain(dataset.classes[read_positive(positive, dataset.classes)])
+        )
     classes, before = dataset.classes, policy
     if stakes is not None:
         is_by_class = isinstance(stakes, Mapping)

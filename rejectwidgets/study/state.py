@@ -124,6 +124,8 @@ class State:
     def with_constraint(self, constraint: Constraint) -> "State":
         """Choose θ on the tuning rows, or raise where none keeps the constraint."""
         tuning = self.decisions("tuning")
+        if not len(tuning.rejected):
+            raise ValueError("There are no tuning rows. Bring a random sample of labelled cases.")
         threshold = chosen_on(tuning, constraint, self.trained)
         if self.dataset.folds:
             threshold = cross_fitted(threshold, self.policy, tuning, self.dataset)

@@ -55,6 +55,9 @@ class Study(ObservableState):
         Scales the error costs case by case, for all true classes or the named ones.
     priors, sample_priors : {class: share}, optional
         The class shares in use, and those that the model learned under (left out: the sample's).
+    positive : class, optional
+        The class that "miss" and "false alarm" speak of, in every figure, view and guarantee. Left
+        out: the costliest to miss, else the rarest.
     group, time, split : column name, optional
         Keep each group's rows together; or test on the latest rows; or take the parts from a
         column of their names. That column is no feature, unless `columns` names it.
@@ -109,6 +112,7 @@ class Study(ObservableState):
         stakes: Hashable | Mapping[Any, Hashable] = None,
         priors: Mapping[Any, float] | None = None,
         sample_priors: Mapping[Any, float] | None = None,
+        positive: Hashable = None,
         group: Hashable = None,
         time: Hashable = None,
         split: Hashable = None,
@@ -128,7 +132,7 @@ class Study(ObservableState):
         dataset = start.with_columns_for(model, dataset, columns, fitted=fitted)
         costs = start.costs_of(model) if costs is None else check_costs(costs)
         policy = model.policy if isinstance(model, DecisionRule) else Policy(costs)
-        policy = start.first_policy(dataset, policy, stakes, priors, sample_priors)
+        policy = start.first_policy(dataset, policy, stakes, priors, sample_priors, positive)
         if baseline is not None and not isinstance(baseline, DecisionRule):
             raise TypeError("baseline is the rule in use. Give study.model, or a loaded rule.")
         state = State(base=dataset, policy=policy, baseline=baseline)
@@ -151,6 +155,7 @@ class Study(ObservableState):
         stakes: Hashable | Mapping[Any, Hashable] = None,
         priors: Mapping[Any, float] | None = None,
         sample_priors: Mapping[Any, float] | None = None,
+        positive: Hashable = None,
         group: Hashable = None,
         time: Hashable = None,
         split: Hashable = None,
@@ -184,7 +189,7 @@ class Study(ObservableState):
             group=group, time=time, split=split, folds=folds, random_state=random_state
         )
         dataset = dataset_of_scores(y, proba, scores, labels, frame, partition, sample_weight)
-        policy = start.first_policy(dataset, Policy(costs), stakes, priors, sample_priors)
+        policy = start.first_policy(dataset, Policy(costs), stakes, priors, sample_priors, positive)
         model = Scores(
             classes=dataset.classes,
             columns=dataset.columns,

@@ -105,7 +105,7 @@ def test_curves_of_three_classes_agree_with_scikit_learn():
 
 @pytest.mark.filterwarnings("error")
 def test_a_class_without_rows_keeps_its_row_and_column():
-    report = rw.evaluate(["a", "b"], [[0.9, 0.1, 0], [0.1, 0.9, 0]], labels="abc")
+    report = rw.evaluate(["a", "b"], [[0.9, 0.1, 0], [0.1, 0.9, 0]], labels="abc", positive="c")
     assert list(report.confusion) == list(report.confusion.index) == ["a", "b", "c"]
     assert report.rejected.tolist() == [0, 0, 0]
     assert report.auc == 1

@@ -165,7 +165,7 @@ def test_weights_give_the_figures_of_repeated_rows_whatever_their_unit():
 
 def test_every_rate_has_an_interval_near_wilsons():
     y, p, _ = patients(np.random.default_rng(0), 100, alike=0)
-    report = rw.evaluate(y, p, confidence=0.9)
+    report = rw.evaluate(y, p, positive=1, confidence=0.9)
     (passes, alarms), (misses, hits) = report.confusion.to_numpy()
     counts = {
         "coverage": (passes + alarms + misses + hits, len(y)),

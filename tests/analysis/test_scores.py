@@ -69,7 +69,7 @@ def test_an_unseen_label_is_an_error_or_a_rejection():
     with pytest.warns(UserWarning, match=r"never seen the labels \['new'\], in 2 of 5 rows"):
         report = rw.evaluate(Y, P, labels=["no", "yes"], stakes=[1, 1, 1, 1.5, 1])
     assert report.cases["cost"].tolist() == approx([0, 0, 0.2, 1.5, 0.2])
-    assert (report.risk, report.positive) == (approx(1 / 3), "yes")
+    assert (report.risk, report.positive) == (approx(1 / 3), "no")
     assert (report.confusion.loc["new", "yes"], report.rejected["new"]) == (1, 1)
     assert report.intervals.notna().all().all() and list(report.by_class.index) == ["no", "yes"]
     decided = rw.decide(P, labels=["no", "yes"], stakes=[1, 1, 1, 1.5, 1])

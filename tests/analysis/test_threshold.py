@@ -135,7 +135,7 @@ def test_without_a_reject_option_there_is_one_answer():
         ({"max_risk": 5}, "0.05 for 5%"),
         ({"max_risk": 0}, "above 0"),
         ({"max_reject_rate": -0.1}, "from 0 to 1"),
-        ({"max_miss_rate": 0.1}, "positive="),
+        ({"max_miss_rate": 0.1, "positive": 7}, "positive is 7"),
         ({"max_risk": 0.1, "confidence": 1}, "confidence is 1"),
     ],
 )

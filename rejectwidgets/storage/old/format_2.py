@@ -39,7 +39,7 @@ def _rule(saved: Document, classifier: Document | None) -> Document:
 
 def _policy(saved: Document, rule: Document) -> Document:
     by_class = {key: rule[key] for key in ("priors", "sample_priors", "stakes")}
-    return {"costs": saved["costs"], "threshold": saved["threshold"], **by_class}
+    return {"costs": saved["costs"], "threshold": saved["threshold"], "positive": None, **by_class}
 
 
 def _schema(rule: Document, classifier: Document | None) -> Document:

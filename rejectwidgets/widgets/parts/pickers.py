@@ -21,8 +21,8 @@ def part_picker(study: Study, first: str = "test") -> w.Dropdown:
 def class_picker(study: Study, words: str, tooltip: str, first: Hashable) -> w.Dropdown:
     """Make a control whose value is the position of a class; it starts on the positive one."""
     classes = check_study(study).classes
-    if first is None and study.trained:
-        first = classes[study.predictions().positive]
+    if first is None:
+        first = study.state.decisions("test").positive if study.trained else study.policy.positive
     options = [(str(label), k) for k, label in enumerate(classes)]
     return dropdown(words, tooltip, 170, options=options, value=read_positive(first, classes))
 

@@ -97,7 +97,7 @@ class Monitor(Panel):
         self._figures.value = _folded("The figures as a table", _figure_table(summary))
         self._reviewers.value = _reviewer_table(deployment.reviewers())
         self._plan.value = message(self._audit_plan())
-        self._retraining.draw(drift.index, rules)
+        self._retraining.draw(drift.index, rules, alarms)
 
     def _audit_plan(self) -> str:
         risk, within = self._risk.value / 100, self._within.value

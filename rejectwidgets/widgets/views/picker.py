@@ -300,13 +300,11 @@ class Picker(Panel):
         if self._present is None or not self._keeps_settings():
             return self._options
         study = self._present[0]
-        stakes_and_priors = {
-            key: getattr(study.policy, key) for key in ("stakes", "priors", "sample_priors")
-        }
+        of_policy = ("stakes", "priors", "sample_priors", "positive")
         return {
             "costs": study.costs,
             "model": study.estimator,
-            **stakes_and_priors,
+            **{key: getattr(study.policy, key) for key in of_policy},
             **study.dataset.options,
             "baseline": study.state.baseline,
         }

@@ -6,10 +6,11 @@ from io import BytesIO
 import ipywidgets as w
 import pandas as pd
 
-from rejectwidgets.analysis.threshold import Kind
 from rejectwidgets.data.reading import read_table
 from rejectwidgets.deployment.deployment import Deployment
-from rejectwidgets.study.comparison import OWN, compare
+from rejectwidgets.deployment.retraining import audits_to_certify, start_of_change
+from rejectwidgets.export.formats import percent
+from rejectwidgets.study.comparison import IN_USE, OWN, compare
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all, showing_warnings
@@ -27,6 +28,7 @@ class Retraining(Panel):
     ) -> None:
         super().__init__()
         self.study: Study | None = None
+        self._proposed: object = None
         self._deployment, self._table, self._changed = deployment, table, changed
         self._since = dropdown("Answers from batch", "Earlier ones are left out", 250)
         self._upload = Upload("Add the first table…", "More rows to train on")
@@ -40,11 +42,14 @@ class Retraining(Panel):
         self.on(self._retrain, self._open_study)
         self.on(self._take_back, self._go_back)
 
-    def draw(self, batches: pd.Index, rules: pd.DataFrame) -> None:
+    def draw(self, batches: pd.Index, rules: pd.DataFrame, alarms: pd.DataFrame) -> None:
+        """Start at the change that an alarm found, unless the user has chosen another batch."""
         names, since = batches.tolist(), self._since.value
-        if list(self._since.options) != names:
-            self._since.options = names
-            self._since.value = since if since in names else names[0]
+        if since == self._proposed or since not in names:
+            change = start_of_change(alarms)
+            since = self._proposed = change if change in names else names[0]
+        self._since.options = names
+        self._since.value = since
         show(self._target, self._table is not None)
         self._take_back.disabled = bool(rules["taken_back"].isna().sum() < 2)
 
@@ -123,19 +128,26 @@ class Adoption(View):
 
 
 def _verdict(study: Study) -> str:
-    own = compare(study, []).loc[OWN]
-    cost = f"On the test rows it costs <b>{number(own['cost'])}</b> a case"
+    table = compare(study, [])
+    own, asked = table.loc[OWN], study.threshold.constraint
+
+    def figures(rule: pd.Series) -> str:
+        cost, reviewed = number(rule["cost"]), percent(1 - rule["coverage"])
+        return f"costs <b>{cost}</b> a case and reviews {reviewed}"
+
     if study.state.baseline is None:
-        return f"{cost}."
+        return f"On the test rows it {figures(own)}."
     verdict = "these answers can't tell them apart"
     if own["high"] < 0 or own["low"] > 0:
         verdict = "the new rule is cheaper" if own["high"] < 0 else "the old rule is cheaper"
-    asked = study.threshold.constraint
-    if study.threshold.kind == Kind.UNCERTIFIED:
-        verdict = "the new rule's guarantee is not certified, so its cases all go to review"
-    if own["difference"] > 0 and asked is not None and asked.is_guarantee and study.threshold.met:
+    if study.threshold.lacks_guarantee:
+        verdict = (
+            "but the new rule's guarantee is not certified, so the cases that it covers go to "
+            f"review. That takes about {audits_to_certify(study):,} more audits"
+        )
+    elif own["difference"] > 0 and asked is not None and asked.is_guarantee:
         verdict += ". Its guarantee rests on the audits, and with few it takes a cautious θ"
     return (
-        f"{cost}, against {number(own['cost'] - own['difference'])} for the old rule. The "
-        f"difference is {number(own['low'])} to {number(own['high'])} (95%): {verdict}."
+        f"On the test rows it {figures(own)}; the old rule {figures(table.loc[IN_USE])}. The "
+        f"difference in cost is {number(own['low'])} to {number(own['high'])} (95%): {verdict}."
     )
