@@ -1,4 +1,4 @@
-"""The whole loop, through the documented calls: study, adopt, deploy, audit, record, retrain, adopt.
+"""The whole loop, by the documented calls: study, adopt, deploy, audit, record, retrain, adopt.
 
 Each certified rule is judged on 100,000 fresh cases of new groups. Each batch's intervals are
 judged against the cost and the risk that the batch really had.

@@ -387,8 +387,8 @@ class Deployment:
         """Make an untrained study of the answers so far, to train the next rule.
 
         Each answer is weighted by the number of cases that it stands for. The model's settings,
-        the columns, costs, stakes and constraint are those of the rule in use, which is the
-        baseline in `compare` and `Comparison`. Only that rule's own cases tune and test.
+        the columns, costs, stakes, constraint, groups and time are those of the rule in use,
+        which is the baseline in `compare` and `Comparison`. Only its own cases tune and test.
 
         Parameters
         ----------
@@ -397,10 +397,11 @@ class Deployment:
         target : column name, optional
             That table's column of true classes.
         since : batch name, optional
-            Leave out the batches before this one.
+            Leave out the batches before this one. Left out: the start of an active alarm's change.
         **options
             Further arguments of `Study`, such as ``model``.
         """
+        since = retraining.start_of_change(self.alarms()) if since is None else since
         with self._database.reading() as connection:
             rule = self._rules.in_use(connection)
             rows, about = retraining.answered_cases(connection, self._rules, since)

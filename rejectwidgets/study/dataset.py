@@ -23,9 +23,6 @@ from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.study.copies import find_originals
 from rejectwidgets.study.partition import Partition, Parts, full_column
 
-# How the note of copies begins. Saved studies hold it, and those that don't were divided without.
-COPIES = "Copies of rows: "
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dataset:
@@ -38,6 +35,7 @@ class Dataset:
     truth: np.ndarray  # each row's class, as a position in `true_classes`
     columns: tuple[Hashable, ...] = ()  # those that a model reads, or that hold the scores
     notes: tuple[str, ...] = ()
+    has_copies: bool = False  # whether the splitter's groups join copies of rows
     partition: Partition
     splitter: Splitter
     parts: Parts
@@ -121,21 +119,20 @@ class Dataset:
         else:
             found = f"they join the {len(np.unique(before)):,} groups into {len(first):,}"
         note = (
-            f"{COPIES}{found}, beyond what chance explains. A row and its copies stay on one side "
-            "of every split, and count as one group in intervals and guarantees."
+            f"Copies of rows: {found}, beyond what chance explains. A row and its copies stay on "
+            "one side of every split, and count as one group in intervals and guarantees."
         )
         if self.partition.split is None:
             parts, folds = self.partition.divide(self.frame, splitter, trains=self.trains)
         else:
             parts, folds = self._in_parts_of(first[groups]), self.folds
             note += " They are in the part that the split column gives the first of them."
-        return replace(self, splitter=splitter, parts=parts, folds=folds, notes=(*self.notes, note))
+        noted = replace(self, has_copies=True, notes=(*self.notes, note))
+        return replace(noted, splitter=splitter, parts=parts, folds=folds)
 
     def as_it_was_divided(self) -> "Dataset":
         """Give a loaded dataset the groups of copies that its parts were made with."""
-        if not any(note.startswith(COPIES) for note in self.notes):
-            return self
-        return replace(self, splitter=self._splitter_of_copies())
+        return replace(self, splitter=self._splitter_of_copies()) if self.has_copies else self
 
     def _splitter_of_copies(self) -> Splitter:
         """Copies are equal in the columns that a model reads, or in all that it could read."""

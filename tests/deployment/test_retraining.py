@@ -1,4 +1,7 @@
+import warnings
+
 import numpy as np
+import pandas as pd
 import pytest
 from lightgbm import LGBMClassifier
 from scipy.special import expit
@@ -75,7 +78,7 @@ def test_it_says_what_the_answers_cannot_stand_for(deployment):
     with pytest.raises(ValueError, match="no answers"):
         deployment.study()
     work(deployment, 500, 0)
-    with pytest.warns(UserWarning, match="stand for only 3.%"):
+    with pytest.warns(UserWarning, match="no fair sample"):
         deployment.study()
 
 
@@ -119,3 +122,49 @@ def test_a_rule_for_scores_gets_a_study_of_its_scores(tmp_path):
     study = deployment.study()
     study.adopt_threshold()
     assert rw.compare(study, []).loc["This study", "difference"] < 0
+
+
+def test_the_top_of_a_queue_certifies_nothing(tmp_path):
+    deployment, (rows, truth) = rw.Deployment(tmp_path / "d.db", rule=rule(0.12)), cases(8000)
+    deployment.decide(rows, audit=0.5)
+    deployment.record(truth[deployment.queue().index[:1500]])
+    with pytest.warns(rw.EstimateWarning, match="no fair sample"):
+        study = deployment.study().train()
+    assert study.threshold.lacks_guarantee and "random sample" in study.threshold.unmet
+    with pytest.raises(ValueError, match="can't certify"), pytest.warns(rw.EstimateWarning):
+        deployment.study(folds=3)
+
+
+@pytest.mark.parametrize("argument", ["group", "time"])
+def test_the_next_study_keeps_groups_together_and_tests_on_the_latest(tmp_path, argument):
+    def with_column(rows):
+        day = pd.Timestamp("2026-01-01") + pd.to_timedelta(rows.index // 20, "D")
+        return rows.assign(by=rows.index // 5 % 500 if argument == "group" else day)
+
+    first = with_column(table())
+    study = rw.Study(
+        first, "outcome", model=LogisticRegression(), positive="good", **{argument: "by"}
+    )
+    deployment = rw.Deployment(tmp_path / "d.db", rule=study.train().model)
+    rows, truth = cases(2000, 3000)
+    with_column(rows).to_csv(tmp_path / "week.csv")
+    deployment.decide(tmp_path / "week.csv", id_column="ticket", audit=0.5)
+    deployment.record(truth[deployment.queue().index])
+    with warnings.catch_warnings(action="ignore"):  # of the first table's rows in held-out groups
+        again = deployment.study(first, "outcome").train()
+    train, test = again.rows("train")["by"], again.rows("test")["by"]
+    assert train.max() < test.min() if argument == "time" else not set(train) & set(test)
+    assert (getattr(again.model, argument), again.evaluate().positive) == ("by", "good")
+
+    deployment.decide(cases(100, 9000)[0], audit=1)
+    deployment.record(cases(100, 9000)[1])
+    with pytest.raises(rw.InputError, match=f"{argument}=None"):
+        deployment.study()
+    assert getattr(deployment.study(**{argument: None}).train().model, argument) is None
+
+
+def test_it_starts_at_the_change_that_an_alarm_found(deployment):
+    for k in range(6):
+        work(deployment, 1000, 1000 * k, flip=0.4 * (k >= 4), audit=0.3)
+    assert set(deployment.study().rows("all")["batch"]) == {"4000", "5000"}
+    assert deployment.study(since=0).rows("all")["batch"].nunique() == 6

@@ -50,7 +50,6 @@ def test_a_period_with_no_earlier_rows_to_certify_on_is_reviewed():
     assert study.periods()["coverage"].iloc[0] == 0 < study.periods()["coverage"].iloc[-1]
 
 
-@pytest.mark.filterwarnings("ignore:The answers stand")
 def test_retraining_on_too_few_audits_is_told_everywhere(tmp_path, capsys):
     deployment = rw.Deployment(path := tmp_path / "desk.db", rule=streams.rule(max_risk=0.08))
     streams.work(deployment, 1000, 0, audit=0.02)

@@ -112,7 +112,7 @@ def _study(saved: Document, classifier: Document | None) -> Document:
         place = baseline["classifier"]
         baseline = _rule(baseline, None if place is None else models[place]) | {"classifier": place}
     return saved | {
-        "dataset": saved["dataset"] | tables,
+        "dataset": saved["dataset"] | tables | {"has_copies": False},
         "policy": _policy(saved, saved["conditions"]),
         "fitted": fitted,
         "baseline": baseline,
