@@ -9,7 +9,7 @@ from rejectwidgets.core.mixture.selection import Trial
 
 ENOUGH_TO_BLEND = 4000  # held-out rows
 MAX_MIXTURES = 3
-SIZE_PENALTY = 8e-6  # as a share of the loss, for each prototype: thousands are slow to score
+SIZE_PENALTY = 2.4e-5  # as a share of the loss, for each prototype: hundreds are slow to score
 PRIOR_ROWS = 5000  # the prior on the shares counts as this many held-out rows
 PRIOR_SLOPE = 5.0  # a member's prior share falls by e for a fifth more log-loss than the best's
 MIN_SHARE = 0.04
