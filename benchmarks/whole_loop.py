@@ -82,7 +82,7 @@ def work(deployment, setting, number, rng):
     frame = draw(setting, setting.cases, rng, 10**6 * number)
     truth = frame.pop("outcome")
     decided = deployment.decide(frame, number, audit=setting.audit)
-    queue = deployment.queue().index
+    queue = deployment.queue().index.intersection(truth.index, sort=False)
     seen = truth[queue[: round(setting.answered * len(queue))]]
     slips = pd.Series(rng.random(len(truth)) < setting.reviewer_error, truth.index)
     deployment.record(seen.where(~slips[seen.index], seen.map({"bad": "good", "good": "bad"})))

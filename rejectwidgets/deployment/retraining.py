@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import rel_entr
 from sklearn.base import BaseEstimator
 
 from rejectwidgets.columns.kinds import typed
 from rejectwidgets.columns.table import Columns
-from rejectwidgets.core.guarantee import rows_needed_at
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.names import loosely, made_unique
@@ -33,7 +33,7 @@ from rejectwidgets.study.study import Study
 _OWN_DIVISION = ("split", "folds", "time", "group")
 
 
-def start_of_change(alarms: pd.DataFrame) -> object:
+def start_of_change(alarms: pd.DataFrame) -> str | int | None:
     """Return the batch at which the active alarms' change began; one on the risk knows best."""
     found = alarms[alarms["active"] & alarms["since"].notna()]
     on_answers = found[found["column"].isna() & (found["kind"] != "reject rate")]
@@ -98,7 +98,7 @@ def study_of(
     label: Any = ANSWER if target is None else target
     rows = rows.loc[:, [name != label for name in rows.columns]]
     weight, batch, split = made_unique([label, *rows.columns, "weight", "batch", "part"])[-3:]
-    defaults = {
+    defaults: dict[str, Any] = {
         "columns": rule.columns,
         "costs": rule.costs,
         "stakes": rule.policy.stakes,
@@ -109,7 +109,7 @@ def study_of(
     if "model" not in options:
         defaults["model"] = _untrained(rule.classifier) if trains else rule
     inherits = not any(key in options for key in ("group", "time"))
-    sampling = {
+    sampling: dict[str, Any] = {
         key: getattr(rule, key) if inherits else options.get(key) for key in ("group", "time")
     }
     rows = _with_sampling_columns(rows, **sampling)
@@ -196,10 +196,10 @@ def audits_to_certify(study: Study) -> int:
     asked, dataset = study.threshold.constraint, study.dataset
     assert asked is not None and dataset.weights is not None
     shares = {asked.max_risk: 1.0, asked.max_miss_rate: dataset.shares().get(asked.positive, 1.0)}
-    needed = max(
-        rows_needed_at(bound / 2, bound, asked.delta) / share
-        for bound, share in shares.items()
-        if bound is not None
+    needed = max(  # by Chernoff's bound
+        -math.log(asked.delta) / rel_entr([b / 2, 1 - b / 2], [b, 1 - b]).sum() / share
+        for b, share in shares.items()
+        if b is not None
     )
     tuning = dataset.weights[dataset.parts["tuning"]]
     n_audits = int((tuning > 1).sum())

@@ -64,7 +64,7 @@ def test_retrain_adopt_and_take_back(deployment):
     find(view, "Answers from batch").value = 500
     find(view, "Retrain").click()
     assert set(view.study.rows("all")["batch"]) == {"table", "500", "1000"}
-    assert "for the old rule" in words(view)
+    assert "a case and reviews" in words(view)
     view.study.theta = 0.1
     find(view, "Adopt this rule").click()
     assert deployment.rule.theta_ == 0.1 and "Alarm. Batch 1000" not in words(view)
@@ -99,7 +99,7 @@ def test_it_follows_a_deployment_from_nothing_and_closes(tmp_path):
     deployment.record(cases(200)[1][deployment.queue().index])
     for _ in range(2):
         find(view, "Retrain").click()
-    assert words(view).count("The answers stand for only") == 1
+    assert words(view).count("are no fair sample") == 1
     view.close()
     assert set(_instances) <= before
 
