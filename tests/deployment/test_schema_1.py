@@ -41,5 +41,5 @@ def test_work_goes_on_in_it(old):
         old.decide(rows.set_axis(range(30)), "again")
     old.record(old.queue().assign(answer="good"))
     assert not old.summary()["waiting"].any()
-    with pytest.warns(UserWarning, match="stand for only"):
+    with pytest.warns(UserWarning, match="no fair sample"):
         assert old.study().rows("all")["batch"].nunique() == 3
