@@ -1,5 +1,5 @@
 """How often a deployment's alarms fire falsely, how soon they find a rise, and whether its
-intervals hold. Every run goes through `Deployment`, on a file of its own.
+intervals hold. Every run goes through `Deployment`.
 
 Run: python benchmarks/alarms.py [--runs 100] [--only risk groups ...]
 """
@@ -30,13 +30,11 @@ def rule_for_scores(**options):
 def risk(runs, folder):
     """Audit all of 100 cases a batch, whose answers are wrong at a given rate."""
     rule, rng = rule_for_scores(), np.random.default_rng(0)
+    tables = [pd.DataFrame({"p": 0.01}, np.arange(100) + 100 * i) for i in range(BATCHES)]
+    deployment, _, forget = decided_once(folder / "risk.db", rule, tables, 1, max_risk=BOUND)
 
     def first_alarm(risks):
-        (path := folder / "risk.db").unlink(missing_ok=True)
-        deployment = rw.Deployment(path, rule, max_risk=BOUND)
-        for batch in range(len(risks)):
-            ids = np.arange(100) + 100 * batch
-            deployment.decide(pd.DataFrame({"p": 0.01}, ids), batch, audit=1)
+        forget()
         wrong = rng.random(100 * len(risks)) < np.repeat(risks, 100)
         deployment.record(pd.Series(wrong.astype(int)))
         # An alarm stays in the table, at the batch where it fired: one look shows every look.
@@ -167,7 +165,7 @@ def outcomes(runs, folder):
     tables = [part for _, part in rows.groupby(batch)]
     deployment, decided, _ = decided_once(folder / "outcomes.db", rule, tables, 0.2)
     truth = (rng.random(len(rows)) < 0.1 + 0.8 * rows["p"]).astype(int)
-    reviews, rejected = truth ^ (rng.random(len(rows)) < 0.1), decided["rejected"]
+    reviews, rejected = truth.mask(rng.random(len(rows)) < 0.1, 1 - truth), decided["rejected"]
     for i, part in reviews[rejected | decided["audit"]].groupby(lambda case: case // size):
         deployment.record(part, reviewer=f"{i:06}")
     wrong = reviews.where(rejected, decided["label"]) != truth
@@ -195,7 +193,7 @@ if __name__ == "__main__":
     parser.add_argument("--runs", type=int, default=100)
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     given = parser.parse_args()
-    warnings.filterwarnings("ignore", "Column|lbfgs")
+    warnings.filterwarnings("ignore", "Column|lbfgs|The guarantee")
     with tempfile.TemporaryDirectory() as name:
         for part in given.only:
             parts[part](given.runs, Path(name))
