@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.columns.choice import choose_columns
+from rejectwidgets.columns.text import Text
 from rejectwidgets.core.copies import originals
 
 
@@ -13,6 +14,8 @@ def find_originals(cells: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
     Copies have the same class and the same cells, but for ids that were given out afterwards.
     """
     own = np.arange(len(cells))
+    if cells.shape[1] <= 2 and all(_is_coarse(column) for _, column in cells.items()):
+        return own  # a postcode that recurs is no copy, however many postcodes there are
     columns, tied = [truth], own
     kind = truth
     for place, (_, column) in enumerate(cells.items()):
@@ -26,6 +29,12 @@ def find_originals(cells: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
             return own
         tied, kind = tied[repeats], kind[repeats]
     return originals(np.array(columns, np.int32).T)
+
+
+def _is_coarse(column: pd.Series) -> bool:
+    if column.dtype.kind == "f":
+        return not (column.dropna() % 1).any()
+    return column.dtype.kind not in "mM" and not Text.recognises(column.astype(str))
 
 
 def _codes(column: pd.Series) -> np.ndarray:
