@@ -41,3 +41,17 @@ def checkbox(words: str, tooltip: str, width: int | None = None, value: bool = F
 
 def show(widget: w.DOMWidget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
+
+
+class Disclosure(w.VBox):
+    """A line that unfolds more. Unlike an Accordion's, the keyboard reaches it."""
+
+    def __init__(self, words: str, tooltip: str, *children: w.Widget) -> None:
+        self.toggle = w.ToggleButton(description=words, tooltip=tooltip, layout={"width": "auto"})
+        content = w.VBox(children, layout={"display": "none"})
+        super().__init__([self.toggle.add_class("rw-disclosure"), content])
+        self.toggle.observe(lambda change: show(content, change.new), "value")
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self.toggle.value)

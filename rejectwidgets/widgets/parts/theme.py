@@ -81,6 +81,14 @@ STYLE = f"""<style>
 .rw .rw-totals tr:first-child {{ font-weight: 700; }}
 .rw .rw-bar {{ width: 100%; }}
 .rw .rw-bar div {{ height: 10px; }}
+.rw button.rw-disclosure {{ align-self: flex-start; flex: none; height: 24px; line-height: 24px;
+  margin: 0 2px; padding: 0 4px 0 0; color: var(--rw-text) !important;
+  background: none !important; box-shadow: none !important; }}
+.rw button.rw-disclosure:hover {{ text-decoration: underline; }}
+.rw .rw-disclosure::before {{ content: ""; display: inline-block; margin: 0 3px 0 2px;
+  border: 4px solid #0000; border-left: 6px solid var(--rw-soft); transform-origin: 30% 50%; }}
+.rw .rw-disclosure.mod-active::before {{ transform: rotate(90deg); }}
+.rw .rw-answer {{ font-size: 15px; font-weight: 600; margin: 2px 0; }}
 .rw .rw-heading {{ font-weight: 600; margin-top: 6px; }}
 .rw a.rw-link {{ color: var(--jp-content-link-color, {BLUE}); text-decoration: underline; }}
 .rw pre.rw-code {{ user-select: all; overflow: auto; margin: 4px 0; padding: 8px; line-height: 1.35;
