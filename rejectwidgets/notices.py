@@ -1,16 +1,20 @@
 """What the product tells its user: one kind of notice, and the errors and warnings that bear it."""
 
 import inspect
+import re
 import warnings
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-Spelling = Callable[[str, object], str]  # an argument and its value, as one interface writes them
+# An argument and its value, as one interface writes them; empty where it has no such thing.
+Spelling = Callable[[str, object], str]
 
 
 def as_keyword(argument: str, value: object) -> str:
-    """Spell an argument for Python. A value of None is left to the user."""
+    """Spell an argument for Python. A value of None is left to the user, and `code` is source."""
+    if argument == "code":
+        return str(value)
     return f"{argument}=" if value is None else f"{argument}={value!r}"
 
 
@@ -20,7 +24,8 @@ class Notice:
 
     `kind` is a short fixed name for code to test, and `column` the column that it is about. The
     remedy has a `{name}` for each of `arguments`, so that Python, the command and the page can
-    each name their own control. A user's text belongs in `cause`, which is never formatted.
+    each name their own control, and leave out a sentence about one that they lack. A user's text
+    belongs in `cause`, which is never formatted.
 
     >>> Notice("decimal", "'1,234' is ambiguous.", "Give {decimal}.", {"decimal": ","}).text()
     "'1,234' is ambiguous. Give decimal=','."
@@ -35,10 +40,24 @@ class Notice:
     def text(self, spelling: Spelling = as_keyword) -> str:
         """The cause and the remedy, with the arguments in one interface's spelling."""
         spelled = {name: spelling(name, value) for name, value in self.arguments.items()}
-        return f"{self.cause} {self.remedy.format_map(spelled) if spelled else self.remedy}".strip()
+        lacking = [f"{{{name}}}" for name, words in spelled.items() if not words]
+        sentences = re.split(r"(?<=\.) ", self.remedy)
+        remedy = " ".join(one for one in sentences if not any(name in one for name in lacking))
+        return f"{self.cause} {remedy.format_map(spelled) if spelled else remedy}".strip()
 
     def __str__(self) -> str:
-        return self.text()
+        text = _Text(self.text())
+        text.notice = self
+        return text
+
+
+class _Text(str):
+    """A notice as Python spells it, such as one of a study's warnings. It can be spelled anew."""
+
+    notice: Notice
+
+    def __str__(self) -> str:
+        return self
 
 
 class _Bearer(Exception):
@@ -79,6 +98,7 @@ def warn(warning: RejectWidgetsWarning) -> None:
     warnings.warn(warning, stacklevel=level)
 
 
-def message_of(raised: BaseException, spelling: Spelling = as_keyword) -> str:
-    """What an error or a warning says, in one interface's spelling."""
-    return raised.notice.text(spelling) if isinstance(raised, _Bearer) else str(raised)
+def message_of(said: BaseException | Notice | str, spelling: Spelling = as_keyword) -> str:
+    """What an error, a warning or a note says, in one interface's spelling."""
+    text = str(said)
+    return text.notice.text(spelling) if isinstance(text, _Text) else text

@@ -4,6 +4,7 @@ import pytest
 
 import rejectwidgets as rw
 from rejectwidgets.notices import Notice, message_of
+from rejectwidgets.widgets.parts.reading_options import as_control
 
 NOTICE = Notice("decimal", "Column '{price}' is ambiguous.", "Give {decimal}.", {"decimal": ","})
 
@@ -13,6 +14,13 @@ def test_each_interface_spells_the_remedy_and_leaves_the_users_text_alone():
     assert str(error) == "Column '{price}' is ambiguous. Give decimal=','."
     assert message_of(error, lambda name, value: f"--{name} {value}").endswith("Give --decimal ,.")
     assert message_of(KeyError("x")) == "'x'"
+
+
+def test_a_sentence_about_what_an_interface_lacks_is_left_out_even_from_a_note():
+    remedy = "Drop it from {columns}. Or call {code}."
+    note = str(Notice("leak", "It leaks.", remedy, {"columns": None, "code": "drop({1})"}))
+    assert note == "It leaks. Drop it from columns=. Or call drop({1})."
+    assert message_of(note, as_control) == "It leaks. Drop it from “Learn from” in the Data tab."
 
 
 @pytest.mark.parametrize(

@@ -83,8 +83,7 @@ class Candidates:
             raise ValueError(
                 f"{percent_above(1 - self.coverage[-1], max_reject_rate)} of the cases are far "
                 "from the training data and are rejected at every θ, more than the capacity of "
-                f"{percent(max_reject_rate)}. Raise the capacity, mend their cells, or lower the "
-                "model's outlier_rate."
+                f"{percent(max_reject_rate)}. Raise the capacity, or mend their cells."
             )
         return allowed
 

@@ -5,6 +5,7 @@ import numpy as np
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.threshold import Constraint
 from rejectwidgets.core.sampling import effective_count, unit_totals
+from rejectwidgets.notices import Notice
 
 FEWEST_GROUPS = 20
 # Stakes or weights are top-heavy where they are worth under this share of their rows. Past
@@ -20,11 +21,12 @@ def interval_caveats(decisions: Decisions) -> tuple[str, ...]:
         count, worth = int(np.count_nonzero(sizes)), round(effective_count(sizes))
         if worth < FEWEST_GROUPS:
             unequal = f", worth {worth} of equal size" if worth < count else ""
-            caveats.append(
+            cause = (
                 f"The rows come from only {count:,} group{'' if count == 1 else 's'}{unequal}, so "
-                "the intervals can miss how much groups differ. Bring more groups, or judge on all "
-                "of them with folds= in a Study."
+                "the intervals can miss how much groups differ."
             )
+            remedy = "Bring more groups, or have a study judge on all of them with {folds}."
+            caveats.append(str(Notice("few groups", cause, remedy, {"folds": None})))
     if predictions.weights is not None and (worth := _top_heavy(predictions.weights)):
         caveats.append(
             f"A few weights decide the figures: the {len(predictions):,} rows are worth {worth:,} "

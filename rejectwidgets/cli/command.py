@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -38,6 +39,8 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Windows writes to a pipe in its code page
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         if words and words[0] in _COMMANDS:
             return _run(words[0], words[1:], owns_process=argv is None)

@@ -12,6 +12,8 @@ from rejectwidgets.notices import Notice, message_of
 
 def as_option(argument: str, value: object) -> str:
     """Spell an argument for the command."""
+    if argument == "code":
+        return ""
     name = "trust" if argument == "trusted" else argument.replace("_", "-")
     if isinstance(value, Either):
         return " or ".join(as_option(argument, one) for one in value)
@@ -25,11 +27,7 @@ def as_option(argument: str, value: object) -> str:
 
 def tell(message: str | Notice | BaseException) -> None:
     """Print one line, which names the command's options."""
-    if isinstance(message, BaseException):
-        message = message_of(message, as_option)
-    elif isinstance(message, Notice):
-        message = message.text(as_option)
-    print("rejectwidgets:", *message.splitlines(), file=sys.stderr)
+    print("rejectwidgets:", *message_of(message, as_option).splitlines(), file=sys.stderr)
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 import argparse
 
 from rejectwidgets.cli.deployment_options import add_deployment, open_deployment
+from rejectwidgets.cli.messages import as_option
+from rejectwidgets.notices import message_of
 
 ALARM_STATUS = 3  # 1 is an error, and 2 a wrong use of the command
 _LATEST = 7
@@ -28,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
         latest = summary[_COLUMNS].tail(_LATEST).reset_index()
         print(latest.to_string(index=False, na_rep="-", float_format="{:.4g}".format))
     for warning in deployment.warnings:
-        print(f"Warning: {warning}")
+        print(f"Warning: {message_of(warning, as_option)}")
     active = alarms[alarms["active"]]
     for alarm in active.itertuples():
         where = "" if alarm.batch is None else f" in batch {alarm.batch}"

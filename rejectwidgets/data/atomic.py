@@ -3,10 +3,13 @@
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
+
+PATIENCE_SECONDS = 2.0  # with a file that another program has open
 
 
 @contextmanager
@@ -23,7 +26,7 @@ def replacing(destination: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        move(draft, path)
     except OSError as error:
         if error.errno is None or error.filename not in (None, str(draft)):
             raise
@@ -46,10 +49,25 @@ def new_folder(destination: str | os.PathLike[str]) -> Iterator[Path]:
         yield draft
         if path.exists():
             path.rmdir()
-        draft.rename(path)
+        move(draft, path)
     finally:
         if draft.exists():  # renamed first, so that a worker that is still running can't add to it
             shutil.rmtree(draft.rename(_draft_of(path)), ignore_errors=True)
+
+
+def move(old: Path, new: Path) -> None:
+    """Rename, replacing a file. Windows refuses while one is open, as in a virus scanner."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            old.replace(new)
+        except PermissionError as error:
+            if time.monotonic() > deadline:
+                error.strerror = f"{error.strerror}. If another program has it open, close it there"
+                raise
+            time.sleep(0.05)
+        else:
+            return
 
 
 def _draft_of(path: Path) -> Path:

@@ -21,5 +21,5 @@ def check_size(n_bytes: int) -> None:
     if n_bytes > MAX_FILE_BYTES:
         size, limit = n_bytes / 1024**3, MAX_FILE_BYTES / 1024**3
         cause = f"The table takes {size:.1f} GB, and the limit is {limit:g} GB."
-        remedy = "Train on a sample of its rows; `rejectwidgets decide` scores CSV of any size."
-        raise InputError(Notice("too large", cause, remedy))
+        remedy = "Train on a sample of its rows, or split it. {code} scores CSV of any size."
+        raise InputError(Notice("too large", cause, remedy, {"code": "`rejectwidgets decide`"}))

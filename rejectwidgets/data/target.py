@@ -11,6 +11,7 @@ from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.limits import MAX_CLASSES, check_width
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
+from rejectwidgets.notices import InputError, Notice
 
 _FEW_CLASSES = 10  # so few values are classes, whatever they look like
 _MANY_CLASSES = 30
@@ -69,11 +70,13 @@ def _refuse_continuous(labels: list[Any], n_rows: int, name: str) -> None:
     mostly_distinct = len(labels) > max(_FEW_CLASSES, n_rows / 2)
     sparse = len(labels) > max(_MANY_CLASSES, n_rows / 5)
     if numeric and (mostly_distinct or sparse or (fractional and len(labels) > _FEW_CLASSES)):
-        raise ValueError(
+        cause = (
             f"The target {name} looks continuous: it has {len(labels):,} different numbers, from "
-            f"{min(labels):g} to {max(labels):g}. Choose a column of classes, or cut this one "
-            "into named classes with pandas.cut(..., labels=[...])."
+            f"{min(labels):g} to {max(labels):g}."
         )
+        remedy = "Choose a column of classes, or cut this one into classes. {code} does that."
+        code = {"code": "pandas.cut(..., labels=[...])"}
+        raise InputError(Notice("continuous target", cause, remedy, code))
     if mostly_distinct or len(labels) > MAX_CLASSES:
         limit = "too few rows for each" if mostly_distinct else f"the limit is {MAX_CLASSES}"
         raise ValueError(
@@ -91,8 +94,10 @@ def _refuse_lookalikes(labels: list[Any], name: str) -> None:
         spellings.setdefault(spelling, []).append(label)
     for alike in spellings.values():
         if len(alike) > 1:
-            raise ValueError(
+            cause = (
                 f"The target {name} has the labels {listed(alike)}, which differ only in case, "
-                "spaces or the like. If they are one class, spell them alike, in the file or with "
-                f"frame.replace({{{name}: {{{alike[1]!r}: {alike[0]!r}}}}}). If not, rename one."
+                "spaces or the like."
             )
+            remedy = "If they are one class, spell them alike. {code} does so. If not, rename one."
+            code = f"frame.replace({{{name}: {{{alike[1]!r}: {alike[0]!r}}}}})"
+            raise InputError(Notice("alike labels", cause, remedy, {"code": code}))

@@ -8,6 +8,7 @@ from rejectwidgets.data.names import loosely
 from rejectwidgets.deployment.guarantees import REFERENCE_AUDITS, bound_in_use
 from rejectwidgets.deployment.rules import in_use
 from rejectwidgets.deployment.summary import totals
+from rejectwidgets.notices import Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
 
 
@@ -20,7 +21,7 @@ def blind_spots(connection: sqlite3.Connection, rule: DecisionRule) -> Iterator[
     if n_batches and not audited and not known:
         yield (
             "No accepted case has been audited or has an outcome, so the real cost and risk are "
-            "unknown and the risk alarm can't fire. Decide with an audit share, such as 0.02, or "
+            "unknown and the risk alarm can't fire. Decide with an audit share, such as 2%, or "
             "record outcomes."
         )
     elif not audited and known < accepted:
@@ -35,11 +36,12 @@ def blind_spots(connection: sqlite3.Connection, rule: DecisionRule) -> Iterator[
             "risk alarm go by the others; the intervals allow for these being right or wrong."
         )
     if bound_in_use(connection) is None:
-        yield (
+        cause = (
             "The rule states no bound on its risk. The risk alarm takes one from its accepted "
-            f"tuning rows and first audits, once they number {REFERENCE_AUDITS}. To set one now, "
-            "adopt the rule with max_risk."
+            f"tuning rows and first audits, once they number {REFERENCE_AUDITS}."
         )
+        remedy = "To set one now, adopt the rule with {max_risk}."
+        yield str(Notice("no bound", cause, remedy, {"max_risk": None}))
     if forced:
         yield (
             f"In {n_short:,.0f} of this rule's {n_batches:,} batches the capacity was short, and "

@@ -145,8 +145,7 @@ def add(connection: sqlite3.Connection, batch: int, ids: list[str], chunks: list
         raise _bad_ids(
             f"Earlier batches already hold {len(known):,} of these case ids: {listed(known, 5)}. "
             "Nothing was recorded.",
-            "Leave those cases out or, if they are new ones, give them ids of their own, as with "
-            "rows.set_index('ticket').",
+            "Leave those cases out or, if they are new ones, give them ids of their own.",
         )
     connection.executemany(
         "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?)",

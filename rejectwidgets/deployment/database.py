@@ -9,7 +9,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC, datetime
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 import pandas as pd
@@ -70,7 +70,7 @@ class Database:
 
     @contextmanager
     def _connection(self, begin: str, mode: str) -> Iterator[sqlite3.Connection]:
-        address = f"{self.path.as_uri()}?mode={mode}"
+        address = f"{uri_of(self.path)}?mode={mode}"
         try:
             connection = sqlite3.connect(address, POLL_SECONDS, isolation_level=None, uri=True)
             with closing(connection):  # which rolls back whatever was not committed
@@ -117,8 +117,14 @@ class Database:
 
     def _foreign(self) -> FileError:
         cause = f"{self.path.name!r} is not a deployment, or its first bytes are damaged."
-        remedy = "Start one in a new file: Deployment(path, rule=...) or `rejectwidgets deploy`."
-        return FileError(Notice("foreign file", cause, remedy))
+        remedy = "Start one in a new file. {code} does that."
+        return FileError(Notice("foreign file", cause, remedy, {"code": "Deployment(path, rule)"}))
+
+
+def uri_of(path: PurePath) -> str:
+    """SQLite takes no host in a URI, so the server of a Windows share goes in its path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def is_sqlite(path: Path) -> bool:

@@ -422,6 +422,24 @@ class Deployment:
         with self._database.writing() as connection:
             rules.take_back(connection)
 
+    def restore(self) -> None:
+        """Undo `take_back`: that rule is in use again, with the alarms that it had.
+
+        Examples
+        --------
+        >>> import pathlib, tempfile
+        >>> study = rw.Study.from_scores([0, 1] * 20, [0.2, 0.7] * 20)
+        >>> deployment = rw.Deployment(pathlib.Path(tempfile.mkdtemp(), "desk.db"), study.model)
+        >>> study.theta = 0.1
+        >>> deployment.adopt(study.model)
+        >>> deployment.take_back()
+        >>> deployment.restore()
+        >>> deployment.rule.theta_
+        0.1
+        """
+        with self._database.writing() as connection:
+            rules.restore(connection)
+
     def rules(self) -> pd.DataFrame:
         """Return the rules that have been in use, the first first.
 

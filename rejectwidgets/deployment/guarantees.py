@@ -23,6 +23,7 @@ from rejectwidgets.deployment import ledger
 from rejectwidgets.deployment.database import one
 from rejectwidgets.deployment.rules import every_rule, in_use
 from rejectwidgets.deployment.tallies import GROUP, UNKNOWN, Noise
+from rejectwidgets.notices import InputError, Notice
 
 ALPHA = 0.05  # the chance of a false alarm on a bound, ever; and of any other, in HORIZON batches
 ON_AUDITS = 0.9  # their share of that chance; all the cases are so many that they need little
@@ -82,9 +83,9 @@ def audits_needed(
 ) -> pd.Series:
     rule, bound = in_use(connection), bound_in_use(connection)
     if bound is None:
-        raise ValueError(
-            "There is no bound on the risk yet. Adopt the rule with max_risk, or answer audits."
-        )
+        cause = "There is no bound on the risk yet."
+        remedy = "Answer audits. Or adopt the rule with {max_risk}."
+        raise InputError(Notice("no bound", cause, remedy, {"max_risk": None}))
     tested = len(_batches_of(connection, rule)) - bound.first_batch
     alpha = ON_AUDITS * bound.alpha / (2 if json.loads(rule["watched_labels"]) else 1)
     seen, allowed = map(Noise.of_row(rule).blurred, (risk, bound.risk))

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable
+from datetime import UTC, datetime
 from io import BytesIO
 from typing import Any
 
@@ -108,7 +109,16 @@ def take_back(connection: sqlite3.Connection) -> None:
     if one(connection, "SELECT count(*) FROM rules WHERE taken_back IS NULL") < 2:
         raise ValueError("There is no earlier rule to go back to. Adopt another rule instead.")
     latest = in_use(connection)["number"]
-    connection.execute("UPDATE rules SET taken_back = ? WHERE number = ?", (now(), latest))
+    moment = datetime.now(UTC).isoformat()  # finer than a second, as `restore` goes by the order
+    connection.execute("UPDATE rules SET taken_back = ? WHERE number = ?", (moment, latest))
+
+
+def restore(connection: sqlite3.Connection) -> None:
+    """It is the same row again, so that its batches and its alarms come back with it."""
+    query = "SELECT number FROM rules WHERE number > ? ORDER BY taken_back DESC, number"
+    if (latest := one(connection, query, in_use(connection)["number"])) is None:
+        raise ValueError("No rule has been taken back since the one in use was adopted.")
+    connection.execute("UPDATE rules SET taken_back = NULL WHERE number = ?", (latest,))
 
 
 def history(connection: sqlite3.Connection) -> pd.DataFrame:

@@ -94,7 +94,7 @@ class Scorer:
             added = added.add_prefix(self.prefix)
             if taken := [name for name in added.columns if name in chunk.names]:
                 cause = f"The table already has the columns {listed(taken)}."
-                remedy = "Rename them, or give another {prefix}."
+                remedy = "Rename or remove them. Or give another {prefix}."
                 raise InputError(Notice("names taken", cause, remedy, {"prefix": None}))
             del rows
             yield chunk, added
@@ -129,7 +129,8 @@ def _write_text(
         writer.write_columns(names, [*cells.columns, *(column for _, column in added.items())])
         del cells
     if writer.note:
-        table.notes.add("formulas", f"{writer.note} So it does with --verbatim.")
+        remedy = f"{writer.note.remedy} So it does with {{verbatim}}."
+        table.notes.add("formulas", writer.note.cause, remedy, verbatim=True)
 
 
 def write_parquet(scored: Iterator[Scored], file: BinaryIO, metadata: Any) -> None:

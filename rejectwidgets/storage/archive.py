@@ -167,7 +167,7 @@ def _check_size(n_bytes: int) -> None:
 
 def _foreign() -> FileError:
     remedy = (
-        "Give one that rejectwidgets.save wrote, or that was downloaded from the Workbench, as it "
+        "Give one that rejectwidgets saved, or that was downloaded from the Workbench, as it "
         "came: not unpacked or packed again. Pickle and joblib files are never opened."
     )
     return FileError(Notice("foreign", "The file is not a rejectwidgets model.", remedy))

@@ -218,9 +218,10 @@ def _read_classifier(document: Document, trusted: list[str]) -> Any:
     except NotRebuiltError as error:
         rule = _read_rule(document, None)
         cause = f"{error.notice.cause} Its rule has {rule.costs!r} and θ = {rule.theta_}."
-        remedy = f"{error.notice.remedy} rw.load(path, classifier=False) reads the rule alone."
+        remedy = f"{error.notice.remedy} {{code}} reads the rule alone."
+        arguments = {**error.notice.arguments, "code": "rw.load(path, classifier=False)"}
         raise NotRebuiltError(
-            replace(error.notice, cause=cause, remedy=remedy)
+            replace(error.notice, cause=cause, remedy=remedy, arguments=arguments)
         ) from error.__cause__
 
 

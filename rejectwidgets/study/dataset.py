@@ -171,7 +171,8 @@ class Dataset:
             return self
         train, tuning, test = self.parts.values()
         if len(tuning) < 2:
-            raise ValueError("There are no tuning rows to calibrate on. Use all with folds=.")
+            cause, remedy = "There are no tuning rows to calibrate on.", "Use all with {folds}."
+            raise InputError(Notice("no tuning rows", cause, remedy, {"folds": None}))
         half = self.splitter.take(tuning).parts([0.5], self.partition.random_state or 0)
         halves = {"calibration": tuning[half == 0], "tuning": tuning[half == 1]}
         return replace(self, parts={"train": train, **halves, "test": test})
@@ -270,8 +271,9 @@ class Dataset:
             )
         unseen = np.setdiff1d(np.arange(len(self.classes)), self.truth[self.parts["train"]])
         if len(unseen):
-            raise ValueError(
+            cause = (
                 f"The train rows hold no case of {listed(self.classes[unseen])}, so no model can "
-                "learn it. Split the rows another way, cross-validate with folds=, or leave that "
-                "class out."
+                "learn it."
             )
+            remedy = "Split the rows another way, cross-validate with {folds}, or leave it out."
+            raise InputError(Notice("no train rows", cause, remedy, {"folds": None}))

@@ -21,6 +21,7 @@ from rejectwidgets.analysis.threshold import Constraint, Kind, percent
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.roc import area_under_roc
 from rejectwidgets.data.names import select_columns
+from rejectwidgets.notices import Notice
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.state import State
@@ -186,11 +187,12 @@ def _only_doubtful_labelled(fitted: Fitted) -> Iterator[str]:
     elif fitted.estimator is None and len(labelled.doubt) >= LEAST_ROWS:
         selected = labelled.rejected.mean() >= MOST_REJECTED
     if selected:
-        yield (
+        cause = (
             "The rows that have a label seem to be only those that the model doubts, and so no "
-            "random sample: the figures and a θ chosen on them don't hold for other cases. Label "
-            "a random share of the accepted cases too, and weigh the rows with sample_weight=."
+            "random sample: the figures and a θ chosen on them don't hold for other cases."
         )
+        remedy = "Label a random share of the accepted cases too. Weigh them with {sample_weight}."
+        yield str(Notice("selected labels", cause, remedy, {"sample_weight": None}))
 
 
 @_cached
@@ -233,11 +235,12 @@ def _moved_shares(dataset: Dataset) -> Iterator[str]:
     if moved.any():
         k = max(np.flatnonzero(moved), key=lambda k: (round(statistic[k], 6), -overall[k]))
         course = ", ".join(f"{s:.1%} of {n}" for n, s in zip(parts, shares[:, k], strict=True))
-        yield (
+        cause = (
             f"The class shares move: {plain(dataset.true_classes[k])!r} is {course}. A θ or "
-            "guarantee from one part may not hold on the next. Give the shares that you expect as "
-            "priors=, or train on recent rows."
+            "guarantee from one part may not hold on the next."
         )
+        remedy = "Train on recent rows. Or give the shares that you expect as {priors}."
+        yield str(Notice("moved shares", cause, remedy, {"priors": None}))
 
 
 @_cached
@@ -264,10 +267,12 @@ def _leaking_columns(dataset: Dataset) -> Iterator[str]:
             finding = f"gives the class of {matched:.0%} of the rows"
         else:
             continue
-        yield (
-            f"The column {name!r} alone {finding}. If it is filled in only after the outcome is "
-            "known, the figures won't hold in use: leave it out with columns=."
+        remedy = (
+            "If it is filled in only after the outcome is known, the figures won't hold in use: "
+            "leave it out with {columns}."
         )
+        cause = f"The column {name!r} alone {finding}."
+        yield str(Notice("leak", cause, remedy, {"columns": None}, name))
 
 
 def _matched_share(truth: np.ndarray, codes: np.ndarray, is_ordered: bool) -> float:

@@ -9,6 +9,7 @@ import pandas as pd
 from rejectwidgets.analysis.inputs import read_count
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Fold, Splitter
+from rejectwidgets.notices import InputError, Notice
 
 PARTS = ("train", "tuning", "test")
 
@@ -69,11 +70,12 @@ class Partition:
             part = splitter.parts(CUTS_TO_TRAIN if trains else CUTS_WHEN_FITTED, self.random_state)
         parts = {name: np.flatnonzero(part == i) for i, name in enumerate(PARTS)}
         if not len(parts["test"]):
-            raise ValueError(
-                "No rows are left for the test part. Bring more rows, groups or times, "
-                "cross-validate with folds=, or mark the rows yourself with split=, a column of "
-                f"{listed(PARTS)}."
+            remedy = (
+                "Bring more rows, groups or times, or cross-validate with {folds}. Or mark the "
+                f"rows yourself with {{split}}, a column of {listed(PARTS)}."
             )
+            cause, arguments = "No rows are left for the test part.", {"folds": None, "split": None}
+            raise InputError(Notice("no test rows", cause, remedy, arguments))
         return parts, []
 
     def _cross_validation(

@@ -22,6 +22,7 @@ from rejectwidgets.analysis.threshold import (
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method
+from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Scores
 from rejectwidgets.study.dataset import Dataset
@@ -30,7 +31,12 @@ from rejectwidgets.study.run import Run
 from rejectwidgets.study.start import check_estimator
 from rejectwidgets.study.thresholds import chosen_on, cross_fitted, own_threshold
 
-NOT_TRAINED = "The study is not trained yet. Press Train, or call study.train()."
+NOT_TRAINED = Notice(
+    "untrained",
+    "The study is not trained yet.",
+    "Press Train. Or call {code}.",
+    {"code": "study.train()"},
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -84,7 +90,7 @@ class State:
     def trained(self) -> Fitted:
         """`fitted`, where there has to be one."""
         if self.fitted is None:
-            raise ValueError(NOT_TRAINED)
+            raise InputError(NOT_TRAINED)
         return self.fitted
 
     @cached_property
@@ -165,10 +171,12 @@ class State:
 
     def with_prototype(self, index: int, position: ArrayLike) -> "State":
         if self.dataset.folds and self.dataset.trains:
-            raise ValueError(
+            cause = (
                 "Under cross-validation the figures come from the folds' models, so moving a "
-                "prototype would change none of them. Make a study without folds= to move one."
+                "prototype would change none of them."
             )
+            remedy = "Make a study without {folds} to move one."
+            raise InputError(Notice("folds", cause, remedy, {"folds": None}))
         model = self.classifier.with_prototype(index, position)
         fitted = self.trained.calibrated(None).with_model(classifier=model)
         fitted = fitted.calibrated(self.calibration)

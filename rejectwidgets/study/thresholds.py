@@ -19,6 +19,7 @@ from rejectwidgets.analysis.threshold import (
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.nesting import final_step
+from rejectwidgets.notices import Notice
 from rejectwidgets.rule.model import Model
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
@@ -43,10 +44,9 @@ def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Thre
     except TooFewRowsError as error:
         if not _folds_may_help(tuning, constraint, dataset):
             raise
-        raise TooFewRowsError(
-            f"{error} With folds=5, all {len(dataset.frame):,} rows would take part, which may be "
-            "enough."
-        ) from None
+        n_rows = len(dataset.frame)
+        remedy = f"With {{folds}}, all {n_rows:,} rows would take part, which may be enough."
+        raise TooFewRowsError(Notice("too few rows", str(error), remedy, {"folds": 5})) from None
     if fitted.out_of_fold is not None and constraint.is_guarantee:
         caveat = "it was certified out of fold, and the model then refitted on all rows"
         return replace(threshold, caveats=(*threshold.caveats, caveat))

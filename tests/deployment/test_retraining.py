@@ -1,4 +1,5 @@
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
+from rejectwidgets.analysis.threshold import Threshold
 from tests.deployment.streams import cases, rule, rule_for_scores, table, work
 
 
@@ -168,3 +170,20 @@ def test_it_starts_at_the_change_that_an_alarm_found(deployment):
         work(deployment, 1000, 1000 * k, flip=0.4 * (k >= 4), audit=0.3)
     assert set(deployment.study().rows("all")["batch"]) == {"4000", "5000"}
     assert deployment.study(since=0).rows("all")["batch"].nunique() == 6
+
+
+def test_rules_are_restored_in_the_reverse_order_of_their_taking_back(tmp_path):
+    deployment, ids = rw.Deployment(tmp_path / "desk.db", rule()), {}
+    for step in (0.1, "take_back", 0.2, 0.3, "take_back", "take_back"):
+        if step == "take_back":
+            deployment.take_back()
+        else:
+            deployment.adopt(
+                replace(rule(), policy=replace(rule().policy, threshold=Threshold(step)))
+            )
+            ids[step] = deployment.rule.id
+    for theta in (0.2, 0.3):
+        deployment.restore()
+        assert deployment.rule.id == ids[theta]
+    with pytest.raises(ValueError, match="No rule has been taken back"):
+        deployment.restore()

@@ -167,8 +167,8 @@ class Learner:
         self.work += UPDATE_WORK + 3 * (len(batch) + len(self.cases.X)) * self.mixture.width
         if not (self._sizes() < self._limits).all():
             cause = "Training diverged: the prototypes or their widths ran out of range."
-            remedy = f"Lower learning_rate, say to {self.plan.learning_rate / 10:g}."
-            raise InputError(Notice("diverged", cause, remedy))
+            remedy = f"Lower {{learning_rate}}, say to {self.plan.learning_rate / 10:g}."
+            raise InputError(Notice("diverged", cause, remedy, {"learning_rate": None}))
 
     def _sizes(self) -> np.ndarray:
         """Return what grows without bound in a run that diverges."""

@@ -8,7 +8,6 @@ import pandas as pd
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Either, Notes, Options
 from rejectwidgets.data.reading.table import read_quietly
-from rejectwidgets.notices import as_keyword
 from rejectwidgets.widgets.parts.controls import control, dropdown, row, show
 
 _AUTO = ("auto", "")
@@ -27,6 +26,14 @@ _CONTROLS: dict[str, tuple[str, str, dict[Any, str] | None]] = {
     "encoding": ("Encoding", "Such as cp1250, cp1251 or cp932", None),
     "extra_missing": ("Missing", "Marks for a missing value, parted by commas, as -999", None),
 }
+# The page's controls for other arguments.
+_ELSEWHERE = {
+    "columns": "“Learn from” in the Data tab",
+    "folds": "folds under “Test by” in the Data tab",
+    "learning_rate": "“Learning rate” in the settings",
+    "capacity": "“Most cases to review”",
+    "audit": "an “Audit share (%)”",
+}
 
 
 def as_control(argument: str, value: object) -> str:
@@ -34,7 +41,7 @@ def as_control(argument: str, value: object) -> str:
     if argument == "missing":
         return f"{as_control('extra_missing', value or None)}, and untick “{_USUAL_MARKS}”"
     if argument not in _CONTROLS:
-        return as_keyword(argument, value)
+        return _ELSEWHERE.get(argument, "")
     label, _, words = _CONTROLS[argument]
     if value is None or isinstance(value, Either):
         return f"“{label}”"

@@ -42,7 +42,7 @@ def caption(study: Study, regions: Regions, part: str, sample: Sample, zoomed: b
     """Say which rows are drawn, and how well the regions stand for them."""
     points = f"Points, coloured by truth: {_sampled(study, regions.rows, part, sample, zoomed)}."
     if not study.trained:
-        return f"{points} Press Train, or call study.train(), to see the regions."
+        return f"{points} Press Train to see the regions."
     theta = "No reject option" if study.costs.reject is None else f"θ: {study.theta_source}"
     return " ".join([f"{theta.rstrip('.')}.", points, _agreement(regions, sample), regions.note])
 

@@ -6,6 +6,8 @@ from html import escape
 
 from rejectwidgets.analysis.threshold import Theta, theta_text
 from rejectwidgets.export.formats import percent as percent
+from rejectwidgets.notices import Notice, message_of
+from rejectwidgets.widgets.parts.reading_options import as_control
 
 MOST_ROOMY = 4  # classes; with more, tables and grids are set tight
 
@@ -55,8 +57,9 @@ def theta_number(theta: Theta) -> str:
     return theta_text(theta) if isinstance(theta, dict) else number(theta)
 
 
-def message(words: str, kind: str = "note") -> str:
+def message(said: str | Notice, kind: str = "note") -> str:
     """Show plain text as a ``note``, ``warning``, ``error`` or ``empty`` view's advice."""
+    words = message_of(said, as_control)
     role = "alert" if kind == "error" else "status"
     return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
 

@@ -66,7 +66,7 @@ class View(Panel):
             Shown in place of the view; empty where the view can be drawn.
         """
         if self._needs_model and not self.study.trained:
-            return "Nothing to show yet: press Train, or call study.train()."
+            return "Nothing to show yet: press Train."
         return ""
 
     @observe("shown")
