@@ -40,7 +40,7 @@ def swap(change):
 
 pictures = [w.Image(value=png(0)), w.Image(value=png(0))]
 mark = bq.Image(image=pictures[0], scales={"x": bq.LinearScale(), "y": bq.LinearScale()})
-field = w.FloatText(description="reject")
+field = w.FloatText(description="review")
 field.observe(swap, "value")
 w.VBox([field, bq.Figure(marks=[mark])])
 """
@@ -80,7 +80,7 @@ def edit_time(view, parts, i):
     view.locator(REGIONS).evaluate("part => part.scrollIntoView({block: 'center'})")
     view.page.wait_for_timeout(700)
     cost = round((0.1, 0.3)[i % 2] + i / 500, 3)  # never the same picture twice
-    return view.get_by_label("reject", exact=True).evaluate(EDIT, [cost, parts])
+    return view.get_by_label("review", exact=True).evaluate(EDIT, [cost, parts])
 
 
 def pause_times(view):

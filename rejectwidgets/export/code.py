@@ -75,6 +75,8 @@ class _Script(Writer):
             self._lines.append(f"study.calibration = {study.calibration!r}")
         if made_with != study.costs:
             self._lines.append(f"study.costs = {self.literal(study.costs)}")
+        if workload := study.workload.arguments():
+            self._lines.append(f"study.workload = {self.literal(workload)}")
         self._set_theta(is_bayes_already=made_with != study.costs or study.classifier is None)
         if self._dataset.partition.is_random and self._dataset.partition.random_state is None:
             self._needs.append("The rows were split with random_state=None, so these parts differ.")

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from rejectwidgets.analysis.capacity import read_workload
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import label_array
 from rejectwidgets.core.splits import Fold
@@ -45,6 +46,7 @@ def write_study(study: Study) -> Document:
         "fitted": fitted and _write_fitted(fitted) | {"estimator": place(fitted.estimator)},
         "finished": state.finished,
         "moved": state.moved,
+        **({"workload": asdict(state.workload)} if state.workload.arguments() else {}),
         "baseline": baseline and with_classifier(baseline),
         "selected_rows": study.selected_rows,
         "selected_case": study.selected_case,
@@ -78,6 +80,7 @@ def read_study(
             fitted=fitted and fitted.calibrated(saved["calibration"]),
             finished=bool(saved["finished"]),
             moved=bool(saved["moved"]),
+            workload=read_workload(saved.get("workload")),
             baseline=baseline and read_rule(baseline, models[baseline["classifier"]]),
         )
         study = Study.from_state(state)

@@ -46,6 +46,7 @@ class ObservableState(traitlets.HasTraits):
     theta = _OfState("the change of θ")
     estimator = _OfState("the change of settings")
     calibration = _OfState("the change of calibration")
+    workload = _OfState("the change of workload")
     threshold = _OfState()
     theta_source = _OfState()
     classifier = _OfState()

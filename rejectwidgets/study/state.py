@@ -9,6 +9,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
+from rejectwidgets.analysis.capacity import Workload, read_workload
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
@@ -51,6 +52,7 @@ class State:
     finished: bool = False  # whether `fitted` is the end of a run
     moved: bool = False  # whether a prototype of it was moved by hand
     baseline: DecisionRule | None = None
+    workload: Workload = field(default_factory=Workload)
     _decisions: dict[str, Decisions] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
@@ -142,6 +144,10 @@ class State:
         bayes = bayes_threshold(self.costs, self.base.classes)
         asked = replace(bayes, constraint=constraint if constraint.has_limit else None)
         return self._with(asked).renewed(bayes)
+
+    def with_workload(self, workload: object) -> "State":
+        workload = read_workload(workload)
+        return self if workload == self.workload else replace(self, workload=workload)
 
     def with_estimator(self, estimator: BaseEstimator) -> "State":
         if estimator is self.estimator:

@@ -82,6 +82,10 @@ class Study(ObservableState):
     calibration : {"temperature", "sigmoid", "isotonic"} or None
         Assignable: how the probabilities are calibrated. That takes half of the tuning rows, as
         the part ``"calibration"``; under `folds`, each fold is calibrated on the others.
+    workload : Workload
+        Assignable, as a dict: the ``cases`` a month, the ``minutes`` a review (5), the
+        ``currency`` of the costs, and the ``hours`` that a person reviews a month (140). The cost
+        editor and the report then give the saving a month, and the people needed.
     selection : tuple
         Assignable: index labels of the rows that the views highlight.
     selected_rows : tuple of int

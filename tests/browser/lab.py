@@ -123,6 +123,13 @@ def enter(view, label, typed):
     field.press("Enter")
 
 
+def costs_by_class(view):
+    """Turn the cost editor to its matrix, and fold its options again."""
+    button(view, "More costs").click()
+    view.get_by_label("costs differ by class").check()
+    button(view, "More costs").click()
+
+
 def open_tab(bench, title):
     """Turn to a Workbench's tab, and return its page once the view is there."""
     bench.get_by_role("tab", name=title).click()

@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, open_tab, until
+from tests.browser.lab import button, costs_by_class, open_tab, until
 
 TABS = ["Data", "Model", "Comparison", "Curves", "Threshold", "Cases", "Export"]
 BENCH = """
@@ -34,7 +34,7 @@ def beside_files(notebook):
 
 def workbench(notebook, example):
     view = notebook.run(BENCH.format(example)).locator(".rw-Workbench")
-    view.get_by_label("Costs").select_option("matrix")
+    costs_by_class(view)
     expect(view.locator(".rw-grid input").last).to_have_value("0.125")
     return view
 

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.lab import button
+from tests.browser.lab import button, costs_by_class
 
 TOY = """
 model = rw.RejectClassifier(n_prototypes=1, random_state=0)
@@ -44,14 +44,14 @@ def test_train_pause_step_and_finish_on_real_data(notebook):
     assert notebook.value("blocking.theta == study.theta")
 
     button(view, "Reset").click()
-    expect(view).to_contain_text("Train the model to see the bill")
+    expect(view).to_contain_text("Train the model to see what it saves")
 
 
 def test_a_cost_edit_changes_the_regions_and_the_bill(notebook):
     view = notebook.run(f"{TOY}rw.Workbench(study.train())")
     expect(view.locator(".rw-totals")).to_be_visible()
     picture = regions(view).get_attribute("href")
-    reject = view.get_by_label("reject", exact=True)
+    reject = view.get_by_label("review", exact=True)
     reject.fill("0.05")
     reject.press("Enter")
     expect(view).to_contain_text("θ* = 0.05")
@@ -59,9 +59,9 @@ def test_a_cost_edit_changes_the_regions_and_the_bill(notebook):
     expect(view.get_by_label("θ", exact=True)).to_have_value("0.05")
     assert notebook.value("[study.costs.reject, study.theta]") == [0.05, 0.05]
     coverage = notebook.value("study.evaluate().coverage")
-    expect(view).to_contain_text(f"It decides {coverage:.1%}")
+    expect(view).to_contain_text(f"Decides {coverage:.1%}")
 
-    error = view.get_by_label("error", exact=True)
+    error = view.get_by_label("wrong answer", exact=True)
     error.fill("-1")
     error.press("Enter")
     expect(view.get_by_role("alert")).to_contain_text("must cost more than a correct answer")
@@ -70,7 +70,7 @@ def test_a_cost_edit_changes_the_regions_and_the_bill(notebook):
 
 def test_a_cell_of_the_matrix_is_edited(notebook):
     view = notebook.run(f"{TOY}rw.CostEditor(study.train())")
-    view.get_by_label("Costs").select_option("matrix")
+    costs_by_class(view)
     miss = view.locator(".rw-grid input").nth(3)
     miss.fill("5")
     miss.press("Enter")

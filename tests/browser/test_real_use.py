@@ -85,7 +85,7 @@ def test_a_reloaded_page_finds_the_run(notebook, training):
 
 
 def test_costs_and_model_change_during_training(notebook, training):
-    reject = training.get_by_label("reject", exact=True)
+    reject = training.get_by_label("review", exact=True)
     reject.fill("0.1")
     reject.press("Enter")
     button(training, "Settings").click()

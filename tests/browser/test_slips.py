@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, enter, open_tab
+from tests.browser.lab import button, costs_by_class, enter, open_tab
 
 TOY = """
 model = rw.RejectClassifier(n_prototypes=1, random_state=0)
@@ -18,7 +18,7 @@ def editor(notebook):
 
 @pytest.fixture
 def cells(editor):
-    editor.get_by_label("Costs").select_option("matrix")
+    costs_by_class(editor)
     cells = editor.locator(".rw-grid input")
     expect(cells.last).to_have_value("0.2")
     return cells
@@ -35,15 +35,16 @@ def shows(cells, *texts):
 
 
 def test_a_decimal_comma_is_read(notebook, editor):
-    enter(editor, "reject", "0,5")
-    expect(editor.get_by_label("reject", exact=True)).to_have_value("0.5")
+    enter(editor, "review", "0,5")
+    expect(editor.get_by_label("review", exact=True)).to_have_value("0.5")
     assert notebook.value("study.costs.reject") == 0.5
 
 
 def test_a_bad_number_is_named_by_its_label_and_the_field_goes_back(notebook, editor):
+    button(editor, "More costs").click()
     for label, typed, said, kept in (
-        ("error", "", "“error” is empty", "1"),
-        ("error", "abc", "“error” is “abc”", "1"),
+        ("wrong answer", "", "“wrong answer” is empty", "1"),
+        ("wrong answer", "abc", "“wrong answer” is “abc”", "1"),
         ("reviewer errs %", "150", "from 0 to 100", "0"),
     ):
         enter(editor, label, typed)
@@ -75,6 +76,7 @@ def test_a_refused_cell_stays_marked_until_escape(notebook, editor, cells):
     expect(editor).to_contain_text("not in use")
     cells.first.press("Escape")
     shows(cells, "0", "2")
+    expect(editor.get_by_role("alert")).to_have_count(0)
     expect(editor).not_to_contain_text("not in use")
 
 
@@ -129,7 +131,7 @@ def test_what_settings_shows_is_what_trains(notebook, bench, moved_first):
 
 
 def test_traces_of_other_costs_say_so(bench):
-    enter(bench, "reject", "0.1")
+    enter(bench, "review", "0.1")
     trainer = bench.locator(".rw-Trainer")
     expect(trainer).to_contain_text("The costs changed")
     expect(trainer).to_contain_text("Bayes θ* 0.2")

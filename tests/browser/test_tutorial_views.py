@@ -62,8 +62,8 @@ def bill(view):
 
 
 def set_reject_cost(view, cost):
-    enter(view, "reject", cost)
-    expect(view.get_by_role("row", name="always rejecting").locator("td").first).to_have_text(cost)
+    enter(view, "review", cost)
+    expect(view.get_by_role("row", name="reviewing all").locator("td").first).to_have_text(cost)
 
 
 def drag_a_prototype(view):

@@ -24,6 +24,11 @@ def find(view, words):
     return control
 
 
+def costs_by_class(view):
+    find(view, "More costs").value = True
+    find(view, "costs differ by class").value = True
+
+
 def costs_shown(view):
     """Return the texts in the one visible cost grid."""
     return _grid(view).cells

@@ -3,7 +3,16 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from tests.widgets.page import costs_shown, enter_costs, find, markup, type_into, words
+from tests.widgets.page import (
+    costs_by_class,
+    costs_shown,
+    enter_costs,
+    find,
+    markup,
+    type_into,
+    visible,
+    words,
+)
 
 
 def trained(frame, **options):
@@ -17,13 +26,13 @@ def study():
 
 def test_an_edit_sets_theta_and_the_bill_without_retraining(study):
     editor, classifier = rw.CostEditor(study), study.classifier
-    find(editor, "error").value = 4
+    find(editor, "wrong answer").value = 4
     assert (study.costs, study.theta) == (rw.Costs(error=4), 0.05)
     assert study.classifier is classifier
     decisions = study.decisions()
     paid = np.where(decisions["rejected"], 0.2, 4 * (decisions["label"] != study.truth()))
     assert f"this rule {paid.mean():.3g} " in words(editor)
-    assert "always rejecting 0.2 " in words(editor)
+    assert "reviewing all 0.2 " in words(editor)
 
 
 def test_the_grid_follows_the_classes_whatever_the_order_of_the_costs(study):
@@ -41,10 +50,10 @@ def test_the_grid_follows_the_classes_whatever_the_order_of_the_costs(study):
 )
 def test_a_bad_cost_is_explained_and_the_last_good_one_stays(study, value, cause):
     editor = rw.CostEditor(study)
-    find(editor, "error").value = value
+    find(editor, "wrong answer").value = value
     assert cause in editor.status.value
-    assert study.costs == rw.Costs() and find(editor, "error").value == 1
-    find(editor, "error").value = 2
+    assert study.costs == rw.Costs() and find(editor, "wrong answer").value == 1
+    find(editor, "wrong answer").value = 2
     assert editor.status.value == ""
 
 
@@ -52,7 +61,7 @@ def test_a_bad_cost_is_explained_and_the_last_good_one_stays(study, value, cause
 def test_it_explains_costs_under_which_the_choice_is_idle(study, reject, why):
     editor = rw.CostEditor(study)
     assert why not in words(editor)
-    find(editor, "reject").value = reject
+    find(editor, "review").value = reject
     assert why in words(editor)
     assert study.evaluate().coverage == (reject > 0)
 
@@ -60,22 +69,25 @@ def test_it_explains_costs_under_which_the_choice_is_idle(study, reject, why):
 def test_the_reject_option_can_be_taken_away_and_given_back(study):
     study.costs = rw.Costs(reject=0.3)
     editor = rw.CostEditor(study)
-    find(editor, "may reject").value = False
+    find(editor, "More costs").value = True
+    find(editor, "allow reviews").value = False
     assert study.evaluate().coverage == 1
-    find(editor, "may reject").value = True
+    find(editor, "allow reviews").value = True
     assert study.costs == rw.Costs(reject=0.3)
 
 
 def test_two_editors_stay_in_step(study):
     first, second = rw.CostEditor(study), rw.CostEditor(study)
-    find(first, "reject").value = 0.1
-    assert find(second, "reject").value == 0.1
+    find(first, "review").value = 0.1
+    assert find(second, "review").value == 0.1
 
 
 def test_labels_stay_text():
     label = '"><img src=x>'
     editor = rw.CostEditor(trained(rw.example("two_gaussians").replace({"negative": label})))
-    find(editor, "Costs").value = "matrix"
+    costs_by_class(editor)
+    find(editor, "Where the cost comes from").value = True
+    find(editor, "What if the costs are off?").value = True
     assert "<img" not in markup(editor) + editor._grid.markup and label in words(editor)
 
 
@@ -84,30 +96,31 @@ def test_labels_stay_text():
     [("0,5", 0.5), (" 0,125 ", 0.125), ("1.250", 1.25), ("€1.250,50", 1250.5), ("1e3", 1000)],
 )
 def test_a_cost_is_read_as_people_write_it(study, typed, cost):
-    type_into(rw.CostEditor(study), "error", typed)
+    type_into(rw.CostEditor(study), "wrong answer", typed)
     assert study.costs.error == cost
 
 
 @pytest.mark.parametrize(
     ("field", "typed", "said"),
     [
-        ("error", "", "“error” is empty"),
-        ("reject", "abc", "“reject” is “abc”, which is not a number"),
-        ("error", "inf", "not a number"),
-        ("error", "5 k", "not a number"),
-        ("error", "1,250", "Type 1250 or 1.25"),
+        ("wrong answer", "", "“wrong answer” is empty"),
+        ("review", "abc", "“review” is “abc”, which is not a number"),
+        ("wrong answer", "inf", "not a number"),
+        ("wrong answer", "5 k", "not a number"),
+        ("wrong answer", "1,250", "Type 1250 or 1.25"),
         ("reviewer errs %", "150", "“reviewer errs %” is 150. Type a number from 0 to 100"),
     ],
 )
 def test_a_slip_is_refused_in_the_words_on_screen(study, field, typed, said):
     editor = rw.CostEditor(study)
+    find(editor, "More costs").value = True
     type_into(editor, field, typed)
     assert said in words(editor) and study.costs == rw.Costs()
 
 
 def as_matrix(study):
     editor = rw.CostEditor(study)
-    find(editor, "Costs").value = "matrix"
+    costs_by_class(editor)
     return editor
 
 
@@ -174,3 +187,50 @@ def test_a_paste_that_does_not_fit_changes_nothing(study, clipboard, at, said):
     editor = as_matrix(study)
     enter_costs(editor, costs_shown(editor), pasted=clipboard, at=at)
     assert said in words(editor) and study.costs == rw.Costs()
+
+
+def test_it_leads_with_the_answer_and_four_controls(study):
+    editor, report = rw.CostEditor(study), study.evaluate()
+    assert words(editor).startswith(f"Decides {report.coverage:.1%} of cases")
+    assert len([part for part in visible(editor) if hasattr(part, "disabled")]) == 2 + 4
+
+
+def test_the_counts_and_their_costs_have_a_cell_each(study):
+    editor, report = rw.CostEditor(study), study.evaluate()
+    find(editor, "Where the cost comes from").value = True
+    (right, wrong), reviews = report.confusion.iloc[0], report.rejected.iloc[0]
+    assert f"negative {right} {wrong} {reviews} " in words(editor)
+    assert f"negative 0 {wrong / 199:.3g} {0.2 * reviews / 199:.3g} " in words(editor)
+
+
+def test_the_cells_in_use_change_nothing_and_clear_an_error(study):
+    study.costs = rw.Costs(reject=[0.2, 0.2])
+    study.theta = 0.3
+    editor, state = as_matrix(study), study.state
+    enter_costs(editor, [[0, "x", 0.2], [1, 0, 0.2]])
+    enter_costs(editor, costs_shown(editor))
+    assert study.state is state and not editor.status.value
+
+
+def test_a_month_of_cases_gives_money_and_people(study):
+    editor, report = rw.CostEditor(study), study.evaluate()
+    find(editor, "Money and people").value = True
+    find(editor, "currency").value = "<b>"
+    type_into(editor, "cases a month", "16,800")  # ten people could review them all
+    saving = float(f"{16_800 * (report.never_reject_cost - report.cost):.3g}")
+    assert words(editor).startswith(f"Saves <b>{saving:,.0f} a month")
+    assert f"{10 * (1 - report.coverage):.2g} people" in words(editor)
+    assert "<b>" not in markup(editor)
+    find(editor, "reviewers").value = 1
+    assert study.threshold == study.choose_threshold(max_reject_rate=0.1)
+    find(editor, "No limit").click()
+    assert study.theta_source == "the Bayes value"
+
+
+@pytest.mark.parametrize("reject", [0.2, 0, 5, None])
+def test_everything_unfolds_at_any_cost_of_a_review(reject):
+    study = trained(rw.example("blobs", n_rows=200), costs=rw.Costs(reject=reject))
+    study.workload = {"cases": 300}
+    editor = rw.CostEditor(study)
+    find(editor, "What if the costs are off?").value = True
+    assert "lost if it is double" in words(editor) and not editor.status.value

@@ -11,7 +11,7 @@ from PIL import Image
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from tests.widgets.page import find, visible, words
+from tests.widgets.page import costs_by_class, find, visible, words
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_closing_frees_every_comm_and_observer(study):
     gc.collect()
     before = set(open_widgets), observers(study)
     bench = rw.Workbench(study)
-    find(bench, "Costs").value = "matrix"
+    costs_by_class(bench)
     list(tour(bench))
     assert observers(study) > before[1]
     bench.close()
@@ -75,7 +75,7 @@ def test_undo_and_redo_walk_through_every_kind_of_change(study):
     bench = rw.Workbench(study)
     undo, redo = find(bench.body.children[1], "Undo"), find(bench.body.children[1], "Redo")
     states = [study.state]
-    find(bench, "reject").value = 0.1
+    find(bench, "review").value = 0.1
     states.append(study.state)
     [slider] = [part for part in visible(bench) if isinstance(part, w.IntSlider)]
     for steps in (120, 130, 140):  # one drag

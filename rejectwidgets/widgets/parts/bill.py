@@ -1,55 +1,52 @@
-"""The confusion counts, what each cell adds to the bill, and the totals, as HTML."""
-
-import math
+"""The cost per case and where it comes from, as HTML."""
 
 import numpy as np
 
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, number, percent
+from rejectwidgets.export.summary import costs_per_case
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, message, number
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, ORANGE
 
 MOST_CLASSES = 30  # beyond these a grid is no use on a screen
 
 
 def confusion(report: Report) -> str:
+    """Tabulate the cases by truth and decision, and then what each cell adds to the cost."""
     classes = report.confusion.index.tolist()
     if len(classes) > MOST_CLASSES:
-        return ""
+        return message(f"There are over {MOST_CLASSES} classes: see study.evaluate().confusion.")
+    bill, dense = report.bill.to_numpy(), len(classes) > MOST_ROOMY
+    shades = (110 * np.abs(bill) / (np.abs(bill).max() or 1)).astype(int)
+
+    def grid(title: str, values: np.ndarray, spec: str) -> str:
+        def cell(value: float, shade: int) -> str:
+            if not value:
+                return '<td class="rw-note">0</td>'
+            words = number(value) if abs(value) >= 100 else format(value, spec)
+            return f'<td style="background:{ORANGE}{shade:02x}">{words}</td>'
+
+        cells = (map(cell, *line) for line in zip(values, shades, strict=True))
+        return (
+            f'{message(title)}<div class="rw-scroll rw-confusion{" rw-dense" * dense}" '
+            f'tabindex="0">{class_grid(classes, cells)}</div>'
+        )
+
     counts = np.column_stack([report.confusion, report.rejected])
-    bill = report.bill.to_numpy()
-    shades = np.abs(bill) / (np.abs(bill).max() or 1)
-
-    dense = len(classes) > MOST_ROOMY
-    digits = 2 if dense else 3
-
-    def cell(i: int, j: int) -> str:
-        added = f'<span class="rw-note">{bill[i, j]:+.{digits}g}</span>' if bill[i, j] else ""
-        shade = f"{ORANGE}{int(shades[i, j] * 110):02x}"
-        count = f"{counts[i, j]:,.0f}" if counts[i, j] else '<span class="rw-note">0</span>'
-        return f'<td style="background:{shade}">{count} {added}</td>'
-
-    cells = ([cell(i, j) for j in range(len(classes) + 1)] for i in range(len(classes)))
-    grid = class_grid(classes, cells, ' <span class="rw-note">cases, and what they add</span>')
-    return f'<div class="rw-scroll rw-confusion{" rw-dense" * dense}" tabindex="0">{grid}</div>'
+    added = grid("What they add to the cost per case", bill, ".2g" if dense else ".3g")
+    return grid("Number of cases", counts, "d") + added
 
 
-def totals(report: Report) -> str:
-    """Set the bill against never and always rejecting, as bars."""
-    bills = [
-        ("this rule", report.cost, BLUE),
-        ("never rejecting", report.never_reject_cost, GREY),
-        ("always rejecting", report.always_reject_cost, GREY),
-    ]
-    bills = [bill for bill in bills if not math.isnan(bill[1])]
-    longest = max(abs(cost) for _, cost, _ in bills) or 1
+def totals(report: Report, part: str) -> str:
+    """Set the cost per case against deciding all and reviewing all, as bars."""
+    costs = costs_per_case(report)
+    longest = max(map(abs, costs.values())) or 1
     rows = "".join(
         f'<tr><th scope="row">{title}</th><td>{number(cost)}</td><td class="rw-bar">'
         f'<div style="width:{abs(cost) / longest:.0%};background:{colour}"></div></td></tr>'
-        for title, cost, colour in bills
+        for (title, cost), colour in zip(costs.items(), (BLUE, GREY, GREY), strict=False)
     )
-    low, high = report.cost_interval
-    return (
-        f'<table class="rw-totals">{rows}</table><div class="rw-note">95% interval '
-        f"{number(low)} to {number(high)}. It decides {percent(report.coverage)} of cases, and "
-        f"errs on {percent(report.risk)} of those.</div>"
+    low, high = map(number, report.cost_interval)
+    cases = f"{len(report.decisions.paid):,} {'' if part == 'all' else part} cases"
+    return f'<table class="rw-totals">{rows}</table>' + message(
+        f"Cost per case, on {cases}. This rule's is likely {low} to {high} (95% interval)."
     )

@@ -68,8 +68,8 @@ function render({ model, el }) {
     else if (event.key in ROW_STEPS) rows[i + ROW_STEPS[event.key]]?.[j].focus();
     else if (event.key === "Escape" && el.querySelector(".rw-edited")) {
       each((input, i, j) => write(input, inUse[i][j]));
-      unsent = false;
       mark();
+      send(); // the costs in use: that changes nothing, and clears the error
     } else return;
     event.preventDefault();
     event.stopPropagation();

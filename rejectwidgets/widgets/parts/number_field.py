@@ -10,7 +10,7 @@ import traitlets
 from rejectwidgets.data.reading import numbers
 
 
-def typed_number(typed: str, where: str) -> float:
+def typed_number(typed: str, where: str, *, whole: bool = False) -> float:
     """Read 0.5, 0,5 or €1,250.00. `where` names the field as the screen does."""
     plain = numbers.with_plain_signs(typed).strip()
     if not plain:
@@ -24,6 +24,8 @@ def typed_number(typed: str, where: str) -> float:
     # A word or a per cent sign may scale the number, as in "5 k"; a currency does not.
     if not readings or re.search(r"[\w%]", unit) or not math.isfinite(readings[0]):
         raise ValueError(f"{where} is “{typed}”, which is not a number. Type one such as 0.5.")
+    if whole:  # of a count, 20,000 and 20.000 are thousands
+        return max(readings)
     if "," in plain and len(set(readings)) > 1:  # a point is the screen's own decimal mark
         either = " or ".join(map(number_text, readings))
         raise ValueError(f"{where} is “{typed}”, which can be read in two ways. Type {either}.")
@@ -42,7 +44,8 @@ class NumberField(w.Text):
 
     value = traitlets.CFloat().tag(sync=True, to_json=lambda value, _: number_text(value))
 
-    def __init__(self, **options: object) -> None:
+    def __init__(self, *, whole: bool = False, **options: object) -> None:
+        self._whole = whole
         super().__init__(**{"continuous_update": False, **options})
         self.on_refused: Callable[[ValueError], None] = lambda error: None
 
@@ -54,7 +57,7 @@ class NumberField(w.Text):
         typed = str(sync_data["value"])
         try:
             bare = typed.rstrip("% ") if "%" in self.description else typed
-            self.value = typed_number(bare, f"“{self.description}”")
+            self.value = typed_number(bare, f"“{self.description}”", whole=self._whole)
         except ValueError as error:
             self.on_refused(error)
         self.send_state("value")

@@ -27,9 +27,9 @@ def shortened(value: object, most: int = 24) -> str:
     return whole if len(whole) <= most else f"{whole[: most - end - 1]}…{whole[-end:]}"
 
 
-def class_grid(classes: Sequence[object], cells: Iterable[Iterable[str]], note: str = "") -> str:
+def class_grid(classes: Sequence[object], cells: Iterable[Iterable[str]]) -> str:
     """Lay out td elements by truth and decision, with rejection last. Wide heads stand upright."""
-    heads = [*map(name, classes), "<i>reject</i>"]
+    heads = [*map(name, classes), "<i>review</i>"]
     if max(len(str(label)) for label in classes) > (10 if len(classes) <= MOST_ROOMY else 3):
         heads = [f'<span class="rw-upright">{head}</span>' for head in heads]
     top = "".join(f'<th scope="col">{head}</th>' for head in heads)
@@ -38,7 +38,7 @@ def class_grid(classes: Sequence[object], cells: Iterable[Iterable[str]], note: 
         for truth, line in zip(classes, cells, strict=True)
     )
     return (
-        f'<table><tr><td></td><th colspan="{len(heads)}" class="rw-axis">decision →{note}</th></tr>'
+        f'<table><tr><td></td><th colspan="{len(heads)}" class="rw-axis">decision →</th></tr>'
         f"<tr><th>truth ↓</th>{top}</tr>{lines}</table>"
     )
 
@@ -62,6 +62,11 @@ def message(said: str | Notice, kind: str = "note") -> str:
     words = message_of(said, as_control)
     role = "alert" if kind == "error" else "status"
     return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
+
+
+def answer(words: str) -> str:
+    """Set the plain sentence that a screen leads with."""
+    return f'<div class="rw-answer" role="status">{text(words)}</div>' if words else ""
 
 
 def heading(title: str, about: str = "") -> str:

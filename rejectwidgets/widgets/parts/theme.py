@@ -53,8 +53,6 @@ STYLE = f"""<style>
   outline: 2px solid var(--rw-text) !important; }}
 .rw [role=slider] {{ animation: rw-slider-shown 1ms; }}
 @keyframes rw-slider-shown {{ }}
-.rw .rw-row.rw-tight {{ column-gap: 0; }}
-.rw .rw-tight .widget-checkbox {{ margin-left: 8px; }}
 .rw .rw-traces .rw-chart-key {{ margin: -16px 42px 4px 0; position: relative; }}
 .rw .rw-traces .rw-key {{ margin-right: 7px; }}
 .rw .rw-progress {{ display: flex; gap: 3px; }}
@@ -64,7 +62,6 @@ STYLE = f"""<style>
 .rw .rw-upright {{ writing-mode: vertical-rl; transform: rotate(180deg); white-space: nowrap; }}
 .rw :is(.rw-grid, .rw-confusion) th[scope=col] {{ vertical-align: bottom; }}
 .rw .rw-grid :is(th, td) {{ border: none; padding: 0 4px; }}
-.rw th .rw-note {{ font-weight: 400; }}
 .rw .rw-grid td:has(input) {{ padding: 1px; }}
 .rw .rw-grid input {{ box-sizing: border-box; min-width: 100%; padding: 3px; text-align: right;
   width: max(64px, var(--rw-length) * 1ch + 10px); font: inherit; color: inherit;
@@ -75,10 +72,13 @@ STYLE = f"""<style>
 .rw .rw-grid, .rw .rw-confusion {{ max-height: 540px; }}
 .rw th.rw-axis {{ text-align: left; }}
 .rw .rw-dense th, .rw .rw-dense td {{ padding: 1px 4px; }}
-.rw .rw-dense td .rw-note {{ display: block; font-size: 10px; }}
 .rw .rw-totals {{ width: 100%; margin-top: 6px; }}
 .rw .rw-totals * {{ border: none; }}
 .rw .rw-totals tr:first-child {{ font-weight: 700; }}
+.rw .rw-ranges :is(th, td) {{ white-space: normal; overflow-wrap: normal; padding-inline: 4px; }}
+.rw .rw-ranges th {{ vertical-align: bottom; }}
+.rw .rw-ranges th:first-child {{ text-align: left; }}
+.rw-CostEditor .bqplot .object_grp {{ cursor: pointer; }}
 .rw .rw-bar {{ width: 100%; }}
 .rw .rw-bar div {{ height: 10px; }}
 .rw button.rw-disclosure {{ align-self: flex-start; flex: none; height: 24px; line-height: 24px;

@@ -1,4 +1,4 @@
-"""The cost-matrix editor, beside the bill that the costs run up."""
+"""The cost editor: what each outcome costs, and what the rule saves at those costs."""
 
 from functools import partial
 from typing import Any
@@ -6,97 +6,134 @@ from typing import Any
 import ipywidgets as w
 import numpy as np
 
+from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
+from rejectwidgets.export.summary import monthly_verdict, verdict
+from rejectwidgets.study.sensitivity import sensitivity
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import bill
-from rejectwidgets.widgets.parts.controls import checkbox, column, control, dropdown, row, show
+from rejectwidgets.widgets.parts.controls import Disclosure, checkbox, column, control, row, show
 from rejectwidgets.widgets.parts.cost_grid import CostGrid
+from rejectwidgets.widgets.parts.cost_ranges import cost_ranges
+from rejectwidgets.widgets.parts.cost_staffing import Staffing
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.pickers import part_picker
-from rejectwidgets.widgets.parts.text import message, number, shortened
+from rejectwidgets.widgets.parts.text import answer, heading, message, number, shortened, text
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
 
-_SIMPLE = {
-    "error": "The cost of any wrong label",
-    "reject": "The cost of sending a case to a person",
-    "correct": "The cost of a right label",
+_SIMPLE = {  # each cost's label and tooltip
+    "error": ("wrong answer", "The cost of any wrong label"),
+    "reject": ("review", "The cost of sending a case to a person"),
+    "correct": ("right answer", "The cost of a right label; type a gain as a negative cost"),
 }
 
 
 class CostEditor(View):
-    """The costs, editable, beside the confusion counts and what each adds to the bill.
+    """The costs, editable, under a sentence on what the rule achieves at those costs.
 
-    An edit takes effect at once, without retraining, and sets θ to the new Bayes value. A matrix
-    is checked as a whole, on Enter or on leaving it, and can be pasted from a spreadsheet.
+    An edit takes effect at once, without retraining, and sets θ to the new Bayes value. It unfolds
+    the saving a month by reviewers, how far each cost may be off, and the confusion counts.
 
     Parameters
     ----------
     study : Study
+
+    Examples
+    --------
+    >>> study = rw.Study.from_scores([0, 1, 1, 0] * 50, [0.1, 0.9, 0.4, 0.3] * 50)
+    >>> study.workload = {"cases": 20_000, "minutes": 4, "currency": "€"}
+    >>> editor = rw.CostEditor(study)
     """
 
+    watches = (*View.watches, "workload")
+    watches_training = ("state",)
     _needs_model = False  # costs can be set before there is one
 
     def __init__(self, study: Study) -> None:
         self._grid: CostGrid | None = None
         self._costs_drawn: Costs | None = None
         self._last_fees: np.ndarray | None = None
-        modes = ["simple", "matrix"]
-        self._mode = dropdown("Costs", "Three costs, or every cell", 118, options=modes)
-        self._can_reject = checkbox("may reject", "Whether a case can go to a person", 96)
+        self._ranged: object = None  # what the ranges were worked out for
+        self._part, self._first_state = part_picker(study), study.state
+        self._by_class = checkbox("costs differ by class", "Give a cost to each kind of mistake")
+        self._can_reject = checkbox("allow reviews", "Whether a case can go to a person")
         self._reviewer = control(
-            NumberField, "reviewer errs %", "The share of reviews that end in a wrong label", 150
+            NumberField, "reviewer errs %", "The share of reviews that end in a wrong label", 160
         )
         self._fields = {
-            key: control(NumberField, key, tooltip, 112) for key, tooltip in _SIMPLE.items()
+            key: control(NumberField, words, tooltip, 74 + 7 * len(words))
+            for key, (words, tooltip) in _SIMPLE.items()
         }
-        self._simple = row(*self._fields.values())
-        self._matrix = w.VBox()
-        self._part = part_picker(study)
-        self._explanation, self._heading = w.HTML(), w.HTML(layout={"flex": "1 1 160px"})
-        self._confusion, self._totals = w.HTML(), w.HTML()
-        options = row(self._mode, self._can_reject, self._reviewer, Undo(study))
-        options.add_class("rw-tight")
+        self._simple, self._matrix = row(*self._fields.values()), w.VBox()
+        self._answer, self._explanation, self._totals = w.HTML(), w.HTML(), w.HTML()
+        self._confusion, self._ranges = w.HTML(), w.HTML()
+        self._staffing, self._undo = Staffing(study), Undo(study)
+        options = row(self._by_class, self._can_reject, self._reviewer)
+        self._more = Disclosure("More costs", "Costs by class, and reviewers' errors", options)
+        self._what_if = Disclosure(
+            "What if the costs are off?", "How far each may be wrong", self._ranges
+        )
+        self._counts = Disclosure(
+            "Where the cost comes from", "Cases by truth and decision", self._part, self._confusion
+        )
+        title = row(w.HTML(heading("What each costs")), self._undo)
         basis = least_width(study)
-        inputs = column(options, self._simple, self._matrix, self._explanation, basis=basis)
-        figures = column(row(self._part, self._heading), self._totals, self._confusion, basis=basis)
-        super().__init__(study, row(inputs, figures))
+        inputs = column(title, self._simple, self._matrix, self._explanation, basis=basis)
+        folded = self._staffing.box, self._what_if, self._counts
+        super().__init__(
+            study, self._answer, row(inputs, column(self._totals, *folded, basis=basis))
+        )
         # Under the inputs: the foot of a large confusion matrix may be off the screen.
         self.children = [child for child in self.children if child is not self.status]
-        inputs.children += (self.status,)
-        self._redraw_on(self._mode, self._part)
+        inputs.children += (self.status, self._more)
+        self._redraw_on(self._by_class, self._part, *(box.toggle for box in (self._more, *folded)))
+        self._staffing.connect(self)
         self.on(self._can_reject, self._allow_rejection)
         self.on(self._reviewer, self._edit_reviewer)
         for key, field in self._fields.items():
             self.on(field, partial(self._edit_simple, key))
 
     def draw(self) -> None:
-        """Show the costs and, once there is a model, the bill."""
-        self._draw_costs()
+        """Show the costs and, once there is a model, what they come to."""
         study, part = self.study, self._part.value
-        show(self._part, study.trained)
-        if not study.trained:
-            self._heading.value = message("Train the model to see the bill.", "empty")
-            self._confusion.value = self._totals.value = ""
-            return
-        report, size = study.evaluate(part), len(study.dataset.positions(part))
-        self._heading.value = message(f"Cost per case, on {size:,} cases")
-        self._confusion.value = bill.confusion(report)
-        self._totals.value = bill.totals(report)
+        self._draw_costs()
+        show(self._undo, study.state is not self._first_state or bool(study.history.undone))
+        for box in (self._what_if, self._counts):
+            show(box, study.trained)
+        if study.trained:
+            self._draw_figures(study.evaluate(part), part)
+        else:
+            self._answer.value = message("Train the model to see what it saves.", "empty")
+            self._totals.value = ""
+        self._staffing.draw(part)
+
+    def _draw_figures(self, report: Report, part: str) -> None:
+        study = self.study
+        month, rule = monthly_verdict(report, study.workload), verdict(report)
+        self._answer.value = f"{answer(month)}<div>{text(rule)}</div>" if month else answer(rule)
+        self._totals.value = bill.totals(report, part)
+        self._confusion.value = bill.confusion(report) if self._counts.is_open else ""
+        if study.training.running:
+            self._ranged, self._ranges.value = None, message("This shows when training stops.")
+        elif self._what_if.is_open and self._ranged != (study.state, part):
+            self._ranges.value = cost_ranges(sensitivity(study.state, part), study.workload)
+            self._ranged = study.state, part
 
     def _draw_costs(self) -> None:
         costs, classes = self.study.costs, self.study.classes
         matrix, fees = self._arrays()
         fits = len(classes) <= bill.MOST_CLASSES
         if costs != self._costs_drawn and not _is_simple(costs) and fits:
-            self._mode.value = "matrix"
-        self._costs_drawn, self._mode.disabled = costs, not fits
+            self._by_class.value = True
+        self._costs_drawn, self._by_class.disabled = costs, not fits
         self._last_fees = self._last_fees if fees is None else fees
         self._can_reject.value = fees is not None
         self._reviewer.value = round(100 * costs.reviewer_error, 10)
         self._reviewer.disabled = self._fields["reject"].disabled = fees is None
-        as_matrix = self._mode.value == "matrix"
+        as_matrix = self._by_class.value
+        show(self._fields["correct"], self._more.is_open or bool(np.diag(matrix).any()))
         show(self._simple, not as_matrix)
         show(self._matrix, as_matrix)
         if as_matrix:
@@ -118,20 +155,20 @@ class CostEditor(View):
         if not as_matrix and not _is_simple(study.costs):
             words = "These are averages of costs that differ by class. An edit here replaces them."
         elif table.reject is None:
-            return message("With no reject option, every case gets its cheapest label.")
+            return message("With no reviews, every case gets its cheapest label.")
         elif rejecting_always_pays(table):
             words = (
-                "Rejecting always pays: a review costs no more than the right label, so every "
-                "case with any doubt goes to a person. Raise the reject cost."
+                "A review always pays: it costs no more than the right label, so every "
+                "case with any doubt goes to a person. Raise the cost of a review."
             )
         elif rejecting_never_pays(table):
             words = (
-                f"Rejecting never pays{unit}: even on the most doubtful case, the cheapest label "
-                "costs no more than a review. Lower the reject cost, or raise the error costs."
+                f"A review never pays{unit}: even on the most doubtful case, the cheapest label "
+                "costs no more. Lower the cost of a review, or raise that of a wrong answer."
             )
         else:
             theta = number(table.bayes_theta)
-            return message(f"A review pays above the Bayes value of doubt, θ* = {theta}.")
+            return message(f"A review pays when the model's doubt is above θ* = {theta}.")
         return message(words, "warning")
 
     def _arrays(self) -> tuple[np.ndarray, np.ndarray | None]:
@@ -159,7 +196,10 @@ class CostEditor(View):
         self._change(reviewer_error=percent / 100)
 
     def _edit_matrix(self, matrix: np.ndarray, fees: np.ndarray | None) -> None:
-        changed = {} if np.array_equal(matrix, self._arrays()[0]) else {"matrix": matrix}
+        old_matrix, old_fees = self._arrays()
+        changed = {} if np.array_equal(matrix, old_matrix) else {"matrix": matrix}
+        if not changed and np.all(fees == old_fees):
+            return  # the same costs in another form would reset θ
         try:
             self._change(fees=fees, **changed)
         except ValueError as error:

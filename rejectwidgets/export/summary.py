@@ -1,0 +1,57 @@
+"""What a rule achieves, in a sentence: for the screen, the report and the page alike."""
+
+from rejectwidgets.analysis.capacity import Workload
+from rejectwidgets.analysis.reasons import written
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.export.formats import percent
+
+
+def verdict(report: Report) -> str:
+    """Say how much a rule decides, how well, and what that saves."""
+    if report.coverage == 1:
+        return f"Decides every case and gets {percent(report.risk)} of them wrong."
+    decides = "Sends every case to a person"
+    if report.coverage:
+        decides = (
+            f"Decides {percent(report.coverage)} of cases and gets {percent(report.risk)} of those "
+            "wrong"
+        )
+    saving = report.never_reject_cost - report.cost
+    if min(report.cost, report.never_reject_cost) >= 0 and report.never_reject_cost:
+        amount = f"{abs(saving) / report.never_reject_cost:,.0%}"
+    else:  # a share of a gain, or of nothing, says nothing
+        amount = f"{written(abs(saving))} a case"
+    if amount in ("0%", "0 a case"):
+        return f"{decides}; costs as much as deciding all."
+    return f"{decides}; {amount} {'cheaper' if saving > 0 else 'dearer'} than deciding all."
+
+
+def costs_per_case(report: Report) -> dict[str, float]:
+    """Set the rule's cost beside those of the two ways to do without it."""
+    costs = {"this rule": report.cost, "deciding all": report.never_reject_cost}
+    can_review = report.decisions.table.reject is not None
+    return costs | ({"reviewing all": report.always_reject_cost} if can_review else {})
+
+
+def monthly_verdict(report: Report, workload: Workload) -> str:
+    """Say what a rule saves a month, and whom it takes; nothing without cases or reviews."""
+    if not workload.cases or report.decisions.table.reject is None:
+        return ""
+    month = workload.month(report.decisions)
+    size, low, high = (
+        money(amount, workload.currency) for amount in (abs(month.saving), month.low, month.high)
+    )
+    saves = f"Saves {size} a month (95% interval {low} to {high})."
+    if month.saving < 0:
+        saves = f"Loses {size} a month (95% interval of the saving: {low} to {high})."
+    hours, people = written(month.hours), written(month.people, 2)
+    return (
+        f"{saves} Reviews take {hours} hour{'s' * (hours != '1')} a month: "
+        f"{people} {'person' if people == '1' else 'people'}."
+    )
+
+
+def money(amount: float, currency: str) -> str:
+    """Write three significant digits, after a currency's symbol or before its name."""
+    digits, sign = written(float(f"{abs(amount):.3g}")), "−" if amount < 0 else ""
+    return f"{sign}{digits} {currency}" if currency[-1:].isalpha() else f"{sign}{currency}{digits}"
