@@ -54,7 +54,7 @@ def decide_batch(
         if deployment is None:
             decided = rule.decide(rows, capacity=args.capacity)
         else:
-            batch = batch_of_cells(rule, cells, rows, args.id)
+            batch = batch_of_cells(rule, cells, rows, args.id, args.table)
             options = {"audit": args.audit or 0, "random_state": args.seed or 0}
             decided = deployment.decide(batch, name, capacity=args.capacity, **options)
     if deployment is not None:

@@ -11,6 +11,7 @@ from rejectwidgets.columns.kinds import typed
 from rejectwidgets.columns.number import Number
 from rejectwidgets.columns.rarity import is_rare
 from rejectwidgets.core.labels import plain
+from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.notices import Notice
 
 _ID_NAME = re.compile(
@@ -42,6 +43,8 @@ def choose_columns(frame: pd.DataFrame) -> tuple[list[Hashable], list[Notice]]:
 
 
 def _reason_to_set_aside(cells: pd.Series, is_first: bool, is_plane: bool) -> str:
+    if holds_pictures(cells):
+        return "it holds pictures, which are shown with their cases"
     if len(cells) < _FEWEST_TO_JUDGE:
         return "it is empty" if cells.empty else ""
     if Number.recognises(cells):

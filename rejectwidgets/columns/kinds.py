@@ -11,6 +11,7 @@ from rejectwidgets.columns.column import Column
 from rejectwidgets.columns.number import Date, Duration, Number
 from rejectwidgets.columns.text import Text
 from rejectwidgets.data.names import loosely
+from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.data.reading.cells import Chunk, TextColumn
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.inference import infer_types
@@ -56,4 +57,6 @@ def converter_for(frame: pd.DataFrame) -> Converter:
 
 
 def is_untyped(cells: pd.Series) -> bool:
-    return types.is_string_dtype(cells.dtype)
+    return types.is_string_dtype(cells.dtype) and not (
+        cells.dtype == object and holds_pictures(cells)
+    )

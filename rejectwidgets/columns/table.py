@@ -21,6 +21,7 @@ from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.core.sampling import effective_count
 from rejectwidgets.data.frames import in_pandas, is_path
 from rejectwidgets.data.names import made_unique, places_of, select_columns
+from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.data.reading.cells import Chunk, TextColumn
 from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.inference import infer_types
@@ -55,9 +56,10 @@ class Columns:
         origin, columns = Origin.of(train), []
         for name, cells in train.items():
             column = Column(name=plain(name))
-            # A user's own pipeline may read lists and the like.
+            # A user's own pipeline may read pictures, lists and the like.
             with suppress(*() if encodes else (InputError,)):
-                column = kind_of(cells).fit(cells, origin, encodes)
+                if encodes or not holds_pictures(cells):
+                    column = kind_of(cells).fit(cells, origin, encodes)
             columns.append(column)
         return cls(tuple(columns), encodes)
 

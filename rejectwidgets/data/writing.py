@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from pandas.api import types
 
 from rejectwidgets.core.labels import plain
+from rejectwidgets.data.pictures import described
 from rejectwidgets.notices import InputError, Notice
 
 DECISION_PREFIX = "decision_"
@@ -109,6 +110,8 @@ def separator_for(kind: str, own: str | None) -> str:
 def _as_text(column: pd.Series | pa.Array) -> tuple[pa.Array, bool]:
     """Return cells as pandas would write them, and whether they are floats."""
     if isinstance(column, pd.Series):
+        if column.dtype.kind in "OSV" and types.infer_dtype(column) not in ("string", "categorical"):
+            column = column.astype(object).map(described)
         column = pa.array(column if column.dtype.kind in "biuf" else column.astype("string"))
     if isinstance(column, pa.ChunkedArray):
         column = column.combine_chunks()
@@ -138,7 +141,7 @@ def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     sheet.freeze_panes = "A2"
 
     def cell(value: object) -> object:
-        value = _for_a_sheet(plain(value))
+        value = _for_a_sheet(described(plain(value)))
         if not isinstance(value, str):
             return value
         value = _TO_ESCAPE.sub(lambda found: f"_x{ord(found[0]):04X}_", value)

@@ -20,6 +20,7 @@ import pyarrow.parquet as pq
 
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import loosely
+from rejectwidgets.data.pictures import FOLDER
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment.checksums import DamageError, sealed, unsealed
 from rejectwidgets.deployment.database import one
@@ -27,7 +28,7 @@ from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.storage.tables import is_plain, read_table, write_table
 
 ANSWER = "answer"  # the column that people fill in
-CHUNK_CELLS = 250_000
+CHUNK_CELLS, CHUNK_BYTES = 250_000, 4_000_000
 MOST_LOOKED_UP = 5000  # ids, one by one; more are found by reading all, unless those are far more
 
 Chunk = tuple[int, int, bytes, bytes, bytes]  # its first position and size; ids, decisions, rows
@@ -115,6 +116,7 @@ def encode(ids: list[str], decisions: pd.DataFrame, rows: pd.DataFrame) -> list[
         write_table(rows, unknown_as_text=True),
     )
     size = max(100, CHUNK_CELLS // (rows.shape[1] + decisions.shape[1]))
+    size = min(size, 1 + CHUNK_BYTES * len(rows) // (1 + tables[2].nbytes))  # as with pictures
     chunks = []
     for start in range(0, len(rows), size):
         named, decided, cells = (packed(table.slice(start, size)) for table in tables)
@@ -233,7 +235,8 @@ def read_rows(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.Data
         id_name = one(connection, "SELECT id_name FROM batches WHERE number = ?", batch)
         order.append(here)
         parts.append(read_table(part).rename_axis(id_name))
-        parts[-1].attrs = {}  # they tell of one file, and these rows may be of many
+        # The others tell of one file, and these rows may be of many.
+        parts[-1].attrs = {key: value for key, value in parts[-1].attrs.items() if key == FOLDER}
     if not parts:
         return pd.DataFrame()
     rows = pd.concat(parts).rename_axis(parts[-1].index.name)

@@ -9,6 +9,7 @@ import pandas as pd
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.frames import in_pandas, is_dask
 from rejectwidgets.data.names import loosely, places_of, select_columns
+from rejectwidgets.data.pictures import FOLDER, keep_folder
 from rejectwidgets.data.reading.cells import Chunk, tidy
 from rejectwidgets.data.reading.options import Notes, Options, in_read_table
 from rejectwidgets.deployment.cases import digest
@@ -26,7 +27,10 @@ def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Hashable) -> pd.Dat
         repeated = rows.columns[rows.columns.duplicated()].unique()
         raise ValueError(f"The column names {listed(repeated)} repeat. Give each its own name.")
     places = places_of(rule.schema.names, list(rows.columns))
-    return _joined(rows, rule.schema.read(rows), places, id_column)
+    batch = _joined(rows, rule.schema.read(rows), places, id_column)
+    batch.attrs = {key: value for key, value in rows.attrs.items() if key == FOLDER}
+    keep_folder(batch)
+    return batch
 
 
 def batch_of_file(rule: DecisionRule, path: Any, id_column: Hashable) -> pd.DataFrame:
@@ -36,14 +40,15 @@ def batch_of_file(rule: DecisionRule, path: Any, id_column: Hashable) -> pd.Data
         cells = table.whole()
         typed = rule.schema.read_chunk(cells, table.converter)
     table.notes.warn()
-    return batch_of_cells(rule, cells, typed, id_column)
+    return batch_of_cells(rule, cells, typed, id_column, path)
 
 
 def batch_of_cells(
-    rule: DecisionRule, cells: Chunk, typed: pd.DataFrame, id_column: Hashable
+    rule: DecisionRule, cells: Chunk, typed: pd.DataFrame, id_column: Hashable, path: object = None
 ) -> pd.DataFrame:
     """The columns of a file that the rule doesn't use stay as they were written."""
     rows = _joined(frame_of_cells(cells), typed, rule.schema.places_in(cells), id_column)
+    keep_folder(rows, path)
     if id_column is None:
         mark = digest(rows)[:10]  # so the same file under another batch name is known for a repeat
         return rows.set_axis(pd.Index([f"{mark} row {row}" for row in cells.rows], name="case"))

@@ -4,6 +4,7 @@ import math
 
 import pandas as pd
 
+from rejectwidgets.data.pictures import described
 from rejectwidgets.rule.explanation import cell_text
 
 
@@ -22,4 +23,4 @@ def plain_cell(value: object) -> str:
         return ""
     if isinstance(value, pd.Timestamp):
         return str(value).removesuffix(" 00:00:00")
-    return f"{value:.7g}" if isinstance(value, float) else str(value)
+    return f"{value:.7g}" if isinstance(value, float) else str(described(value))

@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rejectwidgets.core.labels import plain
+from rejectwidgets.data.pictures import FOLDER
 from rejectwidgets.data.values import text_of
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.storage.values import Json, local_frequency, read_value, write_value
@@ -24,7 +25,9 @@ _PLAIN_TYPES = (
     pa.types.is_string,
     pa.types.is_large_string,
     pa.types.is_decimal,
+    pa.types.is_binary,
 )
+_KEPT_ATTRS = ("notes", "origin", FOLDER)
 _ARROW_OBJECTS = {str, bytes, date, time, Decimal, np.ndarray}
 
 
@@ -49,7 +52,7 @@ def write_table(frame: pd.DataFrame, *, unknown_as_text: bool = False) -> pa.Tab
         "column_levels": write_value(list(frame.columns.names)),
         "index_levels": write_value(list(frame.index.names)),
         "codings": [coding for _, coding in written],
-        "attrs": {key: frame.attrs[key] for key in ("notes", "origin") if key in frame.attrs},
+        "attrs": {key: value for key, value in frame.attrs.items() if key in _KEPT_ATTRS},
     }
     return table.replace_schema_metadata(table.schema.metadata | {LAYOUT: json.dumps(layout)})
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
+from pathlib import Path, PurePath
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ _READERS: dict[str, Callable[..., object]] = {
     "float": float,
     "decimal": Decimal,
     "bytes": bytes.fromhex,
+    "path": Path,
     "date": date.fromisoformat,
     "time": time.fromisoformat,
     "moment": lambda text, unit, zone: pd.Timestamp(text, tz=zone).as_unit(unit),
@@ -73,6 +75,8 @@ def _kind_and_parts(value: object) -> tuple[str, *tuple[object, ...]]:
             return "float" if isinstance(value, float) else "decimal", str(value)
         case bytes():
             return "bytes", value.hex()
+        case PurePath():
+            return "path", value.as_posix()
         case pd.Timestamp():
             zone = value.tz and pa.lib.tzinfo_to_string(value.tz)
             return "moment", value.isoformat(), value.unit, zone

@@ -6,6 +6,7 @@ import pandas as pd
 from rejectwidgets.columns.choice import choose_columns
 from rejectwidgets.columns.text import Text
 from rejectwidgets.core.copies import originals
+from rejectwidgets.data.pictures import holds_pictures
 
 
 def find_originals(cells: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
@@ -34,7 +35,9 @@ def find_originals(cells: pd.DataFrame, truth: np.ndarray) -> np.ndarray:
 def _is_coarse(column: pd.Series) -> bool:
     if column.dtype.kind == "f":
         return not (column.dropna() % 1).any()
-    return column.dtype.kind not in "mM" and not Text.recognises(column.astype(str))
+    if column.dtype.kind in "mM" or holds_pictures(column):
+        return False
+    return not Text.recognises(column.astype(str))
 
 
 def _codes(column: pd.Series) -> np.ndarray:

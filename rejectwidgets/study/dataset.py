@@ -19,6 +19,7 @@ from rejectwidgets.core.copies import joined
 from rejectwidgets.core.labels import label_array, listed
 from rejectwidgets.core.splits import Fold, Splitter
 from rejectwidgets.data.names import select_columns
+from rejectwidgets.data.pictures import keep_folder
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.study.copies import find_originals
 from rejectwidgets.study.partition import Partition, Parts, full_column
@@ -57,6 +58,7 @@ class Dataset:
         **rest: Any,
     ) -> "Dataset":
         """Make a dataset, with train rows only where a model `trains`."""
+        keep_folder(frame, rest.get("source"))
         splitter = partition.splitter(frame, cast(np.ndarray, labelled.truth))
         parts, folds = partition.divide(frame, splitter, trains=trains)
         dataset = cls(

@@ -7,6 +7,7 @@ import pandas as pd
 
 from rejectwidgets.analysis.groups import MOST_GROUPS
 from rejectwidgets.core.labels import listed
+from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.study.dataset import Dataset
 
 Grouping = tuple[Hashable, ...]  # one column, or two that are crossed
@@ -34,6 +35,16 @@ def likely_groupings(dataset: Dataset) -> list[Grouping]:
     return [(name,) for name in names if _has_few_values(frame[name])]
 
 
+def first_grouping(dataset: Dataset) -> Grouping | None:
+    """Return a column of few values, else one of numbers or dates that is no score."""
+    frame, is_scores = dataset.frame, dataset.source is None
+    names = [name for name in dataset.candidates if (name in dataset.columns) != is_scores]
+    ranges = [(n,) for n in names if frame[n].dtype.kind in "iufM" and frame[n].nunique() > 1]
+    return next(iter(likely_groupings(dataset) + ranges), None)
+
+
 def _has_few_values(column: pd.Series) -> bool:
+    if holds_pictures(column):
+        return False
     most = 2 if column.dtype.kind in "iufmM" else MOST_GROUPS
     return 1 < column.head(10_000).dropna().astype(str).nunique() <= most

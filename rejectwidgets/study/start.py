@@ -24,6 +24,7 @@ from rejectwidgets.columns.words import Words
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import select_columns
+from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.estimators.chow_classifier import ChowClassifier
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.nesting import final_step, nested, takes_text
@@ -83,10 +84,14 @@ def with_columns_for(
     model: BaseEstimator, dataset: Dataset, columns: Any, *, fitted: bool
 ) -> Dataset:
     """Settle the columns. Without the user's choice, none that the model asks for is set aside."""
-    if columns is not None or fitted:
-        return dataset.with_columns(dataset.candidates if columns is None else columns)
+    if columns is not None:
+        return dataset.with_columns(columns)
+    others = [name for name, cells in dataset.frame.items() if not holds_pictures(cells)]
+    usable = [name for name in dataset.candidates if name in others] or dataset.candidates
+    if fitted:
+        return dataset.with_columns(usable)
     if takes_text(model):
-        frame = typed(dataset.frame[list(dataset.candidates)])
+        frame = typed(dataset.frame[list(usable)])
         return dataset.with_columns(n for n, c in frame.items() if issubclass(kind_of(c), Words))
     named = [
         name

@@ -66,3 +66,15 @@ def test_the_report_has_the_groups(study, tmp_path):
     rw.write_report(study, tmp_path / "r.html", by=["day", ("sex", "site")])
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "By day" in page and "By sex and site" in page and "<h3>By sex</h3>" not in page
+
+
+def test_it_opens_on_a_column_of_the_table_and_marks_no_class_for_getting_its_label(study):
+    assert find(rw.Groups(study), "Group by").label == "sex"
+    frame = rw.example("two_gaussians", n_rows=600)
+    bare = rw.Study.from_scores(frame["label"], 1 / (1 + np.exp(-2 * frame["x1"])))
+    view = rw.Groups(bare)
+    assert find(view, "Group by").label == "true class"
+    find(view, "Plot").index = 0
+    assert not len(view._beyond.x) and len(view._within.x) == 2
+    amounts = rw.Study.from_scores(bare.truth("all"), bare.proba("all"), frame=frame[["x2"]])
+    assert find(rw.Groups(amounts), "Group by").label == "x2"

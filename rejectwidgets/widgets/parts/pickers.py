@@ -5,6 +5,7 @@ from collections.abc import Hashable
 import ipywidgets as w
 
 from rejectwidgets.analysis.inputs import read_positive
+from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.study.grouping import read_grouping
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.controls import dropdown
@@ -35,8 +36,12 @@ class GroupPicker:
 
     def __init__(self, study: Study, by: object, unset: str) -> None:
         self._columns = columns = list(check_study(study).dataset.frame.columns)
-        options = [(str(title), i) for i, title in enumerate(columns) if title != study.target]
         names = () if by is None else read_grouping(study.dataset, by)
+        options = [
+            (str(title), i)
+            for i, (title, cells) in enumerate(study.dataset.frame.items())
+            if title != study.target and (title in names or not holds_pictures(cells))
+        ]
         chosen = [columns.index(name) for name in names if name != study.target]
         if study.target in names:
             chosen.insert(0, NO_COLUMN)

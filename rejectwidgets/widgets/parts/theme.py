@@ -98,6 +98,29 @@ STYLE = f"""<style>
 .rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; white-space: nowrap;
   text-align: right; }}
 .rw .rw-cells .rw-scroll {{ max-height: 420px; }}
+.rw .rw-seen figure {{ display: inline-block; max-width: 100%; margin: 0 8px 4px 0;
+  vertical-align: top; }}
+.rw .rw-seen figure img {{ display: block; max-width: 100%; max-height: min(60vh, 480px);
+  min-width: 160px; object-fit: contain; object-position: left; background: #fff; }}
+.rw .rw-text {{ white-space: pre-wrap; overflow-wrap: anywhere; max-width: 80ch; max-height: 60vh;
+  overflow-y: auto; margin-bottom: 10px; font-size: 14px; line-height: 1.45; }}
+.rw .rw-seen pre {{ white-space: pre-wrap; }}
+.rw .rw-seen .jp-OutputPrompt {{ display: none; }}
+.rw .rw-fields {{ display: grid; grid-template-columns: repeat(auto-fill, minmax(140px, 1fr));
+  gap: 8px 16px; margin: 4px 0; }}
+.rw .rw-fields :is(dt, dd) {{ margin: 0; padding: 0; float: none; width: auto; font-weight: 400; }}
+.rw .rw-fields dd {{ font-size: 15px; white-space: pre-wrap; }}
+.rw .rw-selected > .rw-seen {{ flex: 0 1 auto; min-width: 0; align-self: flex-start; }}
+.rw .rw-tiles {{ display: grid; grid-template-columns: repeat(auto-fill, minmax(112px, 1fr));
+  gap: 6px; font-size: 12px; }}
+.rw .rw-tiles > * {{ position: relative; min-width: 0; }}
+.rw .widget-box.rw-tiles .rw-seen {{ height: 112px; overflow: hidden; }}
+.rw .rw-tiles .rw-seen :is(figure, img) {{ display: block; margin: 0; min-width: 0; width: 100%;
+  height: 108px; object-fit: contain; object-position: center; background: none; }}
+.rw .rw-tiles .widget-html {{ margin: 0 2px; font-size: 12px; }}
+.rw .rw-tiles .rw-name {{ max-width: 100%; }}
+.rw .rw-tiles > * > button {{ position: static; height: 20px; line-height: 20px; font-size: 12px; }}
+.rw .rw-tiles > * > button::after {{ content: ""; position: absolute; inset: 0; }}
 .rw .rw-cells th, .rw .rw-cells td {{ text-align: left; white-space: pre-wrap; }}
 .rw .rw-cells th {{ min-width: 9em; vertical-align: top; }}
 .rw .rw-press::before {{ margin-right: 8px; padding: 0 4px; font-size: 11px; border-radius: 3px;

@@ -15,7 +15,8 @@ from rejectwidgets.export.group_table import (
     groups_table,
     of_figure,
 )
-from rejectwidgets.study.study import Study
+from rejectwidgets.study.grouping import first_grouping
+from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.chart import NamedRows, place
 from rejectwidgets.widgets.parts.controls import column, dropdown, row
 from rejectwidgets.widgets.parts.pickers import GroupPicker, class_picker, part_picker
@@ -24,6 +25,7 @@ from rejectwidgets.widgets.parts.theme import BLUE, GREY, RED
 from rejectwidgets.widgets.parts.view import View
 
 MOST_PLOTTED = 12
+MOST_ABREAST = 8  # figures in one table
 
 
 class Groups(View):
@@ -35,12 +37,14 @@ class Groups(View):
     ----------
     study : Study
     by : column name or pair of them, optional
-        Any column of the table, feature or not; two are crossed. Left out: the true class.
+        Any column of the table, feature or not; two are crossed. Left out: one of few values,
+        else of numbers, else the true class.
     positive : class, optional
-        The one that misses and false alarms are counted for. Left out: the last.
+        The one that misses and false alarms are counted for. Left out: the study's.
     """
 
     def __init__(self, study: Study, *, by: object = None, positive: Hashable = None) -> None:
+        by = first_grouping(check_study(study).dataset) if by is None else by
         self.part_picker, self._by = part_picker(study), GroupPicker(study, by, "true class")
         about = "The class that misses and false alarms are counted for"
         self._positive = class_picker(study, "Positive", about, positive)
@@ -67,7 +71,9 @@ class Groups(View):
             groups.insert(0, "true class", study.truth(part).array, allow_duplicates=True)
         report = study.evaluate(part, positive=study.classes[self._positive.value])
         figures = report.compare_groups(groups)
-        self._table.value = f'<div class="rw-scroll" tabindex="0">{groups_table(figures)}</div>'
+        if self._by.is_unset:  # that classes get different labels is what a model is for
+            figures["beyond_chance"] &= figures.index.get_level_values(-1).isin(TITLES)
+        self._table.value = _tables(figures)
         caveats = "".join(message(caveat, "warning") for caveat in report.caveats)
         self._key.value = message(groups_key(report) + self._absent_classes(report)) + caveats
         if not self._figure.options:
@@ -95,3 +101,11 @@ class Groups(View):
         some = f", {len(shown)} of {len(lines)} groups" if len(shown) < len(lines) else ""
         unit = "" if figure == "cost" else " in %"
         chart.x_axis.label = f"{self._figure.label}{unit} ({self.part_picker.value} rows{some})"
+
+
+def _tables(figures: pd.DataFrame) -> str:
+    """Where the figures don't fit side by side, the labels' shares go below the rates."""
+    names = figure_names(figures)
+    starts = range(len(TITLES), len(names), MOST_ABREAST) if len(names) > MOST_ABREAST else ()
+    tables = (groups_table(figures, names=part.tolist()) for part in np.split(np.array(names), starts))
+    return "".join(f'<div class="rw-scroll" tabindex="0">{table}</div>' for table in tables)
