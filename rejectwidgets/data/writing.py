@@ -110,7 +110,10 @@ def separator_for(kind: str, own: str | None) -> str:
 def _as_text(column: pd.Series | pa.Array) -> tuple[pa.Array, bool]:
     """Return cells as pandas would write them, and whether they are floats."""
     if isinstance(column, pd.Series):
-        if column.dtype.kind in "OSV" and types.infer_dtype(column) not in ("string", "categorical"):
+        if column.dtype.kind in "OSV" and types.infer_dtype(column) not in (
+            "string",
+            "categorical",
+        ):
             column = column.astype(object).map(described)
         column = pa.array(column if column.dtype.kind in "biuf" else column.astype("string"))
     if isinstance(column, pa.ChunkedArray):

@@ -34,7 +34,9 @@ def of_figure(figures: pd.DataFrame, figure: str) -> pd.DataFrame:
     return lines.set_axis([", ".join(map(whole_text, entry[:-1])) for entry in lines.index])
 
 
-def groups_table(figures: pd.DataFrame, *, numbered: bool = False, names: Sequence[str] = ()) -> str:
+def groups_table(
+    figures: pd.DataFrame, *, numbered: bool = False, names: Sequence[str] = ()
+) -> str:
     """Lay out a line for each group, with each figure, or each of `names`, above its interval."""
     names, everyone = names or figure_names(figures), of_figure(figures, "review_rate")
     corner = ", ".join(str(name) for name in figures.index.names[:-1])

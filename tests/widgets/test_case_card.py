@@ -10,6 +10,7 @@ import pytest
 from IPython.display import Markdown
 from matplotlib.figure import Figure
 from PIL import Image
+from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
@@ -88,7 +89,10 @@ def test_pictures_are_not_learned_from_and_show_from_any_folder_after_saving(for
     assert "PNG" not in words(view) and not view.status.value
     rw.write_report(study, "report.html")
     deployment.write_queue("queue.xlsx")
-    for sheet in (pd.read_excel("queue.xlsx"), pd.read_csv(BytesIO(queue_file(study, "all", "csv")[0]))):
+    for sheet in (
+        pd.read_excel("queue.xlsx"),
+        pd.read_csv(BytesIO(queue_file(study, "all", "csv")[0])),
+    ):
         assert sheet["scan"].str.fullmatch(r"scans.\d+\.png|\(a file of \d+ bytes\)").all()
 
 
@@ -157,8 +161,9 @@ def greys(rows):
 
 def test_a_pipeline_that_is_asked_to_read_pictures_gets_them_as_they_are():
     frame = table().assign(label=np.arange(N) > 100)
-    model = make_pipeline(FunctionTransformer(greys), LogisticRegression(C=100))
-    study = rw.Study(frame, "label", model=model, columns=["scan"]).train()
+    reader = make_column_transformer((FunctionTransformer(greys), ["scan"]))
+    model = make_pipeline(reader, LogisticRegression(C=100))
+    study = rw.Study(frame, "label", model=model).train()
     assert study.evaluate().risk == 0 and study.evaluate().coverage > 0.8
     view = rw.Cases(study)
     study.selected_case = 100
@@ -175,7 +180,9 @@ def test_a_long_text_is_shown_whole_and_as_text():
 
 def test_render_reaches_every_view_and_its_failure_spoils_one_case():
     def render(row):
-        return Markdown(f"**{row.name}** {1 // (row.name - spoiled)}"[:-2].strip())
+        if row.name == spoiled:
+            raise KeyError("audio")
+        return Markdown(f"**{row.name}**")
 
     study = trained(rw.example("two_gaussians", n_rows=N))
     spoiled, sound = map(int, listed(rw.Cases(study))[:2])
@@ -183,7 +190,7 @@ def test_render_reaches_every_view_and_its_failure_spoils_one_case():
     for tab in ("Model", "Cases"):
         bench._tabs.selected_index = bench._tabs.titles.index(tab)
         study.selected_case = spoiled
-        assert "ZeroDivisionError" in words(bench) and not outputs(bench)
+        assert "KeyError: 'audio'" in words(bench) and not outputs(bench)
         study.selected_case = sound
         assert [data["text/markdown"] for data in outputs(bench)] == [f"**{sound}**"]
     find(bench, "Show").value = "grid"

@@ -157,6 +157,6 @@ def test_the_views_below_follow_the_rows_on_show():
 def test_rejected_cases_have_the_queues_shortlists():
     study = rw.Study(rw.example("blobs", n_rows=1500), "label", model=LogisticRegression()).train()
     view, lists = rw.Cases(study), rw.review_queue(study, reasons=False)["decision_shortlist"]
-    assert re.findall(r'<span title="(\D[^"]*)"', markup(view)) == lists[:10].tolist()
+    assert re.findall(r'<span title="([a-z][^"]*)"', markup(view)) == lists[:10].tolist()
     picks(view)[1].click()
     assert f"Shortlist: {lists.iloc[1]} " in words(view)

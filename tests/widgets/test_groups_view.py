@@ -71,7 +71,9 @@ def test_the_report_has_the_groups(study, tmp_path):
 def test_it_opens_on_a_column_of_the_table_and_marks_no_class_for_getting_its_label(study):
     assert find(rw.Groups(study), "Group by").label == "sex"
     frame = rw.example("two_gaussians", n_rows=600)
-    bare = rw.Study.from_scores(frame["label"], 1 / (1 + np.exp(-2 * frame["x1"])))
+    bare = rw.Study.from_scores(
+        (frame["label"] == "positive").astype(int), 1 / (1 + np.exp(-2 * frame["x1"]))
+    )
     view = rw.Groups(bare)
     assert find(view, "Group by").label == "true class"
     find(view, "Plot").index = 0

@@ -20,7 +20,16 @@ from rejectwidgets.widgets.parts.case_grid import CaseGrid
 from rejectwidgets.widgets.parts.controls import button, column, dropdown, row, show
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
-from rejectwidgets.widgets.parts.text import heading, message, name, number, percent, shortened, table, text
+from rejectwidgets.widgets.parts.text import (
+    heading,
+    message,
+    name,
+    number,
+    percent,
+    shortened,
+    table,
+    text,
+)
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.groups import Groups
 from rejectwidgets.widgets.views.reasons import Reasons
@@ -200,7 +209,9 @@ class Cases(View):
         show(self._grid, as_grid)
         show(self._lines, not as_grid)
         if as_grid:
-            self._grid.draw(study, cases.index, map(_caption, cases.truth, cases.label, cases.confidence))
+            self._grid.draw(
+                study, cases.index, map(_caption, cases.truth, cases.label, cases.confidence)
+            )
         else:
             self._draw_table(cases)
 

@@ -11,6 +11,7 @@ import numpy as np
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import region_notes as notes
+from rejectwidgets.widgets.parts.case_card import CaseCard, Render
 from rejectwidgets.widgets.parts.controls import button, row
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.plane_picker import PlanePicker, Wanted
@@ -39,12 +40,15 @@ class RegionExplorer(View):
     study : Study
     plane : {"probabilities", "lda", "pca"} or a pair of feature names, optional
         Left out: the features where two of them settle every decision, else the probabilities.
+    render : callable, optional
+        Shows the selected case, as in `Cases`.
     """
 
     watches = (*View.watches, "selected_rows", "selected_case")
     watches_training = ("state",)
 
-    def __init__(self, study: Study, *, plane: Wanted = None) -> None:
+    def __init__(self, study: Study, *, plane: Wanted = None, render: Render | None = None) -> None:
+        self._seen = CaseCard(render)
         self._scene = Scene(check_study(study))
         self._planes = PlanePicker(self._scene, plane)
         self._regions: Regions
@@ -70,6 +74,7 @@ class RegionExplorer(View):
             self._key,
             self._caption,
             self._probe,
+            self._seen,
             self._reasons,
         )
         self._theta.connect(self)
@@ -168,6 +173,7 @@ class RegionExplorer(View):
 
     def _draw_reasons(self) -> None:
         study, case, part = self.study, self.study.selected_case, self._part.value
+        self._seen.show_case(study, case)
         settled = study.trained and not (self._dragging or study.training.running)
         if settled and case is not None and case in study.dataset.positions(part):
             self._reasons.show_case(study, case, part)

@@ -107,5 +107,7 @@ def _tables(figures: pd.DataFrame) -> str:
     """Where the figures don't fit side by side, the labels' shares go below the rates."""
     names = figure_names(figures)
     starts = range(len(TITLES), len(names), MOST_ABREAST) if len(names) > MOST_ABREAST else ()
-    tables = (groups_table(figures, names=part.tolist()) for part in np.split(np.array(names), starts))
+    tables = (
+        groups_table(figures, names=part.tolist()) for part in np.split(np.array(names), starts)
+    )
     return "".join(f'<div class="rw-scroll" tabindex="0">{table}</div>' for table in tables)

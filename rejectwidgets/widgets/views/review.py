@@ -11,12 +11,12 @@ from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.deployment.answers import NONE_OF_THESE
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.deployment.review import Case
-from rejectwidgets.export.formats import whole_text
+from rejectwidgets.widgets.parts.case_card import CaseCard
 from rejectwidgets.widgets.parts.controls import button, checkbox, column, control, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.reason_card import bars_alone
 from rejectwidgets.widgets.parts.shortcuts import Shortcuts, digit_keys
-from rejectwidgets.widgets.parts.text import message, shortened, table, text
+from rejectwidgets.widgets.parts.text import message, shortened, text
 
 
 class Review(Panel):
@@ -54,7 +54,7 @@ class Review(Panel):
         self._back = button("Undo", "Take back your last answer or skip")
         self._more = button("Look for more", "Take new and skipped cases")
         self._progress, self._heading, self._last = w.HTML(), w.HTML(), w.HTML()
-        self._cells, self._advice = w.HTML().add_class("rw-cells"), w.HTML()
+        self._cells, self._advice = CaseCard(None, whole=True), w.HTML()
         self._labels, self._keys = row(), Shortcuts()
         self._classes: list[Hashable] = []
         self.body.children = [
@@ -113,7 +113,8 @@ class Review(Panel):
 
     def _draw(self) -> None:
         session, case = self._session, self._session.case
-        self._cells.value = self._advice.value = ""
+        self._advice.value = ""
+        self._cells.clear()
         if case is not None:
             self._set_classes(case.rule.classes_.tolist())
         for pressed in (*self._labels.children, self._none, self._skip):
@@ -130,7 +131,10 @@ class Review(Panel):
             f'<div class="rw-heading" role="status">Case {text(case.id)} '
             f'<span class="rw-note">of batch {text(case.batch)}</span></div>'
         )
-        self._cells.value = _cells(case, self._blind.value)
+        hidden = case.rule.columns if self._blind.value and case.rule.classifier is None else ()
+        units = {each.name: each.unit for each in case.rule.schema}
+        shown = [name for name in case.row if name not in hidden]
+        self._cells.show_row(case.row, case, columns=shown, units=units)
         self._advice.value = "" if self._blind.value else _advice(case)
 
     def _last_step(self) -> str:
@@ -145,18 +149,6 @@ class Review(Panel):
         if not self._session.n_waiting:
             return "No case is waiting."
         return "The cases that still wait are those that you skipped, or are with other reviewers."
-
-
-def _cells(case: Case, blind: bool) -> str:
-    """List every column. In a rule for scores, its own columns say what the model thinks."""
-    units = {column.name: column.unit for column in case.rule.schema}
-    hidden = case.rule.columns if blind and case.rule.classifier is None else ()
-    lines = [
-        [text(name), text(whole_text(value, units.get(name, ""), digits=15))]
-        for name, value in case.row.astype(object).iloc[0].items()
-        if name not in hidden
-    ]
-    return table(["column", "value"], lines)
 
 
 def _advice(case: Case) -> str:

@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as w
 
 from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.case_card import Render, check_render
 from rejectwidgets.widgets.parts.controls import column, row
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.text import message
@@ -43,6 +44,8 @@ class Workbench(Panel):
         A path is a table's, or a saved study's or model's. Left out: it opens on a picker of data.
     target : column name, optional
         The column of true classes, where `data` is a table. Left out: the picker asks for it.
+    render : callable, optional
+        From a row, as a Series, to anything that IPython displays. It shows a case.
     **options
         Further arguments of `Study`, such as ``costs`` and ``model``.
 
@@ -51,7 +54,15 @@ class Workbench(Panel):
     study : Study or None
     """
 
-    def __init__(self, data: object = None, target: Hashable = None, **options: Any) -> None:
+    def __init__(
+        self,
+        data: object = None,
+        target: Hashable = None,
+        *,
+        render: Render | None = None,
+        **options: Any,
+    ) -> None:
+        self._render = check_render(render)
         if isinstance(data, Study) and (target is not None or options):
             raise TypeError("This Study has its target and options. Give Workbench(study) alone.")
         if not (data is None or target is None):
@@ -80,7 +91,11 @@ class Workbench(Panel):
         if self.study is not None:
             self._tabs.children[0].children = []  # the picker stays open
         self.study = study
-        trainer, explorer, editor = Trainer(study), RegionExplorer(study), CostEditor(study)
+        trainer, explorer, editor = (
+            Trainer(study),
+            RegionExplorer(study, render=self._render),
+            CostEditor(study),
+        )
         self._views = {"Model": [trainer, explorer, editor]}
         beside = row(column(explorer, basis=430, grow=3), column(editor, basis=least_width(study)))
         pages = {"Data": w.VBox(), "Model": w.VBox([trainer, beside])}
@@ -112,7 +127,8 @@ class Workbench(Panel):
             return
         title = self._tabs.titles[index]
         if title not in self._views:
-            self._views[title] = [TABS.get(title, self._data_tab)(self.study)]
+            makers = TABS | {"Cases": partial(Cases, render=self._render)}
+            self._views[title] = [makers.get(title, self._data_tab)(self.study)]
             self._tabs.children[index].children = self._views[title]
         for tab, views in self._views.items():
             for view in views:
