@@ -257,7 +257,8 @@ def _leaking_columns(dataset: Dataset) -> Iterator[str]:
     for name in dataset.columns:
         column = dataset.frame[name].iloc[rows]
         is_ordered = column.dtype.kind in "biufmM"
-        codes, _ = pd.factorize(column if is_ordered else column.map(str), sort=is_ordered)
+        cells = column if is_ordered else column.astype(object).map(str)
+        codes, _ = pd.factorize(cells, sort=is_ordered)
         changes = int(np.count_nonzero(np.diff(truth[np.argsort(codes, kind="stable")])))
         if not is_ordered and codes.max() < len(rows) / 5:  # the categories' order means nothing
             changes = _changes_within(truth, codes) + unavoidable

@@ -83,7 +83,7 @@ def explore_the_cases(view):
 
 
 def explore_the_groups(view):
-    lines = view.locator(".rw-groups tr")
+    lines = view.locator(".rw-groups table").first.locator("tr")
     view.get_by_label("Plot").select_option("risk")
     expect(view).to_contain_text("risk in %")
     expect(view.locator(".rw-chart-key")).to_contain_text("gap beyond chance")

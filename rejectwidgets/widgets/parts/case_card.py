@@ -86,8 +86,8 @@ class CaseCard(w.VBox):
         try:
             with capture_output() as captured:
                 result = self._render(case)
-            bundles = [({"text/plain": captured.stdout}, {})] if captured.stdout else []
-            bundles += [(each.data, each.metadata) for each in captured.outputs]
+            bundles = [(each.data, each.metadata) for each in captured.outputs]
+            bundles += [({"text/plain": captured.stdout}, {})] if captured.stdout else []
             if not (result is None or isinstance(result, w.Widget)):
                 bundles.append(_bundle(result))
             self._output.outputs = tuple(
