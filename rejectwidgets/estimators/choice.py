@@ -3,22 +3,23 @@
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.core.mixture.run import Snapshot
+from rejectwidgets.core.mixture.run import Snapshot, in_words
 
 
 def selection_table(state: Snapshot) -> pd.DataFrame:
-    """List the candidates tried so far."""
+    """List the candidates tried so far, and last the one on trial."""
     shares = np.zeros(len(state.trials))
     if state.chosen:
         shares[list(state.chosen)] = _shares(state)
+    rows = [
+        (trial.candidate, trial.rounds, trial.loss, 1 / trial.weight, float(share))
+        for trial, share in zip(state.trials, shares, strict=True)
+    ]
+    if state.racing:
+        rows.append((state.racing[0], 0, state.racing[1], np.nan, 0.0))
     return pd.DataFrame(
-        {
-            "candidate": [str(trial.candidate) for trial in state.trials],
-            "rounds": [trial.rounds for trial in state.trials],
-            "log_loss": [trial.loss for trial in state.trials],
-            "temperature": [1 / trial.weight for trial in state.trials],
-            "share": shares,
-        }
+        [(str(candidate), *figures, in_words(candidate)) for candidate, *figures in rows],
+        columns=["candidate", "rounds", "log_loss", "temperature", "share", "in_words"],
     )
 
 

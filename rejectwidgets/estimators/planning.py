@@ -30,6 +30,7 @@ class WarmStart:
     blend: Blend
     theta: float
     finished: bool
+    moved: tuple[int, ...]  # the prototypes that were moved by hand
 
 
 def start_run(
@@ -56,7 +57,7 @@ def start_run(
     )
     if warm:
         ensembles = [_ENSEMBLES[ensemble.kind] for ensemble in warm.blend.ensembles]
-        return resume(problem, warm.blend, ensembles, workers(settings.n_jobs))
+        return resume(problem, warm.blend, warm.moved, ensembles, workers(settings.n_jobs))
     problem = replace(problem, similarity=_distance(settings))
     blend = settings.n_prototypes == "auto" and weights is None and start is None
     specs, ensembles = _specs(settings, problem), _ensembles(settings, problem)

@@ -127,8 +127,9 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         In the caller's units.
     prototype_labels_ : ndarray of shape (M,)
     history_ : DataFrame
-        The state before training, then after each round: ``loss`` and ``train_cost`` on up to
-        500 training rows, ``theta``, and ``held_out_cost``, which the selection has seen.
+        The state before training, then the best mixture after each of several candidates, then the
+        chosen model after each round: ``loss`` and ``train_cost`` on up to 500 training rows,
+        ``theta``, and ``held_out_cost``, which the selection has seen.
     selection_ : DataFrame
         A row for each candidate, with its held-out ``log_loss`` and its ``share`` of the model.
         Trees, and the mixtures that were tried beside them, may be judged on more rows.
@@ -149,6 +150,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
     _blend: Blend
     _detector: OutlierDetector | None
     _finished: bool
+    _moved: tuple[int, ...] = ()  # by hand, since the last fit
     history_: pd.DataFrame
 
     def __init__(
@@ -271,7 +273,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
             remedy = "Give rows of those classes, or {warm_start}."
             raise InputError(Notice("classes", cause, remedy, {"warm_start": False}))
         seed, rate = check_random_state(self.random_state).randint(2**31 - 1), self.outlier_rate
-        earlier = WarmStart(self._blend, self.theta_, self._finished) if warm else None
+        earlier = WarmStart(self._blend, self.theta_, self._finished, self._moved) if warm else None
         states = start_run(SimpleNamespace(**self.get_params(deep=False)), data, seed, earlier)
         base._detector = None
         if rate is not None:
@@ -288,6 +290,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         model, history = copy(self), np.array(state.history)
         model._blend, model.theta_ = state.blend, state.theta
         model._finished = state.progress == 1 or (warm and self._finished)
+        model._moved = self._moved if warm and state.progress < 1 else ()
         if warm:
             history = np.vstack([self.history_.to_numpy(), history])
         else:
@@ -386,7 +389,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         return self._blend.shares()
 
     def with_prototype(self, index: int, position: ArrayLike) -> Self:
-        """Return a copy of the model with one prototype moved.
+        """Return a copy of the model with one prototype moved. A warm start brings it back.
 
         Parameters
         ----------
@@ -406,6 +409,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
             raise InputError(Notice("prototype", cause, remedy))
         moved = copy(self)
         moved._blend = self._blend.with_prototype(index, np.asarray(position, dtype=float))
+        moved._moved = tuple(sorted({*self._moved, int(index)}))
         return moved
 
 

@@ -52,4 +52,4 @@ def _try_all(
 
 def _try_one(problem: Problem, candidate: Candidate | EnsembleSpec) -> Trial:
     with one_thread():
-        return next(filter(None, trial_steps(problem, candidate)))
+        return next(one for one in trial_steps(problem, candidate) if isinstance(one, Trial))

@@ -12,6 +12,7 @@ from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.steps import RecordedStep
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +27,7 @@ class Fitted:
     out_of_fold: Predictions | None = None
     fold_thetas: tuple[float, ...] = ()
     before_calibration: "Fitted | None" = None
+    steps: tuple[RecordedStep, ...] = ()  # of the run that made it; they are not saved
     _parts: dict[str, Predictions] = field(default_factory=dict, init=False)
 
     @cached_property

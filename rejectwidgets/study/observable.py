@@ -54,6 +54,7 @@ class ObservableState(traitlets.HasTraits):
     selection = _OfSelection()
     selected_rows = _OfSelection()
     selected_case = _OfSelection()
+    shown_step = traitlets.CInt(None, allow_none=True)
 
     def __init__(self, state: State) -> None:
         if state.fitted is not None:
@@ -62,6 +63,7 @@ class ObservableState(traitlets.HasTraits):
         self._selected = Selection(state.dataset.frame.index)
         self.history = History()
         self.training = Training(self._begin, self._publish)
+        self.training.follow(state)
         super().__init__()
 
     @classmethod
@@ -75,6 +77,14 @@ class ObservableState(traitlets.HasTraits):
     def state(self) -> State:
         """All that the study knows now, immutable. Each ``with_…`` method gives the next state."""
         return self._state
+
+    @traitlets.validate("shown_step")
+    def _check_step(self, proposal: traitlets.Bunch) -> int | None:
+        step, n_steps = proposal.value, len(self.training.steps)
+        if step is not None and not 0 <= step < n_steps:
+            remedy = f"Give 0 to {n_steps - 1}, or None" if n_steps else "Train first"
+            raise ValueError(f"The record of the last run has no step {step}. {remedy}.")
+        return step
 
     def change(self, state: State, what: str) -> None:
         """Go to another state, in a step that `undo` can take back. `what` names it in words."""
@@ -114,6 +124,8 @@ class ObservableState(traitlets.HasTraits):
 
     def _enter(self, state: State) -> None:
         before, self._state = self._state, state
+        self.shown_step = None
+        self.training.follow(state)
         self._announce(_OfState, before, state)
 
     def _announce(self, kind: type, before: State | Selection, after: State | Selection) -> None:

@@ -26,6 +26,7 @@ from rejectwidgets.rule.sketch import RowSketch
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.start import cost_settings, new_rule
+from rejectwidgets.study.steps import RecordedStep, recorded
 from rejectwidgets.study.thresholds import own_threshold
 
 # A model with one of these in it does its own encoding, and gets the rows as they are.
@@ -84,8 +85,11 @@ class Run:
     def _train(self) -> Iterator[Step]:
         dataset, n_folds = self._dataset, len(self._dataset.folds)
         out_of_fold, fold_thetas = (yield from self._cross_validate()) if n_folds else (None, ())
+        steps: tuple[RecordedStep, ...] = ()
         for fitted, progress in self._fit(dataset.parts["train"], n_folds):
-            yield replace(fitted, out_of_fold=out_of_fold, fold_thetas=fold_thetas), progress
+            steps = recorded(steps, RecordedStep(progress.classifier, progress.stage))
+            fitted = replace(fitted, out_of_fold=out_of_fold, fold_thetas=fold_thetas, steps=steps)
+            yield fitted, progress
 
     def _cross_validate(self) -> Generator[Step, None, tuple[Predictions, tuple[float, ...]]]:
         dataset, held_out, thetas = self._dataset, [], []

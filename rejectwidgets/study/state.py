@@ -113,6 +113,12 @@ class State:
             warm = copy(self.classifier).set_params(warm_start=True, costs=self.costs)
         return Run(self.estimator, self.base, self.policy, warm)
 
+    def at_step(self, index: int) -> "State":
+        """Return the state at one of `fitted.steps`: with that model, its costs and its own θ."""
+        fitted = self.trained.calibrated(None)
+        state = replace(self, policy=replace(fitted.rule.policy, threshold=None))
+        return state.with_fitted(fitted.with_model(classifier=fitted.steps[index].classifier))
+
     def with_costs(self, costs: object) -> "State":
         costs = check_costs(costs)
         if costs == self.costs:

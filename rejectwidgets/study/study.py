@@ -93,6 +93,9 @@ class Study(ObservableState):
     selected_case : int or None
         Assignable: the position of the one among them that the views describe. Any other
         position becomes the whole selection, and None clears it.
+    shown_step : int or None
+        Assignable: which of ``training.steps`` the views replay. It changes no model, and any
+        change of the study sets it back to None, which stands for the present model.
     classifier : classifier or None
         The fitted classifier inside `model`.
     threshold : Threshold

@@ -9,6 +9,8 @@ import traitlets
 
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.run import Progress, Run
+from rejectwidgets.study.state import State
+from rejectwidgets.study.steps import RecordedStep
 
 
 class Training(traitlets.HasTraits):
@@ -19,6 +21,9 @@ class Training(traitlets.HasTraits):
     state : {"idle", "running", "paused", "finished", "failed"}
     progress : Progress
         With ``stage``, ``share`` and the ``classifier`` that is being trained.
+    steps : tuple
+        The record of the run that made the present model: up to 100 steps, each with its
+        ``classifier`` and ``stage``. ``study.state.at_step(i)`` is the study as it was then.
     error : Exception or None
         Why the last run failed.
     pace : (steps, seconds)
@@ -31,6 +36,7 @@ class Training(traitlets.HasTraits):
     def __init__(self, begin: Callable[[], Run], publish: Callable[[Fitted, bool], None]) -> None:
         super().__init__()
         self.error: Exception | None = None
+        self.steps: tuple[RecordedStep, ...] = ()
         self.pace: tuple[float, float] = math.inf, 0.3
         self._begin, self._publish = begin, publish
         self._run: Run | None = None
@@ -74,8 +80,15 @@ class Training(traitlets.HasTraits):
         """Have an unfinished run begin again, since what it trains for has changed."""
         if self._run is not None:
             self._run = None
-            progress = Progress(f"{cause}: the run starts again")
+            then = "the run starts again" if self.running else "Train starts a new run"
+            progress = Progress(f"{cause}: {then}")
             self._enter("running" if self.running else "idle", progress)
+
+    def follow(self, state: State) -> None:
+        """Take the record from the study's new state, and between runs the progress too."""
+        self.steps = () if state.fitted is None else state.fitted.steps
+        if self.state == "idle" and self.progress.share != state.finished:
+            self.set_trait("progress", Progress(share=float(state.finished)))
 
     def _enter(self, state: str, progress: Progress | None = None) -> None:
         if state != "running" and self._task is not None:
@@ -116,6 +129,8 @@ class Training(traitlets.HasTraits):
             steps, seconds = (1, 0.0) if once else self.pace
             try:
                 run = self._present_run()
+                if run.latest[1].classifier is None:  # the start is shown at once
+                    steps = 1
                 # In a thread, so that a pause takes effect however long one step takes.
                 await asyncio.to_thread(_advance, run, steps, seconds)
                 if run is not self._run:  # the costs or the settings changed meanwhile

@@ -64,24 +64,31 @@ def test_a_search_over_a_pipeline_picks_the_cheaper_model():
     assert -0.08 < search.best_score_ < 0
 
 
-def test_steps_show_the_band_form_and_end_where_fit_does(cancer):
+def test_steps_start_from_a_real_model_and_end_where_fit_does(cancer):
     steps, train, test = cancer
     first, last = steps[0].model, steps[-1].model
     progress = [step.progress for step in steps]
     assert 40 <= len(steps) <= 200
     assert progress == sorted(progress) and (progress[0], progress[-1]) == (0, 1)
     assert len(first.history_) == 1 and first.history_.equals(last.history_[:1])
-    assert (
-        first.decide(test[0])["rejected"].mean()
-        > 0.7
-        > 0.15
-        > last.decide(test[0])["rejected"].mean()
-    )
-    assert last.history_["loss"].iloc[-1] < last.history_["loss"].iloc[0] / 4
-    assert np.ptp(last.history_["theta"]) > 0.02
+    # The first candidate starts as a linear discriminant, and no step is made worse than that.
+    assert cost(first, *test) < 0.06
+    assert last.history_["held_out_cost"].max() < 0.06
+    assert last.history_["loss"].iloc[-1] < last.history_["loss"].iloc[0]
     assert cost(last, *test) < 0.04
     fitted = classifier().fit(*train)
     assert np.array_equal(fitted.predict_proba(test[0]), last.predict_proba(test[0]))
+
+
+def test_the_race_has_a_row_for_each_candidate_and_its_leader_is_the_winner():
+    steps = list(classifier().fit_steps(X, Y))
+    race = [step.model for step in steps if step.stage.startswith("trying")]
+    last = steps[-1].model
+    assert [len(model.history_) - 1 for model in race] == [*range(1, len(last.selection_) + 1)]
+    for model in race:
+        assert model.history_["train_cost"].iloc[-1] == pytest.approx(cost(model, X, Y))
+    assert len(race[0].prototypes_) == 2 < len(race[-1].prototypes_) == len(last.prototypes_)
+    assert cost(race[-1]) < 0.7 * cost(race[0])
 
 
 def test_the_history_has_the_real_cost_of_each_step(cancer):
@@ -310,10 +317,21 @@ def test_a_warm_start_mends_a_moved_prototype_and_leaves_the_original(moons):
     assert (pickle.dumps(moved.predict_proba(X)), len(moved.history_)) == before
 
 
+@pytest.mark.parametrize("corner", [(-2, -1.5), (-2, 2), (3, 2), (3, -1.5)])
+def test_moved_prototypes_come_back_from_any_corner_and_the_others_stay(moons, corner):
+    home = moons.prototypes_
+    first, second = np.argsort(-moons.prototype_weights())[:2]
+    moved = moons.with_prototype(first, corner).with_prototype(second, corner[::-1])
+    back = moved.set_params(warm_start=True).fit(X, Y)
+    assert np.linalg.norm(back.prototypes_ - home, axis=1).max() < 0.3
+    assert cost(back) < 1.1 * cost(moons)
+
+
 def test_a_warm_start_finishes_a_run_that_was_cut_short(cancer):
     steps, train, test = cancer
     model = copy(steps[0].model).set_params(warm_start=True).fit(*train)
-    assert cost(model, *test) < 0.05 < cost(steps[0].model, *test)
+    assert cost(model, *test) < 0.05
+    assert model.history_["loss"].iloc[-1] < model.history_["loss"].iloc[0]
 
 
 def test_a_warm_start_on_the_same_rows_does_not_spoil_a_blend(cancer):

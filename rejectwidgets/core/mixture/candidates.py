@@ -47,6 +47,15 @@ class MixtureSpec:
         extras = self.covariance != "tied", self.component != "gaussian", self.ranked
         return 1 + math.log(self.n_prototypes) + sum(extras)
 
+    @property
+    def in_words(self) -> str:
+        """Its name on screen, by the look of its components."""
+        if self.exemplars:
+            return "nearest neighbours" + " by rank" * self.ranked
+        looks = {"isotropic": "round", "tied": "matching", "full": "tilted"}
+        look = "skewed" if self.ranked else looks.get(self.covariance, "upright")
+        return f"{self.n_prototypes} {look} cluster{'s' * (self.n_prototypes > 1)} a class"
+
     def __str__(self) -> str:
         shape = "shared diagonal" if self.covariance == "axes" else self.covariance
         tails = "Gaussian" if self.component == "gaussian" else "Student-t"

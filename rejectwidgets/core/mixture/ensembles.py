@@ -18,13 +18,15 @@ FOREST_TREES = 120
 MAX_TREE_ROWS = 8000  # in one tree's bootstrap sample
 PAUSE_ROWS = 300_000  # rows times trees, in about a third of a second
 
-# A generator that pauses now and then, and returns the ensemble, its held-out log-likelihoods
-# and its number of rounds.
-Growth = Generator[None, None, tuple[Ensemble, np.ndarray, int]]
+# A generator that pauses now and then with its least log-loss so far, if it has one, and returns
+# the ensemble, its held-out log-likelihoods and its number of rounds.
+Growth = Generator[float, None, tuple[Ensemble, np.ndarray, int]]
 
 
 @dataclass(frozen=True)
 class BoostingSpec:
+    in_words = "boosted trees"
+
     def __str__(self) -> str:
         return "boosted trees"
 
@@ -52,7 +54,7 @@ class BoostingSpec:
                 elif round_ >= best_round + PATIENCE:
                     break
             if round_ % pause_every == 0:
-                yield None
+                yield best_loss
         trees = booster.trees(best_round, kept)
         return Ensemble.of("boosting", binning, trees), best_logs, best_round
 
@@ -61,6 +63,7 @@ class BoostingSpec:
 class ForestSpec:
     # From bins, classes, each row's weight and the tree's number, to a tree of class shares.
     grow_tree: Callable[[np.ndarray, np.ndarray, np.ndarray, int, int], Trees]
+    in_words = "a random forest"
 
     def __str__(self) -> str:
         return "a forest's similarity"
@@ -80,7 +83,7 @@ class ForestSpec:
                 trees.append(self.grow_tree(*sample, n_classes, int(rng.integers(2**31))))
                 if (work := work + len(drawn)) > PAUSE_ROWS / 3:
                     work = 0
-                    yield None
+                    yield np.inf
             forests.append(Trees.joined(trees))
         scale = np.exp(-labels.log_priors) / n_trees  # from summed shares to likelihood ratios
         votes = [one.total(bins[fold.held_out]) for one, fold in zip(forests, problem.folds)]  # noqa: B905

@@ -19,6 +19,7 @@ from rejectwidgets.core.mixture.ensembles import EnsembleSpec
 from rejectwidgets.core.mixture.model import Blend
 from rejectwidgets.core.mixture.objectives import softmax
 from rejectwidgets.core.mixture.problem import Candidate, Problem
+from rejectwidgets.core.mixture.returning import return_steps
 from rejectwidgets.core.mixture.selection import (
     Trial,
     extension_steps,
@@ -30,8 +31,6 @@ from rejectwidgets.core.rule import assess, incurred
 from rejectwidgets.core.trees.ensemble import Ensemble
 
 HISTORY = ("loss", "theta", "train_cost", "held_out_cost")
-INITIAL_WEIGHT_SHARE = 0.1  # a learned temperature starts at ten times the mixture's own
-DAMPING = 0.2  # the share of a Newton step that the weights take in one round
 SELECTION_SHARE = 0.6  # of the progress bar
 
 
@@ -47,6 +46,7 @@ class Snapshot:
     trials: tuple[Trial, ...] = ()
     chosen: tuple[int, ...] = ()  # the trial of each of the blend's members
     shares: tuple[float, ...] = ()  # of those, where they were settled before the last training
+    racing: tuple[Candidate | EnsembleSpec, float] | None = None  # on trial, and its log-loss
 
 
 @dataclass(frozen=True)
@@ -67,33 +67,41 @@ def run(
 ) -> Iterator[Snapshot]:
     """Train from nothing. With `blend`, the model may have several of the specs in it."""
     first = problem.learner(specs[0], problem.folds[0].train)
-    hot = np.array([INITIAL_WEIGHT_SHARE * first.inverse_temperature])
-    weights = hot if problem.weights is None else problem.weights
-    state = _first_snapshot(problem, _blend(problem, [first], (), weights))
+    start = _blend(problem, [first], (), np.array([first.inverse_temperature]))
+    state = Snapshot(start, problem.theta, (_row_of(problem, start),), "starting", 0.0)
     yield state
-    state = yield from _try(problem, specs, workers, state, 0.5 if ensembles else 1)
+    race = len(specs) + len(ensembles) > 1
+    state = yield from _try(problem, specs, workers, state, 0.5 if ensembles else 1, race)
     if ensembles:
         wide = replace(problem, enough_held_out=ENOUGH_TO_BLEND)
-        state = yield from _try(wide, ensembles, workers, state, 0.9)
+        state = yield from _try(wide, ensembles, workers, state, 0.9, race)
         state, weights = yield from _choose_with_trees(problem, wide, state, len(specs), blend)
         problem = wide
     else:
         for choice in forward_selection(problem, list(state.trials), blend=blend):
             yield replace(state, stage=f"choosing mixture {len(choice[0])}")
         state, weights = replace(state, chosen=tuple(choice[0])), choice[1]
-    weights = INITIAL_WEIGHT_SHARE * weights if problem.weights is None else problem.weights
-    yield from _train(problem, state, weights)
+    yield from _train(problem, state, weights if problem.weights is None else problem.weights)
 
 
 def resume(
-    problem: Problem, earlier: Blend, ensembles: Sequence[EnsembleSpec], workers: Workers | None
+    problem: Problem,
+    earlier: Blend,
+    moved: Sequence[int],
+    ensembles: Sequence[EnsembleSpec],
+    workers: Workers | None,
 ) -> Iterator[Snapshot]:
     """Train on from a model. Held-out rows decide only for how long, and trees grow afresh."""
     if ensembles:
         problem = replace(problem, enough_held_out=ENOUGH_TO_BLEND)
-    state = _first_snapshot(problem, earlier)
+    state = Snapshot(earlier, problem.theta, (_row_of(problem, earlier),), "starting", 0.0)
     yield state
-    state = yield from _try(problem, [*earlier.mixtures, *ensembles], workers, state, 1)
+    if moved and "means" in problem.plan.parts and not problem.plan.is_papers:
+        for blend in return_steps(problem, earlier, moved):
+            history = (*state.history, _row_of(problem, blend))
+            state = replace(state, blend=blend, history=history, stage="returning to the rows")
+            yield state
+    state = yield from _try(problem, [*state.blend.mixtures, *ensembles], workers, state, 1, False)
     weights = earlier.weights if problem.weights is None else problem.weights
     yield from _train(problem, replace(state, chosen=tuple(range(len(weights)))), weights)
 
@@ -105,7 +113,7 @@ def _choose_with_trees(
     trials = list(state.trials)
     mixtures = shortlist(trials[:n_mixtures], trials[n_mixtures:], problem.held_out, blend=blend)
     for index in mixtures:
-        state = replace(state, stage=f"cross-validating {trials[index].candidate}")
+        state = replace(state, stage=f"checking {in_words(trials[index].candidate)}")
         for trial in extension_steps(wide, trials[index], len(problem.folds)):
             trials[index] = trial or trials[index]
             yield state
@@ -118,11 +126,29 @@ def _choose_with_trees(
     return state, shares * [trials[index].weight for index in chosen]
 
 
-def _first_snapshot(problem: Problem, blend: Blend) -> Snapshot:
+def in_words(candidate: Candidate | EnsembleSpec) -> str:
+    """Name a candidate by how it looks, for people who don't know the terms."""
+    return "the present prototypes" if isinstance(candidate, Mixture) else candidate.in_words
+
+
+def _row_of(problem: Problem, blend: Blend) -> tuple[float, ...]:
     rows = problem.folds[0].held_out
     traced, held_out = (blend.logits(problem.rows[at]) for at in (problem.traced, rows))
-    row = _history_row(problem, problem.theta, traced, held_out, problem.labels.take(rows))
-    return Snapshot(blend, problem.theta, (row,), "starting", 0.0)
+    return _history_row(problem, problem.theta, traced, held_out, problem.labels.take(rows))
+
+
+def _with_leader(problem: Problem, state: Snapshot) -> Snapshot:
+    """Take as the model the mixture that would win if the race ended now, and trace it."""
+    blend, row = state.blend, state.history[-1]
+    if state.trials[-1].mixture:  # trees alone are no model: they have no prototypes
+        (best,), weights = next(forward_selection(problem, list(state.trials), blend=False))
+        leader, labels = state.trials[best], problem.held_out
+        if leader.mixture and leader.mixture is not blend.mixtures[0]:
+            blend = Blend((leader.mixture,), weights, problem.labels.log_priors)
+            held_out = blended(weights, leader.final_logs[None], labels.log_priors)
+            traced = blend.logits(problem.rows[problem.traced])
+            row = _history_row(problem, state.theta, traced, held_out, labels)
+    return replace(state, blend=blend, history=(*state.history, row))
 
 
 def _try(
@@ -131,17 +157,21 @@ def _try(
     workers: Workers | None,
     state: Snapshot,
     until: float,
+    race: bool,
 ) -> Generator[Snapshot, None, Snapshot]:
     """Add the candidates' trials. They bring the selection to the share `until` of its work."""
     total, at_once, start = len(candidates), workers.count if workers else 1, state.progress
     for first in range(0, total, at_once):
         wave = candidates[first : first + at_once]
-        name = "the present prototypes" if isinstance(wave[-1], Mixture) else wave[-1]
+        name = in_words(wave[-1])
         state = replace(state, stage=f"trying {name} ({first + len(wave)} of {total})")
         progress = start + (SELECTION_SHARE * until - start) * (first + len(wave)) / total
         for trial in workers.try_all(problem, wave) if workers else trial_steps(problem, wave[0]):
-            if trial is not None:
-                state = replace(state, trials=(*state.trials, trial), progress=progress)
+            if not isinstance(trial, Trial):
+                yield replace(state, racing=(wave[0], trial))
+                continue
+            state = replace(state, trials=(*state.trials, trial), progress=progress)
+            state = _with_leader(problem, state) if race else state
             yield state
     return state
 
@@ -159,7 +189,7 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
     trees = (ensemble.log_likelihoods(problem.rows[problem.traced]) for ensemble in ensembles)
     traced_logs = np.array([*(_traced_logs(problem, learner) for learner in learners), *trees])
     longest = max(trial.rounds for trial in trials[: len(learners)])
-    n_rounds = max(longest, min(plan.rounds, ROUNDS))
+    n_rounds, unshrunk = max(longest, min(plan.rounds, ROUNDS)), weights
     for round_ in range(1, n_rounds + 1):
         for index, (learner, trial) in enumerate(zip(learners, trials, strict=False)):
             if round_ <= trial.rounds:
@@ -168,9 +198,9 @@ def _train(problem: Problem, state: Snapshot, weights: np.ndarray) -> Iterator[S
                 traced_logs[index] = _traced_logs(problem, learner)
         logs, last = np.array([trial.logs_at(round_) for trial in trials]), round_ == n_rounds
         if problem.weights is None:
-            aim = _best_weights(logs, labels, weights, 20 if last else 1, bool(state.shares))
-            aim *= shrinkage(blended(aim, logs, labels.log_priors), labels)
-            weights = aim if last else weights + DAMPING * (aim - weights)
+            steps = 20 if last or round_ == 1 else 1
+            unshrunk = _best_weights(logs, labels, unshrunk, steps, bool(state.shares))
+            weights = unshrunk * shrinkage(blended(unshrunk, logs, labels.log_priors), labels)
         held_out = blended(weights, logs, problem.labels.log_priors)
         if "theta" in plan.parts:
             theta = learners[0].theta

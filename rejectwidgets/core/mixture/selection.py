@@ -7,6 +7,7 @@ import numpy as np
 
 from rejectwidgets.core.mixture.calibration import fit_weights
 from rejectwidgets.core.mixture.candidates import MixtureSpec, is_drawable
+from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.mixture.ensembles import EnsembleSpec
 from rejectwidgets.core.mixture.problem import Candidate, Problem, centred
 from rejectwidgets.core.mixture.training import Learner, Plan
@@ -31,6 +32,7 @@ class Trial:
     loss: float
     weight: float
     ensemble: Ensemble | None = None  # unlike a mixture, it is not trained again
+    mixture: Mixture | None = None  # the first fold's
 
     @property
     def rounds(self) -> int:
@@ -45,8 +47,11 @@ class Trial:
         return self.logs[max((at for at in self.logs if at <= round_), default=min(self.logs))]
 
 
-def trial_steps(problem: Problem, candidate: Candidate | EnsembleSpec) -> Iterator[Trial | None]:
-    """Try a candidate. The last item is the trial; each None before it is a chance to pause."""
+def trial_steps(problem: Problem, candidate: Candidate | EnsembleSpec) -> Iterator[Trial | float]:
+    """Try a candidate. The last item is the trial.
+
+    Each one before it is a chance to pause: the least log-loss so far, or infinity.
+    """
     if not isinstance(candidate, EnsembleSpec):
         yield from _mixture_steps(problem, candidate)
         return
@@ -56,7 +61,7 @@ def trial_steps(problem: Problem, candidate: Candidate | EnsembleSpec) -> Iterat
     yield Trial(candidate, 0, {rounds: logs}, loss, float(weight), ensemble)
 
 
-def _mixture_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | None]:
+def _mixture_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | float]:
     """Train on each fold in step, until the held-out log-loss stops falling."""
     plan, labels = problem.plan, problem.held_out
     learners = [problem.learner(candidate, fold.train) for fold in problem.folds]
@@ -72,14 +77,15 @@ def _mixture_steps(problem: Problem, candidate: Candidate) -> Iterator[Trial | N
             weight, loss = fit_weights(logs[round_][None], labels, weight, steps)
             # The paper's objective runs its whole course, so that what it does can be seen.
             if loss < (1 - TOLERANCE) * best.loss or plan.is_papers:
-                best = Trial(candidate, size, dict(logs), loss, float(weight[0]))
+                mixture = learners[0].mixture.astype(float)
+                best = Trial(candidate, size, dict(logs), loss, float(weight[0]), mixture=mixture)
         if round_ == min(plan.rounds, best.rounds + PATIENCE):
             break
         for learner in learners:
             learner.advance()
             if (due := sum(one.work for one in learners) // PAUSE_WORK) > pauses:
                 pauses = due
-                yield None
+                yield best.loss
     yield best
 
 
