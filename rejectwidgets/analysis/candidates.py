@@ -87,6 +87,19 @@ class Candidates:
             )
         return allowed
 
+    def priced(self) -> np.ndarray:
+        """Mark the candidates whose cost the reviewer's answers tell, or raise if too few are."""
+        decisions, answers = self.decisions, self.decisions.answers
+        priced = ~np.isnan(self.cost)
+        if answers is None or answers.given.all() or decisions.table.reject is None:
+            return priced
+        # A θ can be chosen only if the answers reach from the most doubtful row down.
+        least = np.median(decisions.doubt[answers.given]) if answers.given.any() else -np.inf
+        decisions.check_priced(decisions.doubt >= least)
+        if not priced.all():  # the answers end at an earlier θ, and so must the choice
+            priced[:-1] &= self.theta[1:] >= decisions.doubt[answers.given].min()
+        return priced
+
     @cached_property
     def _errors(self) -> Evidence:
         ranking, wrong = self.decisions.ranking, self.decisions.wrong

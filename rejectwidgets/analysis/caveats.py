@@ -16,6 +16,8 @@ TOP_HEAVY, ENOUGH_ROWS = 0.25, 200
 def interval_caveats(decisions: Decisions) -> tuple[str, ...]:
     """Say why the intervals may be too narrow, each time with a remedy."""
     predictions, caveats = decisions.predictions, []
+    if unpriced := decisions.unpriced():
+        caveats.append(f"The cost is unknown. {unpriced}")
     if predictions.groups is not None:
         sizes = unit_totals(decisions.weights, predictions.groups)
         count, worth = int(np.count_nonzero(sizes)), round(effective_count(sizes))

@@ -15,6 +15,7 @@ from rejectwidgets.analysis.inputs import (
     read_labelled,
     read_positive,
     warn_of_unseen,
+    with_reviewer,
 )
 from rejectwidgets.analysis.per_class import certified_thetas, cheapest_thetas
 from rejectwidgets.analysis.policy import Policy
@@ -43,6 +44,7 @@ def choose_threshold(
     far: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    reviewer: ArrayLike | None = None,
 ) -> Threshold:
     """Choose θ on labelled rows that the model never saw.
 
@@ -52,7 +54,7 @@ def choose_threshold(
 
     Parameters
     ----------
-    y, proba, costs, labels, stakes, priors, sample_priors, far, groups, sample_weight
+    y, proba, costs, labels, stakes, priors, sample_priors, far, groups, sample_weight, reviewer
         As in `evaluate`. With `groups`, a guarantee is for the cases of new groups. Under weights
         it allows for unseen errors of the heaviest weight, which costs it rows. `priors` make the
         bound on risk approximate.
@@ -85,6 +87,7 @@ def choose_threshold(
     costs = check_costs(costs)
     about_rows = {"stakes": stakes, "far": far, "groups": groups, "weights": sample_weight}
     predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
+    predictions = with_reviewer(predictions, reviewer)
     check_sample_priors(priors, sample_priors)
     constraint = Constraint(
         max_reject_rate=max_reject_rate,
@@ -101,6 +104,8 @@ def choose_threshold(
 
 def choose(decisions: Decisions, constraint: Constraint) -> Threshold:
     """Choose θ on labelled decisions, whatever θ they were made with."""
+    if constraint.per_class and decisions.predictions.of_confidence:
+        raise ValueError("A confidence score has one θ for all answers. Leave per_class out.")
     if constraint.max_miss_rate is not None and constraint.positive is None:
         constraint = replace(constraint, positive=decisions.positive)
     chosen = (_for_each_class if constraint.per_class else _common)(decisions, constraint)
@@ -120,6 +125,7 @@ def _common(decisions: Decisions, constraint: Constraint) -> Threshold:
         chosen = int(np.flatnonzero(allowed)[-1])
         theta = float(candidates.theta[chosen])  # the very value that was tested
     else:
+        allowed &= candidates.priced()
         chosen = candidates.cheapest(np.where(allowed, candidates.cost, np.inf), bayes)
         theta = candidates.typical_theta(chosen)
     return Threshold(
@@ -142,6 +148,7 @@ def _for_each_class(decisions: Decisions, constraint: Constraint) -> Threshold:
     if constraint.is_guarantee:
         thetas, too_few = certified_thetas(decisions, constraint, positive)
     else:
+        decisions.check_priced(np.ones_like(decisions.rejected))
         common = cast(float, _common(decisions, constraint).theta)
         thetas, too_few = cheapest_thetas(decisions, common, capacity), np.zeros(len(classes), bool)
     rejected = decisions.cases.rejected(thetas, decisions.predictions.far)

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.review_value import ReviewValue
+from rejectwidgets.analysis.reviewer import Answers
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.curves import Ranking, Sweep, share, sweep
@@ -15,7 +17,7 @@ from rejectwidgets.core.intervals import mean_interval, rate_interval
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.core.rule import DECIMALS, Assessment, outcome_costs
 from rejectwidgets.core.sampling import effective_units, size_biased_mean
-from rejectwidgets.notices import EstimateWarning, Notice, warn
+from rejectwidgets.notices import EstimateWarning, InputError, Notice, warn
 
 Interval = tuple[float, float]
 
@@ -32,6 +34,7 @@ class Decisions:
     cases: Assessment
     rejected: np.ndarray  # (n,)
     named_positive: Hashable = None
+    review_value: ReviewValue | None = None
 
     @property
     def classes(self) -> np.ndarray:
@@ -79,7 +82,9 @@ class Decisions:
 
         NaN with no reject option, and for far rows, whose probabilities can't be trusted.
         """
-        return np.where(np.isfinite(self.priority), self.priority, np.nan)
+        value = self.review_value
+        saving = self.priority if value is None else value.saving(self.doubt)
+        return np.where(np.isfinite(self.priority), saving, np.nan)
 
     @property
     def queue(self) -> np.ndarray:
@@ -175,7 +180,47 @@ class Decisions:
     @cached_property
     def outcomes(self) -> tuple[np.ndarray, np.ndarray | None]:
         """What each row really costs if it is accepted, and if it is rejected."""
-        return outcome_costs(self.truth, self.cases.label, self.table, self.predictions.stakes)
+        table, stakes = self.table, self.predictions.stakes
+        accepted, reviewed = outcome_costs(self.truth, self.cases.label, table, stakes)
+        if reviewed is not None and self.answers is not None:
+            reviewed = table.fees[self.truth] + self.answers.cost
+        return accepted, reviewed
+
+    @cached_property
+    def answers(self) -> Answers | None:
+        """What the reviewer really answered, where that is given."""
+        if self.predictions.reviewer is None:
+            return None
+        return Answers.of(self.predictions, self.table, self.doubt, self.wrong, self.weights)
+
+    def unpriced(self, rejected: np.ndarray | None = None) -> Notice | None:
+        """Say why the reviewer's answers can't price the rejected rows; None where they can."""
+        rejected, answers = self.rejected if rejected is None else rejected, self.answers
+        if answers is None or not (rejected & ~answers.given).any():
+            return None
+        given, lacking = answers.given, rejected & np.isnan(answers.cost)
+        remedy = "Get answers on a random sample of those rows too."
+        if given.any() and not np.any(given & (self.predictions.reviewer == self.cases.label)):
+            why = "every answer given differs from the model's, so they seem to be corrections only"
+            lacking, remedy = rejected & ~given, "Fill in the answers that agreed with the model."
+        elif not lacking.any():
+            return None
+        elif given.any() and np.ptp(self.wrong[given] * 1) == 0:
+            side = "wrong" if self.wrong[given][0] else "right"
+            why = f"there are answers only where the model was {side}"
+        else:
+            doubt = self.cases.doubt[lacking]
+            why = f"too few rows of like doubt ({doubt.min():.3g} to {doubt.max():.3g}) have one"
+            remedy += " Or take a θ that rejects only rows like the answered ones."
+        cause = (
+            f"The reviewer has no answer on {lacking.sum():,} of the rows to pass on, and the "
+            f"other answers can't stand in: {why}."
+        )
+        return Notice("missing answers", cause, remedy)
+
+    def check_priced(self, rejected: np.ndarray | None = None) -> None:
+        if notice := self.unpriced(rejected):
+            raise InputError(notice)
 
     @cached_property
     def paid(self) -> np.ndarray:
@@ -191,7 +236,7 @@ class Decisions:
 
     @property
     def possible_costs(self) -> np.ndarray:
-        """What each action could cost a case of each class, of shape (K, K) or (K, K + 1).
+        """What each action could cost a case of each class, in a row for each class.
 
         A class's stake is the size-biased mean of its accepted rows', and at least its mean: the
         errors that a sample lacks matter most where the stakes are high.
@@ -207,7 +252,12 @@ class Decisions:
             large = squares / np.where(exposed, exposed, 1)
             typical = np.diag(np.maximum(total / np.maximum(rows, 1), large))
         labels, reviewed = outcome_costs(classes, classes[:, None], self.table, typical)
-        return labels.T if reviewed is None else np.column_stack([labels.T, reviewed])
+        if reviewed is None:
+            return labels.T
+        if self.answers is None:
+            return np.column_stack([labels.T, reviewed])
+        regret = labels.T - np.diag(self.table.matrix)[:, None]
+        return np.column_stack([labels.T, self.table.fees[:, None] + regret])
 
     def mean(self, values: np.ndarray, among: np.ndarray) -> float:
         """Return the weighted mean over the marked rows; NaN where there are none."""
@@ -218,11 +268,26 @@ class Decisions:
         weights, groups = self.design(among)
         return rate_interval(marked[among].astype(float), weights, confidence, groups)
 
+    @cached_property
+    def _leverage(self) -> np.ndarray | None:
+        if self.answers is None or self.answers.given[self.rejected].all():
+            return None
+        return self.answers.leverage(self.rejected, self.weights)
+
+    @property
+    def paid_for_intervals(self) -> np.ndarray:
+        """Values with the mean of `paid`, and the variance that missing answers give it."""
+        if self.answers is None or self._leverage is None:
+            return self.paid
+        return self.paid + self._leverage * self.answers.deviations(self.weights)
+
     def cost_interval(self, paid: np.ndarray, possible: np.ndarray, confidence: float) -> Interval:
         """Return an interval for the mean of `paid`, given what is `possible` for each class."""
         weights, groups = self.design()
         own = self.predictions.weights
         heavy_row = 1.0 if own is None else size_biased_mean(own) / own.mean()
+        if self._leverage is not None:
+            heavy_row *= 1 + size_biased_mean(self._leverage)
         heavy = heavy_row * self.class_weights[:, None]
         return mean_interval(paid, weights, possible, heavy, confidence, groups)
 

@@ -5,7 +5,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from rejectwidgets.analysis.inputs import check_sample_priors, read_labelled, warn_of_unseen
+from rejectwidgets.analysis.inputs import (
+    check_sample_priors,
+    read_labelled,
+    warn_of_unseen,
+    with_reviewer,
+)
 from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.costs import Costs, check_costs
@@ -24,6 +29,7 @@ def evaluate(
     far: ArrayLike | None = None,
     groups: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
+    reviewer: ArrayLike | None = None,
     positive: Hashable = None,
     confidence: float = 0.95,
 ) -> Report:
@@ -46,6 +52,10 @@ def evaluate(
     sample_weight : array-like of shape (n,), optional
         What each row counts for, such as one over its chance of being sampled. Only their ratios
         matter: a row is one observation, whatever its weight.
+    reviewer : array-like of shape (n,), optional
+        What a person or a larger model answered; blank where nobody did. A rejection then costs
+        the fee, plus what that answer costs beyond the right one, in place of ``reviewer_error``.
+        The decisions stay those of `theta`: `choose_threshold` finds the θ that suits the answers.
     positive : class, optional
         The class that the ROC curve, the calibration curve and the rates set against the rest.
         Left out: the costliest to miss, else the rarest.
@@ -69,8 +79,10 @@ def evaluate(
     costs = check_costs(costs)
     about_rows = {"stakes": stakes, "far": far, "groups": groups, "weights": sample_weight}
     predictions = read_labelled(y, proba, labels, costs, sample_priors=sample_priors, **about_rows)
+    predictions = with_reviewer(predictions, reviewer)
     check_sample_priors(priors, sample_priors)
     threshold = read_threshold(theta, predictions.known_classes)
     decisions = Policy(costs, threshold, priors).apply(predictions)
+    decisions.check_priced()
     warn_of_unseen(predictions)
     return Report(decisions, positive=positive, confidence=confidence)

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.predictions import NO_ANSWER, Predictions
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import label_array, listed, plain, sort_labels
+from rejectwidgets.data.names import loosely
+from rejectwidgets.data.values import text_of
 from rejectwidgets.notices import DataWarning, InputError, Notice, warn
 
 # Wide enough for probabilities that were exported with four decimals.
@@ -20,6 +22,8 @@ FLOAT_TOLERANCE = 2.0**-7
 
 MOST_UNSEEN = 0.5  # of the rows
 
+_VERDICTS = {"": NO_ANSWER} | dict.fromkeys(("1", "true", "yes", "right", "correct"), 1)
+_VERDICTS |= dict.fromkeys(("0", "false", "no", "wrong", "incorrect"), 0)
 _NAME_THE_COLUMNS = (
     "Name them, in their order, with labels= (labels=model.classes_ for a scikit-learn model)."
 )
@@ -95,6 +99,50 @@ def with_truth(scores: Predictions, y: object) -> Predictions:
     if scores.named and unseen.any() and unseen[codes].mean() < MOST_UNSEEN:
         scores = scores.with_unseen([plain(label) for label in found[unseen]])
     return replace(scores, truth=_positions(found, scores)[codes])
+
+
+def with_reviewer(scores: Predictions, reviewer: object) -> Predictions:
+    """Add what a reviewer answered on each row."""
+    if reviewer is None:
+        return scores
+    cells = read_column(reviewer, "reviewer", len(scores), scores.index)
+    return replace(scores, reviewer=read_answers(cells, scores.classes))
+
+
+def read_answers(cells: pd.Series, classes: np.ndarray) -> np.ndarray:
+    """Return the position of each answer among the classes, or NO_ANSWER for a blank."""
+    position = {label: k for k, label in enumerate(classes)}
+    spellings = {text_of(label): k for label, k in position.items()} | {"": NO_ANSWER}
+    codes, found = cells.factorize()
+    known = [position.get(each, spellings.get(text_of(each).strip())) for each in found]
+    if unknown := [each for each, k in zip(found, known, strict=True) if k is None]:
+        cause = f"reviewer has the answers {listed(unknown)}; the classes are {listed(classes)}."
+        raise InputError(Notice("reviewer", cause, "Correct them, or leave those cells blank."))
+    return _some_answer(np.array([*known, NO_ANSWER])[codes])
+
+
+def read_verdicts(cells: pd.Series, name: str) -> np.ndarray:
+    """Read whether each answer was right, as 1 or 0, or NO_ANSWER for a blank."""
+    codes, found = cells.factorize()
+    known = [_VERDICTS.get(loosely(text_of(each))) for each in found]
+    if unknown := [each for each, k in zip(found, known, strict=True) if k is None]:
+        cause = f"{name} holds {listed(unknown, 5)}, which don't say whether an answer was right."
+        remedy = "Give True or False, 1 or 0, or 'right' or 'wrong', as from answer == truth."
+        raise InputError(Notice("verdicts", cause, remedy))
+    return np.array([*known, NO_ANSWER])[codes]
+
+
+def read_checked_answers(cells: pd.Series, truth: np.ndarray) -> np.ndarray:
+    """Turn whether the reviewer was right into one of two classes: the true one, or the other."""
+    right = _some_answer(read_verdicts(cells, "reviewer"))
+    return np.where(right == NO_ANSWER, NO_ANSWER, np.where(right, truth, 1 - truth))
+
+
+def _some_answer(answers: np.ndarray) -> np.ndarray:
+    if (answers == NO_ANSWER).all():
+        cause = "reviewer has no answer on any row."
+        raise InputError(Notice("reviewer", cause, "Fill in some, or leave it out."))
+    return answers
 
 
 def _factorized(y: object, scores: Predictions) -> tuple[np.ndarray, pd.Index]:
@@ -264,18 +312,20 @@ def read_count(value: object, name: str, *, least: int = 0, example: int) -> int
     return int(value)
 
 
-def read_column(column: object, name: str, n_rows: int, index: pd.Index | None) -> pd.Series:
-    """Check that `column` has a value for each row of proba, and number its rows from 0."""
+def read_column(
+    column: object, name: str, n_rows: int, index: pd.Index | None, other: str = "proba"
+) -> pd.Series:
+    """Check that `column` has a value for each row of `other`, and number its rows from 0."""
     if not pd.api.types.is_list_like(column) or getattr(column, "ndim", 1) != 1:
         shape = f"has shape {column.shape}" if hasattr(column, "shape") else f"is {column!r}"
         cause = f"{name} {shape}."
         raise InputError(Notice("by row", cause, "Give a column, with one value for each row."))
     values = pd.Series(column)
     if len(values) != n_rows:
-        cause = f"{name} has {len(values)} rows and proba has {n_rows}."
+        cause = f"{name} has {len(values)} rows and {other} has {n_rows}."
         raise InputError(Notice("by row", cause, "Give both the same length."))
     if index is not None and isinstance(column, pd.Series) and not column.index.equals(index):
-        cause = f"{name} and proba have different indexes."
+        cause = f"{name} and {other} have different indexes."
         remedy = "Align them with .loc, or pass .to_numpy() to match them by position."
         raise InputError(Notice("by row", cause, remedy))
     return values.reset_index(drop=True)

@@ -1,7 +1,7 @@
 """A policy turns predictions into decisions."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,8 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import read_priors, read_theta, read_thetas, with_arguments
-from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.predictions import RIGHT, Predictions
+from rejectwidgets.analysis.review_value import ReviewValue
 from rejectwidgets.analysis.threshold import Theta, Threshold, bayes_threshold, theta_by_class
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
@@ -27,6 +28,7 @@ class Policy:
     sample_priors: Mapping[Any, float] | None = None  # the shares that the model learned under
     stakes: Mapping[Any, Hashable] | None = None  # a column's name for some true classes
     positive: Hashable = None  # the class that a miss is about, where the user named one
+    review_value: ReviewValue | None = None  # from a reviewer's answers, at these costs
 
     @property
     def stake_columns(self) -> list[Hashable]:
@@ -50,10 +52,13 @@ class Policy:
         if self.priors is not None:
             priors = read_priors(self.priors, predictions.classes)
             posterior = shift_priors(posterior, priors / _learned_under(predictions))
-        cases = assess(posterior, table, predictions.stakes)
+        only = RIGHT if predictions.of_confidence else None
+        cases, value = assess(posterior, table, predictions.stakes, only), self.review_value
+        if value is not None and table.reject is not None:
+            cases = replace(cases, reject_cost=posterior @ table.fees + value.cost(cases.doubt))
         rejected = _rejected(cases, threshold, predictions)
         return Decisions(
-            predictions, table, threshold, priors, posterior, cases, rejected, self.positive
+            predictions, table, threshold, priors, posterior, cases, rejected, self.positive, value
         )
 
     def check_unseen(self, unseen: tuple[Hashable, ...], known: np.ndarray) -> None:
@@ -82,9 +87,8 @@ def read_threshold(theta: object, classes: np.ndarray | None = None) -> Threshol
 
 def _rejected(cases: Assessment, threshold: Threshold, predictions: Predictions) -> np.ndarray:
     def at(theta: Theta) -> np.ndarray:
-        if isinstance(theta, dict):
-            return cases.rejected(theta_by_class(theta, predictions.classes), predictions.far)
-        return cases.rejected(theta, predictions.far)
+        limit = theta_by_class(theta, predictions.classes) if isinstance(theta, dict) else theta
+        return cases.rejected(limit, predictions.far, threshold.ceiling)
 
     if predictions.folds is None or not threshold.fold_thetas:
         return at(threshold.theta)

@@ -9,7 +9,12 @@ import pandas as pd
 
 from rejectwidgets.core.labels import label_array
 
-_BY_ROW = ("proba", "index", "far", "unknown", "stakes", "truth", "groups", "weights", "folds")
+OUTCOMES = ("right", "wrong")  # the classes, where a confidence score judges answers
+RIGHT, WRONG = 0, 1
+NO_ANSWER = -1
+
+_OF_TRUTH = ("truth", "reviewer", "groups", "weights", "folds")
+_BY_ROW = ("proba", "index", "far", "unknown", "stakes", *_OF_TRUTH)
 _BLANK = {"far": np.array([False]), "unknown": np.array([""], object)}  # where a part has none
 
 
@@ -27,6 +32,7 @@ class Predictions:
     stakes: np.ndarray | None = None  # (n, K): the factor on a row's error costs, by true class
     sample_priors: np.ndarray | None = None  # (K,): the shares that `proba` was learned under
     truth: np.ndarray | None = None  # (n,): each row's true class, numbered from 0
+    reviewer: np.ndarray | None = None  # (n,): likewise what a reviewer answered, or NO_ANSWER
     groups: np.ndarray | None = None  # (n,): likewise its group
     weights: np.ndarray | None = None  # (n,)
     folds: np.ndarray | None = None  # (n,): its cross-validation fold, from 0
@@ -34,6 +40,8 @@ class Predictions:
     class_counts: np.ndarray | None = None  # of the whole table that these rows are a part of
     # True labels that the model doesn't know. They end `classes`, with a probability of 0.
     unseen: tuple[Hashable, ...] = ()
+    # Whether the classes are OUTCOMES. An answer can then only be taken as right, or rejected.
+    of_confidence: bool = False
 
     def __len__(self) -> int:
         return len(self.proba)

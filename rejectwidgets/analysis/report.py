@@ -55,7 +55,8 @@ class Report:
     bill : DataFrame of shape (K, K + 1)
         What each cell adds to `cost`. The last column is the rejections.
     never_reject_cost, always_reject_cost : float
-        Per case. The second is NaN where there is no reject option.
+        Per case. The second is NaN with no reject option, or where a reviewer's answers on only
+        some rows can't tell it.
     positive : class
         The class that `roc`, `calibration` and the rates set against the rest.
     decisions : Decisions
@@ -108,7 +109,8 @@ class Report:
     def cost_interval(self) -> tuple[float, float]:
         """An interval for the cost per case on new rows, at the `confidence` asked for."""
         decisions = self.decisions
-        return decisions.cost_interval(decisions.paid, decisions.possible_costs, self._confidence)
+        paid = decisions.paid_for_intervals
+        return decisions.cost_interval(paid, decisions.possible_costs, self._confidence)
 
     @cached_property
     def intervals(self) -> pd.DataFrame:
@@ -374,5 +376,5 @@ class Report:
 def cost_difference(report: Report, baseline: Report) -> tuple[float, float]:
     """Return an interval for `report.cost` less `baseline.cost`, paired row by row."""
     widest = np.ptp(report.decisions.possible_costs, axis=1, keepdims=True)
-    extra = report.decisions.paid - baseline.decisions.paid
+    extra = report.decisions.paid_for_intervals - baseline.decisions.paid_for_intervals
     return report.decisions.cost_interval(extra, widest * [-1, 1], report._confidence)

@@ -145,6 +145,8 @@ class Threshold:
         The words that came with a given θ.
     too_few : tuple
         The classes that go to review whole for lack of rows.
+    ceiling : float
+        Doubt above it is accepted again, where a study's reviewer is no help on the hardest cases.
     """
 
     theta: Theta
@@ -160,6 +162,7 @@ class Threshold:
     fallback_folds: tuple[int, ...] = ()
     source: str = ""
     too_few: tuple[Hashable, ...] = ()
+    ceiling: float = math.inf
 
     @property
     def per_class(self) -> bool:
@@ -195,6 +198,8 @@ class Threshold:
             filter(None, (cheapest, asked.bounds if self.unmet else asked.description))
         )
         caveats = f" (approximately: {'; '.join(self.caveats)})" if self.caveats else ""
+        if self.ceiling < math.inf:
+            words += f"; doubt above {self.ceiling:.3g} is accepted, as review doesn't pay there"
         return words[0].upper() + words[1:] + caveats + self._reviewed_whole()
 
     def _reviewed_whole(self) -> str:
@@ -214,7 +219,10 @@ class Threshold:
         """Return plain values for JSON, which has no infinity: θ and the figures are text."""
         numbers = {name: repr(float(getattr(self, name))) for name in _NUMBERS}
         thetas = {"theta": _written(self.theta), "fold_thetas": [*map(_written, self.fold_thetas)]}
-        return asdict(self) | numbers | thetas
+        document = asdict(self) | numbers | thetas
+        if self.ceiling == math.inf:
+            del document["ceiling"]
+        return document
 
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> "Threshold":

@@ -34,6 +34,12 @@ class CostTable:
         """What the reviewer's mistakes add to a review of each class, at unit stakes."""
         return self.reviewer_error * self.errors.sum(axis=1) / (len(self.matrix) - 1)
 
+    @property
+    def fees(self) -> np.ndarray:
+        """What a review of each class costs without the reviewer's mistakes."""
+        assert self.reject is not None
+        return self.reject - self.review_errors + self.reviewer_error * np.diag(self.matrix)
+
 
 @dataclass(frozen=True, init=False, repr=False)
 class Costs:

@@ -55,7 +55,7 @@ class Sweep:
     theta: np.ndarray
     accepted: np.ndarray  # the weight of the accepted rows
     errors: np.ndarray  # the weight of the wrong ones among them
-    cost: np.ndarray  # per case; NaN where there is no reject option
+    cost: np.ndarray  # per case; NaN where a review has no known cost
 
     @property
     def coverage(self) -> np.ndarray:
@@ -86,9 +86,15 @@ def sweep(
     accepted_cost: np.ndarray,
     reviewed_cost: np.ndarray | None,
 ) -> Sweep:
-    """Accept the rows in order of doubt."""
+    """Accept the rows in order of doubt. The cost is NaN while a row of unknown cost is left."""
     reviewed = np.full(len(wrong), np.nan) if reviewed_cost is None else reviewed_cost
     ordered = weights[ranking.order]
     accepted, errors = map(ranking.accumulate, (ordered, ordered * wrong[ranking.order]))
+    unknown = np.isnan(reviewed) & (reviewed_cost is not None)
+    if lacks_some := unknown.any():
+        reviewed = np.where(unknown, 0, reviewed)
     extra = ranking.totals(weights * (accepted_cost - reviewed))
-    return Sweep(ranking.keys, accepted, errors, (weights @ reviewed + extra) / accepted[-1])
+    cost = (weights @ reviewed + extra) / accepted[-1]
+    if lacks_some:
+        cost[ranking.totals(unknown) < unknown.sum()] = np.nan
+    return Sweep(ranking.keys, accepted, errors, cost)

@@ -33,27 +33,37 @@ class Assessment:
         review = None if self.reject_cost is None else self.reject_cost[rows]
         return Assessment(self.label[rows], self.doubt[rows], self.label_costs[rows], review)
 
-    def rejected(self, theta: float | np.ndarray, far: np.ndarray | None = None) -> np.ndarray:
+    def rejected(
+        self, theta: float | np.ndarray, far: np.ndarray | None = None, ceiling: float = np.inf
+    ) -> np.ndarray:
         """Mark the cases that go to review: the doubtful ones, and any that are `far`.
 
-        `theta` is one number, or one for each label. A tie is accepted.
+        `theta` is one number, or one for each label. A tie is accepted, and so is doubt above
+        `ceiling`.
         """
         if self.reject_cost is None:
             return np.zeros(len(self.doubt), dtype=bool)
         limits = np.array([round(float(each), DECIMALS) for each in np.atleast_1d(theta)])
         doubtful = self.doubt > (limits[self.label] if np.ndim(theta) else limits[0])
+        if ceiling < np.inf:
+            doubtful &= self.doubt <= ceiling
         return doubtful if far is None else doubtful | far
 
 
-def assess(proba: np.ndarray, table: CostTable, stakes: np.ndarray | None = None) -> Assessment:
-    """Find the cheapest label and the doubt for posteriors of shape (n, K)."""
+def assess(
+    proba: np.ndarray, table: CostTable, stakes: np.ndarray | None = None, only: int | None = None
+) -> Assessment:
+    """Find the cheapest label, or take the `only` one, and the doubt for (n, K) posteriors."""
     proba = np.ascontiguousarray(proba, dtype=float)  # BLAS rounds by the memory layout
     excess = None if stakes is None else proba * (stakes - 1)
     # Working above each class's best cost keeps a large common constant out of the sums.
     regret = proba @ (table.matrix - table.best[:, None])
     if excess is not None:
         regret += excess @ table.errors
-    label = np.round(regret / table.scale, DECIMALS).argmin(axis=1)
+    if only is None:
+        label = np.round(regret / table.scale, DECIMALS).argmin(axis=1)
+    else:
+        label = np.full(len(proba), only)
     least = regret[np.arange(len(label)), label]
     floor = proba @ table.best
     regret += floor[:, None]

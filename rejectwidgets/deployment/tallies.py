@@ -120,8 +120,7 @@ def _costs(rule: DecisionRule, columns: dict[str, np.ndarray], entries: np.ndarr
     if table.reject is None:
         return cost
     # Where an outcome shows whether the reviewer erred, that replaces the declared errors.
-    right = np.diag(table.matrix)
-    fees = table.reject - table.review_errors + table.reviewer_error * right
+    right, fees = np.diag(table.matrix), table.fees
     harm = at_truth(if_labelled - right[:, None]) * (review != truth)
     checked = np.where(truth == NO_CLASS, fees.max(), fees[truth.clip(0)]) + harm
     unchecked = at_truth(np.array([costs for _, costs in by_truth]))

@@ -57,7 +57,9 @@ class _Script(Writer):
     def _rebuild(self) -> None:
         study = self._study
         made_with = study.costs
-        if study.dataset.source is None and study.state.scores:
+        if study.dataset.of_confidence:
+            self._of_confidence()
+        elif study.dataset.source is None and isinstance(study.state.scores, Scores):
             self._of_scores(study.state.scores)
         elif not study.trained:
             self._of_table(self._model(study.estimator), study.costs)
@@ -84,12 +86,24 @@ class _Script(Writer):
     def _of_scores(self, scores: Scores) -> None:
         self._needs.append("y and proba: the true classes and the probabilities that you gave.")
         options = {"costs": self._study.costs, "labels": list(scores.labels)}
-        if self._dataset.frame.shape[1] > len(self._dataset.columns):
-            self._needs.append("frame: the further columns that you gave.")
-            options["frame"] = Source("frame")
-        options |= self._policy_options() | self._splitting()
+        options |= self._frame() | self._policy_options() | self._splitting()
         options |= {"logits": True} if scores.logits else {}
         self._assign("study", "rw.Study.from_scores", Source("y"), Source("proba"), **options)
+
+    def _of_confidence(self) -> None:
+        self._needs.append("correct and confidence: as you gave them.")
+        stakes = next(iter(self._study.policy.stake_columns), None)
+        options = {"costs": self._study.costs, **self._frame(), **self._splitting()}
+        options |= {} if stakes is None else {"stakes": stakes}
+        given = Source("correct"), Source("confidence")
+        self._assign("study", "rw.Study.from_confidence", *given, **options)
+
+    def _frame(self) -> dict[str, object]:
+        dataset = self._dataset
+        if not set(dataset.frame.columns) - {*dataset.columns, dataset.added_reviewer}:
+            return {}
+        self._needs.append("frame: the further columns that you gave.")
+        return {"frame": Source("frame")}
 
     def _of_table(self, model: Source | None, costs: Costs) -> None:
         options = {"costs": costs, "model": model, **self._columns(), **self._policy_options()}
@@ -120,6 +134,8 @@ class _Script(Writer):
             table, splitting = Source("rows"), {"split": name}
             if dataset.sample_weight is not None:
                 splitting["sample_weight"] = dataset.sample_weight
+            if dataset.reviewer is not None:
+                splitting["reviewer"] = dataset.reviewer
         options = {"costs": study.costs, "model": Source("model"), **self._policy_options()}
         options |= splitting
         if study.estimator is None and dataset.columns != dataset.candidates:
@@ -160,8 +176,14 @@ class _Script(Writer):
         return {key: value for key in keys if (value := getattr(policy, key)) is not None}
 
     def _splitting(self) -> dict[str, object]:
-        options = self._dataset.options.items()
-        return {key: value for key, value in options if value is not None or key == "random_state"}
+        dataset = self._dataset
+        options = dataset.options | {"reviewer": dataset.reviewer}
+        if dataset.added_reviewer is not None:
+            self._needs.append("reviewer: the answers that you gave.")
+            options["reviewer"] = Source("reviewer")
+        return {
+            k: value for k, value in options.items() if value is not None or k == "random_state"
+        }
 
     def _set_theta(self, is_bayes_already: bool) -> None:
         study, threshold = self._study, self._study.threshold
@@ -171,7 +193,7 @@ class _Script(Writer):
         asked = {} if threshold.constraint is None else threshold.constraint.arguments()
         if threshold.kind == Kind.CHOSEN and asked:
             self._lines.append(self.call("study.adopt_threshold", **asked))
-        elif threshold.kind == Kind.CHOSEN and threshold.fold_thetas:
+        elif threshold.kind == Kind.CHOSEN and (threshold.fold_thetas or study.state.has_reviewer):
             self._lines.append("study.adopt_threshold()")
         elif threshold.kind != Kind.LEARNED and not (
             threshold.kind == Kind.BAYES and is_bayes_already

@@ -84,6 +84,11 @@ class DecisionRule:
         return getattr(self.model, "classifier", None)
 
     @property
+    def of_confidence(self) -> bool:
+        """Whether it judges answers by a confidence score, and so only accepts or rejects."""
+        return self.model.of_confidence
+
+    @property
     def costs(self) -> Costs:
         """The policy's costs."""
         return self.policy.costs

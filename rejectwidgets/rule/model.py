@@ -1,17 +1,19 @@
-"""A model is anything that maps rows to predictions: a classifier, or given probabilities."""
+"""A model is anything that maps rows to predictions: a classifier, or scores that rows bring."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import plain
+from rejectwidgets.core.score_curves import ScoreCurve
 from rejectwidgets.data.values import place_of
 from rejectwidgets.estimators.base import far_rows
 from rejectwidgets.estimators.fitting import probabilities
@@ -38,12 +40,14 @@ class Model(ABC):
     classes: np.ndarray
     columns: tuple[Hashable, ...]
     calibration: ScoreCalibration | None = None
+    of_confidence: ClassVar[bool] = False  # as in `Predictions`
 
     def predict(self, inputs: pd.DataFrame) -> Predictions:
         """Return the probabilities of some rows, on their index."""
         if not len(inputs):
             proba = np.empty((0, len(self.classes)))
-            return Predictions(proba=proba, classes=self.classes, index=inputs.index)
+            empty = Predictions(proba=proba, classes=self.classes, index=inputs.index)
+            return replace(empty, of_confidence=self.of_confidence)
         scores = self._predict(inputs)
         proba = self.calibration.apply(scores.proba) if self.calibration else scores.proba
         return replace(scores, proba=proba, index=inputs.index)
@@ -85,3 +89,32 @@ class Scores(Model):
 
     def _predict(self, inputs: pd.DataFrame) -> Predictions:
         return read_scores(from_logits(inputs) if self.logits else inputs, self.labels, Costs())
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Confidence(Model):
+    """Scores on any scale, calibrated to the chance that an answer is right.
+
+    A row goes to review where a score is missing or outside its `limits`.
+    """
+
+    curves: tuple[ScoreCurve, ...]
+    limits: tuple[tuple[float, float], ...]
+    of_confidence = True
+
+    def _predict(self, inputs: pd.DataFrame) -> Predictions:
+        scores, log_odds = inputs.to_numpy(float, na_value=np.nan).T, np.zeros(len(inputs))
+        faults = {}
+        for name, column, curve, (low, high) in zip(
+            self.columns, scores, self.curves, self.limits, strict=True
+        ):
+            blank = np.isnan(column)
+            log_odds += np.where(blank, np.median(curve.log_odds), curve.at(column))
+            faults[f"{name!r} is blank"] = blank
+            faults[f"{name!r} is far out of range"] = (column < low) | (column > high)
+        right = expit(log_odds)
+        proba = np.column_stack([right, 1 - right])
+        predictions = Predictions(proba=proba, classes=self.classes, of_confidence=True)
+        for cause, rows in faults.items():
+            predictions = predictions.sent_to_review(rows, cause) if rows.any() else predictions
+        return predictions

@@ -9,6 +9,7 @@ from rejectwidgets.columns.category import Category
 from rejectwidgets.columns.column import Column
 from rejectwidgets.columns.kinds import KINDS
 from rejectwidgets.columns.profile import Profile
+from rejectwidgets.columns.score import Score
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.columns.text import Text
 from rejectwidgets.storage.archive import Document
@@ -36,7 +37,7 @@ def _write_column(column: Column) -> Document:
 
 
 def _read_column(saved: Document) -> Column:
-    kind = {kind.kind: kind for kind in (*KINDS, Column)}.get(saved["kind"])
+    kind = {kind.kind: kind for kind in (*KINDS, Score, Column)}.get(saved["kind"])
     if kind is None:
         raise ValueError(f"column {saved['name']!r} is of the unknown kind {saved['kind']!r}")
     values = _tuples({key: value for key, value in saved.items() if key != "kind"})

@@ -3,15 +3,20 @@
 from dataclasses import asdict
 from typing import Any
 
+import numpy as np
+
 from rejectwidgets.analysis.inputs import read_priors
 from rejectwidgets.analysis.policy import Policy, read_threshold
+from rejectwidgets.analysis.predictions import OUTCOMES
+from rejectwidgets.analysis.review_value import ReviewValue
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import label_array
+from rejectwidgets.core.score_curves import ScoreCurve
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 from rejectwidgets.rule.decision_rule import DecisionRule
-from rejectwidgets.rule.model import Classifier, Model, Scores
+from rejectwidgets.rule.model import Classifier, Confidence, Model, Scores
 from rejectwidgets.rule.sketch import RowSketch
 from rejectwidgets.storage.archive import Document
 from rejectwidgets.storage.columns import read_columns, write_columns
@@ -38,13 +43,20 @@ def write_policy(policy: Policy) -> Document:
         "threshold": threshold,
         "positive": policy.positive,
         **by_class,
+        **({"review_value": asdict(policy.review_value)} if policy.review_value else {}),
     }
 
 
 def read_policy(saved: Document) -> Policy:
     threshold = saved["threshold"] and Threshold.from_document(saved["threshold"])
     by_class = {key: saved[key] and dict(saved[key]) for key in _BY_CLASS}
-    return Policy(read_costs(saved["costs"]), threshold, positive=saved["positive"], **by_class)
+    costs, value = read_costs(saved["costs"]), saved.get("review_value")
+    value = value and ReviewValue(**{key: _floats(steps) for key, steps in value.items()})
+    return Policy(costs, threshold, positive=saved["positive"], review_value=value, **by_class)
+
+
+def _floats(saved: list[Any]) -> tuple[float, ...]:
+    return tuple(map(float, read_value(saved)))
 
 
 def write_rule(rule: DecisionRule) -> Document:
@@ -58,6 +70,7 @@ def write_rule(rule: DecisionRule) -> Document:
             "scores": {"labels": write_names(model.labels), "logits": model.logits}
             if isinstance(model, Scores)
             else None,
+            **({"confidence": _write_curves(model)} if isinstance(model, Confidence) else {}),
         },
         "policy": write_policy(rule.policy),
         "background": None if background is None else write_table(background),
@@ -95,6 +108,8 @@ def _read_model(saved: Document, classifier: Any) -> Model:
         "columns": tuple(saved["columns"]),
         "calibration": saved["calibration"] and ScoreCalibration(**saved["calibration"]),
     }
+    if "confidence" in saved:
+        return _read_confidence(saved["confidence"], shared)
     if (scores := saved["scores"]) is None:
         model: Model = Classifier(classifier=classifier, **shared)
     else:
@@ -104,6 +119,22 @@ def _read_model(saved: Document, classifier: Any) -> Model:
     ):
         raise ValueError("its parts are for different classes")
     return model
+
+
+def _write_curves(model: Confidence) -> list[Document]:
+    pairs = zip(model.curves, model.limits, strict=True)
+    return [curve._asdict() | {"limits": write_value(list(limits))} for curve, limits in pairs]
+
+
+def _read_confidence(saved: list[Document], shared: Document) -> Confidence:
+    curves = tuple(ScoreCurve(_floats(c["scores"]), _floats(c["log_odds"])) for c in saved)
+    limits = tuple((low, high) for low, high in (_floats(c["limits"]) for c in saved))
+    are_whole = all(np.isfinite(c).all() and (np.diff(c.scores) > 0).all() for c in curves)
+    if not (are_whole and len(curves) == len(shared["columns"])):
+        raise ValueError("its calibration doesn't fit its scores")
+    if tuple(shared["classes"]) != OUTCOMES:
+        raise ValueError("its parts are for different classes")
+    return Confidence(curves=curves, limits=limits, **shared)
 
 
 def for_probabilities(saved: Document) -> Document:

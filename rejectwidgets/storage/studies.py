@@ -90,7 +90,9 @@ def read_study(
 
 def _write_dataset(dataset: Dataset) -> Document:
     names = {"target": dataset.target, "sample_weight": dataset.sample_weight}
+    names |= {} if dataset.reviewer is None else {"reviewer": dataset.reviewer}
     return {
+        **({"of_confidence": True} if dataset.of_confidence else {}),
         "rows": write_table(dataset.frame),
         "unlabelled": write_table(dataset.unlabelled),
         "of_scores": dataset.source is None,
@@ -126,6 +128,8 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
         folds=[Fold(**fold) for fold in saved["folds"]],
         unlabelled=unlabelled,
         sample_weight=saved["sample_weight"],
+        reviewer=saved.get("reviewer"),
+        of_confidence=bool(saved.get("of_confidence")),
         source=None if saved["of_scores"] else whole,
         origin=origin,
     ).as_it_was_divided()
@@ -148,6 +152,7 @@ def _read_fitted(saved: Document, classifier: BaseEstimator | None, dataset: Dat
     if (held_out := saved["out_of_fold"]) is not None:
         predictions = Predictions(
             classes=dataset.classes,
+            of_confidence=rule.of_confidence,
             index=dataset.frame.index[dataset.parts["tuning"]],
             **held_out | {"unknown": held_out["unknown"] and np.array(held_out["unknown"], object)},
         )

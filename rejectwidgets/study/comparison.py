@@ -238,7 +238,7 @@ def _as_it_decides(fitted: Fitted, state: State, part: str) -> Decisions:
 
 def _of_probabilities(state: State, name: str, proba: Any) -> Fitted:
     named = isinstance(proba, pd.DataFrame) and proba.shape[1] > 1
-    labels = None if named or state.scores is None else state.scores.labels
+    labels = state.scores.labels if isinstance(state.scores, Scores) and not named else None
     scores = read_scores(proba, labels, state.costs)
     _check_classes(state, name, scores.classes)
     index = state.base.frame.index

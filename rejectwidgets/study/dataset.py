@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.inputs import unseen_notes
+from rejectwidgets.analysis.inputs import read_answers, read_checked_answers, unseen_notes
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.columns.choice import choose_columns
@@ -43,6 +43,9 @@ class Dataset:
     folds: list[Fold]  # empty without cross-validation
     unlabelled: pd.DataFrame = field(default_factory=pd.DataFrame)  # set aside, for want of a class
     sample_weight: Hashable = None  # the name of a column
+    reviewer: Hashable = None  # likewise
+    added_reviewer: Hashable = None  # the same name, where the answers came apart from the table
+    of_confidence: bool = False  # as in `Predictions`
     source: Any = None  # the table or path as it was given; None for scores
     origin: str | None = None  # Python source that gives that table, if it is known
 
@@ -73,7 +76,7 @@ class Dataset:
             folds=folds,
             **rest,
         )
-        dataset.about(parts["test"])  # bad weights are refused now
+        _ = dataset.weights, dataset.answers  # bad ones are refused now
         return dataset
 
     def with_folds(self, n_folds: int) -> "Dataset":
@@ -140,7 +143,9 @@ class Dataset:
         """Copies are equal in the columns that a model reads, or in all that it could read."""
         frame, before = self.frame, self.splitter.groups
         others = [name for name in self.candidates if name not in self.columns]
-        if self.source is None:  # a case's scores go together, so they tell as one column does
+        if self.of_confidence:  # equal scores alone are no sign of a copy
+            tables = [select_columns(frame, [*self.columns, *others])] if others else []
+        elif self.source is None:  # a case's scores go together, so they tell as one column does
             scores = select_columns(frame, self.columns).max(axis=1).to_numpy()
             table = select_columns(frame, others).copy()
             table.insert(0, self.columns[0], scores)
@@ -201,8 +206,8 @@ class Dataset:
 
     @property
     def candidates(self) -> tuple[Hashable, ...]:
-        """The columns other than the target and those that divide or weigh the rows."""
-        taken = [self.target, self.sample_weight, *self.partition.columns]
+        """The columns other than the target and those that divide, weigh or review the rows."""
+        taken = [self.target, self.sample_weight, self.reviewer, *self.partition.columns]
         return tuple(name for name in self.frame.columns if name not in taken)
 
     @cached_property
@@ -218,6 +223,19 @@ class Dataset:
                 "rows. Correct them, or leave those rows out."
             )
         return weights
+
+    @cached_property
+    def answers(self) -> np.ndarray | None:
+        """The reviewer's answer on each row, as `Predictions` holds it."""
+        if self.reviewer is None:
+            return None
+        if self.reviewer not in self.frame.columns or self.reviewer == self.target:
+            cause = f"reviewer={self.reviewer!r} is not a column of answers."
+            remedy = f"Use one of {listed(self.candidates, 20)}, or give a value for each row."
+            raise InputError(Notice("reviewer", cause, remedy))
+        if self.of_confidence:
+            return read_checked_answers(self.frame[self.reviewer], self.truth)
+        return read_answers(self.frame[self.reviewer], self.true_classes)
 
     @cached_property
     def encoded(self) -> pd.DataFrame:

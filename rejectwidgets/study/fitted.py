@@ -83,6 +83,7 @@ class Fitted:
         return replace(
             self.predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
             truth=dataset.truth[rows],
+            reviewer=None if dataset.answers is None else dataset.answers[rows],
             class_counts=np.bincount(dataset.truth, dataset.weights, len(dataset.true_classes)),
             groups=about["groups"],
             weights=about["sample_weight"],

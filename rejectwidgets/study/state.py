@@ -4,7 +4,7 @@ from contextlib import suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
@@ -12,6 +12,7 @@ from sklearn.base import BaseEstimator
 from rejectwidgets.analysis.capacity import Workload, read_workload
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, read_threshold
+from rejectwidgets.analysis.review_fit import review_value
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import (
     Constraint,
@@ -25,7 +26,7 @@ from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
-from rejectwidgets.rule.model import Scores
+from rejectwidgets.rule.model import Confidence, Scores
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.run import Run
@@ -57,6 +58,13 @@ class State:
 
     def __post_init__(self) -> None:
         self.policy.check_unseen(self.base.unseen, self.base.classes)
+        if self.of_confidence and self.costs.matrix is not None:
+            cause = "An answer is only right or wrong, so a cost matrix has nothing to price."
+            raise InputError(Notice("costs", cause, "Give Costs(error=..., reject=...)."))
+
+    @property
+    def of_confidence(self) -> bool:
+        return self.fitted is not None and self.fitted.rule.of_confidence
 
     @property
     def dataset(self) -> Dataset:
@@ -83,10 +91,10 @@ class State:
         return self.policy.threshold_for(self.base.classes)
 
     @property
-    def scores(self) -> Scores | None:
-        """The model, where the rows bring their own probabilities."""
+    def scores(self) -> Scores | Confidence | None:
+        """The model, where the rows bring their own probabilities or scores."""
         model = self.fitted and self.fitted.rule.model
-        return model if isinstance(model, Scores) else None
+        return model if isinstance(model, Scores | Confidence) else None
 
     @property
     def trained(self) -> Fitted:
@@ -98,8 +106,8 @@ class State:
     @cached_property
     def rule(self) -> DecisionRule:
         rule, tuning = replace(self.trained.rule, policy=self.policy), self.decisions("tuning")
-        shortlists, counts = ShortlistCalibration.fit(tuning), tuning.effective_counts
-        return replace(rule, shortlist_calibration=shortlists, tuning_counts=counts)
+        lists = None if self.of_confidence else ShortlistCalibration.fit(tuning)
+        return replace(rule, shortlist_calibration=lists, tuning_counts=tuning.effective_counts)
 
     def decisions(self, part: str) -> Decisions:
         if part not in self._decisions:
@@ -123,17 +131,27 @@ class State:
         costs = check_costs(costs)
         if costs == self.costs:
             return self
-        state = replace(self, policy=replace(self.policy, costs=costs))
+        state = replace(self, policy=replace(self.policy, costs=costs, review_value=None))
         return state.renewed(bayes_threshold(costs, self.base.classes))
 
     def with_theta(self, theta: object) -> "State":
-        """Set θ by hand, which ends a constraint; None stands for the Bayes value."""
+        """Set θ by hand, which ends a constraint; None stands for the cheapest."""
         classes = self.base.classes
         bayes, asked = bayes_threshold(self.costs, classes), read_threshold(theta, classes)
         if asked is not None and asked.theta == self.theta:
             return self
+        if self.has_reviewer:
+            state = self.with_constraint(Constraint()) if asked is None else self._with(asked)
+            state.decisions("test").check_priced()
+            return self if state.threshold == self.threshold else state
         threshold = bayes if asked is None or asked.theta == bayes.theta else asked
         return self if threshold == self.threshold else self._with(threshold)
+
+    @property
+    def has_reviewer(self) -> bool:
+        """Whether real answers price the reviews. The Bayes value knows nothing of those."""
+        is_priced = self.base.reviewer is not None and self.costs.reject is not None
+        return is_priced and self.fitted is not None and len(self.dataset.parts["tuning"]) > 0
 
     def with_constraint(self, constraint: Constraint) -> "State":
         """Choose θ on the tuning rows, or raise where none keeps the constraint."""
@@ -165,6 +183,9 @@ class State:
     def with_calibration(self, method: str | None) -> "State":
         if check_method(method) == self.calibration:
             return self
+        if self.of_confidence:
+            cause = "A confidence score is calibrated already."
+            raise InputError(Notice("calibration", cause, "Leave calibration at None."))
         state = replace(self, calibration=method)
         state.dataset.positions("tuning")  # too few rows are refused now, not after training
         return state.with_fitted(self.fitted, finished=self.finished, moved=self.moved)
@@ -203,8 +224,11 @@ class State:
     def renewed(self, usual: Threshold) -> "State":
         """Keep the constraint after a change of costs or model; with none, take the `usual` θ."""
         constraint, state = self.threshold.constraint, self._with(usual)
+        if state.has_reviewer:
+            state = state.with_reviewer_value()
         if constraint is None:
             return state
+        usual = state.threshold
         try:
             return state.with_constraint(constraint)
         except ValueError as error:
@@ -214,4 +238,14 @@ class State:
             with suppress(ValueError):  # the capacity gives way first
                 alone = state.with_constraint(replace(constraint, max_reject_rate=None))
                 threshold = alone.threshold
-        return self._with(replace(threshold, constraint=constraint, unmet=unmet))
+        return state._with(replace(threshold, constraint=constraint, unmet=unmet))
+
+    def with_reviewer_value(self) -> "State":
+        """Learn what the reviews are worth. A θ that only the costs gave becomes the cheapest."""
+        cheapest = self.with_constraint(Constraint()).threshold
+        value = review_value(
+            self.decisions("tuning"), cast(float, cheapest.theta), cheapest.ceiling
+        )
+        is_default = self.threshold.kind in (Kind.BAYES, Kind.LEARNED)
+        threshold = cheapest if is_default and not self.threshold.constraint else self.threshold
+        return replace(self, policy=replace(self.policy, threshold=threshold, review_value=value))

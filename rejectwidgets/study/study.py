@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.policy import Policy, read_threshold
-from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.predictions import OUTCOMES, WRONG, Predictions
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Threshold
 from rejectwidgets.columns.table import Columns
@@ -19,16 +19,18 @@ from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.estimators.score_calibration import from_logits
+from rejectwidgets.notices import EstimateWarning, InputError, warn
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Scores
 from rejectwidgets.study import start
+from rejectwidgets.study.confidence import calibrated_scores, score_notices, with_rows_to_calibrate
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.diagnostics import warnings_of
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.observable import ObservableState
 from rejectwidgets.study.partition import Partition
 from rejectwidgets.study.periods import by_period
-from rejectwidgets.study.sources import dataset_of_scores, dataset_of_table
+from rejectwidgets.study.sources import dataset_of_confidence, dataset_of_scores, dataset_of_table
 from rejectwidgets.study.state import State
 from rejectwidgets.study.thresholds import chosen_on
 
@@ -66,6 +68,9 @@ class Study(ObservableState):
         and the model is trained on all rows. With `time`, a rolling backtest.
     sample_weight : column name, optional
         What each row counts for, in training and in every figure.
+    reviewer : column name or array-like, optional
+        What a person or a larger model answered, as in `rejectwidgets.evaluate`. It is no feature.
+        The θ that is cheapest on the tuning rows then takes the place of the Bayes value.
     baseline : DecisionRule, optional
         The rule in use, which `compare` and `Comparison` take differences from.
     random_state : int or None, default 0
@@ -125,6 +130,7 @@ class Study(ObservableState):
         split: Hashable = None,
         folds: int | None = None,
         sample_weight: Hashable = None,
+        reviewer: Hashable | ArrayLike = None,
         baseline: DecisionRule | None = None,
         random_state: int | None = 0,
     ) -> None:
@@ -135,7 +141,7 @@ class Study(ObservableState):
             group=group, time=time, split=split, folds=folds, random_state=random_state
         )
         classes = model.classes_ if fitted else None
-        dataset = dataset_of_table(data, target, classes, partition, sample_weight)
+        dataset = dataset_of_table(data, target, classes, partition, sample_weight, reviewer)
         dataset = start.with_columns_for(model, dataset, columns, fitted=fitted)
         costs = start.costs_of(model) if costs is None else check_costs(costs)
         policy = model.policy if isinstance(model, DecisionRule) else Policy(costs)
@@ -146,6 +152,7 @@ class Study(ObservableState):
         studied = Fitted(start.rule_of_fitted(dataset, model, policy), dataset) if fitted else None
         if isinstance(model, DecisionRule):
             state = replace(state, fitted=studied).with_costs(costs)
+            state = state.with_reviewer_value() if state.has_reviewer else state
         else:
             state = state.with_fitted(studied) if fitted else state.with_estimator(model)
         super().__init__(state)
@@ -168,6 +175,7 @@ class Study(ObservableState):
         split: Hashable = None,
         folds: int | None = None,
         sample_weight: Hashable = None,
+        reviewer: Hashable | ArrayLike = None,
         logits: bool = False,
         calibration: str | None = None,
         random_state: int | None = 0,
@@ -184,7 +192,9 @@ class Study(ObservableState):
             Whether `proba` holds logits; a single column is then the log-odds of ``labels[1]``.
         calibration : {"temperature", "sigmoid", "isotonic"}, optional
             Calibrate with scikit-learn, on rows that neither choose θ nor judge it.
-        costs, stakes, priors, sample_priors, group, time, split, folds, sample_weight, random_state
+        costs, stakes, priors, sample_priors, positive, group, time, split, folds, sample_weight
+            As in `Study`.
+        reviewer, random_state
             As in `Study`.
         """
         costs = check_costs(costs)
@@ -195,7 +205,9 @@ class Study(ObservableState):
         partition = Partition(
             group=group, time=time, split=split, folds=folds, random_state=random_state
         )
-        dataset = dataset_of_scores(y, proba, scores, labels, frame, partition, sample_weight)
+        dataset = dataset_of_scores(
+            y, proba, scores, labels, frame, partition, sample_weight, reviewer
+        )
         policy = start.first_policy(dataset, Policy(costs), stakes, priors, sample_priors, positive)
         model = Scores(
             classes=dataset.classes,
@@ -207,6 +219,66 @@ class Study(ObservableState):
         rule = start.new_rule(dataset, dataset.positions("all"), model, policy, columns)
         state = State(base=dataset, policy=policy).with_fitted(Fitted(rule, dataset))
         return cls.from_state(state.with_calibration(calibration))
+
+    @classmethod
+    def from_confidence(
+        cls,
+        correct: ArrayLike | str,
+        confidence: ArrayLike | pd.DataFrame | str | list[str],
+        *,
+        costs: Costs | None = None,
+        frame: pd.DataFrame | None = None,
+        reviewer: Hashable | ArrayLike = None,
+        stakes: Hashable = None,
+        group: Hashable = None,
+        time: Hashable = None,
+        split: Hashable = None,
+        folds: int | None = None,
+        sample_weight: Hashable = None,
+        random_state: int | None = 0,
+    ) -> "Study":
+        """Study a log of how sure a model was, and whether its answers were right.
+
+        The only actions are to accept an answer and to reject it. The classes are ``"right"`` and
+        ``"wrong"``, and a miss is a wrong answer that is accepted. ``model.decide(confidence)``
+        gives the calibrated chance of being right, and ``model.cutoff`` is θ on the score's scale.
+
+        Parameters
+        ----------
+        correct : array-like of bool, or the name of a column of `frame`
+            Whether each answer was right.
+        confidence : array-like, DataFrame, or names of columns of `frame`
+            Any score that rises with that, on any scale; several are combined. They are calibrated
+            on rows that don't judge them. A missing score is rejected.
+        frame : DataFrame, optional
+            More columns about the same answers: to show, to group by, and for the options below.
+        reviewer : array-like of bool, or the name of a column of `frame`, optional
+            Whether a person's or a larger model's answer was right; blank where there is none.
+        costs, stakes, group, time, split, folds, sample_weight, random_state
+            As in `Study`.
+
+        Examples
+        --------
+        >>> grade = [1, 2, 3, 4, 5] * 40
+        >>> study = rw.Study.from_confidence([each > 2 for each in grade], grade)
+        >>> study.model.decide([1, 5, None])["rejected"].tolist()
+        [True, False, True]
+        """
+        partition = Partition(
+            group=group, time=time, split=split, folds=folds, random_state=random_state
+        )
+        dataset = dataset_of_confidence(
+            correct, confidence, frame, partition, sample_weight, reviewer
+        )
+        policy = Policy(check_costs(costs))
+        policy = start.first_policy(dataset, policy, stakes, None, None, OUTCOMES[WRONG])
+        for notice in score_notices(dataset):
+            if notice.kind == "reversed score" and len(dataset.columns) == 1:
+                raise InputError(notice)
+            warn(EstimateWarning(notice))
+        dataset = with_rows_to_calibrate(dataset, policy)
+        state = State(base=dataset, policy=policy)
+        return cls.from_state(state.with_fitted(calibrated_scores(dataset, policy)))
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{len(rows)} {part}" for part, rows in self.dataset.parts.items())
@@ -248,6 +320,11 @@ class Study(ObservableState):
         return self.fitted is not None
 
     @property
+    def of_confidence(self) -> bool:
+        """Whether it judges answers by a confidence score, and so only accepts or rejects."""
+        return self.state.of_confidence
+
+    @property
     def model(self) -> DecisionRule:
         """The rule that decides raw rows as the screen does now, with these costs and this θ."""
         return self.state.rule
@@ -282,7 +359,9 @@ class Study(ObservableState):
         if "theta" not in options:
             return Report(self.state.decisions(part), **options)
         policy = replace(self.policy, threshold=read_threshold(options.pop("theta"), self.classes))
-        return Report(policy.apply(self.predictions(part)), **options)
+        decisions = policy.apply(self.predictions(part))
+        decisions.check_priced()
+        return Report(decisions, **options)
 
     def periods(self) -> pd.DataFrame:
         """Report on each period of a rolling backtest, which `time` and `folds` make.

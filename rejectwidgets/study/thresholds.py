@@ -1,7 +1,9 @@
 """A study's θ: the model's own, or one chosen on the tuning rows and judged on others."""
 
+import math
 from contextlib import suppress
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
@@ -9,6 +11,8 @@ from rejectwidgets.analysis.candidates import TooFewRowsError
 from rejectwidgets.analysis.choose import choose
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
+from rejectwidgets.analysis.report import Report
+from rejectwidgets.analysis.review_fit import review_ceiling
 from rejectwidgets.analysis.threshold import (
     Constraint,
     Kind,
@@ -40,7 +44,7 @@ def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Thre
     """Choose θ on the tuning rows, and say what cross-validation does to a guarantee."""
     dataset = fitted.dataset
     try:
-        threshold = choose(tuning, constraint)
+        threshold = _choose(tuning, constraint, _ceiling(tuning, constraint))
     except TooFewRowsError as error:
         if not _folds_may_help(tuning, constraint, dataset):
             raise
@@ -51,6 +55,24 @@ def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Thre
         caveat = "it was certified out of fold, and the model then refitted on all rows"
         return replace(threshold, caveats=(*threshold.caveats, caveat))
     return threshold
+
+
+def _ceiling(tuning: Decisions, constraint: Constraint) -> float:
+    is_cheapest = not (constraint.has_limit or constraint.per_class)
+    has_reviewer = tuning.answers is not None and tuning.table.reject is not None
+    return review_ceiling(tuning) if is_cheapest and has_reviewer else math.inf
+
+
+def _choose(tuning: Decisions, constraint: Constraint, ceiling: float) -> Threshold:
+    """Choose θ for the rows up to a ceiling on doubt; the figures are of all rows."""
+    if ceiling == math.inf:
+        return choose(tuning, constraint)
+    tuning.check_priced(tuning.doubt > ceiling)
+    threshold = choose(tuning.take(tuning.doubt <= ceiling), constraint)
+    rejected = tuning.cases.rejected(cast(float, threshold.theta), tuning.predictions.far, ceiling)
+    report = Report(replace(tuning, rejected=rejected))
+    figures = {name: getattr(report, name) for name in ("cost", "coverage", "risk")}
+    return replace(threshold, ceiling=ceiling, rows=len(rejected), **figures)
 
 
 def _folds_may_help(tuning: Decisions, constraint: Constraint, dataset: Dataset) -> bool:
@@ -80,7 +102,8 @@ def cross_fitted(
         others = np.isin(dataset.parts["tuning"], fold.train)
         if others.any():  # a backtest's first period has no earlier predictions
             with suppress(ValueError):
-                thetas[k] = choose(policy.apply(tuning.predictions.take(others)), constraint).theta
+                decisions = policy.apply(tuning.predictions.take(others))
+                thetas[k] = _choose(decisions, constraint, threshold.ceiling).theta
     costs, classes = policy.costs, dataset.classes
     fallback = fallback_threshold(constraint, bayes_threshold(costs, classes), costs, classes)
     every = range(len(dataset.folds))

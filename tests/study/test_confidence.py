@@ -1,0 +1,145 @@
+"""A study of any confidence score, checked against counting on the raw score."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+import rejectwidgets as rw
+from rejectwidgets.notices import DataWarning, EstimateWarning, InputError
+
+COSTS = rw.Costs(error=1, reject=0.25)
+
+
+def log_of(n=3000, seed=0):
+    """`chance` is the true chance of being right, which is below a half in many rows."""
+    rng = np.random.default_rng(seed)
+    one, other = rng.normal(size=(2, n))
+    chance = expit(0.8 + 1.6 * one + other)
+    return pd.DataFrame(
+        {
+            "correct": rng.random(n) < chance,
+            "chance": chance,
+            "logprob": np.where(one < -2, -np.inf, -np.exp(-3 * one - 3)),
+            "margin": 40 * other,
+            "grade": np.digitize(one, [-1.2, -0.4, 0.3, 1]) + 1,
+            "topic": rng.choice(["law", "maths"], n),
+            "amount": rng.uniform(0.2, 3, n),
+        },
+        index=pd.RangeIndex(100, 100 + n),
+    )
+
+
+def study_of(log, score="logprob", **options):
+    return rw.Study.from_confidence(log["correct"], log[score], frame=log, costs=COSTS, **options)
+
+
+@pytest.mark.parametrize("score", ["logprob", "grade", "chance", ["logprob", "margin"]])
+@pytest.mark.parametrize("options", [{}, {"folds": 4}, {"stakes": "amount"}])
+def test_the_figures_are_those_of_accepting_or_rejecting_each_answer(score, options):
+    study = study_of(log_of(), score, **options)
+    rows, report = study.rows(), study.evaluate()
+    rejected, wrong = study.decisions()["rejected"], ~rows["correct"]
+    stakes = rows["amount"] if "stakes" in options else 1
+    assert report.risk == pytest.approx(wrong[~rejected].mean())
+    assert report.cost == pytest.approx(np.where(rejected, 0.25, wrong * stakes).mean())
+    assert report.never_reject_cost == pytest.approx((wrong * stakes).mean())
+    assert report.miss_rate == pytest.approx((~rejected)[wrong].mean())
+    assert report.cost < 0.21 * np.mean(stakes) and study.warnings == ()
+
+
+def test_the_confidence_is_the_chance_of_being_right():
+    fresh, study = log_of(seed=1), study_of(log_of(12_000), ["logprob", "margin"])
+    assert (study.model.decide(fresh)["confidence"] - fresh["chance"]).abs().mean() < 0.02
+
+
+def test_an_answer_that_is_surely_wrong_is_rejected_and_never_taken_for_a_class():
+    with pytest.warns(DataWarning):
+        decided = study_of(log_of()).model.decide([-np.inf, -30, -1e-6, np.nan, 85])
+    assert decided["rejected"].tolist() == [True, True, False, True, True]
+    assert decided["confidence"][0] <= decided["confidence"][1] < 0.2
+
+
+def test_the_rows_that_judge_a_score_do_not_calibrate_it():
+    log = log_of().assign(part=["tuning", "test"] * 1500)
+    noise = np.random.default_rng(1).random(len(log)) < 0.5
+    other = log.assign(correct=log["correct"].where(log["part"] == "tuning", noise))
+    for score in ("logprob", ["logprob", "margin"]):
+        one, two = (study_of(each, score, split="part").model.decide(log) for each in (log, other))
+        pd.testing.assert_frame_equal(one, two)
+
+
+def test_a_guarantee_depends_on_the_order_of_the_scores_alone():
+    log, accepted = log_of(), []
+    for scale in (np.log, lambda p: 1e6 * p**3 - 7):
+        study = rw.Study.from_confidence(log["correct"], scale(log["chance"]))
+        study.adopt_threshold(max_risk=0.1)
+        accepted.append(study.decisions("tuning")["rejected"].tolist())
+        chance = log["chance"][~study.decisions("all")["rejected"]]
+        assert len(chance) > 0.35 * len(log) and chance.mean() > 0.9
+    assert accepted[0] == accepted[1]
+
+
+def test_a_missing_score_is_rejected_at_any_theta():
+    log = log_of()
+    log.loc[log.index[::10], "margin"] = np.nan
+    study = study_of(log, ["logprob", "margin"])
+    study.theta = 1.0
+    assert study.decisions("all")["rejected"].equals(log["margin"].isna())
+
+
+def test_a_score_that_runs_the_wrong_way_or_says_nothing_is_named():
+    log = log_of().assign(entropy=lambda log: -log["logprob"], constant=1.0)
+    log["noise"] = np.random.default_rng(2).random(len(log))
+    with pytest.raises(InputError, match=r"'entropy' runs the wrong way.*negative"):
+        study_of(log, "entropy")
+    for name in ("noise", "constant"):
+        with pytest.warns(EstimateWarning, match=f"'{name}' says nothing"):
+            study = study_of(log, name)
+        assert study.evaluate().coverage < 0.05
+    with pytest.warns(EstimateWarning, match="used as an uncertainty"):
+        study = study_of(log, ["entropy", "margin"])
+    expected = study_of(log, ["logprob", "margin"]).evaluate().cost
+    assert study.evaluate().cost == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("correct", "confidence", "message"),
+    [
+        ([0.5, 1] * 20, range(40), "don't say whether an answer was right"),
+        ([None, True] * 20, range(40), "blank in 20 of the 40"),
+        ([True, False] * 20, range(39), "40 rows and confidence has 39"),
+        ([True, False] * 20, ["high", "low"] * 20, "high"),
+        ([True, False] * 20, [None] * 40, "blank in every row"),
+        ([True, False] * 20, 0.9, "a score for each answer"),
+        ([True, False] * 3, [2, 1] * 3, "it takes 10"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:The score")
+def test_bad_input_gets_its_cause(correct, confidence, message):
+    with pytest.raises(ValueError, match=message):
+        rw.Study.from_confidence(correct, confidence)
+
+
+def test_what_makes_no_sense_is_refused():
+    study = study_of(log_of())
+    with pytest.raises(ValueError, match="per_class"):
+        study.adopt_threshold(per_class=True)
+    with pytest.raises(ValueError, match="cost matrix"):
+        study.costs = rw.Costs.from_matrix([[0, 1], [5, 0]], 0.2)
+    with pytest.raises(ValueError, match="calibrated already"):
+        study.calibration = "isotonic"
+
+
+@pytest.mark.parametrize(("score", "folds"), [("logprob", 3), (["logprob", "grade"], None)])
+def test_a_saved_study_and_its_rule_decide_alike(score, folds, tmp_path):
+    log = log_of(1000)
+    log["larger"] = np.random.default_rng(3).random(len(log)) < 0.9
+    study = study_of(log, score, folds=folds, reviewer="larger")
+    rw.save(study, tmp_path / "a.study")
+    rw.save(study.model, tmp_path / "a.rw")
+    again = rw.load(tmp_path / "a.study")
+    pd.testing.assert_frame_equal(again.evaluate().cases, study.evaluate().cases)
+    log.to_csv(tmp_path / "log.csv", index=False)
+    decided = rw.load(tmp_path / "a.rw").decide(tmp_path / "log.csv").set_axis(log.index)
+    pd.testing.assert_frame_equal(decided, study.decisions("all"))
