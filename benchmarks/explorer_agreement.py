@@ -9,7 +9,7 @@ import argparse
 
 import rejectwidgets as rw
 from tests.widgets.page import find
-from tests.widgets.test_explorer import share_on_own_region
+from tests.widgets.test_explorer import share_on_own_region, unfolded
 
 LEAST_SHARE = 0.95  # on the plane that the explorer opens with
 
@@ -25,9 +25,9 @@ def main():
         tables[options.table] = options.table, options.target
     at_first = []
     for name, (table, target) in tables.items():
-        explorer = rw.RegionExplorer(rw.Study(table, target).train())
+        explorer = unfolded(rw.Study(table, target).train())
         at_first.append(share_on_own_region(explorer))
-        picker, shares = find(explorer, "Plane"), []
+        picker, shares = find(explorer, "Place by"), []
         for words, plane in picker.options.items():
             picker.value = plane
             shares.append(f"{words} {share_on_own_region(explorer):.1%}")

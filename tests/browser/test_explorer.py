@@ -35,6 +35,8 @@ def explore(notebook, setup, plane=None):
     view = notebook.run(f"{setup}\nview = rw.RegionExplorer(study, plane={plane!r}); view")
     expect(view.locator(".rw-dot").first).to_be_attached()
     expect(view.locator("svg image")).to_be_visible()
+    button(view, "More about the picture").click()
+    expect(view).to_contain_text("Drawn:")
     notebook.page.wait_for_function(
         """() => {
             const [a, b] = ['.rw-area', '.rw svg image'].map(
@@ -84,15 +86,15 @@ def test_every_mistake_and_rejection_is_drawn_on_its_own_region(notebook):
         notebook.execute(f"study.costs = rw.Costs(reject={reject}); d = study.decisions('all')")
         rejections = notebook.value("int(d.rejected.sum())")
         mistakes = notebook.value("int(((d.label != study.truth('all')) & ~d.rejected).sum())")
-        expect(view).to_contain_text(f"all {mistakes} mistakes, all {rejections} rejections")
+        until(lambda n=rejections: view.evaluate(ON_GREY, "box")[1] == n, "the rejections")
         expect(view).to_contain_text("100% lie on the region of their own decision")
         boxes, crosses, dots = (view.evaluate(ON_GREY, kind) for kind in ("box", "cross", "dot"))
-        assert (boxes[1], crosses[1], dots[1] + crosses[1]) == (rejections, mistakes, 1000)
+        assert (boxes[1], crosses[1], dots[1] + crosses[1]) == (rejections, mistakes, 1797)
         assert boxes[0] >= 0.95 * rejections and dots[0] - boxes[0] + crosses[0] <= 10
 
-    view.get_by_label("Plane").select_option("LDA")
-    expect(view).to_contain_text("see the plane of probabilities")
-    view.get_by_label("Plane").select_option("features")
+    view.get_by_label("Place by").select_option("what tells the classes apart (LDA)")
+    expect(view).to_contain_text("This flat view misleads")
+    view.get_by_label("Place by").select_option("two columns")
     expect(view).to_contain_text("held at their medians")
     assert notebook.value("all(frame[axis.label].nunique() > 1 for axis in view._plot.figure.axes)")
 
@@ -192,7 +194,7 @@ def test_a_box_selects_for_the_cases_view_and_zooms(notebook, explorer):
     count = notebook.value("len(got)")
 
     button(explorer, "Zoom in").click()
-    expect(explorer).to_contain_text(f"the {count} in view")
+    expect(explorer).to_contain_text(f"Drawn: {count} of")
     until(lambda: picture(explorer) != first, "new regions")
     on_band, boxes = explorer.evaluate(ON_GREY, "box")
     assert on_band >= 0.95 * boxes > 0
@@ -235,7 +237,7 @@ def test_theta_moves_by_keyboard_and_a_cell_moves_the_slider(notebook, explorer)
     assert notebook.value("study.theta") == 0.12345
     explorer.get_by_role("slider").press("ArrowRight")
     notebook.wait_until("study.theta == 0.124")
-    button(explorer, "Use θ*").click()
+    button(explorer, "Let the costs set θ").click()
     notebook.wait_until("study.theta == 0.2")
 
 
@@ -262,6 +264,6 @@ def test_ticks_that_appear_during_training_get_their_labels(notebook):
     view = notebook.run("rw.Workbench(rw.example('breast_cancer'), 'diagnosis')")
     view.get_by_role("button", name="Train").click()
     expect(view).to_contain_text("Trained on")
-    axis = view.locator(".rw-RegionExplorer .axis", has_text="log-odds")
-    expect(axis).to_contain_text("10")
-    expect(axis).not_to_contain_text(".")  # as a tick's bare position would
+    axis = view.locator(".rw-RegionExplorer .axis", has_text="chance of")
+    expect(axis).to_contain_text("99%")
+    assert all(label.endswith("%") for label in axis.locator(".tick text").all_text_contents())

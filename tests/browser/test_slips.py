@@ -92,9 +92,10 @@ def test_a_matrix_is_pasted_and_one_press_takes_it_back(notebook, editor, cells)
     shows(cells, "0", "1", "0.2", "1", "0", "0.2")
 
 
-@pytest.mark.parametrize("slip", ["Step", "Train", "Reset", "Use θ*"])
+@pytest.mark.parametrize("slip", ["Step", "Train", "Reset", "Let the costs set θ"])
 def test_one_press_takes_back_another(notebook, bench, slip):
     bench.get_by_label("Speed").select_option("slow")
+    button(bench, "More about the picture").click()
     button(bench, slip).click()
     notebook.wait_until("study.state is not first")
     button(bench, "Undo").click()

@@ -105,7 +105,8 @@ def test_first_study(notebook):
     expect(boxes).to_have_count(0)
     button(view, "Undo").click()
     expect(boxes.first).to_be_attached()
-    view.get_by_label("Plane").select_option("LDA")
+    button(view, "More about the picture").click()
+    view.get_by_label("Place by").select_option("what tells the classes apart (LDA)")
     expect(view.locator(".rw-prototype").first).to_be_visible()
     reader.finish()
 

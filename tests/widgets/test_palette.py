@@ -14,3 +14,8 @@ def test_the_classes_colours_stay_apart_under_colour_blindness(kind, severity):
     seen = np.clip(cspace_convert([*map(to_rgb, PALETTE)], eye, "sRGB1"), 0, 1)
     # In this space a distance of about 1 is just noticeable.
     assert pdist(cspace_convert(seen, "sRGB1", "CAM02-UCS")).min() > 9
+
+
+def test_every_colour_has_a_contrast_of_three_on_the_dark_theme():
+    luminance = cspace_convert([*map(to_rgb, ("#111111", *PALETTE))], "sRGB1", "XYZ1")[:, 1] + 0.05
+    assert (luminance[1:] / luminance[0]).min() > 3

@@ -94,7 +94,8 @@ def test_the_band_of_log_odds_is_where_the_closed_form_puts_it():
     band = np.sinh(centres(regions.extent)[:WIDTH, 0][in_band])
     assert (band.min(), band.max()) == pytest.approx(np.log([0.04 / 0.96, 4]), rel=0.02)
     ticks, _ = regions.ticks(regions.extent)
-    assert [*map(float, ticks.values())] == pytest.approx(np.sinh([*ticks]))
+    chances = np.array([float(label[:-1]) / 100 for label in ticks.values()])
+    assert np.log(chances / (1 - chances)) == pytest.approx(np.sinh([*ticks]))
 
 
 def test_far_rows_lie_on_a_strip_of_their_own():
@@ -119,21 +120,11 @@ def test_a_sample_is_independent_of_the_split(seed):
     assert np.isin(drawn, study.dataset.parts["train"]).mean() == pytest.approx(0.6, abs=0.04)
 
 
-def test_mistakes_rejections_and_wanted_rows_come_first():
-    study = scores(2, n_rows=1900, costs=rw.Costs(reject=0.3))
-    decisions = study.decisions("all")
-    flagged = np.flatnonzero(decisions["rejected"] | (decisions["label"] != study.truth("all")))
-    rows = plane_of(study).rows
+def test_wanted_rows_join_the_sample():
+    rows = plane_of(scores(2, n_rows=2500)).rows
     drawn = sample(rows, None, NONE).at
-    assert len(drawn) == MOST_POINTS and set(flagged) < set(drawn)
-    left_out = np.setdiff1d(np.arange(1900), drawn)[:3]
-    assert set(sample(rows, None, left_out).at) == {*drawn, *left_out}
-
-    study.theta = 0.02  # now the rejections are too many, and crowd out nothing
-    drawn = sample(plane_of(study).rows, None, NONE)
-    right, mistakes, rejections = drawn.taken
-    assert 0 < mistakes == drawn.available[1] and 300 < rejections < drawn.available[2]
-    assert right == min(600, drawn.available[0]) and len(drawn.at) == sum(drawn.taken)
+    left_out = np.setdiff1d(np.arange(2500), drawn)[:3]
+    assert len(drawn) == MOST_POINTS and set(sample(rows, None, left_out).at) == {*drawn, *left_out}
 
 
 def test_a_plane_of_both_features_shows_the_rule_far_from_the_rows_too():

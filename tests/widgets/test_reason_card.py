@@ -25,10 +25,18 @@ def test_the_card_shows_where_a_typical_row_starts_and_where_the_case_ends():
     study = rw.Study(frame, "y", model=LogisticRegression()).train()
     card.show_case(study, 0)
     start, end = map(float, re.search(r"starts at (\S+), .* ends at (\S+)\.", words(card)).groups())
-    p, parts = study.model.predict_proba(frame[:1]).max(), study.model.explain(frame[:1])
+    p, parts = study.model.predict_proba(frame[:1])[0, 1], study.model.explain(frame[:1])
     assert end == pytest.approx(np.log(p / (1 - p)), rel=0.05)
-    assert end - start == pytest.approx(parts.sum(axis=1)[0], rel=0.1)
+    assert end - start == pytest.approx(np.sign(p - 0.5) * parts.sum(axis=1)[0], rel=0.1)
     assert "ward <i>west" in words(card) and "<i>west" not in card.value
+
+
+def test_the_bars_run_toward_the_later_class_whatever_was_decided():
+    frame = rw.example("two_gaussians", n_rows=200)
+    study, card = rw.Study(frame, "label", model=LogisticRegression()).train(), ReasonCard()
+    for case, sign in ((frame.x1.idxmin(), "−"), (frame.x1.idxmax(), "+")):
+        card.show_case(study, case)
+        assert re.search(f"◂ negative · positive ▸ x1 \\S+ [{sign}]", words(card))
 
 
 def test_the_card_says_where_the_bars_are_not_the_folds():

@@ -6,7 +6,12 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.widgets.parts.controls import dropdown, show
 from rejectwidgets.widgets.planes.scene import Choice, Scene
 
-KINDS = {"probabilities": "probabilities", "LDA": "lda", "PCA": "pca", "features": "features"}
+KINDS = {
+    "probabilities": "how sure the model is",
+    "lda": "what tells the classes apart (LDA)",
+    "pca": "how the cases differ most (PCA)",
+    "features": "two columns",
+}
 Wanted = str | Sequence[Hashable] | None  # a kind of plane, or two features
 
 
@@ -15,9 +20,9 @@ class PlanePicker:
         self._scene, self._wanted = scene, _checked(wanted, scene)
         self._names: list[Hashable] | None = None
         self._preset: str | None = None  # what the picker was set to, before the user's choice
-        self._kind = dropdown("Plane", "The plane to draw on", 150)
-        self._across = dropdown("x", "The feature across", 150)
-        self._up = dropdown("y", "The feature upward", 150)
+        self._kind = dropdown("Place by", "What settles where a case lies in the picture", 300)
+        self._across = dropdown("across", "The column from left to right", 190)
+        self._up = dropdown("up", "The column from bottom to top", 170)
         self.controls = self._kind, self._across, self._up
 
     def choice(self) -> Choice:
@@ -39,9 +44,9 @@ class PlanePicker:
         if self._kind.value != self._preset:
             self._wanted = self._kind.value
         wanted = self._wanted
-        offered = ["probabilities", *["LDA", "PCA"] * (len(names) > 2), *["features"] * bool(names)]
+        offered = ["probabilities", *["lda", "pca"] * (len(names) > 2), *["features"] * bool(names)]
         self._names, self._across.options = names, ()
-        self._kind.options = {words: KINDS[words] for words in offered}
+        self._kind.options = {KINDS[kind]: kind for kind in offered}
         if isinstance(wanted, tuple) and set(wanted) <= set(names):
             self._offer_features(names)
             self._across.index, self._up.index = map(names.index, wanted)

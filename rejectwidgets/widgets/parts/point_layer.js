@@ -6,12 +6,13 @@ const RADII = [2, 4.5, 4.5]; // of each outcome's symbol, in pixels
 const REACH = 4; // pixels beyond a symbol that still count as on it
 const SLOP = 4; // pixels that the pointer may move in a click
 const MOVE_INTERVAL = 80; // milliseconds between the messages of a drag
+const TURNS = 5; // that the colours take in being drawn, so that none covers the others
 const KEY_STEP = 0.01;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const circle = (r) => `m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
 const diamond = (r) => `M0 ${-r}L${0.7 * r} 0L0 ${r}L${-0.7 * r} 0z`;
-const [DOT, BOX, CROSS] = ["h0", "m-3.5 -3.5h7v7h-7z", "m-2.5 -2.5l5 5m0 -5l-5 5"];
+const [DOT, BOX, CROSS] = ["h0", "m-3.5 -3.5h7v7h-7z", "m-3 -3l6 6m0 -6l-6 6"];
 const clamp = (share) => Math.min(1, Math.max(0, share));
 
 function element(tag, attributes = {}, text = "") {
@@ -55,7 +56,8 @@ function render({ model, el }) {
   function drawPoints() {
     const palette = model.get("palette");
     const paths = { dot: [], box: [], halo: [], cross: [], ring: [], case: [] };
-    for (const { x, y, colour, outcome, ring } of points) {
+    for (const [i, { x, y, outcome, ring, ...point }] of points.entries()) {
+      const colour = point.colour + palette.length * (i % TURNS);
       const at = `M${xy(x, y)}`;
       const add = (kind, k, symbol) => (paths[kind][k] = (paths[kind][k] ?? "") + at + symbol);
       if (outcome !== MISTAKE) add("dot", colour, DOT);
@@ -64,7 +66,9 @@ function render({ model, el }) {
       if (ring) add(...(ring === 1 ? ["ring", 0, circle(5.5)] : ["case", 0, circle(9)]));
     }
     const drawn = Object.entries(paths).flatMap(([kind, byColour]) =>
-      byColour.flatMap((d, k) => element("path", { class: `rw-${kind}`, stroke: palette[k], d })),
+      byColour.flatMap((d, k) =>
+        element("path", { class: `rw-${kind}`, stroke: palette[k % palette.length], d }),
+      ),
     );
     dots.replaceChildren(...drawn);
   }

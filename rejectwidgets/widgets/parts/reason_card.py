@@ -13,7 +13,7 @@ from rejectwidgets.widgets.parts.text import message, name, table, text
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
 
 MOST_BARS = 5
-BARS = "Bars: what a column adds to a typical row's log-odds."
+BARS = "Bars: how far each column pushes this case toward a class (log-odds)."
 FROM_THE_FINAL_MODEL = "The sentence is from the case's fold, and the bars from the final model."
 
 
@@ -56,17 +56,21 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
     shown = explanation.largest(parts, MOST_BARS)
     if not len(shown):
         return message("No column sets this case apart from a typical row.")
-    pair = decisions.cases.label[0], runner_up(decisions)[0]
-    label, rival = (name(decisions.classes[k]) for k in pair)
+    # The later class is on the right whatever was decided, as on the explorer's axis.
+    label, rival = decisions.cases.label[0], runner_up(decisions)[0]
+    pair = sorted((label, rival))
+    if label < rival:
+        parts, start = -parts, -start
+    left, right = (name(decisions.classes[k]) for k in pair)
     cells, units = row.astype(object).iloc[0], [column.unit for column in predictor.columns]
     rest = np.delete(parts, shown)
     longest = max(np.abs(parts).max(), abs(rest.sum()))
 
     def drawn(part: float) -> str:
-        bar = _bar(part / longest, class_colour(pair[int(part < 0)]))
+        bar = _bar(part / longest, class_colour(pair[int(part > 0)]))
         return f"{bar} {_signed(part)}" if figures else bar
 
-    heads = ["column", "this case", f'<div style="text-align:center">◂ {rival} · {label} ▸</div>']
+    heads = ["column", "this case", f'<div style="text-align:center">◂ {left} · {right} ▸</div>']
     lines = []
     for j in shown:
         cell = explanation.cell_text(cells.iloc[j], units[j])
@@ -80,13 +84,13 @@ def _bars(rule: DecisionRule, row: pd.DataFrame, decisions: Decisions, figures: 
 
 def _signed(part: float) -> str:
     figure = f"{'−' if part < 0 else '+'}{written(abs(part), 2)}"
-    return f'<span style="display:inline-block;min-width:4.6em">{figure}</span>'
+    return f'<span style="display:inline-block;min-width:3.6em">{figure}</span>'
 
 
 def _bar(length: float, colour: str) -> str:
     """Draw a bar from the middle, of a length from −1 to 1."""
     return (
-        '<svg width="100" height="12" aria-hidden="true" style="vertical-align:middle">'
-        f'<rect x="{50 + 50 * min(length, 0):.1f}" width="{50 * abs(length):.1f}" y="1" '
-        f'height="10" fill="{colour}"/><path d="M50 0V12" stroke="{GREY}"/></svg>'
+        '<svg width="64" height="12" aria-hidden="true" style="vertical-align:middle">'
+        f'<rect x="{32 + 32 * min(length, 0):.1f}" width="{32 * abs(length):.1f}" y="1" '
+        f'height="10" fill="{colour}"/><path d="M32 0V12" stroke="{GREY}"/></svg>'
     )

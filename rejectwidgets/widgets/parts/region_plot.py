@@ -18,7 +18,7 @@ from rejectwidgets.widgets.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, 
 from rejectwidgets.widgets.planes.slices import Slice
 
 MOST_PROTOTYPES = 40
-LEAST_HEIGHT, LANE_HEIGHT = 270, 14  # in pixels
+LANE_HEIGHT = 14  # in pixels
 
 # The picture's palette: the classes' colours, then these three.
 _BAND, _HATCH, _CLEAR = range(len(PALETTE), len(PALETTE) + 3)
@@ -66,7 +66,7 @@ class RegionPlot(Plot):
         left, bottom = (14, 8) if regions.axes is None else (max(56, 30 + 6 * longest), 36)
         self.y_axis.label_offset = f"{left - 14}px"
         self.figure.fig_margin = {**self.figure.fig_margin, "left": left, "bottom": bottom}
-        self.box.layout.height = f"{max(LEAST_HEIGHT, 44 + LANE_HEIGHT * lanes)}px"
+        self.box.layout.min_height = f"{44 + LANE_HEIGHT * lanes}px"
 
     def paint(self, picture: np.ndarray | None) -> None:
         """Show the region of each pixel, or nothing."""
@@ -106,7 +106,7 @@ class RegionPlot(Plot):
         self, regions: Regions, model: RejectClassifier | None
     ) -> list[dict[str, object]]:
         """Draw the ellipses of a mixture's weightiest prototypes, and return their diamonds."""
-        self.ellipses.visible = model is not None
+        self.ellipses.visible = model is not None and isinstance(regions, Slice)
         if model is None or not isinstance(regions, Slice):
             return []
         shown = np.sort(np.argsort(-model.prototype_weights(), kind="stable")[:MOST_PROTOTYPES])

@@ -1,10 +1,10 @@
 """One palette and one style sheet for every view, in the light and the dark theme."""
 
 # Six of Okabe and Ito's colours. Each of the rest was picked to lie far from all others, also in
-# simulations of the three kinds of colour blindness.
+# simulations of the three kinds of colour blindness, and to show on the dark theme.
 PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#993333",
-    "#9977FF", "#BBCC99", "#884477", "#AACCDD", "#BB2200", "#5533FF",
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#996644",
+    "#AA77FF", "#99BB88", "#00DDEE", "#DDAABB", "#CCCC66", "#AA22FF",
 )  # fmt: skip
 BLUE, ORANGE, GREEN, PINK, SKY, RED = PALETTE[:6]
 GREY = "#888888"  # rejections and guide lines; it shows on white and on black
@@ -155,7 +155,18 @@ STYLE = f"""<style>
 @container (min-width: 620px) {{
   .rw-Workbench > * > .rw.rw-Undo {{ margin-bottom: -26px; z-index: 3; }}
   .rw-Workbench > * > .widget-tab > .lm-TabBar {{ margin-right: 130px; }} }}
-@container (min-width: 900px) {{ .rw .rw-regions {{ min-height: 420px; max-width: 860px; }} }}
+.rw .rw-regions {{ height: clamp(290px, 56cqw, 440px); max-width: 860px; }}
+.rw .rw-stage {{ position: relative; }}
+.rw .widget-box.rw-card {{ position: absolute; z-index: 3; top: 10px; right: 16px; overflow: auto;
+  max-width: min(48%, 380px); max-height: calc(100% - 12px); padding: 0 4px 4px;
+  background: var(--rw-paper); border: 1px solid {GREY}; box-shadow: 0 1px 6px #0004; }}
+.rw .rw-card > * {{ flex: none; }}
+.rw .rw-card > button {{ position: absolute; top: 2px; right: 0; height: 22px; line-height: 22px; }}
+.rw .rw-card .rw-heading {{ margin-right: 60px; }}
+.rw .rw-card :is(th, td) {{ padding-inline: 3px; }}
+.rw .rw-card :is(th, td:not(:last-child)) {{ white-space: normal; overflow-wrap: normal; }}
+.rw .rw-card .rw-name {{ max-width: 100px; }}
+@container (max-width: 1200px) {{ .rw .widget-box.rw-card.rw-left {{ right: auto; left: 10px; }} }}
 @container (max-width: 700px) {{
   .rw th, .rw td {{ padding-inline: 4px; }}
   .rw .rw-groups th {{ min-width: 0; }}

@@ -22,12 +22,14 @@ class ThetaSlider:
     def __init__(self, study: Study) -> None:
         self._study = study
         self._slid_to: State | None = None
-        tooltip = "Cases whose doubt exceeds θ are rejected"
-        self._field = control(NumberField, "θ", tooltip, 92)
-        self._slider = control(w.IntSlider, "", tooltip, 110, readout=False)
-        self._bayes = button("Use θ*", "Set θ to the Bayes value of the present costs")
-        self._by_class = w.Label()
-        self.controls = self._field, self._slider, self._by_class, self._bayes
+        tooltip = "Doubt is the chance that the model is wrong, weighed by the costs"
+        words = "Send to a person above this doubt (θ)"
+        self._slider = control(w.IntSlider, words, tooltip, 370, readout=False)
+        self._figure = w.Label(layout={"min_width": "44px"})
+        self._field = control(NumberField, "θ", f"{words}, as a number", 92)
+        self._bayes = button("Let the costs set θ", "Ask a person wherever that is cheaper (θ*)")
+        self.rough, self.exact = (self._slider, self._figure), (self._field, self._bayes)
+        self.controls = *self.rough, *self.exact
 
     def connect(self, panel: Panel) -> None:
         study = self._study
@@ -49,8 +51,8 @@ class ThetaSlider:
         for widget in (self._field, slider, self._bayes):
             widget.disabled = table.reject is None
         per_class = study.threshold.per_class  # which no one slider can show
-        self._by_class.value = f"θ = {theta_number(study.theta)}" if per_class else ""
-        show(self._by_class, per_class)
+        figure = f"θ = {theta_number(study.theta)}" if per_class else theta_number(study.theta)
+        self._figure.value = "" if table.reject is None else figure
         for widget in (self._field, slider):
             show(widget, not per_class)
         if table.reject is None or per_class:

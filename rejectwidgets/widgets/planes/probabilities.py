@@ -4,7 +4,7 @@ from abc import abstractmethod
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy
@@ -28,6 +28,7 @@ from rejectwidgets.widgets.planes.space import Space
 
 LEAST_PROBABILITY = 1e-15  # stands for 0 on an axis of log-odds
 LOG_ODDS_REACHES = (5, 12, 35)  # the axis takes the first that holds the rows, so it seldom moves
+ROUND_CHANCES = np.array([1e-6, 0.01, 0.2, 0.5, 0.8, 0.99, 1 - 1e-6])
 LINEAR_DOUBT = 0.1  # the axis of doubt is linear up to about here, and then logarithmic
 CORNERS = np.array([[0, 0], [1, 0], [0.5, 1]])
 FAR_STRIP = 0.08  # of the plane's width
@@ -88,7 +89,7 @@ class LogOdds(_ProbabilityPlane):
         room = 0.05 * np.ptp(self._up)
         window = Window(-reach, self._up.min() - room, reach, self._up.max() + room)
         super().__init__(policy, rows, window)
-        self.axes, self.note = (f"log-odds of {classes[1]}", up), ""
+        self.axes, self.note = (f"chance of {classes[1]}", up), ""
 
     def _place(self, at: np.ndarray) -> np.ndarray:
         logs = np.log(np.maximum(self.rows.decided.posterior[at], LEAST_PROBABILITY))
@@ -102,7 +103,15 @@ class LogOdds(_ProbabilityPlane):
         return None if spot[0] > self._edge else self._decide(expit(np.sinh([spot[:1]]) * [-1, 1]))
 
     def ticks(self, window: Window) -> tuple[Ticks | None, Ticks | None]:
-        return _asinh_ticks(window.left, min(window.right, self._edge), 1), None
+        """Name chances, as few people read log-odds."""
+        low, high = window.left, min(window.right, self._edge)
+        even = expit(np.sinh(np.linspace(low, high, 7)[1:-1]))
+        for chances in (ROUND_CHANCES, *(even.round(digits) for digits in range(2, 7))):
+            spots = zip(np.arcsinh(logit(chances)), chances, strict=True)
+            ticks = {x: f"{100 * chance:g}%" for x, chance in spots if low <= x <= high}
+            if len(ticks) >= 4:
+                break
+        return ticks, None
 
 
 class Triangle(_ProbabilityPlane):
@@ -150,7 +159,8 @@ class Lanes(_ProbabilityPlane):
         super().__init__(policy, rows, Window(left, 0.5 - self.n_lanes, right, 0.5))
         thetas = theta_by_class(decisions.threshold.theta, self._classes)
         self._thetas = np.array([round(float(theta), DECIMALS) for theta in thetas])
-        self.axes, self.note = ("doubt", "label"), "A case lies in the lane of its cheapest label."
+        self.axes = "doubt", "the model's answer"
+        self.note = "A case lies in the lane of its cheapest label."
 
     def _place(self, at: np.ndarray) -> np.ndarray:
         cases = self.rows.decided.cases

@@ -8,11 +8,7 @@ import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
 
-MOST_POINTS = 1000
-LEAST_RIGHT = 500  # right cases are drawn, even where the others leave no room for so many
-# Mistakes and rejections are all drawn up to the first count. Beyond it they are sampled, down to
-# the second: their larger symbols would hide the regions.
-MOST_FLAGGED, SAMPLED_FLAGGED = 1000, 400
+MOST_WHOLE, MOST_POINTS = 2000, 1000  # up to the first count all are drawn; beyond it, the second
 MOST_SELECTED = 500  # a larger selection would distort the sample, and shows only within it
 
 RIGHT, MISTAKE, REJECTION = range(3)
@@ -46,27 +42,18 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """The rows to draw, and how many of each outcome were taken of how many."""
+    """The rows to draw, and how many they stand for."""
 
     at: np.ndarray
-    taken: list[int]
-    available: list[int]
+    available: int
 
 
-def sample(rows: Rows, in_view: np.ndarray | None, wanted: np.ndarray) -> Sample:
-    """Take mistakes and rejections before the rest, and add the `wanted` rows."""
-    order = rows.order if in_view is None else rows.order[in_view[rows.order]]
-    outcomes = rows.outcomes[order]
-    strata = [order[outcomes == outcome] for outcome in (RIGHT, MISTAKE, REJECTION)]
-    right, mistakes, rejections = available = [len(stratum) for stratum in strata]
-    room = MOST_FLAGGED if mistakes + rejections <= MOST_FLAGGED else SAMPLED_FLAGGED
-    mistakes = min(mistakes, max(room // 2, room - rejections))
-    rejections = min(rejections, room - mistakes)
-    right = min(right, max(LEAST_RIGHT, MOST_POINTS - mistakes - rejections))
-    taken = [right, mistakes, rejections]
-    wanted = wanted if in_view is None else wanted[in_view[wanted]]
-    parts = [stratum[:count] for stratum, count in zip(strata, taken, strict=True)]
-    return Sample(np.unique(np.concatenate([*parts, wanted])), taken, available)
+def sample(rows: Rows, among: np.ndarray | None, wanted: np.ndarray) -> Sample:
+    """Take some of the marked rows with no regard for their outcomes, and add the `wanted` ones."""
+    order = rows.order if among is None else rows.order[among[rows.order]]
+    wanted = wanted if among is None else wanted[among[wanted]]
+    taken = order if len(order) <= MOST_WHOLE else order[:MOST_POINTS]
+    return Sample(np.union1d(taken, wanted), len(order))
 
 
 def stratified_order(truth: np.ndarray) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.planes.probabilities import probability_plane
 from rejectwidgets.widgets.planes.regions import Regions, Window
@@ -53,6 +54,13 @@ class Scene:
         flat = self.has_features and len(space.names) == space.inputs.shape[1] <= 2
         complete = flat and bool(space.inputs.notna().all(axis=None))
         return complete and set(stakes.values()) <= set(space.names)
+
+    @property
+    def mixture(self) -> RejectClassifier | None:
+        """The classifier, where it has prototypes that a slice can show."""
+        model, space = self._study.classifier, self.space
+        is_numeric = len(space.names) == space.inputs.shape[1]
+        return model if is_numeric and isinstance(model, RejectClassifier) else None
 
     def regions(self, choice: Choice, part: str, zoom: Window | None, quick: bool) -> Regions:
         """Return a plane with a part's rows. A slice stands in until there are probabilities."""

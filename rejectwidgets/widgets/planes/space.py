@@ -15,6 +15,7 @@ MOST_FITTED_ROWS = 5000
 MOST_LDA_COMPONENTS = 100
 LDA_RIDGE = 0.01  # in units of one standardised feature's variance
 SPREAD_OUT = "(spread out)"  # names an axis that only keeps the rows apart
+PRINCIPAL = "how the cases differ most", "how they differ next most"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +83,7 @@ class Space:
             return spread(np.arange(len(self.inputs))), SPREAD_OUT
         scaler, components, _ = self._principal(1)
         scores = self._projected(scaler.mean_, components.T / scaler.scale_[:, None])
-        return scores[:, 0], "principal component 1"
+        return scores[:, 0], PRINCIPAL[0]
 
     def most_telling(self) -> list[int]:
         """Rank the features by the share of their variance that lies between the classes."""
@@ -119,20 +120,19 @@ class Space:
 
     def pca(self) -> Plane:
         scaler, components, _ = self._principal(2)
-        names = "principal component 1", "principal component 2"
-        return self._through_the_mean(components.T / scaler.scale_[:, None], names)
+        return self._through_the_mean(components.T / scaler.scale_[:, None], PRINCIPAL)
 
     def lda(self) -> Plane:
         scaler, components, scores = self._principal(MOST_LDA_COMPONENTS)
         means = pd.DataFrame(scores).groupby(self._truth).transform("mean").to_numpy()
         within = np.cov((scores - means).T) + LDA_RIDGE * np.eye(scores.shape[1])
         axes = eigh(np.cov(means.T), within)[1][:, :-3:-1].copy()
-        names = "LDA direction 1", "LDA direction 2"
+        names = "what best tells the classes apart", "what does so next best"
         if len(np.unique(self._truth)) <= 2:
             unit = axes[:, 0] / np.linalg.norm(axes[:, 0])
             across = scores - np.outer(scores @ unit, unit)
             axes[:, 1] = eigh(np.cov(across.T))[1][:, -1]
-            names = "LDA direction", "first principal component across it"
+            names = names[0], "how else the cases differ most"
         axes *= np.where(means[self._truth.argmin()] @ axes > 0, -1, 1)  # the first class lies left
         return self._through_the_mean(components.T @ axes / scaler.scale_[:, None], names)
 

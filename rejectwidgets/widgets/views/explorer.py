@@ -8,11 +8,10 @@ from typing import Any
 import ipywidgets as w
 import numpy as np
 
-from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import region_notes as notes
 from rejectwidgets.widgets.parts.case_card import CaseCard, Render
-from rejectwidgets.widgets.parts.controls import button, row
+from rejectwidgets.widgets.parts.controls import Disclosure, button, checkbox, row, show
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.plane_picker import PlanePicker, Wanted
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
@@ -22,7 +21,7 @@ from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 from rejectwidgets.widgets.planes.regions import Regions, Window
-from rejectwidgets.widgets.planes.rows import MOST_SELECTED, Sample, sample
+from rejectwidgets.widgets.planes.rows import MOST_SELECTED, RIGHT, Sample, sample
 from rejectwidgets.widgets.planes.scene import Scene
 from rejectwidgets.widgets.planes.slices import Slice
 
@@ -65,20 +64,30 @@ class RegionExplorer(View):
         self._part = part_picker(study, "test" if study.dataset.folds else "all")
         self._zoom_in = button("Zoom in", "Enlarge the box, or else what is around the selection")
         self._zoom_out = button("Zoom out", "Go back to the view before")
-        self._key, self._caption, self._probe = w.HTML(), w.HTML(), w.HTML()
-        pickers = *self._planes.controls, self._part
+        self._flagged = checkbox("only mistakes and cases for a person", "Hide the right answers")
+        self._key, self._caption, self._probe, self._details = (w.HTML() for _ in range(4))
+        self._key.layout.flex = "1 1 300px"
+        self._first_state, self._undo = study.state, Undo(study)
+        close = button("Close", "Put this case away")
+        self._card = w.VBox([self._probe, self._seen, self._reasons, close]).add_class("rw-card")
+        pickers = *self._planes.controls, self._part, self._flagged
+        self._more = Disclosure(
+            "More about the picture",
+            "Other views, the rows that are drawn, and θ as a number",
+            row(*pickers, *self._theta.exact),
+            self._details,
+        )
         super().__init__(
             study,
-            row(*pickers, *self._theta.controls, row(self._zoom_in, self._zoom_out), Undo(study)),
-            self._plot.box,
-            self._key,
+            row(*self._theta.rough),
+            w.VBox([self._plot.box, self._card]).add_class("rw-stage"),
+            row(self._key, self._zoom_in, self._zoom_out, self._undo),
             self._caption,
-            self._probe,
-            self._seen,
-            self._reasons,
+            self._more,
         )
         self._theta.connect(self)
-        self._redraw_on(*pickers)
+        self._redraw_on(*pickers, self._more.toggle)
+        self.on(close, partial(self._pick, None))
         self.on(self._zoom_in, self._enlarge)
         self.on(self._zoom_out, lambda: self._zooms and self._zooms.pop())
         self._plot.layer.on_msg(lambda _, event, __: self._receive(**event))
@@ -96,12 +105,20 @@ class RegionExplorer(View):
         plot.paint(regions.picture(plot.window) if study.trained else None)
         drawn = self._draw_points(regions)
         more = self._draw_marks(regions, drawn)
-        words = notes.caption(study, regions, self._part.value, drawn, bool(self._zooms))
-        self._caption.value = message(f"{words} {more}")
+        words = notes.caption(study, regions, drawn, self._flagged.value)
+        if len(study.selected_rows) > 1:
+            words = f"{len(study.selected_rows):,} cases are selected."
+        self._caption.value = message(words)
+        if self._more.is_open:
+            words = notes.details(study, regions, self._part.value, drawn)
+            self._details.value = message(f"{words} {more}")
         self._theta.draw(regions.rows.decided.cases.doubt.max() if study.trained else -np.inf)
         in_view = float(max(plot.window.size / regions.extent.size))
         self._zoom_in.disabled = in_view < 2 * LEAST_WINDOW
-        self._zoom_out.disabled = not self._zooms
+        has_aim = any(aim is not None for aim in (self._brush, self._spot, study.selected_case))
+        show(self._zoom_in, has_aim or bool(self._zooms) or self._more.is_open)
+        show(self._zoom_out, bool(self._zooms))
+        show(self._undo, study.state is not self._first_state or bool(study.history.undone))
         self._draw_probe(regions)
 
     @property
@@ -131,18 +148,18 @@ class RegionExplorer(View):
         study, rows = self.study, regions.rows
         selected = rows.find(study.selected_rows)
         case = selected[rows.positions[selected] == study.selected_case]
-        in_view = self._within(self._plot.window) if self._zooms else None
-        drawn = sample(rows, in_view, selected if len(selected) <= MOST_SELECTED else case)
+        among = self._within(self._plot.window) if self._zooms else None
+        if self._flagged.value and study.trained:
+            among = (rows.outcomes != RIGHT) & (True if among is None else among)
+        drawn = sample(rows, among, selected if len(selected) <= MOST_SELECTED else case)
         rings = np.isin(drawn.at, selected).astype(int) + np.isin(drawn.at, case)
         self._plot.scatter(regions, drawn.at, rings)
         return drawn
 
     def _draw_marks(self, regions: Regions, drawn: Sample) -> str:
-        """Draw the prototypes, the names and the key; return what the caption says of them."""
+        """Draw the prototypes, the names and the key; return what the details say of them."""
         study, plot, space = self.study, self._plot, self._scene.space
-        on_plane = isinstance(regions, Slice) and len(space.names) == space.inputs.shape[1]
-        model = study.classifier
-        mixture = model if on_plane and isinstance(model, RejectClassifier) else None
+        mixture = self._scene.mixture if isinstance(regions, Slice) else None
         diamonds = plot.prototypes(regions, mixture)
         movable = len(space.names) == 2 and not (study.dataset.folds and study.dataset.trains)
         classes = study.dataset.true_classes
@@ -153,21 +170,24 @@ class RegionExplorer(View):
         words = ""
         if mixture is not None and len(diamonds) < len(mixture.prototypes_):
             words = f"{len(diamonds)} of {len(mixture.prototypes_):,} prototypes are drawn. "
-        if len(study.selected_rows) > 1:
-            return f"{words}{len(study.selected_rows):,} cases are selected."
-        also = " or a prototype" if movable and diamonds else ""
-        return f"{words}Click a point, or drag a box{also}."
+        also = ", or a prototype to move it" if movable and diamonds else ""
+        return f"{words}Drag a box to select or to zoom{also}."
 
     def _draw_probe(self, regions: Regions) -> None:
         study, rows, case = self.study, regions.rows, self.study.selected_case
-        found = rows.find(() if case is None or not study.trained else (case,))
+        found = rows.find(() if case is None else (case,))
         if len(found):
             title = notes.case_name(study, rows, found[0])
-            self._probe.value = notes.probe(title, rows.decided, found[0])
+            self._probe.value = notes.probe(title, rows.decisions, found[0])
         elif study.trained and self._spot is not None:
             self._probe.value = notes.spot_probe(regions, self._spot)
         else:
             self._probe.value = ""
+        # The card lies over the picture, so that it is in view, on the side away from its case.
+        spots = regions.place(found) if self._spot is None else self._spot[None]
+        is_right = (self._plot.window.shares(spots)[:, 0] > 0.46).any()
+        (self._card.add_class if is_right else self._card.remove_class)("rw-left")
+        show(self._card, bool(self._probe.value))
         # The reasons run the model, so they wait until all else is on screen.
         self._soon(partial(self._drawing, self._draw_reasons), "reasons", 3 * AFTER_REGIONS)
 
