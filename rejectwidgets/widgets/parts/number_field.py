@@ -59,5 +59,7 @@ class NumberField(w.Text):
             bare = typed.rstrip("% ") if "%" in self.description else typed
             self.value = typed_number(bare, f"“{self.description}”", whole=self._whole)
         except ValueError as error:
+            self.send_state("value")  # before the message, or it overwrites the next attempt
             self.on_refused(error)
-        self.send_state("value")
+        else:
+            self.send_state("value")
