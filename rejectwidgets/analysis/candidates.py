@@ -4,7 +4,7 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.special import rel_entr
+import scipy
 
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.threshold import Constraint, percent
@@ -159,7 +159,13 @@ class Candidates:
         # Judge by the threshold that came closest to passing, at the share of δ that one start has.
         below = np.flatnonzero(errors < max_risk * accepted)
         risk, trials = errors[below] / accepted[below], accepted[below]
-        closest = np.argmax(trials * (rel_entr(risk, max_risk) + rel_entr(1 - risk, 1 - max_risk)))
+        closest = np.argmax(
+            trials
+            * (
+                scipy.special.rel_entr(risk, max_risk)
+                + scipy.special.rel_entr(1 - risk, 1 - max_risk)
+            )
+        )
         seen = self.decisions.ranking.rows[self._kept][below[closest]]
         enough_at_that = self._errors.needed(max_risk, delta / 4, risk[closest])
         growth = max(enough_at_that / trials[closest], 1.2)

@@ -13,9 +13,8 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment.database import is_sqlite
 from rejectwidgets.deployment.deployment import Deployment
-from rejectwidgets.export.queue import reason_columns
 from rejectwidgets.rule.explanation import why_unexplained
-from rejectwidgets.rule.scoring import KINDS, Scorer, rule_columns
+from rejectwidgets.rule.scoring import KINDS, Scorer, reason_columns, rule_columns
 from rejectwidgets.storage import load_rule
 
 

@@ -16,7 +16,7 @@ from rejectwidgets.data.reading.conversion import Converter
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.parquet import ParquetTable
 from rejectwidgets.data.reading.source import TableSource, chunk_rows, open_table
-from rejectwidgets.estimators.workers import one_thread
+from rejectwidgets.estimators.threads import one_thread
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.scoring import Scorer, Tally, write_parquet
 

@@ -5,8 +5,8 @@ Explanations are measured against them, and they supply the cells that a model d
 
 import numpy as np
 import pandas as pd
+import scipy
 from pandas.api.extensions import ExtensionArray
-from scipy.spatial.distance import cdist
 
 from rejectwidgets.columns.column import Cell, Column
 from rejectwidgets.columns.number import Number
@@ -31,7 +31,7 @@ def typical_rows(columns: Columns, rows: pd.DataFrame, truth: np.ndarray) -> pd.
     size = int(np.clip(len(rows) // FEW_ROWS, 2, N_TYPICAL))
     some = np.random.default_rng(0).permutation(len(rows))[:MOST_CANDIDATES]
     features = np.hstack([_features(rows.iloc[some]), CLASS_WEIGHT * _one_hot(truth[some])])
-    distances = cdist(features[_herded(features, size)], features).round(9)
+    distances = scipy.spatial.distance.cdist(features[_herded(features, size)], features).round(9)
     neighbours = some[distances.argsort(axis=1, kind="stable")[:, :FEW_ROWS]]
     dealt = []
     for column, cells in columns.paired(rows):

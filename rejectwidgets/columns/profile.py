@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import hypergeom
 
 from rejectwidgets.columns.rarity import quantiles
+from rejectwidgets.core.alarms import rise_p_value
 
 KINDS = ("missing", "unseen", "range")
 _LEAST_EXCESS = 0.01  # of the share of rows: less is not worth a warning, however certain
@@ -76,8 +76,7 @@ class Profile:
             return False
         if not usual:
             return count > 1 or n_rows <= _FEW_ROWS
-        chance = hypergeom.sf(count - 1, n_rows + self.n_rows, count + usual, n_rows)
-        return bool(chance < _FALSE_ALARMS / n_columns)
+        return rise_p_value(count, n_rows, usual, self.n_rows) < _FALSE_ALARMS / n_columns
 
 
 def _rounded_outward(least: float, most: float) -> tuple[float, float]:

@@ -1,19 +1,17 @@
 """Free text: the class scores of a logistic regression on its words' TF-IDF."""
 
+from __future__ import annotations
+
 import re
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_matrix
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
 
 from rejectwidgets.columns.column import Cell, learns_gaps
 from rejectwidgets.columns.matching import is_mark
@@ -26,6 +24,11 @@ from rejectwidgets.core.splits import Fold
 from rejectwidgets.data.reading.cells import tidy
 from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.values import text_of
+
+if TYPE_CHECKING:  # a rule with no text never loads them
+    from scipy.sparse import csr_matrix
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.linear_model import LogisticRegression
 
 # Saved vocabularies depend on these two. Chinese and Japanese are cut into characters.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
@@ -159,12 +162,17 @@ def _vectoriser_of(terms: tuple[str, ...]) -> TfidfVectorizer:
 
 
 def _vectoriser(longest: int, **settings: Any) -> TfidfVectorizer:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
     return TfidfVectorizer(
         token_pattern=_WORD, ngram_range=(1, longest), sublinear_tf=True, **settings
     )
 
 
 def _regression(X: csr_matrix, target: Target, rows: np.ndarray, C: float) -> LogisticRegression:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import LogisticRegression
+
     # At the default tolerance it stops so early that a processor's rounding changes the scores.
     model = LogisticRegression(C=C, solver="newton-cg", tol=1e-10)
     with warnings.catch_warnings():

@@ -9,8 +9,7 @@ import math
 from collections.abc import Iterable
 
 import numpy as np
-from scipy.special import betaincinv, logsumexp, ndtri
-from scipy.stats import binom, hypergeom
+import scipy
 
 ODDS_RATIOS = np.array([1.25, 1.5, 2, 3, 5, 10])  # of the higher risks to the bound
 HORIZON = 50  # batches; half of the mixture's weight is on a rise that begins within them
@@ -35,7 +34,7 @@ def first_risk_alarm(
             continue
         since = [np.cumsum(counts[::-1])[::-1] for counts in (audits, errors)]
         by_start = log_prior + _log_likelihood_ratio(since[0], since[1], bound)
-        if logsumexp(by_start) >= -math.log(alpha):
+        if scipy.special.logsumexp(by_start) >= -math.log(alpha):
             return latest, int(by_start.argmax())
     return None
 
@@ -52,11 +51,13 @@ def first_excess_alarm(
     np.add.at(gains, batch, weight[:, None] * np.log1p(np.outer(excess, stakes)))
     after = gains.cumsum(axis=0)
     starts = _log_prior(np.arange(len(gains)))[:, None] - (after - gains)
-    evidence = logsumexp(after + np.logaddexp.accumulate(starts), axis=1) - math.log(len(stakes))
+    evidence = scipy.special.logsumexp(after + np.logaddexp.accumulate(starts), axis=1) - math.log(
+        len(stakes)
+    )
     if not (crossed := evidence >= -math.log(alpha)).any():
         return None
     fired = int(crossed.argmax())
-    return fired, int(logsumexp(after[fired] + starts[: fired + 1], axis=1).argmax())
+    return fired, int(scipy.special.logsumexp(after[fired] + starts[: fired + 1], axis=1).argmax())
 
 
 def audits_to_notice(
@@ -68,7 +69,7 @@ def audits_to_notice(
     rise is too slight for the mixture.
     """
     audits = np.unique(np.geomspace(1, 1e7, 1000).round())
-    errors = binom.ppf(1 - power, audits, risk)
+    errors = scipy.stats.binom.ppf(1 - power, audits, risk)
     evidence = _log_prior(np.array(start)) + _log_likelihood_ratio(audits, errors, bound)
     enough = audits[evidence >= -math.log(alpha)]
     return int(enough[0]) if len(enough) else None
@@ -77,12 +78,22 @@ def audits_to_notice(
 def rise_p_value(count: int, n_cases: int, reference_count: int, n_reference: int) -> float:
     """Test that a batch's share is no higher than a reference sample's: Fisher's exact test."""
     total = min(count + reference_count, n_cases + n_reference)
-    return float(hypergeom.sf(count - 1, n_cases + n_reference, total, n_cases))
+    # Each hypergeometric term from the one before: SciPy's take longer to load than a small file.
+    counts = np.arange(max(total - n_reference, 0), min(total, n_cases) + 1.0)
+    k = counts[:-1]
+    ratios = (total - k) * (n_cases - k) / ((k + 1) * (n_reference - total + k + 1))
+    logs = np.append(0, np.log(ratios).cumsum())
+    terms = np.exp(logs - logs.max())
+    return float(terms[counts >= count].sum() / terms.sum())
 
 
 def upper_limit(count: int, n_cases: int, alpha: float) -> float:
     """Return Clopper and Pearson's upper confidence limit for a share."""
-    return float(betaincinv(count + 1, n_cases - count, 1 - alpha)) if count < n_cases else 1.0
+    return (
+        float(scipy.special.betaincinv(count + 1, n_cases - count, 1 - alpha))
+        if count < n_cases
+        else 1.0
+    )
 
 
 def sample_interval(
@@ -99,7 +110,7 @@ def sample_interval(
     that a value can be. The hard cases may be the ones that are left unanswered, so the low end
     takes the unknown values at their least, and the high end at their most (Manski's bounds).
     """
-    z, least, most = ndtri(0.975), least.astype(float), most.astype(float)
+    z, least, most = scipy.special.ndtri(0.975), least.astype(float), most.astype(float)
     size, limits = n_known + n_unknown + z**2, []
     for side, end in ((-1, least), (1, most)):
         mean = (total + n_unknown * end + z**2 * (least + most) / 2) / size

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.optimize import linprog
+import scipy
 
 from rejectwidgets.core.labels import listed, plain, sort_labels
 
@@ -288,7 +288,11 @@ def _scale(regret: np.ndarray) -> float:
         return float(largest)
     # The value of a zero-sum game: 1 / min Σx, where x ≥ 0 and every label's regret·x ≥ 1.
     unit = regret.max(axis=0).min()
-    game = linprog(np.ones(n_classes), A_ub=-regret.T / unit, b_ub=-np.ones(n_classes))
+    if n_classes == 2:  # both labels' regrets are then equal, which spares loading the solver
+        return float(2 * unit * (largest / (unit + largest)))
+    game = scipy.optimize.linprog(
+        np.ones(n_classes), A_ub=-regret.T / unit, b_ub=-np.ones(n_classes)
+    )
     if not game.success:
         raise ValueError("The costs differ too much in size to compare. Lower the largest ones.")
     return float(n_classes / (n_classes - 1) * unit / game.fun)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import trapezoid
+import scipy
 
 
 class Ranking:
@@ -71,12 +71,12 @@ class Sweep:
         risk = self.risk
         first = np.argmax(self.accepted > 0)
         risk[:first] = risk[first]
-        return float(trapezoid(risk, self.coverage))
+        return float(scipy.integrate.trapezoid(risk, self.coverage))
 
     @property
     def augrc(self) -> float:
         """The area under risk × coverage against coverage."""
-        return float(trapezoid(self.errors / self.accepted[-1], self.coverage))
+        return float(scipy.integrate.trapezoid(self.errors / self.accepted[-1], self.coverage))
 
 
 def sweep(

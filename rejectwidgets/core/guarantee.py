@@ -14,7 +14,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import betainc
+import scipy
 
 from rejectwidgets.core.curves import Ranking
 from rejectwidgets.core.sampling import (
@@ -57,7 +57,8 @@ class Counts(NamedTuple):
         def passes(trials: int) -> bool:
             failures = math.ceil(rate * trials)
             return (
-                failures < trials and betainc(trials - failures, failures + 1, 1 - bound) <= delta
+                failures < trials
+                and scipy.special.betainc(trials - failures, failures + 1, 1 - bound) <= delta
             )
 
         fewest = rows_needed(bound, delta)
@@ -75,7 +76,9 @@ class Counts(NamedTuple):
         clear = short & ((expected - failures) ** 2 >= -2 * expected * math.log(least))
         p_values = np.where(clear, 0.0, 1.0)
         close = short & ~clear
-        p_values[close] = betainc(trials[close] - failures[close], failures[close] + 1, 1 - bound)
+        p_values[close] = scipy.special.betainc(
+            trials[close] - failures[close], failures[close] + 1, 1 - bound
+        )
         return p_values
 
 

@@ -1,7 +1,7 @@
 """How sure a mean cost, a share or an AUC is, on rows that may be weighted and grouped."""
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+import scipy
 
 from rejectwidgets.core.sampling import (
     effective_count,
@@ -58,7 +58,7 @@ def rate_interval(
 
 def share_interval(share: np.ndarray, n_rows: np.ndarray, confidence: float) -> np.ndarray:
     """Return Wilson's interval for each share, of shape (2, n)."""
-    z = ndtri((1 + confidence) / 2)
+    z = scipy.special.ndtri((1 + confidence) / 2)
     margin = z * np.sqrt(n_rows * share * (1 - share) + z**2 / 4)
     return (n_rows * share + z**2 / 2 + np.outer([-1, 1], margin)) / (n_rows + z**2)
 
@@ -102,14 +102,16 @@ def auc_interval(
     units = min(effective_units(side, groups) for side in sides)
     by_unit = unit_totals(influence, groups)
     size = (auc * (1 - auc) + 1 / rows) / (by_unit @ by_unit + 1 / (rows * units))
-    widened = _quantile(confidence, np.sum(sides, axis=0), groups) / ndtri((1 + confidence) / 2)
+    widened = _quantile(confidence, np.sum(sides, axis=0), groups) / scipy.special.ndtri(
+        (1 + confidence) / 2
+    )
     low, high = share_interval(np.array([auc]), np.array([size / widened**2]), confidence)[:, 0]
     return float(np.clip(low, 0, auc)), float(np.clip(high, auc, 1))
 
 
 def _quantile(confidence: float, weights: np.ndarray, groups: np.ndarray | None) -> float:
     if groups is None:
-        return float(ndtri((1 + confidence) / 2))
+        return float(scipy.special.ndtri((1 + confidence) / 2))
     # One group tells nothing of how groups differ: t is then vast, and the interval everything.
     freedom = max(effective_units(weights, groups) - 1, 0.1)
-    return float(stdtrit(freedom, (1 + confidence) / 2))
+    return float(scipy.special.stdtrit(freedom, (1 + confidence) / 2))

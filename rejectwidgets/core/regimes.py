@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import linprog
+import scipy
 
 from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.rule import DECIMALS, assess
@@ -18,7 +18,7 @@ def doubt_range(table: CostTable) -> tuple[float, float]:
     baseline = table.best if table.reject is None else table.reject
     saving = (table.matrix - baseline[:, None]) / table.scale
     # The value of a zero-sum game, whose payoffs are shifted to be positive.
-    game = linprog(
+    game = scipy.optimize.linprog(
         np.ones(n_classes), A_ub=-(saving - saving.min() + 1).T, b_ub=-np.ones(n_classes)
     )
     most_doubtful = game.x / game.x.sum()

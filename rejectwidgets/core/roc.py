@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import trapezoid
+import scipy
 
 from rejectwidgets.core.curves import Ranking, running_totals, share
 from rejectwidgets.core.rule import DECIMALS
@@ -59,7 +59,7 @@ def area_under_roc(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarr
         twice_beaten = sum(np.searchsorted(off, on, side).sum() for side in ("left", "right"))
         return float(twice_beaten / (2 * len(on) * len(off)))
     _, alarms, hits = running_totals(-score, weights * ~is_positive, weights * is_positive)
-    return float(share(trapezoid(hits, alarms), hits[-1] * alarms[-1]))
+    return float(share(scipy.integrate.trapezoid(hits, alarms), hits[-1] * alarms[-1]))
 
 
 def auc_influence(score: np.ndarray, is_positive: np.ndarray, weights: np.ndarray) -> np.ndarray:
@@ -92,7 +92,7 @@ def roc(
     return Roc(
         false_alarm_rate=alarms,
         sensitivity=hits,
-        auc=float(trapezoid(hits, alarms)),
+        auc=float(scipy.integrate.trapezoid(hits, alarms)),
         cheapest_cut=float(cuts[cheapest]),
         cheapest_point=(float(alarms[cheapest]), float(hits[cheapest])),
         iso_cost_slope=float(share(all_alarms_cost, -all_hits_cost)),

@@ -7,8 +7,7 @@ rises strictly, so a single score orders the cases after calibration as it did b
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit, ndtri
+import scipy
 
 N_QUANTILES = 200  # at which a curve is kept
 MOST_ROWS = 30_000  # that the slopes are fitted on
@@ -68,7 +67,7 @@ def _normal_scores(scores: np.ndarray) -> ScoreCurve:
     places = np.linspace(0, len(ordered) - 1, N_QUANTILES).round().astype(int)
     kept = np.union1d(ordered[places], limits)
     twice_rank = ordered.searchsorted(kept) + ordered.searchsorted(kept, "right")
-    normal = ndtri((twice_rank + 1) / (2 * len(ordered) + 2))
+    normal = scipy.special.ndtri((twice_rank + 1) / (2 * len(ordered) + 2))
     return ScoreCurve(tuple(kept.tolist()), tuple(normal.tolist()))
 
 
@@ -95,9 +94,11 @@ def _slopes(
     def loss(beta: np.ndarray) -> tuple[float, np.ndarray]:
         log_odds = design @ beta
         value = weights @ (np.logaddexp(0, log_odds) - right * log_odds) + beta @ penalty @ beta / 2
-        return value, (weights * (expit(log_odds) - right)) @ design + penalty @ beta
+        return value, (weights * (scipy.special.expit(log_odds) - right)) @ design + penalty @ beta
 
     bounds = [(LEAST_SLOPE if k else None, None) for k in owner]
     start = np.full(len(owner), 0.5)
-    beta = minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7).x
+    beta = scipy.optimize.minimize(
+        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7
+    ).x
     return float(beta[0]), [beta[owner == k + 1] for k in range(len(blocks))]

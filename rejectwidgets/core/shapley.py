@@ -10,8 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import sparse
-from scipy.special import comb
+import scipy
 
 MOST_EXACT_COLUMNS = 6
 BATCH_CELLS = 4_000_000
@@ -29,7 +28,7 @@ class Design:
     ranks: np.ndarray  # (orders, d): a column is in the coalition where its rank is below `size`
     order: np.ndarray  # (E,): into `ranks`
     size: np.ndarray  # (E,)
-    weights: sparse.csr_array  # (E, d): what each value adds to each column's part
+    weights: "scipy.sparse.csr_array"  # (E, d): what each value adds to each column's part
 
 
 def shapley_values(
@@ -60,10 +59,10 @@ def _batches(n_rows: int, n_hybrids: int, n_columns: int) -> Iterator[tuple[np.n
 def _every_coalition(n_background: int, d: int) -> Design:
     members = (np.arange(2**d)[:, None] >> np.arange(d)) & 1
     others = members.sum(axis=1, keepdims=True) - members
-    weights = (2 * members - 1) / (d * comb(d - 1, others) * n_background)
+    weights = (2 * members - 1) / (d * scipy.special.comb(d - 1, others) * n_background)
     background, order = np.divmod(np.arange(n_background * 2**d), 2**d)
     return Design(
-        background, 1 - members, order, np.ones_like(order), sparse.csr_array(weights[order])
+        background, 1 - members, order, np.ones_like(order), scipy.sparse.csr_array(weights[order])
     )
 
 
@@ -75,5 +74,5 @@ def _sampled_permutations(n_background: int, d: int, rng: np.random.Generator) -
     before = (np.arange(len(ranks))[:, None] * (d + 1) + ranks).ravel()
     columns = np.tile(np.arange(d), len(ranks))
     steps = np.repeat([-1, 1], len(before)) / len(ranks)
-    weights = sparse.csr_array((steps, (np.r_[before, before + 1], np.r_[columns, columns])))
+    weights = scipy.sparse.csr_array((steps, (np.r_[before, before + 1], np.r_[columns, columns])))
     return Design(order % n_background, ranks, order, size, weights)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import pandas as pd
-from scipy.stats import binom
+import scipy
 
 from rejectwidgets.core.alarms import HORIZON, rise_p_value
 from rejectwidgets.deployment import drift, guarantees, ledger
@@ -91,7 +91,7 @@ def rate_alarms(rule: sqlite3.Row, batches: list[sqlite3.Row], broken: set[int])
     for batch in batches:
         k, n, limit = batch["rejected"] + batch["forced"], batch["cases"], rule["max_reject_rate"]
         words = f"The rule found {k / n:.1%} of {n:,} cases doubtful"
-        if limit and _is_large(k / n, limit) and binom.sf(k - 1, n, limit) <= level:
+        if limit and _is_large(k / n, limit) and scipy.stats.binom.sf(k - 1, n, limit) <= level:
             chosen = f"and was chosen for at most {limit:.1%}"
             yield Alarm(batch, "reject rate", None, f"{words}, {chosen}.")
         elif cases and _has_changed(k, n, doubtful, cases, level):

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -19,7 +19,6 @@ from rejectwidgets.deployment import (
     drift,
     guarantees,
     queue,
-    retraining,
     reviewers,
     rules,
     schema_1,
@@ -32,7 +31,9 @@ from rejectwidgets.deployment.database import Database
 from rejectwidgets.deployment.intake import batch_of_file, batch_of_frame
 from rejectwidgets.deployment.review import ReviewSession
 from rejectwidgets.rule.decision_rule import DecisionRule
-from rejectwidgets.study.study import Study
+
+if TYPE_CHECKING:
+    from rejectwidgets.study.study import Study
 
 
 class Deployment:
@@ -383,7 +384,7 @@ class Deployment:
         *,
         since: str | int | date | None = None,
         **options: object,
-    ) -> Study:
+    ) -> "Study":
         """Make an untrained study of the answers so far, to train the next rule.
 
         Each answer is weighted by the number of cases that it stands for. The model's settings,
@@ -401,6 +402,8 @@ class Deployment:
         **options
             Further arguments of `Study`, such as ``model``.
         """
+        from rejectwidgets.deployment import retraining  # only this needs scikit-learn
+
         since = retraining.start_of_change(self.alarms()) if since is None else since
         with self._database.reading() as connection:
             rule = self._rules.in_use(connection)

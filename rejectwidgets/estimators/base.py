@@ -1,19 +1,23 @@
 """What every classifier with a reject option shares."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.decide import decide
-from rejectwidgets.analysis.inputs import index_of
+from rejectwidgets.analysis.inputs import SUM_TOLERANCE, index_of
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import sort_labels
 from rejectwidgets.core.rule import incurred
 from rejectwidgets.estimators.frames import as_fitted
 from rejectwidgets.estimators.nesting import final_step, wrapped
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 
 class DecidesMixin:
@@ -37,6 +41,17 @@ class DecidesMixin:
         proba = pd.DataFrame(self.predict_proba(X), index=index_of(X))
         proba.columns = pd.Index(self.classes_, tupleize_cols=False)
         return decide(proba, self.costs, theta=self.theta_, far=far_rows(self, X))
+
+
+def probabilities(model: BaseEstimator, X: Any) -> np.ndarray:
+    """Return a classifier's probabilities, scaled to sum to 1 where it is one-vs-all."""
+    proba = np.asarray(model.predict_proba(X))
+    sums = proba @ np.ones(proba.shape[-1])
+    off = np.flatnonzero((np.abs(sums - 1) > SUM_TOLERANCE) & (sums > 0))
+    if len(off) and proba.ndim == 2 and proba.shape[1] > 1 and 0 <= proba.min() <= proba.max() <= 1:
+        proba = proba.astype(float)
+        proba[off] /= sums[off, None]
+    return proba
 
 
 def far_rows(classifier: BaseEstimator, X: Any) -> np.ndarray | None:

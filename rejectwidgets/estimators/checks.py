@@ -1,20 +1,23 @@
 """What RejectClassifier accepts: its settings, its rows and its labels."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import column_or_1d, validate_data
 
 from rejectwidgets.core.costs import check_costs
 from rejectwidgets.core.labels import label_array, listed, plain, sort_labels
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.notices import InputError, Notice
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 _FEW_CLASSES = 10  # so few fractional numbers are classes, not a quantity
 
@@ -72,6 +75,8 @@ _ALLOWED_WITH: dict[str, dict[str, Words]] = {
     "forest": {"objective": ("mended",), "temperature": ("auto",), "sigma": (None,)},
     "function": _ONE_WIDTH | {"objective": ("mended",), "prototypes_init": (None,)},
 }
+
+SETTINGS = {*_ALLOWED, "costs", "random_state"}
 
 
 class ClashError(InputError):
@@ -179,6 +184,8 @@ def _codes(values: ArrayLike | None, name: str, n_rows: int) -> np.ndarray | Non
 
 def read_rows(model: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
     """Return rows of numbers, and record or check the model's features."""
+    from sklearn.utils.validation import validate_data  # a stored classifier needs only the rest
+
     if isinstance(X, pd.DataFrame):
         suspects = X.loc[:, [dtype.kind not in "biufc" for dtype in X.dtypes]].infer_objects()
         others = [name for name, dtype in suspects.dtypes.items() if dtype.kind not in "biufc"]
@@ -191,6 +198,8 @@ def read_rows(model: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
 
 def read_labels(y: Any, n_rows: int | None = None) -> tuple[np.ndarray, np.ndarray]:
     """Return the sorted classes, and the index of each row's class."""
+    from sklearn.utils.validation import column_or_1d
+
     if y is None:
         cause = "RejectClassifier requires y to be passed, but the target y is None."
         raise InputError(Notice("labels", cause))

@@ -14,13 +14,12 @@ from rejectwidgets.analysis.inputs import read_theta
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.splits import Splitter
-from rejectwidgets.estimators.base import DecidesMixin
+from rejectwidgets.estimators.base import DecidesMixin, probabilities
 from rejectwidgets.estimators.checks import read_labels
 from rejectwidgets.estimators.fitting import (
     N_FOLDS,
     fit_classifier,
     folds_of,
-    probabilities,
     unfitted_copy,
 )
 from rejectwidgets.estimators.frames import as_fitted, fitted_columns

@@ -19,7 +19,6 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import has_fit_parameter
 
-from rejectwidgets.analysis.inputs import SUM_TOLERANCE
 from rejectwidgets.core.splits import Splitter
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.checks import per_row, read_labels
@@ -67,17 +66,6 @@ def unfitted_copy(estimator: BaseEstimator) -> BaseEstimator:
         if isinstance(part, StackingClassifier) and part.final_estimator is None:
             part.final_estimator = LogisticRegression()  # its default; else it hides predict_proba
     return copy
-
-
-def probabilities(model: BaseEstimator, X: Any) -> np.ndarray:
-    """Return a classifier's probabilities, scaled to sum to 1 where it is one-vs-all."""
-    proba = np.asarray(model.predict_proba(X))
-    sums = proba @ np.ones(proba.shape[-1])
-    off = np.flatnonzero((np.abs(sums - 1) > SUM_TOLERANCE) & (sums > 0))
-    if len(off) and proba.ndim == 2 and proba.shape[1] > 1 and 0 <= proba.min() <= proba.max() <= 1:
-        proba = proba.astype(float)
-        proba[off] /= sums[off, None]
-    return proba
 
 
 def folds_of(splitter: Splitter, n_folds: int) -> Folds:
@@ -149,6 +137,28 @@ class Adapter(ClassifierMixin, BaseEstimator):
         if hasattr(self.estimator, "__sklearn_tags__"):
             tags.input_tags = get_tags(self.estimator).input_tags
         return tags
+
+
+def calibrators(
+    method: str, scores: np.ndarray, truth: np.ndarray, weights: np.ndarray | None
+) -> list[BaseEstimator]:
+    """Return scikit-learn's maps from these scores to probabilities."""
+    everything = np.arange(len(truth))
+    model = CalibratedClassifierCV(_Identity(), method=method, cv=[(everything, everything)])
+    return model.fit(scores, truth, sample_weight=weights).calibrated_classifiers_[0].calibrators
+
+
+class _Identity(ClassifierMixin, BaseEstimator):
+    """Presents scores to scikit-learn as the classifier that made them."""
+
+    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: object = None) -> Self:
+        self.classes_ = np.unique(y)
+        return self
+
+    def decision_function(self, X: np.ndarray) -> np.ndarray:
+        return X[:, 0] if X.shape[1] == 1 else X
+
+    predict = decision_function
 
 
 def _by_row(n_rows: int, **columns: ArrayLike | None) -> ByRow:

@@ -4,21 +4,24 @@ The boosting libraries refuse some characters in a column's name, take columns b
 want a category in a dtype of their own. scikit-learn's estimators need only the order.
 """
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
-from sklearn.base import BaseEstimator
-from sklearn.compose import ColumnTransformer
 
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.frames import in_pandas
 from rejectwidgets.data.names import select_columns
 from rejectwidgets.data.values import text_of, to_days
-from rejectwidgets.estimators.nesting import innermost, library_of, nested, takes_text
+from rejectwidgets.estimators.nesting import innermost, is_a, library_of, nested, takes_text
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 _REFUSED_IN_NAMES = {"lightgbm": '[]{}",:\n\r\t', "xgboost": "[]<"}
 _NAMES_CATEGORIES = ("cat_features", "categorical_feature", "categorical_features")
@@ -44,7 +47,7 @@ def for_fitting(estimator: BaseEstimator, X: Any) -> Any:
     frame, reader = in_pandas(X), innermost(estimator)
     if library := library_of(reader):
         frame = _with_categories(frame, reader, library)
-    if any(isinstance(part, ColumnTransformer) for part in parts):  # it picks columns by name
+    if any(is_a(part, "ColumnTransformer") for part in parts):  # it picks columns by name
         return frame
     refused = "".join(_REFUSED_IN_NAMES.get(str(library), "") for library in libraries)
     if len({str(name).replace(" ", "_") for name in frame}) < frame.shape[1]:
@@ -76,7 +79,7 @@ def as_fitted(model: BaseEstimator, X: Any) -> Any:
         return _texts(in_pandas(X))
     frame, reader, names = in_pandas(X), innermost(model), _fitted_names(model)
     library = library_of(reader)
-    if names is not None and list(frame.columns) != names:
+    if names is not None and frame.columns.tolist() != names:
         columns = fitted_columns(model, frame.columns) or ()
         if library is None and not set(columns) <= set(frame.columns):
             return frame  # it may need only some of them, and otherwise says which it lacks

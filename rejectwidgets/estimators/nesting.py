@@ -1,15 +1,23 @@
 """Looking inside pipelines, searches and other estimators that wrap an estimator."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sklearn.base import BaseEstimator
-from sklearn.feature_extraction.text import CountVectorizer, HashingVectorizer
-from sklearn.pipeline import FeatureUnion, Pipeline
-from sklearn.utils import get_tags
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
-# By name, as two of them are defined above this module and one is not public in scikit-learn.
-_WRAPPERS = {"BaseSearchCV", "CalibratedClassifierCV", "ChowClassifier", "Adapter"}
+
+_WRAPPERS = ("BaseSearchCV", "CalibratedClassifierCV", "ChowClassifier", "Adapter")
+
+
+def is_a(estimator: object, *names: str) -> bool:
+    """As `isinstance`, for classes of scikit-learn's or ours, which it needn't import."""
+    return any(
+        kind.__name__ in names and kind.__module__.startswith(("sklearn.", "rejectwidgets."))
+        for kind in type(estimator).__mro__
+    )
 
 
 def library_of(estimator: BaseEstimator) -> str | None:
@@ -31,14 +39,13 @@ def wrapped(estimator: BaseEstimator) -> BaseEstimator | None:
 
     The fitted one, where there is one.
     """
-    kinds = {kind.__name__ for kind in type(estimator).__mro__}
-    if "FrozenEstimator" in kinds:
+    if is_a(estimator, "FrozenEstimator"):
         return estimator.estimator
     if hasattr(estimator, "calibrated_classifiers_"):
         return estimator.calibrated_classifiers_[0].estimator
-    if isinstance(estimator, Pipeline):
+    if is_a(estimator, "Pipeline"):
         return estimator[0] if len(estimator) == 1 else None
-    if not kinds & _WRAPPERS:
+    if not is_a(estimator, *_WRAPPERS):
         return None
     names = ("best_estimator_", "estimator_", "estimator")
     return next(getattr(estimator, name) for name in names if hasattr(estimator, name))
@@ -53,11 +60,9 @@ def innermost(estimator: BaseEstimator) -> BaseEstimator:
 def takes_nan(estimator: BaseEstimator) -> bool:
     """Tell whether a model learns from NaN, or fills it in by a step of its own."""
     estimator = innermost(estimator)
-    if not isinstance(estimator, Pipeline):
-        has_tags = hasattr(estimator, "__sklearn_tags__")
-        return bool(
-            library_of(estimator) or (has_tags and get_tags(estimator).input_tags.allow_nan)
-        )
+    if not is_a(estimator, "Pipeline"):
+        tags = getattr(estimator, "__sklearn_tags__", None)
+        return bool(library_of(estimator) or (tags and tags().input_tags.allow_nan))
     for _, step in estimator.steps:
         if step not in (None, "passthrough") and not takes_nan(step):
             return False
@@ -69,18 +74,18 @@ def takes_nan(estimator: BaseEstimator) -> bool:
 def takes_text(estimator: BaseEstimator) -> bool:
     """Tell whether a model begins with a vectoriser, which reads one column of texts."""
     estimator = innermost(estimator)
-    if isinstance(estimator, Pipeline):
+    if is_a(estimator, "Pipeline"):
         return takes_text(estimator[0])
-    if isinstance(estimator, FeatureUnion):
+    if is_a(estimator, "FeatureUnion"):
         return any(takes_text(member) for _, member in estimator.transformer_list)
-    return isinstance(estimator, CountVectorizer | HashingVectorizer)
+    return is_a(estimator, "CountVectorizer", "HashingVectorizer")
 
 
 def final_step(estimator: BaseEstimator, X: Any = None) -> tuple[BaseEstimator, Any]:
     """Return the estimator that ends a pipeline or a search, and `X` as it reaches it."""
     if hasattr(estimator, "best_estimator_"):
         return final_step(estimator.best_estimator_, X)
-    if isinstance(estimator, Pipeline):
+    if is_a(estimator, "Pipeline"):
         if X is not None and len(estimator) > 1:
             X = estimator[:-1].transform(X)
         return final_step(estimator[-1], X)

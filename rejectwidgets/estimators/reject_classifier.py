@@ -18,15 +18,14 @@ from tqdm import tqdm
 
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
-from rejectwidgets.core.mixture.model import Blend
-from rejectwidgets.core.mixture.outliers import OutlierDetector, fit_detector
+from rejectwidgets.core.mixture.outliers import fit_detector
 from rejectwidgets.core.mixture.run import HISTORY, Snapshot
 from rejectwidgets.core.mixture.similarities import Similarity
-from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.checks import check_settings, read_rows, read_training_set
 from rejectwidgets.estimators.choice import choice_sentence, selection_table
+from rejectwidgets.estimators.learned import Learned
 from rejectwidgets.estimators.planning import WarmStart, start_run
-from rejectwidgets.estimators.workers import one_thread
+from rejectwidgets.estimators.threads import one_thread
 from rejectwidgets.notices import InputError, Notice
 
 
@@ -48,7 +47,7 @@ class Step(NamedTuple):
     progress: float
 
 
-class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
+class RejectClassifier(Learned, ClassifierMixin, BaseEstimator):
     """Class-wise mixtures around labelled prototypes, which learn when to reject.
 
     It takes raw numeric features and scales them itself. Whatever is left at ``"auto"`` is chosen
@@ -147,11 +146,7 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
     [0, 0]
     """
 
-    _blend: Blend
-    _detector: OutlierDetector | None
-    _finished: bool
     _moved: tuple[int, ...] = ()  # by hand, since the last fit
-    history_: pd.DataFrame
 
     def __init__(
         self,
@@ -299,39 +294,9 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         model.history_ = pd.DataFrame(history, columns=list(HISTORY))
         return model
 
-    def predict_proba(self, X: ArrayLike) -> np.ndarray:
-        """Return the class probabilities of each row, in the order of `classes_`.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n, K)
-        """
+    def _checked_rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return self._blend.proba(read_rows(self, X, reset=False))
-
-    def is_far(self, X: ArrayLike) -> np.ndarray:
-        """Mark the rows that are far from every prototype; without `outlier_rate`, none is.
-
-        Parameters
-        ----------
-        X : array-like or DataFrame of shape (n, n_features)
-
-        Returns
-        -------
-        ndarray of bool, of shape (n,)
-        """
-        check_is_fitted(self)
-        rows = read_rows(self, X, reset=False)
-        if self.outlier_rate is None:
-            return np.zeros(len(rows), dtype=bool)
-        if self._detector is None or self._detector.rate != self.outlier_rate:
-            cause = "outlier_rate was changed after the fit."
-            raise InputError(Notice("setting", cause, "Fit the model again."))
-        return self._detector.is_far(rows)
+        return read_rows(self, X, reset=False)
 
     @property
     def prototypes_(self) -> np.ndarray:
@@ -359,8 +324,8 @@ class RejectClassifier(DecidesMixin, ClassifierMixin, BaseEstimator):
         ndarray of shape (n, K)
             Rows of `prototypes_`, in the order of `classes_`.
         """
-        check_is_fitted(self)
-        return self._blend.nearest(read_rows(self, X, reset=False))
+        rows = self._rows(X)
+        return self._blend.nearest(rows)
 
     def ellipses(self, basis: np.ndarray) -> np.ndarray:
         """Return the covariance of each prototype's component, as seen in a plane.

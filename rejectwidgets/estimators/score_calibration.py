@@ -1,13 +1,11 @@
 """A map from probabilities to calibrated ones: scikit-learn fits it, and plain numbers hold it."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.calibration import CalibratedClassifierCV
+import scipy
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.core.labels import listed
@@ -29,6 +27,8 @@ class ScoreCalibration:
 
     @classmethod
     def fit(cls, method: str, predictions: Predictions) -> "ScoreCalibration":
+        from rejectwidgets.estimators.fitting import calibrators  # `apply` needs no scikit-learn
+
         truth, classes = predictions.truth, predictions.classes
         assert truth is not None
         if len(absent := np.setdiff1d(np.arange(len(classes)), truth)):
@@ -38,12 +38,10 @@ class ScoreCalibration:
             )
             remedy = "Bring more rows, or use them all with {folds}."
             raise InputError(Notice("calibration", cause, remedy, {"folds": None}))
-        logits, everything = _logits(method, predictions.proba), np.arange(len(truth))
+        logits = _logits(method, predictions.proba)
         if logits.shape[1] == 2:  # of two classes, scikit-learn takes the logits (-d, d) as d
             logits = np.diff(logits) / 2
-        model = CalibratedClassifierCV(_Identity(), method=method, cv=[(everything, everything)])
-        weights = {} if predictions.weights is None else {"sample_weight": predictions.weights}
-        maps = model.fit(logits, truth, **weights).calibrated_classifiers_[0].calibrators
+        maps = calibrators(method, logits, truth, predictions.weights)
         if method == "temperature":
             return cls(method, [float(maps[0].beta_)])
         if method == "sigmoid":
@@ -53,9 +51,11 @@ class ScoreCalibration:
     def apply(self, proba: np.ndarray) -> np.ndarray:
         logits = _logits(self.method, proba)
         if self.method == "temperature":
-            return softmax(self.parameters[0] * logits, axis=1)
+            return scipy.special.softmax(self.parameters[0] * logits, axis=1)
         columns = [
-            expit(-(a * column + b)) if self.method == "sigmoid" else np.interp(column, a, b)
+            scipy.special.expit(-(a * column + b))
+            if self.method == "sigmoid"
+            else np.interp(column, a, b)
             for column, (a, b) in zip(logits.T, self.parameters, strict=True)
         ]
         if len(columns) == 1:
@@ -78,7 +78,11 @@ def from_logits(logits: Any) -> Any:
     except (TypeError, ValueError):
         cause = "The logits hold text or missing values."
         raise InputError(Notice("logits", cause, "Give only numbers.")) from None
-    proba = softmax(values, axis=1) if values.ndim == 2 and values.shape[1] > 1 else expit(values)
+    proba = (
+        scipy.special.softmax(values, axis=1)
+        if values.ndim == 2 and values.shape[1] > 1
+        else scipy.special.expit(values)
+    )
     if isinstance(logits, pd.DataFrame):
         return pd.DataFrame(proba, logits.index, logits.columns)
     return pd.Series(proba, logits.index) if isinstance(logits, pd.Series) else proba
@@ -92,16 +96,3 @@ def _logits(method: str, proba: np.ndarray) -> np.ndarray:
     if proba.shape[1] == 2:
         return log[:, 1:] - log[:, :1]
     return log - np.log(np.maximum(1 - proba, _LEAST_PROBABILITY))
-
-
-class _Identity(ClassifierMixin, BaseEstimator):
-    """Presents scores to scikit-learn as the classifier that made them."""
-
-    def fit(self, X: np.ndarray, y: np.ndarray, sample_weight: object = None) -> Self:
-        self.classes_ = np.unique(y)
-        return self
-
-    def decision_function(self, X: np.ndarray) -> np.ndarray:
-        return X[:, 0] if X.shape[1] == 1 else X
-
-    predict = decision_function

@@ -6,15 +6,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.names import made_unique
 from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
 from rejectwidgets.notices import Notice, RejectWidgetsWarning, warn
-from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.explanation import reason_table, why_unexplained
+from rejectwidgets.rule.scoring import shortlist_columns
 from rejectwidgets.study.partition import PARTS
 from rejectwidgets.study.study import Study, check_study
 
@@ -73,7 +71,7 @@ def _queue(
         most = math.ceil(MOST_EXPLAINED * min(WIDEST_IN_FULL / len(rule.columns), 1) ** 2)
     if reasons is None or reasons:
         columns += reason_table(rule.predictor, read.iloc[order], decisions, most).items()
-    columns += _shortlists(rule, decisions, confidence).items()
+    columns += shortlist_columns(rule, decisions, confidence).items()
     queue = rows.iloc[order].copy()
     names = made_unique([*queue.columns, *(DECISION_PREFIX + name for name, _ in columns)])
     for name, (_, column) in zip(names[queue.shape[1] :], columns, strict=True):
@@ -87,21 +85,6 @@ def _queue(
 def _names_a_file(part: str) -> bool:
     """A bare word that names no file is a part, perhaps mistyped."""
     return part not in (*PARTS, "all") and (not part.isalpha() or Path(part).exists())
-
-
-def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
-    """Each row's reasons, and the shortlist of a rejected one: an `Extra` of a `Scorer`."""
-    decisions = rule.decisions(rows)
-    return reason_table(rule.predictor, rows, decisions).assign(**_shortlists(rule, decisions))
-
-
-def _shortlists(
-    rule: DecisionRule, decisions: Decisions, confidence: float = 0.9
-) -> dict[str, pd.Series]:
-    if rule.shortlist_calibration is None:
-        return {}
-    lists = rule.shortlist_calibration.shortlists(decisions, confidence)
-    return {"shortlist": lists.map(shortlist_text).where(decisions.rejected, "")}
 
 
 def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:

@@ -18,6 +18,7 @@ from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.frames import is_dask
+from rejectwidgets.estimators.stored import as_estimator
 from rejectwidgets.notices import DataWarning, EstimateWarning, Notice, warn
 from rejectwidgets.rule.explanation import log_odds_parts, reason_table
 from rejectwidgets.rule.model import Model
@@ -81,7 +82,7 @@ class DecisionRule:
     @property
     def classifier(self) -> Any:
         """The fitted classifier; None in a rule for scores."""
-        return getattr(self.model, "classifier", None)
+        return as_estimator(getattr(self.model, "classifier", None))
 
     @property
     def of_confidence(self) -> bool:

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+import scipy
 
 from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.predictions import Predictions
@@ -15,8 +15,7 @@ from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.score_curves import ScoreCurve
 from rejectwidgets.data.values import place_of
-from rejectwidgets.estimators.base import far_rows
-from rejectwidgets.estimators.fitting import probabilities
+from rejectwidgets.estimators.base import far_rows, probabilities
 from rejectwidgets.estimators.frames import as_fitted, reads_tables
 from rejectwidgets.estimators.nesting import takes_nan
 from rejectwidgets.estimators.score_calibration import ScoreCalibration, from_logits
@@ -112,7 +111,7 @@ class Confidence(Model):
             log_odds += np.where(blank, np.median(curve.log_odds), curve.at(column))
             faults[f"{name!r} is blank"] = blank
             faults[f"{name!r} is far out of range"] = (column < low) | (column > high)
-        right = expit(log_odds)
+        right = scipy.special.expit(log_odds)
         proba = np.column_stack([right, 1 - right])
         predictions = Predictions(proba=proba, classes=self.classes, of_confidence=True)
         for cause, rows in faults.items():

@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.limits import check_size
 from rejectwidgets.data.reading.cells import Chunk
@@ -18,6 +20,7 @@ from rejectwidgets.data.reading.source import TableSource
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.rule.explanation import reason_table
 
 TEXT_KINDS = (".csv", ".tsv", ".txt")
 KINDS = (*TEXT_KINDS, ".xlsx", ".parquet")
@@ -111,6 +114,23 @@ def rule_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) 
     if isinstance(theta, Mapping):
         theta = decided["label"].map(theta)
     return pd.DataFrame({"rule": rule.id, "theta": theta}, index=rows.index)
+
+
+def reason_columns(rule: DecisionRule, rows: pd.DataFrame, decided: pd.DataFrame) -> pd.DataFrame:
+    """Each row's reasons, and the shortlist of a rejected one: an `Extra` of a `Scorer`."""
+    decisions = rule.decisions(rows)
+    return reason_table(rule.predictor, rows, decisions).assign(
+        **shortlist_columns(rule, decisions)
+    )
+
+
+def shortlist_columns(
+    rule: DecisionRule, decisions: Decisions, confidence: float = 0.9
+) -> dict[str, pd.Series]:
+    if rule.shortlist_calibration is None:
+        return {}
+    lists = rule.shortlist_calibration.shortlists(decisions, confidence)
+    return {"shortlist": lists.map(shortlist_text).where(decisions.rejected, "")}
 
 
 def _write_text(

@@ -8,15 +8,17 @@ from copy import deepcopy
 from dataclasses import dataclass
 from importlib import metadata
 from io import BytesIO
-from typing import Any, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
 from rejectwidgets.core.labels import label_array, plain
-from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.estimators.stored import as_estimator
 from rejectwidgets.notices import FileError, FileWarning, Notice, warn
 from rejectwidgets.storage.archive import Document, as_damage, damaged
 from rejectwidgets.storage.state import classifier_from_state, classifier_state, similarity_function
-from rejectwidgets.storage.trust import TRUSTED
 from rejectwidgets.storage.values import read_costs, write_costs, write_names
+
+if TYPE_CHECKING:
+    from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
 
 class NotRebuiltError(FileError):
@@ -46,6 +48,11 @@ def write_classifier(model: object) -> Document:
 
 
 def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
+    return as_estimator(read_for_rule(saved, trusted))
+
+
+def read_for_rule(saved: Document, trusted: Collection[str]) -> Any:
+    """As `read_classifier`, but a fitted one of ours stays `Stored`."""
     with as_damage():
         kind = saved["kind"]
     if kind == "skops":
@@ -53,7 +60,7 @@ def read_classifier(saved: Document, trusted: Collection[str]) -> Any:
     with as_damage():
         costs = saved["costs"] and read_costs(saved["costs"])
         if kind == "settings":
-            return RejectClassifier(costs, **saved["settings"])
+            return _our_class()(costs, **saved["settings"])
         state, arrays, classes = saved["state"], saved["arrays"], label_array(saved["classes"])
         similarity = saved["similarity"]
     function = similarity and _read_with_skops(similarity, trusted)
@@ -85,13 +92,19 @@ def installed_versions(libraries: Collection[str]) -> dict[str, str]:
     return versions
 
 
-def is_fitted_and_ours(model: object) -> TypeGuard[RejectClassifier]:
-    return type(model) is RejectClassifier and hasattr(model, "classes_")
+def is_fitted_and_ours(model: object) -> TypeGuard["RejectClassifier"]:
+    return type(model) is _our_class() and hasattr(model, "classes_")
 
 
-def _write_settings(model: object) -> Document | None:
+def _our_class() -> type["RejectClassifier"]:
+    from rejectwidgets.estimators.reject_classifier import RejectClassifier  # slow to load
+
+    return RejectClassifier
+
+
+def _write_settings(model: Any) -> Document | None:
     """Write an unfitted RejectClassifier, if JSON can hold its settings."""
-    if type(model) is not RejectClassifier:
+    if type(model) is not _our_class():
         return None
     settings = {key: plain(value) for key, value in model.get_params(deep=False).items()}
     costs = settings.pop("costs")
@@ -102,6 +115,8 @@ def _write_settings(model: object) -> Document | None:
 
 def _write_with_skops(model: object) -> Document:
     import skops.io  # slow to load, and our own model doesn't need it
+
+    from rejectwidgets.storage.trust import TRUSTED
 
     ours = [part for part in reachable(model, set()) if is_fitted_and_ours(part)]
     placeholders = {id(part): Placeholder(number) for number, part in enumerate(ours)}
@@ -130,6 +145,8 @@ def _write_with_skops(model: object) -> Document:
 
 def _read_with_skops(saved: Document, trusted: Collection[str]) -> Any:
     import skops.io
+
+    from rejectwidgets.storage.trust import TRUSTED
 
     with as_damage():
         name, requires, content = saved["name"], dict(saved["requires"]), bytes(saved["skops"])

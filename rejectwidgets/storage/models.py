@@ -1,15 +1,14 @@
 """Save a model or a study, and load it again."""
 
+from __future__ import annotations
+
 import hashlib
 import os
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, BinaryIO
-
-from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.threshold import Kind, Threshold
@@ -21,8 +20,9 @@ from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.opening import opened
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.frames import fitted_columns
+from rejectwidgets.estimators.learned import Learned
 from rejectwidgets.estimators.nesting import final_step
-from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.estimators.stored import as_estimator
 from rejectwidgets.notices import FileError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Classifier
@@ -31,13 +31,16 @@ from rejectwidgets.storage.archive import ID_LENGTH, Document, as_damage
 from rejectwidgets.storage.classifiers import (
     NotRebuiltError,
     installed_versions,
-    read_classifier,
+    read_for_rule,
     without_addresses,
     write_classifier,
 )
 from rejectwidgets.storage.kept_rows import warn_of_kept_rows
-from rejectwidgets.storage.studies import read_study, write_study
-from rejectwidgets.study.study import Study
+
+if TYPE_CHECKING:  # these are slow to load, and reading a rule needs neither
+    from sklearn.base import BaseEstimator
+
+    from rejectwidgets.study.study import Study
 
 Source = str | os.PathLike[str] | BinaryIO
 _LIBRARIES = ("numpy", "pandas", "rejectwidgets", "scikit-learn", "scipy")
@@ -101,7 +104,7 @@ def load(path: Source, *, trusted: Iterable[str] = (), classifier: bool = True) 
     if not classifier:
         return _read_rule(document, None)
     if document.get("holds") == "classifier":
-        return _read_classifier(document, _names(trusted))
+        return as_estimator(_read_classifier(document, _names(trusted)))
     return _study_or_rule(document, path, _names(trusted))
 
 
@@ -126,6 +129,9 @@ def is_saved(path: Source) -> bool:
 
 def to_bytes(model: object, *, classifier: bool = True) -> bytes:
     """Return the file that `save` writes."""
+    from rejectwidgets.storage.studies import write_study
+    from rejectwidgets.study.study import Study
+
     if not isinstance(model, Study):
         document = _document(model, classifier)
         if classifier:
@@ -183,7 +189,9 @@ def _study_or_rule(document: Document, path: Source, trusted: list[str]) -> Stud
     if isinstance(path, str | os.PathLike):
         options = f", trusted={trusted!r}" if trusted else ""
         origin = f"rw.load({os.fspath(path)!r}{options}).dataset.source"
-    return read_study(document, classifier, trusted, origin)
+    from rejectwidgets.storage.studies import read_study
+
+    return read_study(document, as_estimator(classifier), trusted, origin)
 
 
 def _unpacked(path: Source) -> Document:
@@ -193,6 +201,8 @@ def _unpacked(path: Source) -> Document:
 
 def _rule_of(model: BaseEstimator) -> DecisionRule:
     """Return the rule that decides as a fitted classifier of ours does."""
+    from sklearn.utils.validation import check_is_fitted
+
     last, _ = final_step(model)
     if not isinstance(last, DecidesMixin):
         wrap = "Wrap it in ChowClassifier" if hasattr(model, "fit") else "Give a fitted classifier"
@@ -202,7 +212,7 @@ def _rule_of(model: BaseEstimator) -> DecisionRule:
     check_is_fitted(last, msg="The classifier has learned nothing yet. Fit it first.")
     numbered = tuple(range(getattr(model, "n_features_in_", 1)))
     names = fitted_columns(model, ()) or numbered
-    kind = Number if isinstance(model, RejectClassifier) else Column
+    kind = Number if isinstance(model, Learned) else Column
     return DecisionRule(
         schema=Columns(tuple(kind(name=name) for name in names), positional=names == numbered),
         model=Classifier(classes=last.classes_, columns=names, classifier=model),
@@ -214,7 +224,7 @@ def _read_classifier(document: Document, trusted: list[str]) -> Any:
     with as_damage():
         saved = document["classifier"]
     try:
-        return saved and read_classifier(saved, trusted)
+        return saved and read_for_rule(saved, trusted)
     except NotRebuiltError as error:
         rule = _read_rule(document, None)
         cause = f"{error.notice.cause} Its rule has {rule.costs!r} and θ = {rule.theta_}."

@@ -154,6 +154,7 @@ def _check_parts_fit(rule: DecisionRule) -> None:
         read_priors(policy.priors, rule.classes_)
         read_priors(policy.sample_priors, rule.classes_, "sample_priors")
     width = len(features.titles if features.encodes else features.names)
-    is_as_wide = getattr(rule.classifier, "n_features_in_", 0) in (0, width)  # CatBoost forgets
+    classifier = getattr(rule.model, "classifier", None)
+    is_as_wide = getattr(classifier, "n_features_in_", 0) in (0, width)  # CatBoost forgets
     if not (is_as_wide and set(rule.schema.names) == {*rule.columns, *policy.stake_columns}):
         raise ValueError("its parts are for different columns")

@@ -24,7 +24,10 @@ and for ensemble i, with the prefix `ensemble{i}_`, the fields of its binning an
 `outlier_rate` adds a mixture with the prefix `outliers_`, and `outliers_limit`, ().
 """
 
+from __future__ import annotations
+
 from dataclasses import fields
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -44,8 +47,11 @@ from rejectwidgets.core.mixture.similarities import (
 )
 from rejectwidgets.core.trees.binning import N_BINS, Binning
 from rejectwidgets.core.trees.ensemble import Ensemble, Trees
-from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.estimators.stored import Stored
 from rejectwidgets.storage.archive import Document, as_damage
+
+if TYPE_CHECKING:
+    from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
 Arrays = dict[str, np.ndarray]
 _FUNCTION = "function"
@@ -126,7 +132,7 @@ def classifier_from_state(
     classes: np.ndarray,
     costs: Costs | None,
     function: Function | None = None,
-) -> RejectClassifier:
+) -> Stored:
     """Rebuild a model, and refuse a state that `classifier_state` can't have written."""
 
     def named(similarity: str) -> Similarity:
@@ -138,8 +144,7 @@ def classifier_from_state(
     similarity = named(meta["similarity"])
     if settings["prototypes_init"] is not None:
         settings["prototypes_init"] = dict(zip(classes, settings["prototypes_init"], strict=True))
-    model = RejectClassifier(costs, **settings)
-    model._validate_params()
+    model = Stored(costs=costs, **settings)
     weights = _read(arrays, "weights", (None,))
     _require(len(weights) > len(kinds) and weights.min() >= 0, "weights")
     n_features = len(_read(arrays, "mixture0_centre", (None,)))

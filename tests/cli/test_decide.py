@@ -211,7 +211,7 @@ def test_a_terminal_gets_a_progress_bar(decide, monkeypatch):
     assert "Deciding" in decide(FORMS["clean"])[1]
 
 
-def test_scoring_loads_no_notebook_or_plotting_library(decide):
+def test_scoring_loads_no_library_for_training_or_plotting(decide):
     decide(FORMS["clean"])
     script = """
 import sys, rejectwidgets
@@ -220,7 +220,8 @@ rejectwidgets.load("model.rw")
 loaded("openpyxl", "clevercsv", "chardet")
 from rejectwidgets.cli import main
 status = main("decide model.rw in.csv -o again.csv".split())
-loaded("ipywidgets", "bqplot", "matplotlib", "jupyterlab", "IPython")
+loaded("ipywidgets", "bqplot", "matplotlib", "jupyterlab", "IPython", "sklearn", "skops",
+       "scipy.special", "scipy.sparse", "scipy.linalg")
 sys.exit(status)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n[]\n"

@@ -17,7 +17,7 @@ def blend():
 
 def rebuilt(model, meta, arrays):
     meta = json.loads(json.dumps(meta, allow_nan=False))
-    return classifier_from_state(meta, arrays, classes=model.classes_, costs=model.costs)
+    return classifier_from_state(meta, arrays, classes=model.classes_, costs=model.costs).estimator
 
 
 def check_round_trip(model):

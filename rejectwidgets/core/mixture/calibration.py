@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from rejectwidgets.core.mixture.density import LOG_FLOOR
 from rejectwidgets.core.mixture.objectives import Objective, log_softmax
@@ -82,7 +82,7 @@ def fit_weights(
         hessian = (spread @ spread.T).astype(float) / n_rows
         hessian += np.diag(1e-3 * np.diag(hessian) + 1e-9)
         root = np.linalg.cholesky(hessian)
-        target, _ = nnls(root.T, np.linalg.solve(root, hessian @ weights - gradient))
+        target, _ = scipy.optimize.nnls(root.T, np.linalg.solve(root, hessian @ weights - gradient))
         step = np.maximum(target, MIN_WEIGHT) - weights
         if -gradient @ step < 1e-4 * loss:
             break

@@ -7,7 +7,7 @@ which a mean may make no sense, is each exemplar one row.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy
 
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.splits import Splitter
@@ -49,9 +49,13 @@ def neighbour_sets(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
     is one of its rows, as that of 1, 2 and 3 is.
     """
     sets, taken = [], np.zeros(len(rows), dtype=bool)
-    for seed in np.argsort(-cdist([rows.mean(axis=0)], rows)[0], kind="stable"):
+    for seed in np.argsort(
+        -scipy.spatial.distance.cdist([rows.mean(axis=0)], rows)[0], kind="stable"
+    ):
         if not taken[seed]:
-            found = _nearest(np.where(taken, np.inf, cdist([rows[seed]], rows)[0]), owners)
+            found = _nearest(
+                np.where(taken, np.inf, scipy.spatial.distance.cdist([rows[seed]], rows)[0]), owners
+            )
             if len(found) < MIN_ROWS:
                 break
             taken[found] = True
@@ -66,7 +70,12 @@ def filled_up(own: np.ndarray, rows: np.ndarray) -> np.ndarray:
     different = own[np.unique(first_copies(rows[own]))]
     if len(different) >= MIN_ROWS:
         return own
-    return np.union1d(own, _nearest(cdist(rows[different], rows).min(axis=0), first_copies(rows)))
+    return np.union1d(
+        own,
+        _nearest(
+            scipy.spatial.distance.cdist(rows[different], rows).min(axis=0), first_copies(rows)
+        ),
+    )
 
 
 def likely_sources(mixture: Mixture, rows: np.ndarray, splitter: Splitter) -> np.ndarray | None:
@@ -80,7 +89,12 @@ def likely_sources(mixture: Mixture, rows: np.ndarray, splitter: Splitter) -> np
         own = np.flatnonzero(splitter.truth == label)
         cases = rows[own].astype(float)
         for mean in mixture.means[prototypes]:
-            found.append(np.resize(own[_nearest(cdist([mean], cases)[0], owners[own])], MIN_ROWS))
+            found.append(
+                np.resize(
+                    own[_nearest(scipy.spatial.distance.cdist([mean], cases)[0], owners[own])],
+                    MIN_ROWS,
+                )
+            )
     for sources in (np.array(found)[:, :1], np.array(found)):
         exact = np.isclose(rows[sources].mean(axis=1), mixture.means, atol=1e-6).all(axis=1)
         if exact.sum() > len(mixture.counts):

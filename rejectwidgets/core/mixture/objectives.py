@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
+import scipy
 
 from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.mixture.density import LOG_FLOOR
@@ -76,7 +76,7 @@ class Objective:
         """Return the soft rejection of each case, and its slope in doubt."""
         if self.table.reject is None:
             return np.zeros_like(doubt), np.zeros_like(doubt)
-        rejected = expit((doubt - theta) / self.zeta)
+        rejected = scipy.special.expit((doubt - theta) / self.zeta)
         return rejected, rejected * (1 - rejected) / self.zeta
 
     def soft_doubt(self, proba: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

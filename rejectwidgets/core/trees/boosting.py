@@ -7,8 +7,7 @@ NumPy's cost for a call is then paid once.
 import math
 
 import numpy as np
-from scipy.sparse import csc_array
-from scipy.special import expit, softmax
+import scipy
 
 from rejectwidgets.core.trees.binning import N_BINS
 from rejectwidgets.core.trees.ensemble import Trees
@@ -125,7 +124,9 @@ class Booster:
         """
         n_models, _, n_outputs = self.scores.shape
         logits = self.scores.reshape(-1, n_outputs).take(self._train, axis=0) + self._offset
-        proba = expit(logits) if n_outputs == 1 else softmax(logits, axis=1)
+        proba = (
+            scipy.special.expit(logits) if n_outputs == 1 else scipy.special.softmax(logits, axis=1)
+        )
         derivatives = self._weights * np.hstack([self._targets - proba, proba * (1 - proba)])
         size = np.abs(derivatives) @ np.ones(2 * n_outputs, dtype=np.float32)
         chance = np.minimum(SAMPLING / min(n_outputs, 2) * size + MIN_CHANCE, 1)
@@ -178,7 +179,7 @@ def _histogram(cells: np.ndarray, n_cells: int, values: np.ndarray) -> np.ndarra
     """Add each row of `values` to each of that row's cells. It beats a `bincount` a column."""
     ends = np.arange(0, cells.size + 1, cells.shape[1], dtype=np.int32)
     ones = np.ones(cells.size, dtype=np.float32)
-    return csc_array((ones, cells.ravel(), ends), shape=(n_cells, len(cells))) @ values
+    return scipy.sparse.csc_array((ones, cells.ravel(), ends), shape=(n_cells, len(cells))) @ values
 
 
 def _gains(left: np.ndarray, min_hessian: float) -> np.ndarray:

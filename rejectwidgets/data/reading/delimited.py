@@ -8,7 +8,6 @@ from itertools import chain, islice
 from typing import BinaryIO
 
 import chardet
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -194,6 +193,8 @@ def _dialect(lines: list[str], options: Options, notes: Notes) -> tuple[str, str
         raise file_error("format", "The file is ARFF, Weka's format.", "Save it as CSV.")
     spaces_pad = re.search(r'" +[,;|\t] *"', text)
     separators = options.separator or (",;\t|" if spaces_pad else ",;\t| ")
+    import clevercsv  # slow to load, and a Workbench on a frame never needs it
+
     dialect = clevercsv.Detector().detect(text, delimiters=list(separators))
     if dialect is None and options.separator is None:
         cause = "It isn't clear what separates the cells."
