@@ -61,6 +61,7 @@ class ObservableState(traitlets.HasTraits):
             state.fitted.predictions("test")  # a model that can't read the rows says so now
         self._state = state
         self._selected = Selection(state.dataset.frame.index)
+        self._replayed: tuple[State, int, Self] | None = None
         self.history = History()
         self.training = Training(self._begin, self._publish)
         self.training.follow(state)
@@ -77,6 +78,18 @@ class ObservableState(traitlets.HasTraits):
     def state(self) -> State:
         """All that the study knows now, immutable. Each ``with_…`` method gives the next state."""
         return self._state
+
+    @property
+    def shown(self) -> Self:
+        """The study to draw: this one or, while `shown_step` is set, a copy as it was then."""
+        state, step = self._state, self.shown_step
+        if step is None:
+            return self
+        if self._replayed is None or self._replayed[:2] != (state, step):
+            self._replayed = state, step, self.from_state(state.at_step(step))
+        then = self._replayed[2]
+        then._selected = self._selected
+        return then
 
     @traitlets.validate("shown_step")
     def _check_step(self, proposal: traitlets.Bunch) -> int | None:

@@ -130,7 +130,7 @@ class Training(traitlets.HasTraits):
             try:
                 run = self._present_run()
                 if run.latest[1].classifier is None:  # the start is shown at once
-                    steps = 1
+                    steps, seconds = 1, seconds / steps
                 # In a thread, so that a pause takes effect however long one step takes.
                 await asyncio.to_thread(_advance, run, steps, seconds)
                 if run is not self._run:  # the costs or the settings changed meanwhile

@@ -130,6 +130,18 @@ def costs_by_class(view):
     button(view, "More costs").click()
 
 
+def set_speed(view, speed):
+    """Set the Trainer's speed, and leave its settings as folded as they were."""
+    toggle, field = button(view, "Settings"), view.get_by_label("Speed")
+    folded = "mod-active" not in toggle.get_attribute("class")
+    if folded:
+        toggle.click()
+    field.select_option(speed)
+    if folded:
+        toggle.click()
+        expect(field).to_be_hidden()
+
+
 def open_tab(bench, title):
     """Turn to a Workbench's tab, and return its page once the view is there."""
     bench.get_by_role("tab", name=title).click()

@@ -118,6 +118,7 @@ def test_the_tab_key_reaches_every_control(notebook):
 
 def test_keys_work_the_controls_and_not_the_notebook(notebook):
     view, keyboard = workbench(notebook, "breast_cancer"), notebook.page.keyboard
+    button(view, "Settings").press("Enter")
     speed = view.get_by_label("Speed")
     speed.press("ArrowDown")
     expect(speed).to_have_value("full")

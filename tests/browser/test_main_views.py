@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, costs_by_class
+from tests.browser.lab import button, costs_by_class, set_speed
 
 TOY = """
 model = rw.RejectClassifier(n_prototypes=1, random_state=0)
@@ -16,7 +16,7 @@ def test_train_pause_step_and_finish_on_real_data(notebook):
     view = notebook.run(
         'bench = rw.Workbench(rw.example("breast_cancer"), "diagnosis"); study = bench.study; bench'
     )
-    view.get_by_label("Speed").select_option("slow")
+    set_speed(view, "slow")
     blank = regions(view).get_attribute("href")
     button(view, "Train").click()
     expect(regions(view)).not_to_have_attribute("href", blank)
@@ -32,7 +32,7 @@ def test_train_pause_step_and_finish_on_real_data(notebook):
     button(view, "Step").click()
     notebook.wait_until("study.classifier is not paused and not study.training.running")
 
-    view.get_by_label("Speed").select_option("full")
+    set_speed(view, "full")
     button(view, "Train").click()
     expect(view).to_contain_text("Trained on 343 rows")
     expect(view.locator(".rw-totals")).to_contain_text(

@@ -5,20 +5,20 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import button
+from tests.browser.lab import button, set_speed
 
 STUDY = 'rw.Study(rw.example("blobs", n_rows=300), "label")'
 TASKS = "len(__import__('asyncio').all_tasks())"
 
 
 def start(view):
-    view.get_by_label("Speed").select_option("slow")
+    set_speed(view, "slow")
     button(view, "Train").click()
     expect(view.locator(".rw-totals")).to_be_visible()
 
 
 def finish(view):
-    view.get_by_label("Speed").select_option("full")
+    set_speed(view, "full")
     expect(view).to_contain_text("Trained on")
     expect(view.get_by_role("alert")).to_have_count(0)
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, costs_by_class, enter, open_tab
+from tests.browser.lab import button, costs_by_class, enter, open_tab, set_speed
 
 TOY = """
 model = rw.RejectClassifier(n_prototypes=1, random_state=0)
@@ -94,7 +94,7 @@ def test_a_matrix_is_pasted_and_one_press_takes_it_back(notebook, editor, cells)
 
 @pytest.mark.parametrize("slip", ["Step", "Train", "Reset", "Let the costs set θ"])
 def test_one_press_takes_back_another(notebook, bench, slip):
-    bench.get_by_label("Speed").select_option("slow")
+    set_speed(bench, "slow")
     button(bench, "More about the picture").click()
     button(bench, slip).click()
     notebook.wait_until("study.state is not first")
@@ -125,7 +125,7 @@ def test_what_settings_shows_is_what_trains(notebook, bench, moved_first):
     enter(bench, "Prototypes", "3")
     expect(bench).to_contain_text("The settings changed")
     notebook.execute(move * (not moved_first))
-    bench.get_by_label("Speed").select_option("full")
+    set_speed(bench, "full")
     button(bench, "Train").click()
     expect(bench).to_contain_text("Trained on")
     assert notebook.value("len(study.classifier.prototypes_)") == 6

@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, enter, open_tab
+from tests.browser.lab import button, enter, open_tab, set_speed
 from tests.browser.test_files import download
 
 TUTORIALS = Path(__file__).parents[2] / "notebooks"
@@ -48,7 +48,7 @@ class Reader:
 def train(view):
     """Press Train, and wait for the end of that run."""
     trainer = view.locator(".rw-Trainer")
-    trainer.get_by_label("Speed").select_option("full")
+    set_speed(trainer, "full")
     expect(trainer).not_to_contain_text("Trained on")
     button(trainer, "Train").click()
     expect(trainer).to_contain_text("Trained on")

@@ -8,12 +8,16 @@ from scipy.spatial.distance import cdist
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
-from tests.widgets.page import find, words
+from tests.widgets.page import find, markup, visible, words
 
 
 def small_study(**settings):
     model = rw.RejectClassifier(**{"n_prototypes": 1, "random_state": 0, **settings})
     return rw.Study(rw.example("two_gaussians", n_rows=300), "label", model=model)
+
+
+def controls(view):
+    return [part.description for part in visible(view) if hasattr(part, "disabled")]
 
 
 def on_a_loop(test):
@@ -41,7 +45,7 @@ async def test_pausing_and_stepping_change_nothing_that_is_learned():
     study = small_study()
     trainer = rw.Trainer(study)
     find(trainer, "Train").click()
-    await until(lambda: study.trained)
+    await until(lambda: "Pause" in controls(trainer) and study.trained)
     find(trainer, "Pause").click()
     paused = study.classifier
     await asyncio.sleep(0.4)
@@ -59,6 +63,7 @@ async def test_new_costs_during_training_are_the_ones_trained_for():
     find(trainer, "Train").click()
     await until(lambda: study.trained)
     study.costs = rw.Costs(reject=0.1)
+    find(trainer, "Settings").value = True
     find(trainer, "Speed").value = "full"
     await until(lambda: not study.training.running)
     fresh = small_study()
@@ -173,6 +178,54 @@ def test_each_fold_has_its_share_of_the_bar():
     assert "fold 2 of 3" in words(trainer)
     shares = ["fold 1: 100%", "fold 2: 100%", "fold 3: 0%", "all rows: 0%"]
     assert re.findall('title="([^"]*)"', trainer._bar.value) == shares
+
+
+def test_the_race_lists_every_candidate_and_says_why_the_winner_won():
+    study = rw.Study(rw.example("two_gaussians", n_rows=200), "label")
+    trainer = rw.Trainer(study)
+    for _ in range(4):
+        find(trainer, "Step").click()
+    assert markup(trainer).count("a class</span>") == 3 and "winner is" not in words(trainer)
+    assert len(trainer._traces.lines["held_out_cost"].y) == 4
+    table = study.train().classifier.selection_
+    winner, best = table.loc[table["share"].idxmax()], table["log_loss"].min()
+    assert markup(trainer).count("a class</span>") == len(table)
+    assert f"✓ 100%: {winner['in_words']} {winner['log_loss']:.3g}" in words(trainer)
+    why = "it errs least" if winner["log_loss"] == best else "too little to be worth"
+    assert f"The winner is {winner['in_words']}" in words(trainer) and why in words(trainer)
+
+
+def test_the_slider_replays_regions_prototypes_and_theta_and_changes_no_model():
+    start = {"negative": [0, 2], "positive": [1, -1]}
+    study = small_study(n_prototypes="auto", prototypes_init=start, theta_init=0.4)
+    trainer, explorer = rw.Trainer(study.train()), rw.RegionExplorer(study)
+    state, slider = study.state, find(trainer, "Replay")
+
+    def picture(view):
+        plot = view._plot
+        return view._regions.picture(plot.window).tobytes(), plot.layer.marks["diamonds"]
+
+    present = picture(explorer)
+    slider.value = 0
+    then = rw.RegionExplorer(rw.Study.from_state(state.at_step(0)))
+    assert picture(explorer)[1] == picture(then)[1] != present[1]
+    assert picture(explorer)[0] != present[0] and not explorer._plot.layer.marks["movable"]
+    assert "Step 0 of" in words(trainer) and explorer._theta._field.value == 0.4
+    slider.value = slider.max
+    assert picture(explorer)[1] == present[1] and study.shown_step is None
+    assert study.state is state
+
+
+def test_the_status_says_what_is_so():
+    study = small_study().train()
+    trainer = rw.Trainer(study)
+    study.costs = rw.Costs(reject=0.1)
+    study.undo()
+    assert 'aria-valuenow="100"' in markup(trainer) and "Trained on" in words(trainer)
+    find(trainer, "Step").click()
+    assert "a new run has begun" in words(trainer)
+    study.costs = rw.Costs(reject=0.1)
+    assert "The costs changed: Train starts a new run." in words(trainer)
 
 
 def test_scores_leave_nothing_to_train():

@@ -39,6 +39,13 @@ def checkbox(words: str, tooltip: str, width: int | None = None, value: bool = F
     return control(w.Checkbox, words, tooltip, width, value=value, indent=False)
 
 
+def slide(slider: w.IntSlider, least: int, most: int, value: int) -> None:
+    """Widen, move, then narrow, a message each: the page sends back a value that it had to clip."""
+    slider.min, slider.max = min(least, slider.min), max(most, slider.max)
+    slider.value = value
+    slider.min, slider.max = least, most
+
+
 def show(widget: w.DOMWidget, visible: bool) -> None:
     widget.layout.display = None if visible else "none"
 

@@ -74,6 +74,11 @@ def heading(title: str, about: str = "") -> str:
     return f'<div class="rw-heading">{text(title)}</div>{message(about)}'
 
 
+def titled(title: str, tooltip: str) -> str:
+    """Name a small figure, and explain it under the pointer."""
+    return f'<div class="rw-titled" title="{text(tooltip)}">{text(title)}</div>'
+
+
 def legend(entries: Iterable[tuple[str, str, object]]) -> str:
     """Write a key of (symbol, colour, name), to stand beside a figure and not over its data."""
     return "".join(

@@ -53,8 +53,16 @@ STYLE = f"""<style>
   outline: 2px solid var(--rw-text) !important; }}
 .rw [role=slider] {{ animation: rw-slider-shown 1ms; }}
 @keyframes rw-slider-shown {{ }}
-.rw .rw-traces .rw-chart-key {{ margin: -16px 42px 4px 0; position: relative; }}
-.rw .rw-traces .rw-key {{ margin-right: 7px; }}
+.rw .rw-row.rw-traces {{ align-items: start; }}
+.rw .rw-traces .rw-chart-key {{ margin: 0; }}
+.rw .rw-traces .rw-key {{ margin-right: 7px; font-size: 11px; }}
+.rw .rw-titled {{ font-size: 12px; font-weight: 600; cursor: help; }}
+.rw .rw-race {{ height: 119px; margin-top: 2px; font-size: 12px; }}
+.rw .rw-race div {{ display: flex; gap: 6px; margin-bottom: 1px; padding: 0 3px; }}
+.rw .rw-race span {{ flex: 1; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }}
+.rw .rw-stage-words .rw-note {{ height: 26px; line-height: 13px; overflow: hidden;
+  align-content: end; }}  /* of one height, so that no change of it moves the picture */
+.rw .rw-row > button.rw-disclosure {{ align-self: center; }}
 .rw .rw-progress {{ display: flex; gap: 3px; }}
 .rw .rw-progress div {{ flex: 1; height: 5px; }}
 .rw :is(.rw-grid, .rw-confusion) th[scope=row] {{ position: sticky; left: 0; z-index: 1;

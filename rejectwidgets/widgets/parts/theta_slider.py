@@ -8,7 +8,7 @@ import ipywidgets as w
 from rejectwidgets.core.regimes import doubt_range
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, control, show
+from rejectwidgets.widgets.parts.controls import button, control, show, slide
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.text import theta_number
@@ -46,7 +46,7 @@ class ThetaSlider:
 
     def draw(self, greatest_doubt: float = -math.inf) -> None:
         """Span all the doubt that the costs allow, and any more that stakes bring."""
-        study, slider = self._study, self._slider
+        study, slider = self._study.shown, self._slider
         table = study.costs.table(study.classes)
         for widget in (self._field, slider, self._bayes):
             widget.disabled = table.reject is None
@@ -62,8 +62,4 @@ class ThetaSlider:
         low, high = math.floor(min(ends) * 20) / 20, math.ceil(max(ends) * 20) / 20
         theta = min(max(study.theta, low), high)
         self._field.value = float(f"{theta:.3g}")
-        least, most, steps = (round(value * STEPS_IN_ONE) for value in (low, high, theta))
-        # Widen, move, then narrow, a message each: the page sends back a value that it had to clip.
-        slider.min, slider.max = min(least, slider.min), max(most, slider.max)
-        slider.value = steps
-        slider.min, slider.max = least, most
+        slide(slider, *(round(value * STEPS_IN_ONE) for value in (low, high, theta)))

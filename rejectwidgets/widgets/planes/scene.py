@@ -25,10 +25,14 @@ class Scene:
     """Where it is asked to be `quick`, as the model keeps changing, it runs it on fewer rows."""
 
     def __init__(self, study: Study) -> None:
-        self._study = study
+        self._source = study
         self._cache: dict[str, tuple[object, Any]] = {}
         self._space: Space | None = None
         self._inputs: pd.DataFrame | None = None
+
+    @property
+    def _study(self) -> Study:
+        return self._source.shown
 
     @property
     def has_features(self) -> bool:

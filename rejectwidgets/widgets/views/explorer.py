@@ -43,7 +43,7 @@ class RegionExplorer(View):
         Shows the selected case, as in `Cases`.
     """
 
-    watches = (*View.watches, "selected_rows", "selected_case")
+    watches = (*View.watches, "selected_rows", "selected_case", "shown_step")
     watches_training = ("state",)
 
     def __init__(self, study: Study, *, plane: Wanted = None, render: Render | None = None) -> None:
@@ -98,7 +98,7 @@ class RegionExplorer(View):
 
     def draw(self) -> None:
         """Paint the regions first, as they are what the eye waits for."""
-        study, plot = self.study, self._plot
+        study, plot = self.study.shown, self._plot
         self._follow_selection()
         regions = self._regions = self._present_regions()
         plot.frame(regions, self._zooms[-1] if self._zooms else regions.extent)
@@ -118,12 +118,15 @@ class RegionExplorer(View):
         has_aim = any(aim is not None for aim in (self._brush, self._spot, study.selected_case))
         show(self._zoom_in, has_aim or bool(self._zooms) or self._more.is_open)
         show(self._zoom_out, bool(self._zooms))
-        show(self._undo, study.state is not self._first_state or bool(study.history.undone))
+        show(
+            self._undo, self.study.state is not self._first_state or bool(self.study.history.undone)
+        )
         self._draw_probe(regions)
 
     @property
     def _is_changing(self) -> bool:
-        return self._dragging or self.study.training.state in ("running", "paused")
+        replaying = self.study.shown_step is not None
+        return self._dragging or replaying or self.study.training.state in ("running", "paused")
 
     def _follow_selection(self) -> None:
         """Turn to rows that hold a case selected elsewhere, and forget what was picked here."""
@@ -162,6 +165,7 @@ class RegionExplorer(View):
         mixture = self._scene.mixture if isinstance(regions, Slice) else None
         diamonds = plot.prototypes(regions, mixture)
         movable = len(space.names) == 2 and not (study.dataset.folds and study.dataset.trains)
+        movable &= study.shown_step is None
         classes = study.dataset.true_classes
         names = [(classes[k], spot) for k, spot in regions.names(drawn.at)]
         plot.mark(names, diamonds, movable, self._spot, self._brush)
@@ -192,7 +196,7 @@ class RegionExplorer(View):
         self._soon(partial(self._drawing, self._draw_reasons), "reasons", 3 * AFTER_REGIONS)
 
     def _draw_reasons(self) -> None:
-        study, case, part = self.study, self.study.selected_case, self._part.value
+        study, case, part = self.study.shown, self.study.selected_case, self._part.value
         self._seen.show_case(study, case)
         settled = study.trained and not (self._dragging or study.training.running)
         if settled and case is not None and case in study.dataset.positions(part):

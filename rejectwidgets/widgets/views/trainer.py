@@ -4,12 +4,15 @@ import math
 
 import ipywidgets as w
 import pandas as pd
+from traitlets import Bunch
 
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
+from rejectwidgets.widgets.parts.controls import Disclosure, button, dropdown, row, show
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
+from rejectwidgets.widgets.parts.race import race, verdict
+from rejectwidgets.widgets.parts.replay import Replay
 from rejectwidgets.widgets.parts.settings import Settings
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.traces import Traces
@@ -23,20 +26,26 @@ SPEEDS = {"slow": (1, 0.5), "normal": (2, 0.25), "full": (math.inf, 0.3)}
 
 
 class Trainer(View):
-    """Train, Pause, Step and Reset, with live traces of the loss, the real cost and θ.
+    """Train and replay a model, with the race of its candidates and traces of loss, cost and θ.
 
     Parameters
     ----------
     study : Study
     speed : {"slow", "normal", "full"}, default "normal"
         The pace of the run; it changes nothing that is learned.
+    folded : bool, default False
+        Whether the race and the traces stay out of sight until a run starts.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("moons"), "label")
+    >>> trainer = rw.Trainer(study, speed="slow")
     """
 
-    watches = (*View.watches, "estimator")
+    watches = (*View.watches, "estimator", "shown_step")
     watches_training = ("state", "progress")
-    _delay = AFTER_REGIONS
 
-    def __init__(self, study: Study, *, speed: str = "normal") -> None:
+    def __init__(self, study: Study, *, speed: str = "normal", folded: bool = False) -> None:
         if speed not in SPEEDS:
             raise ValueError(f"There is no speed {speed!r}. Choose from {list(SPEEDS)}.")
         self._started = False  # whether this view set the run going
@@ -47,32 +56,35 @@ class Trainer(View):
         self._speed = dropdown(
             "Speed", "The pace of the run", 135, options=list(SPEEDS), value=speed
         )
-        self._unfold = w.ToggleButton(
-            description="Settings", tooltip="The model and its settings", layout={"width": "auto"}
-        )
-        self._bar, self._stage = w.HTML(), w.HTML()
-        self._error, self._choice, self._outdated = w.HTML(), w.HTML(), w.HTML()
-        self._untraced = w.HTML(message("This model is fitted in one step, so it has no traces."))
+        self._bar, self._stage = w.HTML(), w.HTML().add_class("rw-stage-words")
+        self._error, self._choice, self._note = w.HTML(), w.HTML(), w.HTML()
         self._traces, self._settings = Traces(), Settings(study)
+        self._settings.box.children += (self._speed,)
+        self._replay = Replay(study)
+        about = "The models that were tried, and the cost and θ at each step"
+        self._learning = Disclosure("How it learns", about, self._traces.box, self._note)
+        self._learning.toggle.value = not folded
+        self._options = Disclosure(
+            "Settings", "The model and its settings", self._settings.box, self._choice
+        )
+        # Both toggles stand in the first row, and what they unfold has the whole width.
+        toggles, unfolded = zip(self._options.children, self._learning.children, strict=True)
         buttons = row(self._train, self._pause, self._step, self._reset, grid_gap="0")
-        progress = w.VBox([self._stage, self._bar], layout={"flex": "1 1 240px"})
+        progress = w.VBox([self._stage, self._bar], layout={"flex": "1 1 200px", "width": "0"})
         super().__init__(
             study,
-            row(buttons, self._speed, self._unfold, Undo(study), progress),
-            self._settings.box,
-            self._choice,
-            self._traces.box,
-            self._untraced,
-            self._outdated,
+            row(buttons, progress, self._replay.slider, *toggles[::-1], Undo(study)),
+            *unfolded,
             self._error,
             WarningList(study),
         )
         self.on(self._train, self._start_run)
         self.on(self._pause, self._pause_run)
-        self.on(self._step, study.training.step)
+        self.on(self._step, self._take_step)
         self.on(self._reset, study.reset)
         self.on(self._speed, lambda speed: setattr(study.training, "pace", SPEEDS[speed]))
-        self._redraw_on(self._unfold)
+        self.on(self._replay.slider, self._replay.go_to)
+        self._redraw_on(*toggles)
         self._settings.connect(self)
 
     def missing(self) -> str:
@@ -86,14 +98,16 @@ class Trainer(View):
         """Show the run's state and the model's history."""
         study, training = self.study, self.study.training
         self._started &= training.running
-        self._pause.disabled = not training.running
-        self._train.disabled = self._step.disabled = training.running
+        if self._learning.is_open:
+            self._draw_learning()
+        self._train.disabled = training.running
+        show(self._pause, training.running)
+        show(self._step, not training.running)
         self._bar.value = progress_bar(training.progress.share, self._models_of_a_run())
         self._stage.value = message(self._stage_in_words())
-        self._draw_traces()
+        self._replay.draw()
         self._settings.draw()
-        show(self._settings.box, self._unfold.value)
-        choice = getattr(study.classifier, "choice_", "") if self._unfold.value else ""
+        choice = getattr(study.classifier, "choice_", "") if self._options.is_open else ""
         self._choice.value = message(choice)
         self._error.value = message(str(training.error) * (training.state == "failed"), "error")
 
@@ -103,31 +117,48 @@ class Trainer(View):
             self.study.training.pause()
         super().close()
 
+    def _refresh(self, change: Bunch | None = None) -> None:
+        # During a run the eye waits for the traces; at other times, for the regions.
+        self._delay = 0.0 if self.study.training.running else AFTER_REGIONS
+        super()._refresh(change)
+
     def _models_of_a_run(self) -> list[str]:
         folds = [f"fold {k + 1}" for k in range(len(self.study.state.base.folds))]
         return [*folds, "all rows"] if folds else ["training"]
 
-    def _draw_traces(self) -> None:
+    def _draw_learning(self) -> None:
         study, model = self.study, self.study.training.progress.classifier
         model = study.classifier if model is None else model  # a fold's comes before the study's
         stepped = hasattr(study.estimator if model is None else model, "fit_steps")
         is_own = model is not None and model is study.classifier
         costs = study.state.trained.rule.costs if is_own else study.costs
         finished = (state for state in (study.state, *study.history.states) if state.finished)
-        previous = next((state for state in finished if state.classifier is not model), None)
-        if stepped:
-            earlier = None if previous is None else _history(previous.classifier)
-            self._traces.draw(_history(model), earlier, costs, study.state.base.shares())
+        history, step = _history(model), self._replay.step
+        previous = next((one for one in finished if _history(one.classifier) is not history), None)
         show(self._traces.box, stepped)
-        show(self._untraced, not stepped)
-        self._outdated.value = message(_outdated(study, costs, previous) * stepped)
+        if not stepped:
+            self._note.value = message("This model is fitted in one step, so it has no traces.")
+            return
+        earlier = None if previous is None else _history(previous.classifier)
+        self._traces.draw(history, earlier, costs, study.state.base.shares())
+        steps = study.training.steps if is_own else ()
+        raced = [one.number for one in steps if "trying" in one.stage]
+        race_end = raced[-1] if raced and raced[-1] < steps[-1].number else math.nan
+        self._traces.mark(race_end, step.number if step else math.nan)
+        selection = getattr(step.classifier if step else model, "selection_", None)
+        self._traces.race.value = race(selection)
+        self._note.value = message(_outdated(study, costs, previous) or verdict(selection))
 
     def _stage_in_words(self) -> str:
         state, training = self.study.state, self.study.training
+        if step := self._replay.step:
+            return f"Step {step.number} of {training.steps[-1].number}: {step.stage}"
+        if training.state == "paused" and training.progress.stage.endswith("starting"):
+            return "Paused: a new run has begun. Undo takes it back."
         if training.state in ("running", "paused"):
             return f"{'Training' if training.running else 'Paused'}: {training.progress.stage}"
         if training.state != "finished" and training.progress.stage:
-            return f"{training.progress.stage.capitalize()}."
+            return f"{training.progress.stage[0].upper()}{training.progress.stage[1:]}."
         if state.fitted is not None and state.fitted.estimator is not state.estimator:
             return "The settings changed: press Train to use them."
         if state.moved:
@@ -139,7 +170,16 @@ class Trainer(View):
 
     def _start_run(self) -> None:
         self._started, self.study.training.pace = True, SPEEDS[self._speed.value]
+        self._unfold_traces()
         self.study.training.start()
+
+    def _take_step(self) -> None:
+        self._unfold_traces()
+        self.study.training.step()
+
+    def _unfold_traces(self) -> None:
+        if self.study.training.state != "paused" and hasattr(self.study.estimator, "fit_steps"):
+            self._learning.toggle.value = True
 
     def _pause_run(self) -> None:
         self.study.training.pause()

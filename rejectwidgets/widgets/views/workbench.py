@@ -92,18 +92,21 @@ class Workbench(Panel):
             self._tabs.children[0].children = []  # the picker stays open
         self.study = study
         trainer, explorer, editor = (
-            Trainer(study),
+            Trainer(study, folded=True),
             RegionExplorer(study, render=self._render),
             CostEditor(study),
         )
         self._views = {"Model": [trainer, explorer, editor]}
-        beside = row(column(explorer, basis=430, grow=3), column(editor, basis=least_width(study)))
+        self._warnings, self._above, self._beside = WarningList(study), w.VBox(), w.VBox()
+        self._beside.children = [self._warnings]
+        side = column(self._beside, editor, basis=least_width(study))
+        beside = row(column(explorer, basis=430, grow=3), side)
         pages = {"Data": w.VBox(), "Model": w.VBox([trainer, beside])}
         pages |= {title: w.VBox() for title in TABS}
         self._tabs: w.Tab = w.Tab(list(pages.values()), titles=list(pages), selected_index=1)
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
         notes = w.HTML("".join(map(message, study.notes)))
-        self.body.children = [WarningList(study), self._undo_buttons(study), self._tabs, notes]
+        self.body.children = [self._above, self._undo_buttons(study), self._tabs, notes]
         close_all(old)
         if self._picker is not None:
             self._picker._follow(study)  # noqa: SLF001
@@ -126,6 +129,9 @@ class Workbench(Panel):
         if index is None or self.study is None:
             return
         title = self._tabs.titles[index]
+        # Above the picture, a warning that came during a drag would move it under the pointer.
+        self._above.children = [] if title == "Model" else [self._warnings]
+        self._beside.children = [self._warnings] if title == "Model" else []
         if title not in self._views:
             makers = TABS | {"Cases": partial(Cases, render=self._render)}
             self._views[title] = [makers.get(title, self._data_tab)(self.study)]
