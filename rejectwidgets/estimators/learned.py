@@ -16,6 +16,7 @@ class Learned(DecidesMixin):
     _blend: Blend
     _detector: OutlierDetector | None
     _finished: bool
+    _moved: tuple[int, ...] = ()  # the prototypes that were moved by hand since the last fit
     outlier_rate: float | None
     n_features_in_: int
     feature_names_in_: np.ndarray

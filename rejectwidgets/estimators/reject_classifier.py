@@ -146,8 +146,6 @@ class RejectClassifier(Learned, ClassifierMixin, BaseEstimator):
     [0, 0]
     """
 
-    _moved: tuple[int, ...] = ()  # by hand, since the last fit
-
     def __init__(
         self,
         costs: Costs | None = None,

@@ -70,10 +70,12 @@ def classifier_state(model: RejectClassifier) -> tuple[Document, Arrays]:
         "settings": _plain_settings(model),
         "feature_names": None if names is None else names.tolist(),
         "choice": model.choice_,
-        "selection": model.selection_.to_dict("list"),
+        "selection": model.selection_.dropna().to_dict("list"),  # without the one on trial
         "similarity": _name(similarity_of(blend.mixtures[0].shape)),
         "ensembles": [ensemble.kind for ensemble in blend.ensembles],
     }
+    if model._moved:
+        meta["moved"] = list(model._moved)
     arrays = {
         "theta": np.array(model.theta_, dtype=float),
         "log_priors": blend.log_priors,
@@ -162,6 +164,8 @@ def classifier_from_state(
     model.classes_, model.n_features_in_ = classes, n_features
     model.theta_ = _unbounded(arrays, "theta")
     model._detector, model._finished = None, True
+    model._moved = tuple(map(int, meta.get("moved", ())))
+    _require(all(0 <= index < len(model._blend.labels()) for index in model._moved), "moved")
     if model.outlier_rate is not None:
         mixture = _mixture(arrays, "outliers_", len(classes), n_features, "mahalanobis")
         model._detector = OutlierDetector(

@@ -1,5 +1,7 @@
 """The record of a run, and the step of it that the views show."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -55,3 +57,24 @@ def test_a_long_run_is_thinned_evenly():
     numbers = [step.number for step in study.training.steps]
     assert (len(numbers), numbers[0], numbers[-1]) == (MOST_STEPS, 0, 300)
     assert np.diff(numbers).max() <= 6
+
+
+def test_a_prototype_comes_back_after_the_study_was_saved(study, tmp_path):
+    home = study.classifier.prototypes_
+    study.move_prototype(0, [-2, 3])
+    rw.save(study, tmp_path / "moved.study")
+    fixture = Path(__file__).parent.parent / "storage" / "moved.study"
+    for path in (tmp_path / "moved.study", fixture):
+        np.testing.assert_allclose(rw.load(path).train().classifier.prototypes_, home, atol=0.2)
+
+
+def test_a_run_can_be_saved_while_a_candidate_is_on_trial(tmp_path, monkeypatch):
+    monkeypatch.setattr("rejectwidgets.core.mixture.selection.PAUSE_WORK", 1_000_000)
+    study = rw.Study(FRAME, "label")
+    for _ in range(2):
+        study.training.step()
+    assert (
+        study.classifier.selection_["temperature"].isna().all() and len(study.training.steps) == 1
+    )
+    rw.save(study, tmp_path / "paused.study")
+    assert rw.load(tmp_path / "paused.study").decisions().equals(study.decisions())
