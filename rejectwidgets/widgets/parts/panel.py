@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import os
 import threading
 import warnings
 from collections.abc import Callable, Hashable, Iterator
@@ -9,15 +10,18 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import anywidget
+import bqplot as bq
 import ipywidgets as w
 from traitlets import Bunch
 
+from rejectwidgets.data.atomic import replacing
 from rejectwidgets.notices import message_of
 from rejectwidgets.widgets.parts.controls import show
+from rejectwidgets.widgets.parts.figure_menu import FigureMenu
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.reading_options import as_control
 from rejectwidgets.widgets.parts.scripted import asset
-from rejectwidgets.widgets.parts.still import still
+from rejectwidgets.widgets.parts.still import figure_file, in_sight, is_drawn, still
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.theme import STYLE
 
@@ -64,6 +68,23 @@ class Panel(w.VBox):
 
         control.observe(changed, "value")
 
+    def savefig(self, path: str | os.PathLike[str]) -> None:
+        """Write the figures in sight to a file for print. It needs no browser.
+
+        Parameters
+        ----------
+        path : str or path
+            Its suffix gives the kind: ``.svg``, ``.pdf``, or ``.png`` at 300 dots an inch.
+
+        Examples
+        --------
+        >>> study = rw.Study.from_scores([0, 1, 1, 0] * 50, [0.1, 0.9, 0.4, 0.3] * 50)
+        >>> rw.Curves(study).savefig("curves.pdf")  # doctest: +SKIP
+        """
+        content = figure_file(self._figures_in_sight(), os.fspath(path))
+        with replacing(path) as file:
+            file.write(content)
+
     def close(self) -> None:
         """Stop all work, stop following the study, and free every comm."""
         if getattr(self, "_closed", True):
@@ -79,11 +100,20 @@ class Panel(w.VBox):
         return f"{type(self).__name__}()"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        # Here, so that of views inside one another only the outermost has the button.
+        if not any(isinstance(child, FigureMenu) for child in self.children):
+            self.children = [*self.children, FigureMenu(self._figures_in_sight, self._act)]
         bundle = super()._repr_mimebundle_(**options)
         with self._reporting():
-            if picture := still(self):  # for readers with no kernel, as on GitHub
-                bundle["image/png"] = picture
+            if figures := self._figures_in_sight():  # for readers with no kernel, as on GitHub
+                bundle["image/png"] = still(figures)
         return bundle
+
+    def _figures_in_sight(self) -> list[bq.Figure]:
+        for part in in_sight(self):  # a redraw waits on the loop, and so for the end of this cell
+            if isinstance(part, Panel) and (redraw := part._pending.pop("draw", None)):  # noqa: SLF001
+                redraw()
+        return list(filter(is_drawn, in_sight(self)))
 
     def _say(self, words: str, kind: str = "error") -> None:
         self.status.value = message(words, kind)

@@ -1,6 +1,7 @@
 """The explorer's figure: regions, rows and prototypes on a plane."""
 
 from collections.abc import Hashable
+from functools import partial
 from io import BytesIO
 
 import bqplot as bq
@@ -11,6 +12,7 @@ from PIL import Image, ImageColor
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.widgets.parts.chart import Plot, label_ticks, update
 from rejectwidgets.widgets.parts.point_layer import POINT, PointLayer
+from rejectwidgets.widgets.parts.still import draw_regions
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour
 from rejectwidgets.widgets.planes.probabilities import MOST_NAMED_LANES, Lanes
@@ -70,6 +72,7 @@ class RegionPlot(Plot):
 
     def paint(self, picture: np.ndarray | None) -> None:
         """Show the region of each pixel, or nothing."""
+        self.regions.still_layer = partial(draw_regions, picture)
         png = _png(np.full((HEIGHT, WIDTH), EMPTY) if picture is None else picture)
         if png != bytes(self.regions.image.value):
             self.pictures.reverse()

@@ -1,55 +1,102 @@
-"""A still picture of a view's figures, for where no kernel runs."""
+"""A view's figures drawn by Matplotlib: for print, and for where no kernel runs."""
 
 import base64
 from collections.abc import Iterator
 from io import BytesIO
+from pathlib import PurePath
 from typing import Any
 
 import bqplot as bq
 import ipywidgets as w
 import numpy as np
-from matplotlib import rc_context
+from matplotlib import style as styles
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
+from matplotlib.patches import Patch, PathPatch
 from PIL import Image
 
 from rejectwidgets.widgets.parts.text import shortened
+from rejectwidgets.widgets.parts.theme import GREY, class_colour
+from rejectwidgets.widgets.planes.outlines import outlines
+from rejectwidgets.widgets.planes.regions import FAR, REJECTED
 
 _MARKERS = {"circle": "o", "cross": "P", "square": "s", "diamond": "D", "triangle-up": "^"}
 _LINES = {"solid": "-", "dashed": "--", "dotted": ":", "dash_dotted": "-."}
+_HATCHES = {REJECTED: "////", FAR: "..."}
 _MOST_COLUMNS = 3
+_STYLE = {
+    "text.parse_math": False,  # a user's $ stays a $
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "hatch.linewidth": 0.5,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "svg.fonttype": "none",  # text stays text
+    "svg.hashsalt": "rejectwidgets",
+}
+# With no date in it, the same figure is the same file.
+_UNDATED = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": None}
 
 
-def still(view: w.Widget) -> str | None:
-    """Return the view's visible figures as one PNG in base 64, or None where it has none."""
-    figures = list(_figures(view))
-    if not figures:
-        return None
-    columns = 2 if len(figures) == 4 else min(len(figures), _MOST_COLUMNS)
-    rows = -(-len(figures) // columns)
-    size = (6.4, 3.8) if len(figures) == 1 else (9.6 if columns == 3 else 8.4, 2.9 * rows)
-    drawn, small = BytesIO(), BytesIO()
-    with rc_context({"text.parse_math": False, "font.size": 9}):  # a user's $ stays a $
-        page = Figure(figsize=size, layout="constrained")
-        for i, figure in enumerate(figures):
-            _draw_figure(figure, page.add_subplot(rows, columns, i + 1))
-        page.savefig(drawn, format="png", dpi=90)
-    palette = Image.open(drawn).convert("RGB").quantize(128, Image.Quantize.FASTOCTREE)
-    palette.save(small, format="png")
+def still(figures: list[bq.Figure]) -> str:
+    """Return figures as one small PNG in base 64, for where no kernel runs."""
+    picture, small = Image.open(BytesIO(_drawn(figures, "png", dpi=90))), BytesIO()
+    picture.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(small, format="png")
     return base64.b64encode(small.getvalue()).decode()
 
 
-def _figures(widget: w.Widget) -> Iterator[bq.Figure]:
+def figure_file(figures: list[bq.Figure], name: str) -> bytes:
+    """Return figures as a file for print, of the kind that its name ends in."""
+    kind = PurePath(name).suffix[1:].lower()
+    if kind not in _UNDATED:
+        raise ValueError(f"{name!r} names no kind of figure. End it in .svg, .pdf or .png.")
+    if not figures:
+        raise ValueError("There is no figure in sight. Train the model, or unfold a figure first.")
+    return _drawn(figures, kind, dpi=300)
+
+
+def name_of(figure: bq.Figure) -> str:
+    labels = [axis.label for axis in reversed(figure.axes) if axis.label and axis.visible]
+    return figure.title or " against ".join(labels) or "regions"
+
+
+def in_sight(widget: w.Widget) -> Iterator[w.Widget]:
+    """Yield a widget and all that shows inside it, each before its children are read."""
     if widget.layout.display == "none":
         return
-    if isinstance(widget, bq.Figure) and any(map(_shows_data, widget.marks)):
-        yield widget
+    yield widget
     children = getattr(widget, "children", ())
     if hasattr(widget, "selected_index"):
         children = [] if widget.selected_index is None else [children[widget.selected_index]]
     for child in children:
-        yield from _figures(child)
+        yield from in_sight(child)
+
+
+def is_drawn(widget: w.Widget) -> bool:
+    """Tell a figure that shows something."""
+    return isinstance(widget, bq.Figure) and any(map(_shows_data, widget.marks))
+
+
+def draw_regions(picture: np.ndarray | None, axes: Axes) -> None:
+    """Draw a plane's regions as shapes, in place of their pixels."""
+    for label, kind, path in [] if picture is None else outlines(picture):
+        fill = "none" if kind == FAR else to_rgba(GREY if kind else class_colour(label), 0.23)
+        look = {"facecolor": fill, "edgecolor": "#aaaaaa", "hatch": _HATCHES.get(kind)}
+        axes.add_artist(PathPatch(path, transform=axes.transAxes, lw=0, zorder=0, **look))
+
+
+def _drawn(figures: list[bq.Figure], kind: str, dpi: int) -> bytes:
+    columns = 2 if len(figures) == 4 else min(len(figures), _MOST_COLUMNS)
+    rows = -(-len(figures) // columns)
+    size = (6.4, 3.8) if len(figures) == 1 else (9.6 if columns == 3 else 8.4, 2.9 * rows)
+    file = BytesIO()
+    with styles.context(["default", _STYLE]):  # whatever the notebook's own plots look like
+        page = Figure(figsize=size, layout="constrained")
+        for i, figure in enumerate(figures):
+            _draw_figure(figure, page.add_subplot(rows, columns, i + 1))
+        page.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind])
+    return file.getvalue()
 
 
 def _shows_data(mark: bq.Mark) -> bool:
@@ -93,7 +140,9 @@ def _draw_figure(figure: bq.Figure, axes: Axes) -> None:
 
 def _draw_mark(mark: bq.Mark, axes: Axes, order: int) -> None:
     style: dict[str, Any] = {"zorder": order, "label": mark.labels[0] if mark.labels else None}
-    if isinstance(mark, bq.Image):
+    if draw_layer := getattr(mark, "still_layer", None):
+        draw_layer(axes)
+    elif isinstance(mark, bq.Image):
         picture = Image.open(BytesIO(mark.image.value)).convert("RGBA")
         axes.imshow(picture, extent=(*mark.x, *mark.y), aspect="auto", zorder=order)
     elif isinstance(mark, bq.Lines):

@@ -96,6 +96,13 @@ STYLE = f"""<style>
 .rw .rw-disclosure::before {{ content: ""; display: inline-block; margin: 0 3px 0 2px;
   border: 4px solid #0000; border-left: 6px solid var(--rw-soft); transform-origin: 30% 50%; }}
 .rw .rw-disclosure.mod-active::before {{ transform: rotate(90deg); }}
+.rw .bqplot.figure {{ animation: rw-figure-shown 1ms; }}
+@keyframes rw-figure-shown {{ }}
+.rw .rw-figure-menu {{ text-align: right; font-size: 12px; margin-right: 4px; }}
+.rw .rw-figure-menu summary {{ cursor: pointer; width: fit-content; margin-left: auto; }}
+.rw .rw-figure-menu button {{ display: inline-block; margin-left: 4px; }}
+.rw .rw-figure-menu select {{ max-width: 60%; height: 26px; color: inherit;
+  background: var(--rw-paper); border: 1px solid {GREY}; }}
 .rw .rw-answer {{ font-size: 15px; font-weight: 600; margin: 2px 0; }}
 .rw .rw-heading {{ font-weight: 600; margin-top: 6px; }}
 .rw a.rw-link {{ color: var(--jp-content-link-color, {BLUE}); text-decoration: underline; }}
