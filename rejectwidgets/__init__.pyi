@@ -24,6 +24,7 @@ from .storage import load as load
 from .storage import save as save
 from .study.comparison import compare as compare
 from .study.study import Study as Study
+from .widgets.page.writing import write_page as write_page
 from .widgets.parts.view import View as View
 from .widgets.views.cases import Cases as Cases
 from .widgets.views.comparison import Comparison as Comparison

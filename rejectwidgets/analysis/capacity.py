@@ -67,7 +67,8 @@ class Workload:
         # A case saves nothing, or the cost of some label less that of a review.
         labels, reviews = np.hsplit(unaided.possible_costs, [len(decisions.classes)])
         possible = (labels[:, :, None] - reviews[:, None, :]).reshape(len(labels), -1)
-        low, high = decisions.cost_interval(saved, np.pad(possible, ((0, 0), (0, 1))), confidence)
+        spread = unaided.paid - decisions.paid_for_intervals
+        low, high = decisions.cost_interval(spread, np.pad(possible, ((0, 0), (0, 1))), confidence)
         saving = round(float(np.average(saved, weights=decisions.weights)), DECIMALS)
         people = self.people(float(np.average(decisions.rejected, weights=decisions.weights)))
         n = self.cases

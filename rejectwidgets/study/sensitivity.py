@@ -46,10 +46,14 @@ def cost_items(state: State, part: str) -> list[Item]:
     """List the costs as they were stated, but for those of zero, which no factor moves."""
     costs, decisions = state.costs, state.decisions(part)
     labels = list(costs.labels or state.base.classes.tolist())
+
+    def times(name: str, *at: int) -> Callable[[float], Costs]:
+        return partial(with_factor, costs, name=name, at=at)
+
     if costs.error is not None and costs.correct is not None:
         items = [
-            Item("wrong answer", costs.error, partial(_with_factor, costs, "error", ())),
-            Item("right answer", costs.correct, partial(_with_factor, costs, "correct", ())),
+            Item("wrong answer", costs.error, times("error")),
+            Item("right answer", costs.correct, times("correct")),
         ]
     else:
         items, position = [], {label: k for k, label in enumerate(decisions.classes.tolist())}
@@ -59,17 +63,17 @@ def cost_items(state: State, part: str) -> list[Item]:
         for (i, j), value in np.ndenumerate(np.array(costs.matrix)):
             name = f"{labels[i]}, right" if i == j else f"{labels[i]} taken for {labels[j]}"
             weight = abs(paid[position[labels[i]], position[labels[j]]])
-            items.append(Item(name, value, partial(_with_factor, costs, "matrix", (i, j)), weight))
+            items.append(Item(name, value, times("matrix", i, j), weight))
     if isinstance(costs.reject, tuple):
         for i, fee in enumerate(costs.reject):
-            times = partial(_with_factor, costs, "reject", (i,))
-            items.append(Item(f"review of {labels[i]}", fee, times))
+            items.append(Item(f"review of {labels[i]}", fee, times("reject", i)))
     elif costs.reject is not None:
-        items.append(Item("review", costs.reject, partial(_with_factor, costs, "reject", ())))
+        items.append(Item("review", costs.reject, times("reject")))
     return [item for item in items if item.value]
 
 
-def _with_factor(costs: Costs, name: str, at: tuple[int, ...], factor: float) -> Costs:
+def with_factor(costs: Costs, factor: float, name: str, at: tuple[int, ...]) -> Costs:
+    """Multiply one of the stated costs, or one cell `at` of it."""
     values = np.array(getattr(costs, name), dtype=float)
     values[at] *= factor
     stated = {key: value for key, value in vars(costs).items() if value is not None}

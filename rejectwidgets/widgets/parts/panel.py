@@ -5,7 +5,7 @@ import logging
 import os
 import threading
 import warnings
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -34,6 +34,8 @@ class _Accessibility(anywidget.AnyWidget):
 
 class Panel(w.VBox):
     """A widget whose actions run on the kernel's loop and report errors on a status line."""
+
+    children: Sequence[w.Widget]
 
     def __init__(self) -> None:
         self._on_close: list[Callable[[], object]] = []

@@ -127,8 +127,13 @@ def _draw_figure(figure: bq.Figure, axes: Axes) -> None:
         "handlelength": 1.5,
     }
     if key := getattr(figure, "still_key", ()):  # (symbol, colour, name), where marks can't say it
-        words = [f"{symbol} {shortened(name, 14)}" for symbol, _, name in key]
-        look |= {"labelcolor": [colour for _, colour, _ in key], "handlelength": 0, "ncols": 8}
+        words = [f"{symbol} {shortened(name)}" for symbol, _, name in key]
+        per_line = 8 if sum(map(len, words[-8:])) < 90 else 5
+        look |= {
+            "labelcolor": [colour for _, colour, _ in key],
+            "handlelength": 0,
+            "ncols": per_line,
+        }
         axes.figure.legend(
             [Patch(visible=False)] * len(key), words, loc="outside lower right", **look
         )

@@ -26,7 +26,8 @@ def outlines(picture: np.ndarray) -> list[tuple[int, int, Path]]:
         )
         [points], [codes] = contours.filled(0.5, 2)  # type: ignore[misc]
         if points is not None:
-            path = Path(points, np.minimum(codes, Path.LINETO))  # a closed path isn't simplified
+            # A path that is marked as closed would not be simplified.
+            path = Path(points, np.where(codes == Path.MOVETO, Path.MOVETO, Path.LINETO))
             path.simplify_threshold = TOLERANCE
             path = path.cleaned(simplify=True)
             shares = np.asarray(path.vertices)[:-1] / [width, height]
