@@ -38,6 +38,7 @@ from .widgets.views.monitor import Monitor as Monitor
 from .widgets.views.picker import Picker as Picker
 from .widgets.views.reasons import Reasons as Reasons
 from .widgets.views.review import Review as Review
+from .widgets.views.reviewer_errors import ReviewerErrors as ReviewerErrors
 from .widgets.views.threshold_chooser import ThresholdChooser as ThresholdChooser
 from .widgets.views.trainer import Trainer as Trainer
 from .widgets.views.workbench import Workbench as Workbench

@@ -69,7 +69,8 @@ def evaluate(
         ``rejected``, ``bill``, ``never_reject_cost``, ``always_reject_cost``, ``aurc``, ``augrc``
         and ``auc``; the curves ``curve``, ``roc`` and ``calibration``; ``sensitivity``,
         ``specificity``, ``false_alarm_rate``, ``miss_rate`` and ``rates``; ``intervals``,
-        ``cost_interval`` and ``caveats``; ``cases``, ``by_class`` and ``by_group``.
+        ``cost_interval`` and ``caveats``; ``cases``, ``by_class`` and ``by_group``; with a
+        reviewer, ``cascade`` and ``errors_by_doubt``.
 
     Examples
     --------

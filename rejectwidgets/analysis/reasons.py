@@ -5,6 +5,7 @@ from typing import cast
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
+from rejectwidgets.analysis.predictions import RIGHT
 from rejectwidgets.analysis.threshold import theta_by_class
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
@@ -13,6 +14,7 @@ KINDS = {
     "torn": "torn between two labels",
     "costly": "too costly to risk at these stakes",
     "strict": "more doubtful than θ allows",
+    "unsure": "of too low a confidence",
     "uncertified": "of an uncertified label",
     "unknown": "with unknown cells",
     "unlike": "unlike the training rows",
@@ -38,6 +40,7 @@ def rejection_kinds(decisions: Decisions) -> np.ndarray:
         "": ~decisions.rejected,
         "unknown": predictions.unknown is not None and predictions.unknown != "",
         "unlike": predictions.far is not None and predictions.far,
+        "unsure": predictions.of_confidence,
         "uncertified": (thetas[cases.label] == -np.inf) & ~costly,
         "torn": ~clear,
         "costly": costly,
@@ -53,7 +56,9 @@ def sentences(decisions: Decisions) -> list[str]:
         label, rival = (
             f"{plain(decisions.classes[k])!r} ({_percent(decisions.posterior[i, k])})" for k in pair
         )
-        if kind == "unknown":
+        if decisions.predictions.of_confidence:
+            found.append(_of_confidence(decisions, i, kind))
+        elif kind == "unknown":
             cells = cast(np.ndarray, decisions.predictions.unknown)[i]
             found.append(f"Not known from the training rows: {cells}. So {label} is a guess.")
         elif kind == "uncertified":
@@ -74,6 +79,15 @@ def sentences(decisions: Decisions) -> list[str]:
             why = ", as it is the cheaper one to be wrong about" if cheaper else ""
             found.append(f"Decided as {label} against {rival}{why}.")
     return found
+
+
+def _of_confidence(decisions: Decisions, i: int, kind: str) -> str:
+    if kind == "unknown":
+        return f"The score {cast(np.ndarray, decisions.predictions.unknown)[i]}."
+    chance = f"The chance that the answer is right is {_percent(decisions.posterior[i, RIGHT])}"
+    if decisions.doubt[i] > decisions.threshold.ceiling:
+        return f"{chance}, but review doesn't pay on such cases."
+    return f"{chance}: {'too low' if kind else 'enough'} to accept it."
 
 
 def _stakes(decisions: Decisions, i: int) -> str:

@@ -1,6 +1,7 @@
 """The figures of one decision rule on labelled rows."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from rejectwidgets.analysis.cascade import answers_of, errors_by_doubt
 from rejectwidgets.analysis.caveats import interval_caveats
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.group_gaps import compare_groups
@@ -325,6 +327,39 @@ class Report:
             table.append((theta, decided.sum(), coverage, risk, *interval))
         index = pd.Index(classes, name="decision", tupleize_cols=False)
         return pd.DataFrame(table, index, ["theta", "rows", "coverage", "risk", "low", "high"])
+
+    @cached_property
+    def errors_by_doubt(self) -> pd.DataFrame:
+        """The error rates of the ``model`` and of its ``reviewer``, in bins of ``doubt``.
+
+        ``low`` and ``high`` bound the reviewer's, and ``saving`` is what a review saves there,
+        after its fee.
+        """
+        return errors_by_doubt(self.decisions, self._confidence)
+
+    @cached_property
+    def cascade(self) -> pd.DataFrame:
+        """Model and reviewer ``together``, beside the ``model alone`` and the ``reviewer alone``.
+
+        Each has the share ``passed_on``, the share that ends ``wrong``, and its ``cost``.
+        ``saving`` is what the two together save against it, from ``low`` to ``high``.
+        """
+        decisions, answers, table = self.decisions, answers_of(self.decisions), {}
+        everyone = np.ones_like(decisions.rejected)
+        ways = {
+            "together": decisions.rejected,
+            "model alone": ~everyone,
+            "reviewer alone": everyone,
+        }
+        for name, rejected in ways.items():
+            other = Report(replace(decisions, rejected=rejected), confidence=self._confidence)
+            wrong = decisions.mean(np.where(rejected, answers.wrong, decisions.wrong), everyone)
+            saving = other.cost - self.cost, *cost_difference(other, self)
+            if name == "together":
+                saving = np.nan, np.nan, np.nan
+            table[name] = (1 - other.coverage, wrong, other.cost, *saving)
+        columns = ["passed_on", "wrong", "cost", "saving", "low", "high"]
+        return pd.DataFrame.from_dict(table, orient="index", columns=columns)
 
     def by_group(self, groups: ArrayLike) -> pd.DataFrame:
         """Show on whom the rejections and the errors fall, given each row's group.

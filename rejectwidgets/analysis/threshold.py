@@ -170,6 +170,11 @@ class Threshold:
         return isinstance(self.theta, dict)
 
     @property
+    def asked(self) -> Constraint:
+        """What chooses such a θ again."""
+        return self.constraint or Constraint(per_class=self.per_class)
+
+    @property
     def met(self) -> bool:
         """Whether θ keeps a constraint."""
         return self.constraint is not None and not self.unmet

@@ -14,7 +14,7 @@ MOST_ROWS = 30_000  # that the slopes are fitted on
 MOST_SEGMENTS = 16
 LEAST_SLOPE = 0.001
 # Precisions of the normal priors: on each slope, and on its difference from the next.
-RIDGE, SMOOTHNESS = 0.02, 2.0
+RIDGE, SMOOTHNESS = 0.02, 10.0
 _HUGE = 1e300
 
 

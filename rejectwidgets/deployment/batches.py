@@ -199,6 +199,8 @@ def _cost_ranges(decisions: Decisions) -> dict[str, float]:
         if_accepted, if_rejected = outcome_costs(
             np.full(len(label), truth), label, decisions.table, stakes
         )
+        if if_rejected is not None and (value := decisions.review_value) is not None:
+            if_rejected = decisions.table.fees[truth] + value.cost(decisions.cases.doubt)
         if not rejected.all():
             ends["accepted"] += [if_accepted[~rejected].min(), if_accepted[~rejected].max()]
         if if_rejected is not None and rejected.any():

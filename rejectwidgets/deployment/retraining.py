@@ -3,6 +3,7 @@
 import math
 import sqlite3
 from collections.abc import Hashable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import pandas as pd
 from scipy.special import rel_entr
 from sklearn.base import BaseEstimator
 
+from rejectwidgets.analysis.predictions import OUTCOMES, WRONG
 from rejectwidgets.columns.kinds import typed
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import listed
@@ -27,6 +29,7 @@ from rejectwidgets.deployment.truth import known_truths
 from rejectwidgets.estimators.fitting import Adapter, unfitted_copy
 from rejectwidgets.notices import EstimateWarning, InputError, Notice, warn
 from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.study.confidence import calibrated_scores, with_rows_to_calibrate
 from rejectwidgets.study.partition import CUTS_TO_TRAIN, CUTS_WHEN_FITTED, PARTS, Partition
 from rejectwidgets.study.study import Study
 
@@ -89,6 +92,14 @@ def study_of(
 ) -> Study:
     """Make the study, with all that the rule's guarantee rests on."""
     trains = rule.classifier is not None or "model" in options
+    if rule.of_confidence:  # an answer that is "none of these" is not right
+        about = about.assign(truth=about["truth"].fillna(OUTCOMES[WRONG]))
+    if rule.policy.review_value is not None and "reviewer" not in options:
+        cause = (
+            "The rule in use allows for its reviewer's errors, and this study has no such answers."
+        )
+        remedy = "Name their column with {reviewer}, or give the costs a reviewer_error."
+        warn(EstimateWarning(Notice("no reviewer", cause, remedy, {"reviewer": None})))
     can_certify = about["judges"].any() and _prices_every_answer(rule, about)
     known = about[["truth", "weight", "name", "judges", "sampled"]].astype({"name": str})
     known = known.assign(judges=known["judges"] | (not known["judges"].any())).set_axis(rows.index)
@@ -130,6 +141,11 @@ def study_of(
         frame = frame.assign(**{split: part})[pd.notna(part) & (trains | (part != "train"))]
         defaults["split"] = split
     state = Study(frame, label, **defaults | options | sampling).state
+    if state.of_confidence and can_certify:  # to train a score again is to calibrate it again
+        policy = replace(state.policy, threshold=None, review_value=None)
+        dataset = with_rows_to_calibrate(replace(state.base, columns=rule.columns), policy)
+        state = replace(state, base=dataset, policy=policy)
+        state = state.with_fitted(calibrated_scores(dataset, policy))
     if trains and can_certify and rule.model.calibration is not None:
         state = state.with_calibration(rule.model.calibration.method)
     if rule.threshold.constraint is not None:

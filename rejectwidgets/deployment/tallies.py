@@ -124,4 +124,6 @@ def _costs(rule: DecisionRule, columns: dict[str, np.ndarray], entries: np.ndarr
     harm = at_truth(if_labelled - right[:, None]) * (review != truth)
     checked = np.where(truth == NO_CLASS, fees.max(), fees[truth.clip(0)]) + harm
     unchecked = at_truth(np.array([costs for _, costs in by_truth]))
+    if (value := rule.policy.review_value) is not None:  # as the study's reviewer fared
+        unchecked = checked - harm + value.cost(columns["doubt"])
     return np.where(is_checked, checked, np.where(rejected, unchecked, cost))

@@ -20,6 +20,7 @@ from rejectwidgets.core.labels import listed
 from rejectwidgets.data.frames import is_dask
 from rejectwidgets.estimators.stored import as_estimator
 from rejectwidgets.notices import DataWarning, EstimateWarning, Notice, warn
+from rejectwidgets.rule.cutoff import least_accepted
 from rejectwidgets.rule.explanation import log_odds_parts, reason_table
 from rejectwidgets.rule.model import Model
 from rejectwidgets.rule.predictor import Predictor
@@ -103,6 +104,15 @@ class DecisionRule:
     def theta_(self) -> Theta:
         """θ: a number, or one for each decided class."""
         return self.threshold.theta
+
+    @property
+    def cutoff(self) -> float | None:
+        """θ on the scale of a confidence score: accept at or above it.
+
+        None unless one such score decides alone, with no stakes.
+        """
+        theta = self.theta_
+        return None if isinstance(theta, dict) else least_accepted(self.model, self.policy, theta)
 
     @property
     def theta_source(self) -> str:
@@ -262,6 +272,9 @@ class DecisionRule:
     def __repr__(self) -> str:
         name = "scores" if self.classifier is None else type(self.classifier).__name__
         theta = theta_text(self.theta_, ".2f")
+        if self.of_confidence:
+            cutoff = "" if self.cutoff is None else f", cutoff={self.cutoff:.6g}"
+            return f"DecisionRule(confidence {listed(self.columns)}, theta={theta}{cutoff})"
         return f"DecisionRule({name}, classes={listed(self.classes_)}, theta={theta})"
 
     def read(self, rows: Any) -> pd.DataFrame:

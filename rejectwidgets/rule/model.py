@@ -101,6 +101,9 @@ class Confidence(Model):
     limits: tuple[tuple[float, float], ...]
     of_confidence = True
 
+    def without_limits(self) -> "Confidence":
+        return replace(self, limits=((-np.inf, np.inf),) * len(self.limits))
+
     def _predict(self, inputs: pd.DataFrame) -> Predictions:
         scores, log_odds = inputs.to_numpy(float, na_value=np.nan).T, np.zeros(len(inputs))
         faults = {}

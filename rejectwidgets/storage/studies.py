@@ -18,7 +18,7 @@ from rejectwidgets.storage.classifiers import read_classifier, write_classifier
 from rejectwidgets.storage.rules import read_policy, read_rule, write_policy, write_rule
 from rejectwidgets.storage.tables import read_table, write_table
 from rejectwidgets.storage.values import write_names, write_value
-from rejectwidgets.study.dataset import Dataset
+from rejectwidgets.study.dataset import Dataset, strata_of
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.partition import Partition
 from rejectwidgets.study.state import State
@@ -112,6 +112,7 @@ def _write_dataset(dataset: Dataset) -> Document:
 def _read_dataset(saved: Document, origin: str | None) -> Dataset:
     frame, unlabelled = read_table(saved["rows"]), read_table(saved["unlabelled"])
     partition, truth = Partition(**saved["partition"]), saved["truth"]
+    of_confidence = bool(saved.get("of_confidence"))
     whole = pd.concat([frame, unlabelled]) if len(unlabelled) else frame
     return Dataset(
         frame=frame,
@@ -123,13 +124,13 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
         notes=tuple(saved["notes"]),
         has_copies=bool(saved["has_copies"]),
         partition=partition,
-        splitter=partition.splitter(frame, truth),
+        splitter=partition.splitter(frame, strata_of(truth, of_confidence)),
         parts=saved["parts"],
         folds=[Fold(**fold) for fold in saved["folds"]],
         unlabelled=unlabelled,
         sample_weight=saved["sample_weight"],
         reviewer=saved.get("reviewer"),
-        of_confidence=bool(saved.get("of_confidence")),
+        of_confidence=of_confidence,
         source=None if saved["of_scores"] else whole,
         origin=origin,
     ).as_it_was_divided()

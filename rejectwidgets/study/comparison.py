@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,16 +16,21 @@ from rejectwidgets.analysis.inputs import read_scores
 from rejectwidgets.analysis.report import Report, cost_difference
 from rejectwidgets.analysis.threshold import Kind
 from rejectwidgets.columns.table import Columns
+from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.names import made_unique
 from rejectwidgets.estimators.lecture import lecture_classifiers, offered_classifiers
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Scores
 from rejectwidgets.study import start
+from rejectwidgets.study.confidence import calibrated_scores
 from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.other_studies import rival_state
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study, check_study
+from rejectwidgets.study.winners import Winners
 
 OWN, IN_USE = "This study", "Rule in use"
 FIGURES = ["cost", "coverage", "risk", "aurc", "auc"]
@@ -37,6 +43,7 @@ def compare(
     baseline: str | None = None,
     part: str = "test",
     folds: int | None = None,
+    fees: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
     """Train several models on a study's train rows, and report on each at its costs. Blocks.
 
@@ -50,9 +57,9 @@ def compare(
         Its own model, once trained, comes first as ``"This study"``, at the study's θ.
     models : {name: model} or list of names, optional
         A model is an unfitted classifier, a fitted one that never saw the study's tuning and test
-        rows, or probabilities for all the study's rows. A list picks from the default,
-        ``"RejectClassifier"`` and the names in `lecture_classifiers`, and from
-        ``"Gradient boosting"`` and ``"Random forest"``.
+        rows, probabilities or confidence scores for all the study's rows, or another `Study` of
+        them. A list picks from the default, ``"RejectClassifier"`` and the names in
+        `lecture_classifiers`, and from ``"Gradient boosting"`` and ``"Random forest"``.
     baseline : str, optional
         The model that the differences are from. Left out: the study's `baseline`, which is
         called ``"Rule in use"``, else the first.
@@ -60,6 +67,8 @@ def compare(
         The rows to report on.
     folds : int, optional
         Cross-validate every model, the study's own too. Left out: as the study divides its rows.
+    fees : {name: float}, optional
+        What one call of each named model costs, ``"This study"`` too. It is added to every case.
 
     Returns
     -------
@@ -67,17 +76,33 @@ def compare(
         A row a model: ``theta``, ``cost``, ``coverage``, ``risk``, ``aurc``, ``auc``, the
         ``difference`` in cost, and its paired 95% interval from ``low`` to ``high``. A column
         ``note`` appears where a model failed, could not keep an adopted constraint, or decides
-        as the baseline does.
+        as the baseline does. With `fees` come ``fee`` and ``cheapest_at``: the ranges of the cost
+        of an error (of the dearest, for a matrix) in which the model wins, with every θ set anew.
+
+    Examples
+    --------
+    >>> grade = [1, 2, 3, 4, 5] * 40
+    >>> small, large = (rw.Study.from_confidence([g > n for g in grade], grade) for n in (3, 1))
+    >>> rw.compare(small, {"large": large}, fees={"large": 0.01})["cost"].idxmin()
+    'large'
     """
     if folds not in (None, check_study(study).dataset.partition.folds):
         study = _cross_validated(study, folds)
-    rivals = Rivals(study, models)
+        if isinstance(models, Mapping):
+            trained = {k: m for k, m in models.items() if isinstance(m, Study) and m.dataset.trains}
+            models = {**models, **{k: _cross_validated(m, folds) for k, m in trained.items()}}
+    rivals = Rivals(study, models, fees)
     study.dataset.positions(part)  # a wrong name is refused before the training
     if baseline not in (None, *rivals.names):
         raise ValueError(f"baseline is {baseline!r}. Choose from {listed(rivals.names)}.")
     for name in tqdm(rivals.waiting, unit="model", leave=False, delay=2, disable=None):
         rivals.train(name)
-    return tabulate(rivals.results(rivals.names, part), baseline)
+    table = tabulate(rivals.results(rivals.names, part), baseline)
+    if fees is not None and table["cost"].notna().any():
+        winners = rivals.winners(rivals.names, part)
+        table.insert(1, "fee", [rivals.fees.get(name, 0.0) for name in table.index])
+        table["cheapest_at"] = [winners.of(name) for name in table.index]
+    return table
 
 
 def _cross_validated(study: Study, folds: int) -> Study:
@@ -86,6 +111,8 @@ def _cross_validated(study: Study, folds: int) -> Study:
     anew = replace(state, base=dataset)
     if (fitted := state.fitted) is None:
         other = Study.from_state(anew)
+    elif dataset.of_confidence:
+        other = Study.from_state(anew.with_fitted(calibrated_scores(dataset, state.policy)))
     elif fitted.estimator is None:
         other = Study.from_state(anew.with_fitted(Fitted(fitted.calibrated(None).rule, dataset)))
     else:
@@ -104,18 +131,31 @@ class Result:
 
     report: Report | None
     note: str = ""
+    fee: float = 0.0
 
 
 class Rivals:
     """Models beside a study's own. Each is trained and scored once, whatever the costs become."""
 
-    def __init__(self, study: Study, models: Mapping[str, Any] | Iterable[str] | None) -> None:
+    def __init__(
+        self,
+        study: Study,
+        models: Mapping[str, Any] | Iterable[str] | None,
+        fees: Mapping[str, float] | None = None,
+    ) -> None:
         self._study = check_study(study)
         self._models = _named(study, models)
         self._failures: dict[str, str] = {}
         self._fitted: dict[str, Fitted] = {}
+        self._studies: dict[str, State] = {}
+        self.fees = _read_fees(fees, [OWN, *self._models])
         for name, model in self._models.items():
-            if pd.api.types.is_list_like(model) and not hasattr(model, "fit"):
+            if study.of_confidence and pd.api.types.is_list_like(model):
+                model = Study.from_confidence(study.truth("all"), model)
+            if isinstance(model, Study):
+                self._studies[name] = rival_state(study.state, name, model.state)
+                self._fitted[name] = self._studies[name].trained
+            elif pd.api.types.is_list_like(model) and not hasattr(model, "fit"):
                 self._fitted[name] = _of_probabilities(study.state, name, model)
             elif start.is_fitted(model):
                 self._fitted[name] = _of_fitted(study.state, name, model)
@@ -156,7 +196,21 @@ class Rivals:
 
     def results(self, names: Iterable[str], part: str) -> dict[str, Result]:
         """Report on those of the named models that are ready, at the study's present costs."""
-        return {name: self._result(name, part) for name in names if name not in self.waiting}
+        return self._results(self._study.state, names, part)
+
+    def winners(self, names: Iterable[str], part: str) -> Winners:
+        """Find which of those models is cheapest at other costs of an error."""
+        state, names = self._study.state, list(names)
+
+        def prices(costs: Costs) -> pd.Series:
+            results = self._results(state.with_costs(costs), names, part)
+            return pd.Series({k: r.report.cost + r.fee for k, r in results.items() if r.report})
+
+        return Winners.find(prices, state.costs, self.fees.values())
+
+    def _results(self, state: State, names: Iterable[str], part: str) -> dict[str, Result]:
+        ready = (name for name in names if name not in self.waiting)
+        return {k: replace(self._result(state, k, part), fee=self.fees.get(k, 0.0)) for k in ready}
 
     def can_hand_over(self, name: str) -> bool:
         """Tell whether a model was trained here, and so can become the study's."""
@@ -171,18 +225,44 @@ class Rivals:
         fitted = replace(self._fitted[name], estimator=state.estimator)
         self._study.change(state.with_fitted(fitted, finished=True), "the change of model")
 
-    def _result(self, name: str, part: str) -> Result:
-        state = self._study.state
+    def _result(self, state: State, name: str, part: str) -> Result:
         if name == OWN:
             return Result(Report(state.decisions(part)))
         if name in self._failures:
             return Result(None, self._failures[name])
         if isinstance(self._models[name], DecisionRule):
             return Result(Report(_as_it_decides(self._fitted[name], state, part)))
-        state = state.with_fitted(self._fitted[name])
-        unmet = state.threshold.unmet
+        try:
+            rival = self._as_the_study(state, name)
+        except InputError as error:  # the reviewer's answers don't reach its doubtful rows
+            return Result(None, str(error))
+        unmet, rows = rival.threshold.unmet, state.dataset.positions(part)
         note = unmet and f"It does not keep the adopted constraint. {unmet}"
-        return Result(Report(state.decisions(part)), note)
+        if np.array_equal(rows, rival.dataset.parts.get(part, rows)) and part != "calibration":
+            return Result(Report(rival.decisions(part)), note)
+        return Result(Report(rival.policy.apply(rival.trained.of_rows(rows))), note)
+
+    def _as_the_study(self, state: State, name: str) -> State:
+        if name not in self._studies:
+            return state.with_fitted(self._fitted[name])
+        rival, asked = self._studies[name].with_costs(state.costs), state.threshold.constraint
+        return rival if asked is None else rival.with_standing_constraint(asked)
+
+
+def _read_fees(fees: Mapping[str, float] | None, names: list[str]) -> dict[str, float]:
+    if fees is not None and not hasattr(fees, "items"):
+        raise InputError(Notice("fees", f"fees is {fees!r}.", "Give {model's name: its fee}."))
+    found = {} if fees is None else {str(name): fee for name, fee in fees.items()}
+    for name, fee in found.items():
+        if name not in names:
+            cause = f"fees names {name!r}, which is no model here."
+            raise InputError(Notice("fees", cause, f"Use some of {listed(names, 12)}."))
+        if not (isinstance(fee, Real) and 0 <= float(fee) < math.inf):
+            cause = f"The fee of {name!r} is no number from 0 up."
+            raise InputError(
+                Notice("fees", cause, "Give the mean cost of a call, in the costs' unit.")
+            )
+    return {name: float(fee) for name, fee in found.items()}
 
 
 def tabulate(results: Mapping[str, Result], baseline: str | None = None) -> pd.DataFrame:
@@ -196,10 +276,12 @@ def tabulate(results: Mapping[str, Result], baseline: str | None = None) -> pd.D
     table.insert(0, "theta", thetas)  # apart, as a θ for each class is no number
     for name, report in reports.items():
         table.loc[name, FIGURES] = [getattr(report, figure) for figure in FIGURES]
+        table.loc[name, "cost"] = report.cost + results[name].fee
         if base is not None:
             same = math.isclose(report.cost, base.cost)  # but for the order of the sums
             interval = (np.nan, np.nan) if report is base else cost_difference(report, base)
-            table.loc[name, "difference":] = [0.0 if same else report.cost - base.cost, *interval]
+            gaps = np.array([0.0 if same else report.cost - base.cost, *interval])
+            table.loc[name, "difference":] = gaps + (results[name].fee - results[baseline].fee)
             if report is not base and _decide_alike(report.decisions, base.decisions):
                 alike = (
                     f"It decides as {baseline!r} does on these rows; others may tell them apart."
@@ -214,7 +296,7 @@ def first_baseline(names: list[str]) -> str:
 
 def _decide_alike(one: Decisions, other: Decisions) -> bool:
     actions = [np.where(d.rejected, -1, d.cases.label) for d in (one, other)]
-    return np.array_equal(actions[0], actions[1])
+    return np.array_equal(actions[0], actions[1]) and np.array_equal(one.truth, other.truth)
 
 
 def _as_it_decides(fitted: Fitted, state: State, part: str) -> Decisions:

@@ -18,7 +18,7 @@ from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.model import Confidence
 from rejectwidgets.study.dataset import Dataset
-from rejectwidgets.study.fitted import Fitted
+from rejectwidgets.study.fitted import Fitted, keeps_order
 from rejectwidgets.study.start import new_rule
 
 LEAST_ROWS = 10  # to calibrate on
@@ -29,20 +29,12 @@ TELLING, REVERSED = 0.01, 0.001
 
 
 def with_rows_to_calibrate(dataset: Dataset, policy: Policy) -> Dataset:
-    """Set rows apart, unless the tuning rows can calibrate too.
-
-    They can for one score and no stakes. Calibration then changes the order of no two cases, so
-    the thresholds on offer, and any guarantee, are those of the raw score.
-    """
+    """Set rows apart, unless the tuning rows can calibrate too."""
     if dataset.trains:  # as a split column marks them
         train, tuning, test = dataset.parts.values()
         parts = {"train": train[:0], "calibration": train, "tuning": tuning, "test": test}
         return replace(dataset, parts=parts)
-    return dataset if keeps_order(dataset, policy) else dataset.with_calibration_part
-
-
-def keeps_order(dataset: Dataset, policy: Policy) -> bool:
-    return len(dataset.columns) == 1 and not policy.stakes
+    return dataset if keeps_order(dataset.columns, policy) else dataset.with_calibration_part
 
 
 def calibrated_scores(dataset: Dataset, policy: Policy) -> Fitted:

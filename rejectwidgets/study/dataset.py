@@ -25,6 +25,11 @@ from rejectwidgets.study.copies import find_originals
 from rejectwidgets.study.partition import Partition, Parts, full_column
 
 
+def strata_of(truth: np.ndarray, of_confidence: bool) -> np.ndarray:
+    """Logs of several models on the same questions are divided alike, whichever was right."""
+    return np.zeros_like(truth) if of_confidence else truth
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Dataset:
     """The rows of a study, which never change."""
@@ -62,13 +67,15 @@ class Dataset:
     ) -> "Dataset":
         """Make a dataset, with train rows only where a model `trains`."""
         keep_folder(frame, rest.get("source"))
-        splitter = partition.splitter(frame, cast(np.ndarray, labelled.truth))
+        truth = cast(np.ndarray, labelled.truth)
+        splitter = partition.splitter(frame, strata_of(truth, labelled.of_confidence))
         parts, folds = partition.divide(frame, splitter, trains=trains)
         dataset = cls(
             frame=frame,
             classes=label_array(labelled.known_classes.tolist()),
             unseen=labelled.unseen,
-            truth=splitter.truth,
+            truth=truth,
+            of_confidence=labelled.of_confidence,
             notes=(*notes, *unseen_notes(labelled)),
             partition=partition,
             splitter=splitter,

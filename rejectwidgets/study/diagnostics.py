@@ -22,6 +22,7 @@ from rejectwidgets.core.labels import plain
 from rejectwidgets.core.roc import area_under_roc
 from rejectwidgets.data.names import select_columns
 from rejectwidgets.notices import Notice
+from rejectwidgets.study.confidence import score_notices
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.state import State
@@ -63,6 +64,7 @@ def warnings_of(state: State) -> Iterator[str]:
         yield from _judged_on_train_rows(state.fitted)
         yield from _only_doubtful_labelled(state.fitted)
         yield from _miscalibrated(state.fitted)
+        yield from _weak_scores(state.base)
         yield from test.caveats
     yield from _moved_shares(state.base)
     if state.scores is None:
@@ -145,6 +147,8 @@ def _costlier_than_review(state: State, test: Report) -> Iterator[str]:
     remedy = "Train on, change the model or its settings, or review every case."
     if getattr(state.classifier, "objective", None) == "paper":
         remedy = "The paper's objective collapses: choose the mended one under Settings."
+    elif state.has_reviewer and state.threshold.kind == Kind.CHOSEN and not state.threshold.met:
+        remedy = "Pass every case on, or choose θ on more rows."
     elif state.threshold.kind in (Kind.MANUAL, Kind.CHOSEN):
         remedy = "Try the Bayes value of θ, or relax the constraint if there is one."
     yield (
@@ -172,6 +176,8 @@ def _judged_on_train_rows(fitted: Fitted) -> Iterator[str]:
 def _only_doubtful_labelled(fitted: Fitted) -> Iterator[str]:
     rule, dataset = fitted.rule, fitted.dataset
     if dataset.weights is not None:  # they say how the rows were chosen
+        return
+    if dataset.of_confidence:  # calibrated on these rows, so a weak model rejects nearly all
         return
     labelled = rule.policy.apply(fitted.predictions("test"))
     selected = False
@@ -212,6 +218,11 @@ def _miscalibrated(fitted: Fitted) -> Iterator[str]:
             f"and the expected costs are off. {remedy}, beside the calibration plot or with "
             "study.calibration, or choose θ on the tuning rows."
         )
+
+
+@_cached
+def _weak_scores(dataset: Dataset) -> Iterator[str]:
+    return map(str, score_notices(dataset) if dataset.of_confidence else ())
 
 
 @_cached

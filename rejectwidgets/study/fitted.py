@@ -1,5 +1,6 @@
 """A fitted model on a study's rows, with a cache of its predictions."""
 
+from collections.abc import Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -8,11 +9,20 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
+from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.steps import RecordedStep
+
+
+def keeps_order(scores: Sized, policy: Policy) -> bool:
+    """Tell whether calibrating some confidence scores changes the order of no two cases.
+
+    The thresholds on offer are then the raw score's, so the rows that calibrate can certify one.
+    """
+    return len(scores) == 1 and not policy.stakes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +49,13 @@ class Fitted:
     def inputs(self) -> pd.DataFrame:
         """All rows, as the model reads them."""
         return self.prepared.inputs if self.prepared else self.rule.predictor.inputs(self.rows)
+
+    @property
+    def tunes_out_of_fold(self) -> bool:
+        """Whether θ is chosen on the folds' predictions, and not on the final model's."""
+        rule = self.rule
+        is_raw = rule.of_confidence and keeps_order(rule.columns, rule.policy)
+        return self.out_of_fold is not None and not is_raw
 
     def predictions(self, part: str) -> Predictions:
         """Return a part's predictions, with its truth, groups, weights and folds."""
@@ -73,9 +90,11 @@ class Fitted:
             number = np.empty(len(dataset.frame), dtype=int)
             for k, fold in enumerate(dataset.folds):
                 number[fold.held_out] = k
-            tested = np.isin(dataset.parts["tuning"], rows)
-            return replace(self.predictions("tuning").take(tested), folds=number[rows])
-        return self.of_rows(rows, self.out_of_fold if part == "tuning" else None)
+            tuning = dataset.parts["tuning"]
+            tested = self.of_rows(tuning, self.out_of_fold).take(np.isin(tuning, rows))
+            return replace(tested, folds=number[rows])
+        is_held_out = part == "tuning" and self.tunes_out_of_fold
+        return self.of_rows(rows, self.out_of_fold if is_held_out else None)
 
     def of_rows(self, rows: np.ndarray, held_out: Predictions | None = None) -> Predictions:
         """Predict rows, unless that was done while they were `held_out`, and add their truth."""

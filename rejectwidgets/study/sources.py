@@ -133,14 +133,15 @@ def dataset_of_confidence(
     truth, classes = np.where(right, RIGHT, WRONG), label_array(OUTCOMES)
     return Dataset.divided(
         frame,
-        Predictions(proba=np.empty((len(frame), 0)), classes=classes, truth=truth),
+        Predictions(
+            proba=np.empty((len(frame), 0)), classes=classes, truth=truth, of_confidence=True
+        ),
         partition,
         trains=False,
         target=getattr(correct, "name", None),
         columns=tuple(scores.columns),
         sample_weight=sample_weight,
         **answers,
-        of_confidence=True,
     ).with_copies_together()
 
 

@@ -25,6 +25,7 @@ from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method
 from rejectwidgets.notices import InputError, Notice
+from rejectwidgets.rule.cutoff import least_accepted, rounded_up
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Confidence, Scores
 from rejectwidgets.study.dataset import Dataset
@@ -109,6 +110,13 @@ class State:
         lists = None if self.of_confidence else ShortlistCalibration.fit(tuning)
         return replace(rule, shortlist_calibration=lists, tuning_counts=tuning.effective_counts)
 
+    def cutoff_at(self, theta: object) -> float | None:
+        """Put a θ on a confidence score's scale, in as few digits as decide these rows alike."""
+        if not (self.of_confidence and isinstance(theta, float)):
+            return None
+        cutoff = least_accepted(self.trained.rule.model, self.policy, theta)
+        return cutoff and rounded_up(cutoff, self.trained.inputs.iloc[:, 0].to_numpy(float))
+
     def decisions(self, part: str) -> Decisions:
         if part not in self._decisions:
             self._decisions[part] = self.policy.apply(self.trained.predictions(part))
@@ -160,7 +168,7 @@ class State:
             raise ValueError("There are no tuning rows. Bring a random sample of labelled cases.")
         threshold = chosen_on(tuning, constraint, self.trained)
         if self.dataset.folds:
-            threshold = cross_fitted(threshold, self.policy, tuning, self.dataset)
+            threshold = cross_fitted(threshold, self.policy, tuning, self.trained)
         return self._with(threshold)
 
     def with_standing_constraint(self, constraint: Constraint) -> "State":

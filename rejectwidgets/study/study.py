@@ -241,7 +241,7 @@ class Study(ObservableState):
 
         The only actions are to accept an answer and to reject it. The classes are ``"right"`` and
         ``"wrong"``, and a miss is a wrong answer that is accepted. ``model.decide(confidence)``
-        gives the calibrated chance of being right, and ``model.cutoff`` is θ on the score's scale.
+        gives the calibrated chance of being right, and `cutoff` is θ on the score's scale.
 
         Parameters
         ----------
@@ -282,6 +282,9 @@ class Study(ObservableState):
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{len(rows)} {part}" for part, rows in self.dataset.parts.items())
+        if self.of_confidence:
+            cutoff = "" if self.cutoff is None else f", cutoff={self.cutoff!r}"
+            return f"Study({sizes} rows; confidence {listed(self.dataset.columns)}{cutoff})"
         return f"Study({sizes} rows; classes {listed(self.classes)})"
 
     @property
@@ -323,6 +326,11 @@ class Study(ObservableState):
     def of_confidence(self) -> bool:
         """Whether it judges answers by a confidence score, and so only accepts or rejects."""
         return self.state.of_confidence
+
+    @property
+    def cutoff(self) -> float | None:
+        """θ on the scale of a confidence score, as `DecisionRule.cutoff`, but in few digits."""
+        return self.state.cutoff_at(self.theta)
 
     @property
     def model(self) -> DecisionRule:

@@ -16,6 +16,7 @@ from rejectwidgets.analysis.review_fit import review_ceiling
 from rejectwidgets.analysis.threshold import (
     Constraint,
     Kind,
+    Theta,
     Threshold,
     bayes_threshold,
     fallback_threshold,
@@ -51,7 +52,7 @@ def chosen_on(tuning: Decisions, constraint: Constraint, fitted: Fitted) -> Thre
         n_rows = len(dataset.frame)
         remedy = f"With {{folds}}, all {n_rows:,} rows would take part, which may be enough."
         raise TooFewRowsError(Notice("too few rows", str(error), remedy, {"folds": 5})) from None
-    if fitted.out_of_fold is not None and constraint.is_guarantee:
+    if fitted.tunes_out_of_fold and constraint.is_guarantee:
         caveat = "it was certified out of fold, and the model then refitted on all rows"
         return replace(threshold, caveats=(*threshold.caveats, caveat))
     return threshold
@@ -93,17 +94,36 @@ def _folds_may_help(tuning: Decisions, constraint: Constraint, dataset: Dataset)
     return True
 
 
+def _on_the_folds_scales(
+    thetas: dict[int, Theta], tuning: Decisions, test: Decisions, dataset: Dataset
+) -> dict[int, Theta]:
+    """Return the θ that accepts the same scores under each fold's own calibration."""
+    doubt = tuning.doubt[np.isin(dataset.parts["tuning"], dataset.parts["test"])]
+    return {
+        k: float(
+            test.doubt[(test.predictions.folds == k) & (doubt <= theta)].max(initial=-math.inf)
+        )
+        if theta != math.inf
+        else theta
+        for k, theta in thetas.items()
+    }
+
+
 def cross_fitted(
-    threshold: Threshold, policy: Policy, tuning: Decisions, dataset: Dataset
+    threshold: Threshold, policy: Policy, tuning: Decisions, fitted: Fitted
 ) -> Threshold:
     """Add a θ for each fold, chosen without its rows; where none can be, the fallback."""
-    constraint, thetas = threshold.constraint or Constraint(per_class=threshold.per_class), {}
+    dataset, constraint, thetas = fitted.dataset, threshold.asked, {}
     for k, fold in enumerate(dataset.folds):
         others = np.isin(dataset.parts["tuning"], fold.train)
         if others.any():  # a backtest's first period has no earlier predictions
             with suppress(ValueError):
                 decisions = policy.apply(tuning.predictions.take(others))
                 thetas[k] = _choose(decisions, constraint, threshold.ceiling).theta
+    if fitted.out_of_fold is not None and not fitted.tunes_out_of_fold:
+        thetas = _on_the_folds_scales(
+            thetas, tuning, policy.apply(fitted.predictions("test")), dataset
+        )
     costs, classes = policy.costs, dataset.classes
     fallback = fallback_threshold(constraint, bayes_threshold(costs, classes), costs, classes)
     every = range(len(dataset.folds))

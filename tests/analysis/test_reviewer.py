@@ -127,6 +127,22 @@ def test_a_study_learns_nothing_from_the_answers_but_theta(folds):
     assert study.evaluate().coverage > 0.95
 
 
+def test_a_cascade_says_what_it_saves_against_either_alone():
+    rows = cases()
+    report = rw.evaluate(rows.y, rows.p, COSTS, theta=0.25, reviewer=rows.answer)
+    table, passed_on = report.cascade, rows.doubt > 0.25
+    costs = [real_cost(rows, rejected) for rejected in (passed_on, False, True)]
+    assert np.allclose(table["cost"], costs)
+    assert np.allclose(table["passed_on"], [passed_on.mean(), 0, 1])
+    assert np.allclose(table["wrong"], table["cost"] - 0.1 * table["passed_on"])
+    assert np.allclose(table["saving"][1:], np.subtract(costs[1:], costs[0]))
+    bins = report.errors_by_doubt
+    assert bins["rows"].sum() == len(rows)
+    assert np.allclose(bins["reviewer"], 0.02 + 0.5 * bins["doubt"], atol=0.06)
+    assert np.allclose(bins["saving"], bins["model"] - bins["reviewer"] - 0.1)
+
+
+@pytest.mark.filterwarnings("ignore:Column")
 def test_the_hardest_cases_stay_where_the_reviewer_is_lost_too():
     rng = np.random.default_rng(0)
     chance = rng.random(6000)

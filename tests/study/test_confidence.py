@@ -131,6 +131,55 @@ def test_what_makes_no_sense_is_refused():
         study.calibration = "isotonic"
 
 
+@pytest.mark.parametrize("score", ["logprob", "grade", "margin"])
+@pytest.mark.parametrize("constraint", [{}, {"max_risk": 0.2}, {"max_reject_rate": 0.3}])
+def test_the_cutoff_decides_as_the_study_does(score, constraint):
+    log = log_of()
+    study = study_of(log, score)
+    if constraint:
+        study.adopt_threshold(**constraint)
+    for cutoff in (study.cutoff, study.model.cutoff):
+        assert (log[score] < cutoff).equals(study.decisions("all")["rejected"])
+    assert score != "grade" or study.cutoff in (2, 3, 4, 5)
+    assert study_of(log, [score, "chance"]).cutoff is None
+
+
+def test_under_folds_all_rows_certify_and_a_grade_is_accepted_whole():
+    log = log_of()
+    study = study_of(log, "grade", folds=5)
+    chosen = study.adopt_threshold(max_risk=0.19)
+    assert chosen.rows == len(log) and not chosen.caveats
+    assert study.decisions("test")["rejected"].equals(log["grade"] < study.cutoff)
+    assert log["chance"][log["grade"] >= study.cutoff].mean() > 0.81
+
+
+def test_the_code_makes_the_same_study():
+    log = log_of(600)
+    given = {"correct": log["correct"], "confidence": log["logprob"], "frame": log}
+    given["reviewer"] = np.random.default_rng(3).random(len(log)) < 0.9
+    study = rw.Study.from_confidence(**given, stakes="amount", group="margin")
+    study.adopt_threshold(max_reject_rate=0.3)
+    exec(rw.reproducing_code(study).replace("rw.Workbench(study)", ""), given)
+    pd.testing.assert_frame_equal(given["study"].evaluate().cases, study.evaluate().cases)
+
+
+@pytest.mark.filterwarnings("ignore:The rule in use allows")
+def test_a_deployment_decides_alike_and_takes_right_or_wrong(tmp_path):
+    log, new = log_of(), log_of(6000, seed=1)
+    larger = np.random.default_rng(3).random(len(log)) < 0.6 + 0.4 * log["chance"]
+    study = study_of(log, reviewer=larger)
+    deployment = rw.Deployment(tmp_path / "a.db", study.model)
+    decided = deployment.decide(new[["logprob", "topic"]], audit=0.3)
+    assert decided["rejected"].tolist() == (new["logprob"] < study.model.cutoff).tolist()
+    asked = new[(decided["rejected"] | decided["audit"]).to_numpy()]
+    deployment.record(asked["correct"].map({True: "right", False: "wrong"}))
+    real = np.where(decided["rejected"], 0.25 + 0.4 * (1 - new["chance"]), ~new["correct"]).mean()
+    assert deployment.summary()["cost"].iloc[-1] == pytest.approx(real, rel=0.1)
+    again = deployment.study()
+    assert again.of_confidence and again.model.model.curves != study.model.model.curves
+    assert list(rw.compare(again, {}).index) == ["This study", "Rule in use"]
+
+
 @pytest.mark.parametrize(("score", "folds"), [("logprob", 3), (["logprob", "grade"], None)])
 def test_a_saved_study_and_its_rule_decide_alike(score, folds, tmp_path):
     log = log_of(1000)

@@ -6,22 +6,24 @@ from collections.abc import Iterable, Mapping
 from typing import Self
 
 import ipywidgets as w
+import numpy as np
 import pandas as pd
 
 from rejectwidgets.study.comparison import OWN, Result, Rivals, first_baseline, tabulate
 from rejectwidgets.study.study import Study
+from rejectwidgets.study.winners import Winners, error_cost
 from rejectwidgets.widgets.parts.chart import (
     Chart,
     NamedRows,
     from_zero,
     key_of,
+    label_ticks,
     place,
     trace,
 )
 from rejectwidgets.widgets.parts.controls import (
     button,
     checkbox,
-    column,
     dropdown,
     row,
     show,
@@ -29,6 +31,7 @@ from rejectwidgets.widgets.parts.controls import (
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.text import (
+    answer,
     message,
     name,
     number,
@@ -53,14 +56,21 @@ class Comparison(View):
     study : Study
     models : {name: model} or list of names, optional
         As in `compare`.
+    fees : {name: float}, optional
+        As in `compare`. The view then shows at what cost of an error the winner changes.
     """
 
     def __init__(
-        self, study: Study, models: Mapping[str, object] | Iterable[str] | None = None
+        self,
+        study: Study,
+        models: Mapping[str, object] | Iterable[str] | None = None,
+        *,
+        fees: Mapping[str, float] | None = None,
     ) -> None:
         self._part = part_picker(study)
         self._can_compare = models is not None or study.dataset.trains
-        self._rivals = Rivals(study, models if self._can_compare else {})
+        self._rivals = Rivals(study, models if self._can_compare else {}, fees)
+        self._has_fees = fees is not None
         self._task: asyncio.Task[None] | None = None
         self._go = button("Compare", "Train the ticked models", button_style="primary")
         self._halt = button("Stop", "Stop training; the finished models stay")
@@ -84,17 +94,23 @@ class Comparison(View):
         self._differences = self._gaps.points(BLUE, size=36)
         self._risk = Chart("coverage", "risk", height=175, keyed=False)
         self._cost = Chart("coverage", "cost per case", height=175, keyed=False)
+        self._extra = Chart("cost of an error", "above the cheapest", height=175)
+        self._present = self._extra.guide(labels=["now"])
+        self._answer = w.HTML()
         self._lines = {
             model: [
                 self._risk.line(
                     class_colour(i), stroke_width=1.5 if i else 3, labels=[shortened(model)]
                 ),
                 self._cost.line(class_colour(i), stroke_width=1.5 if i else 3),
+                self._extra.line(class_colour(i), stroke_width=1.5 if i else 3),
             ]
             for i, model in enumerate([OWN, *self._rivals.offered])
         }
-        figures = row(column(self._table, basis=600), self._gaps.box)
-        self._results = w.VBox([figures, self._hand_over, row(self._risk.box, self._cost.box)])
+        self._table.layout = {"flex": "0 1 auto", "min_width": "0", "align_self": "flex-start"}
+        charts = [*[self._extra] * self._has_fees, self._risk, self._cost]
+        figures, curves = row(self._table, self._gaps.box), row(*(chart.box for chart in charts))
+        self._results = w.VBox([self._answer, figures, self._hand_over, curves])
         super().__init__(
             study,
             row(self._go, self._halt, self._part, self._baseline, self._bar, self._stage),
@@ -121,8 +137,8 @@ class Comparison(View):
         if self._can_compare:
             return ""
         return (
-            "This study has no train rows to train other models on. Give it an unfitted model, or "
-            "bring fitted models or their probabilities: Comparison(study, {'name': model})."
+            "This study has no train rows to train other models on. Bring fitted models, their "
+            "scores or studies of them: Comparison(study, {'name': model})."
         )
 
     def draw(self) -> None:
@@ -130,6 +146,8 @@ class Comparison(View):
         busy, waiting, part = self._task is not None, self._to_train(), self._part.value
         self._go.disabled, self._halt.disabled = busy or not waiting, not busy
         show(self._bar, busy)
+        for control in (self._go, self._halt):
+            show(control, self.study.dataset.trains)
         if not busy:
             models = "model" if len(waiting) == 1 else "models"
             words = f"Press Compare to train {len(waiting)} {models} on the train rows."
@@ -146,6 +164,8 @@ class Comparison(View):
             self._offer_winner(figures["cost"].dropna(), part)
             self._draw_gaps(figures, part)
             self._draw_curves(results, part)
+            if self._has_fees and not busy:
+                self._draw_winners(self._rivals.winners(results, part), figures["cost"], part)
 
     def _offer_baselines(self, ready: list[str]) -> None:
         picker, chosen = self._baseline, self._baseline.value
@@ -184,8 +204,10 @@ class Comparison(View):
             key = key_of(self._lines[model.Index][0], name(model.Index))
             shares = map(percent, (model.coverage, model.risk))
             cells = [theta_number(model.theta), number(model.cost), *shares, number(model.aurc)]
+            cells[1:1] = [number(self._rivals.fees.get(model.Index, 0.0))] * self._has_fees
             lines.append([key, *cells, "–" if math.isnan(model.low) else gap])
         heads = ["θ", "cost", "coverage", "risk", "AURC", "difference (95% interval)"]
+        heads[1:2] = ["fee", "cost with it"] if self._has_fees else ["cost"]
         rows = f"{len(self.study.dataset.positions(part)):,} rows ({part})"
         self._table.value = table([rows, *heads], lines)
 
@@ -195,14 +217,14 @@ class Comparison(View):
         self._gaps.caption(part)
 
     def _draw_curves(self, results: dict[str, Result], part: str) -> None:
-        for model, (risk, cost) in self._lines.items():
+        for model, (risk, cost, _) in self._lines.items():
             report = results[model].report if model in results else None
             if report is None:
                 place(risk)
                 place(cost)
             else:
                 trace(risk, report.curve["coverage"], report.curve["risk"].bfill())
-                trace(cost, report.curve["coverage"], report.curve["cost"])
+                trace(cost, report.curve["coverage"], report.curve["cost"] + results[model].fee)
         show(self._cost.box, self.study.costs.reject is not None)
         # The models don't differ before one of them errs, so the axis starts there.
         first_error = min(line.x[line.y > 0].min(initial=0.9) for line in self._risk.figure.marks)
@@ -210,6 +232,24 @@ class Comparison(View):
         for chart in (self._risk, self._cost):
             chart.span((start, 1), from_zero(*(m.y[m.x >= start] for m in chart.figure.marks)))
             chart.caption(part)
+
+    def _draw_winners(self, winners: Winners, costs: pd.Series, part: str) -> None:
+        present, tried = error_cost(self.study.costs), winners.costs
+        self._answer.value = answer(f"Cheapest with its fee: {costs.fillna(math.inf).idxmin()}.")
+        self._answer.value += message(_changes(winners, present))
+        tried = tried[tried.index > 0]
+        x, least = np.log10(tried.index), tried.min(axis=1)
+        extra = tried.sub(least, axis=0).div(least.abs(), axis=0)
+        for model, (*_, line) in self._lines.items():
+            place(line, *((x, extra[model]) if model in extra else ()))
+        if len(x) and present > 0:
+            self._extra.span((x.min(), x.max()), (-0.02, min(from_zero(extra)[1], 1)))
+            self._extra.y_axis.tick_format = "~%"
+            powers = np.arange(math.ceil(x.min()), x.max() + 1e-9)
+            powers = powers[:: math.ceil(len(powers) / 5) or 1]
+            label_ticks(self._extra.x_axis, {power: number(10**power) for power in powers})
+            self._extra.upright(self._present, math.log10(present))
+        self._extra.caption(part)
 
     def _to_train(self) -> list[str]:
         return [model for model in self._rivals.waiting if self._ticks[model].value]
@@ -239,6 +279,18 @@ class Comparison(View):
                 self._refresh()
         self._task = None
         self._refresh()
+
+
+def _changes(winners: Winners, present: float) -> str:
+    """Name the nearest change of winner on either side of the present cost of an error."""
+    ranges = winners.ranges
+    if len(ranges) == 1:
+        _, low, high = ranges[0]
+        return f"No other wins at any cost of an error from {number(low)} to {number(high)}."
+    here = max(i for i, (_, start, _) in enumerate(ranges) if start <= present)
+    below = [f"{k} wins below {number(end)}" for k, _, end in ranges[:here][-1:]]
+    above = [f"{k} wins above {number(start)}" for k, start, _ in ranges[here + 1 :][:1]]
+    return f"An error costs {number(present)} now; {' and '.join(below + above)}."
 
 
 def _signed(value: float) -> str:
