@@ -12,6 +12,8 @@ from rejectwidgets.study.run import Progress, Run
 from rejectwidgets.study.state import State
 from rejectwidgets.study.steps import RecordedStep
 
+HEAD_START = 0.1  # seconds
+
 
 class Training(traitlets.HasTraits):
     """What `Study.training` holds. Watch it with ``training.observe(callback, "state")``.
@@ -123,14 +125,23 @@ class Training(traitlets.HasTraits):
         else:
             self._task = loop.create_task(self._drive(once))
 
+    async def _report_start(self, run: Run) -> None:
+        """Report the first step alone, so that its trace is painted before any view has a model."""
+        await asyncio.to_thread(run.advance, 1)
+        if run is self._run:
+            progress = run.latest[1]
+            self._enter(self.state, progress)
+            await asyncio.sleep(0 if progress.share else HEAD_START)
+
     async def _drive(self, once: bool) -> None:
         while self.running:
             began = time.monotonic()
             steps, seconds = (1, 0.0) if once else self.pace
             try:
                 run = self._present_run()
-                if run.latest[1].classifier is None:  # the start is shown at once
-                    steps, seconds = 1, seconds / steps
+                if run.latest[1].classifier is None and not once:
+                    await self._report_start(run)
+                    continue
                 # In a thread, so that a pause takes effect however long one step takes.
                 await asyncio.to_thread(_advance, run, steps, seconds)
                 if run is not self._run:  # the costs or the settings changed meanwhile

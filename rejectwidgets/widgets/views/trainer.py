@@ -98,7 +98,7 @@ class Trainer(View):
         """Show the run's state and the model's history."""
         study, training = self.study, self.study.training
         self._started &= training.running
-        if self._learning.is_open:
+        if self._learning.is_open or not study.trained:  # empty, they are ready for the first step
             self._draw_learning()
         self._train.disabled = training.running
         show(self._pause, training.running)
