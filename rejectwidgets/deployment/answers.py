@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ import pyarrow as pa
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
-from rejectwidgets.deployment import cases, ledger
-from rejectwidgets.deployment.database import frame_of, insert, now, one
+from rejectwidgets.deployment import cases, ledger, notes
+from rejectwidgets.deployment.database import frame_of, one
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.deployment.tallies import NO_CLASS, UNKNOWN
 from rejectwidgets.notices import DataWarning, InputError, Notice, warn
@@ -20,11 +21,26 @@ from rejectwidgets.notices import DataWarning, InputError, Notice, warn
 NONE_OF_THESE = "none of these"  # as people type and see it. It is stored as ""
 
 
+_STANDING = """SELECT case_number, label, reviewer, recorded, recording
+    FROM answers AS latest JOIN recordings ON recordings.number = recording
+    WHERE label IS NOT NULL AND latest.number = (
+        SELECT max(number) FROM answers WHERE case_number = latest.case_number
+    )"""
+
+
+class Answer(NamedTuple):
+    label: str
+    reviewer: str | None
+    recorded: str
+    recording: int
+
+
 @dataclass(frozen=True)
 class Receipt:
     """How many labels were `new`, `corrected` an earlier one, were `unchanged`, or `blank`.
 
-    `outdated` counts a sheet's answers that were recorded before and have been corrected since.
+    `outdated` counts a sheet's answers that were recorded before and have been corrected since,
+    and `notes` the new ones that it brought.
     """
 
     new: int = 0
@@ -32,9 +48,12 @@ class Receipt:
     unchanged: int = 0
     blank: int = 0
     outdated: int = 0
+    notes: int = 0
 
     def __str__(self) -> str:
-        counts = {word: n for word, n in vars(self).items() if n or word != "outdated"}
+        counts = {
+            word: n for word, n in vars(self).items() if n or word not in ("outdated", "notes")
+        }
         return ", ".join(f"{n:,} {word}" for word, n in counts.items())
 
 
@@ -67,7 +86,9 @@ def record(
         counts["new"] += int(is_new.sum())
         counts["corrected"] += int((changes & ~is_new).sum())
         if changes.any():
-            recording = recording or _begin(connection, kind.replace("sheet", "answers"), reviewer)
+            recording = recording or notes.begin(
+                connection, kind.replace("sheet", "answers"), reviewer
+            )
             rows, codes = rows[changes], codes[changes]
             entries[field][rows], entries[f"{field}_at"][rows] = codes, recording
             ledger.write(connection, rule, place, entries)
@@ -88,13 +109,55 @@ def warn_if_outdated(receipt: Receipt) -> None:
         warn(DataWarning(Notice("outdated answers", cause, remedy)))
 
 
-def withdraw(connection: sqlite3.Connection, rules: Rules, case: int, reviewer: str | None) -> None:
-    """Leave a case unanswered, and so back in the queue. Its history stays."""
+def record_notes(connection: sqlite3.Connection, texts: pd.Series, reviewer: str | None) -> int:
+    """Record a sheet's notes by case id, and count the new ones."""
+    texts = texts.dropna().map(text_of)
+    texts = texts[texts != ""]
+    numbers = _case_numbers(connection, texts.index).tolist()
+    return notes.add(connection, zip(numbers, texts, strict=True), reviewer)
+
+
+def standing(connection: sqlite3.Connection, case: int) -> Answer | None:
+    """Return a case's latest answer, unless that was withdrawn."""
+    found = connection.execute(f"{_STANDING} AND case_number = ?", (case,)).fetchone()
+    return found and _answer(*found[1:])
+
+
+def given_by(
+    connection: sqlite3.Connection, reviewer: str | None, count: int, start: int
+) -> list[tuple[str, Answer]]:
+    """Return a page of a reviewer's standing answers with their cases' ids, the latest first."""
+    query = f"{_STANDING} AND reviewer IS ? ORDER BY latest.number DESC LIMIT ? OFFSET ?"
+    found = connection.execute(query, (reviewer, count, start)).fetchall()
+    ids = cases.read_ids(connection, np.array([each[0] for each in found], int))
+    return [(case, _answer(*each[1:])) for case, each in zip(ids, found, strict=True)]
+
+
+def _answer(label: str, reviewer: str | None, recorded: str, recording: int) -> Answer:
+    return Answer(label or NONE_OF_THESE, reviewer, recorded, recording)
+
+
+def withdraw(
+    connection: sqlite3.Connection,
+    rules: Rules,
+    case: int,
+    reviewer: str | None,
+    earlier: Answer | None,
+) -> None:
+    """Put a case back in the queue, or give it back an earlier answer. Its history stays."""
     [(place, _)] = cases.places_of(connection, np.array([case]))
-    entries = ledger.read(connection, place)
-    entries["review"][case - place.first], entries["review_at"][case - place.first] = UNKNOWN, 0
-    ledger.write(connection, rules.of_batch(connection, place.batch), place, entries)
-    _log(connection, _begin(connection, "answers", reviewer), [(case, None)])
+    rule, entries = rules.of_batch(connection, place.batch), ledger.read(connection, place)
+    _log(connection, notes.begin(connection, "answers", reviewer), [(case, None)])
+    code, recording = UNKNOWN, 0
+    if earlier is not None:
+        texts, recording = stored_texts(rule.classes_).tolist(), earlier.recording
+        code = texts.index(earlier.label) if earlier.label in texts else NO_CLASS
+        _log(connection, recording, [(case, texts[code])])
+    entries["review"][case - place.first], entries["review_at"][case - place.first] = (
+        code,
+        recording,
+    )
+    ledger.write(connection, rule, place, entries)
 
 
 def stored_texts(classes: np.ndarray) -> np.ndarray:
@@ -116,6 +179,7 @@ def history(connection: sqlite3.Connection, rules: Rules) -> pd.DataFrame:
     log["label"] = labels_of(connection, rules, log.pop("batch_number"), log["label"])
     numbers = log.pop("case_number")
     log["latest"] = ~numbers.duplicated(keep="last")
+    log[notes.NOTE] = notes.texts(connection, numbers.tolist())
     return log.set_axis(cases.read_rows(connection, numbers).index)
 
 
@@ -221,10 +285,6 @@ def _class_finder(classes: np.ndarray) -> Callable[[object], int | None]:
 def _was_given(connection: sqlite3.Connection, case: int, label: str) -> bool:
     query = "SELECT 1 FROM answers WHERE case_number = ? AND label = ?"
     return bool(one(connection, query, int(case), label))
-
-
-def _begin(connection: sqlite3.Connection, kind: str, reviewer: str | None) -> int:
-    return insert(connection, "recordings", kind=kind, reviewer=reviewer, recorded=now())
 
 
 def _log(

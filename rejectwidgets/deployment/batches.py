@@ -15,7 +15,7 @@ from rejectwidgets.core.capacity import disguised, draw_audits, share_capacity
 from rejectwidgets.core.rule import outcome_costs
 from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
-from rejectwidgets.deployment import cases, drift, ledger
+from rejectwidgets.deployment import cases, drift, ledger, notes
 from rejectwidgets.deployment.database import insert, now, one
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.deployment.tallies import GROUP, STAKE
@@ -166,10 +166,13 @@ def read_stored(connection: sqlite3.Connection, batch: int) -> pd.DataFrame:
 def read_whole(connection: sqlite3.Connection, rules: Rules, name: object) -> pd.DataFrame:
     """Return a batch's rows beside their decisions."""
     batch = named(connection, name)
-    rows = cases.read_rows(connection, cases.numbers_in(connection, batch["number"]))
+    numbers = cases.numbers_in(connection, batch["number"])
+    rows = cases.read_rows(connection, numbers)
     stored = read_stored(connection, batch["number"])
     decisions = shown(stored, rules.load(connection, batch["rule"]), rows.index)
     decisions = decisions.assign(chance=stored["chance"].to_numpy()).add_prefix(DECISION_PREFIX)
+    if any(written := notes.texts(connection, numbers)):
+        decisions[DECISION_PREFIX + notes.NOTE] = written
     rows.columns = made_unique([*decisions.columns, *rows.columns])[decisions.shape[1] :]
     return pd.concat([rows, decisions], axis=1)
 

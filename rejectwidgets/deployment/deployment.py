@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -25,7 +26,13 @@ from rejectwidgets.deployment import (
     spreadsheets,
     summary,
 )
-from rejectwidgets.deployment.answers import Receipt, history, record, warn_if_outdated
+from rejectwidgets.deployment.answers import (
+    Receipt,
+    history,
+    record,
+    record_notes,
+    warn_if_outdated,
+)
 from rejectwidgets.deployment.blind_spots import blind_spots
 from rejectwidgets.deployment.database import Database
 from rejectwidgets.deployment.intake import batch_of_file, batch_of_frame
@@ -168,7 +175,7 @@ class Deployment:
         -------
         DataFrame
             Its rows, then what `decide` returned and each case's ``chance`` of being seen by a
-            person, with names that begin ``decision_``.
+            person, with names that begin ``decision_``. Reviewers' notes, if any, come last.
         """
         with self._database.reading() as connection:
             return batches.read_whole(connection, self._rules, batch)
@@ -188,8 +195,8 @@ class Deployment:
         Returns
         -------
         DataFrame
-            On the cases' ids: an empty ``answer``, the batch, the model's label and shortlist,
-            and the case's columns.
+            On the cases' ids: an empty ``answer``, the reviewers' ``note``, the batch, the model's
+            label and shortlist, and the case's columns.
         """
         limit = None if limit is None else read_count(limit, "limit", example=50)
         with self._database.reading() as connection:
@@ -217,20 +224,24 @@ class Deployment:
         ----------
         answers : Series, dict, DataFrame or path
             Labels by case id, or a filled-in queue. A case of no class is ``"none of these"``.
+            A table's column ``note`` is kept too.
         reviewer : str, optional
             Kept beside each answer.
 
         Returns
         -------
         Receipt
-            With the counts `new`, `corrected`, `unchanged`, `blank` and `outdated`.
+            With the counts `new`, `corrected`, `unchanged`, `blank`, `outdated` and `notes`.
         """
         answers = _read_labels(answers, "answers", "a filled-in queue")
         with self._database.writing() as connection:
-            if is_sheet := isinstance(answers, pd.DataFrame):
-                answers = spreadsheets.answers_in(answers, queue.id_names(connection))
-            kind = "sheet" if is_sheet else "answers"
-            receipt = record(connection, self._rules, answers, reviewer, kind)
+            if not isinstance(answers, pd.DataFrame):
+                return record(connection, self._rules, answers, reviewer)
+            id_names = queue.id_names(connection)
+            labels = spreadsheets.answers_in(answers, id_names)
+            receipt = record(connection, self._rules, labels, reviewer, "sheet")
+            notes = spreadsheets.notes_in(answers, id_names)
+            receipt = replace(receipt, notes=record_notes(connection, notes, reviewer))
         warn_if_outdated(receipt)
         return receipt
 
@@ -279,7 +290,7 @@ class Deployment:
         -------
         DataFrame
             On the cases' ids: ``batch``, ``label`` (missing where one was undone), ``reviewer``,
-            ``recorded``, and whether it is the case's ``latest``.
+            ``recorded``, whether it is the case's ``latest``, and the case's ``note``.
         """
         with self._database.reading() as connection:
             return history(connection, self._rules)
@@ -287,7 +298,8 @@ class Deployment:
     def review(self, reviewer: str | None = None) -> ReviewSession:
         """Open a way through the queue, one case at a time, as `Review` uses.
 
-        The session has `start`, `case`, `answer`, `skip`, `undo` and `close`.
+        The session has `start`, `case`, `answer`, `skip`, `undo` and `close`. Its case is
+        claimed for 45 seconds, which `look` renews.
         """
         return ReviewSession(self._database, self._rules, reviewer)
 

@@ -1,21 +1,55 @@
 """The cases that wait for a person."""
 
 import sqlite3
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.shortlist import most_probable, shortlist_text
-from rejectwidgets.data.names import made_unique
+from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
-from rejectwidgets.deployment import cases
+from rejectwidgets.deployment import cases, notes
 from rejectwidgets.deployment.batches import LISTED
 from rejectwidgets.deployment.cases import ANSWER
+from rejectwidgets.deployment.database import one
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.rule.decision_rule import DecisionRule
 
 BATCH, LABEL, SHORTLIST = (DECISION_PREFIX + name for name in ("batch", "label", "shortlist"))
 ORDER = "ORDER BY priority DESC, tie_break"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How much of the queue is answered, from the earliest batch that still had waiting cases."""
+
+    answered: int = 0
+    total: int = 0
+    first_case: int = 0
+    last_case: int = 0
+    last_answer: int = 0
+
+    def updated(self, connection: sqlite3.Connection) -> "Progress":
+        """Count anew after a new batch. Otherwise read only the new answers, as a queue is long."""
+        last_case = one(connection, "SELECT max(case_number) FROM queue") or 0
+        last_answer = one(connection, "SELECT max(number) FROM answers") or 0
+        query = """SELECT total((label IS NOT NULL) - ((
+                SELECT label FROM answers
+                WHERE case_number = new.case_number AND number < new.number ORDER BY number DESC
+            ) IS NOT NULL)), min(case_number)
+            FROM answers AS new NOT INDEXED CROSS JOIN queue USING (case_number) WHERE number > ?"""
+        if last_case == self.last_case:
+            gained, first = connection.execute(query, (self.last_answer,)).fetchone()
+            if first is None or first >= self.first_case:
+                return replace(self, answered=self.answered + int(gained), last_answer=last_answer)
+        oldest = one(connection, "SELECT min(case_number) FROM queue WHERE waiting") or last_case
+        query = """SELECT min(first_case) FROM chunks WHERE batch = (
+            SELECT batch FROM chunks WHERE first_case <= ? ORDER BY first_case DESC)"""
+        first = one(connection, query, oldest) or 0
+        query = "SELECT total(NOT waiting), count(*) FROM queue WHERE case_number >= ?"
+        answered, total = connection.execute(query, (first,)).fetchone()
+        return Progress(int(answered), total, first, last_case, last_answer)
 
 
 def waiting(
@@ -27,11 +61,15 @@ def waiting(
     numbers = [case[0] for case in connection.execute(query, (most,))]
     if not numbers:
         index = pd.Index([], name=next(iter(id_names(connection)), "case"))
-        return pd.DataFrame(index=index, columns=[ANSWER, BATCH, *([] if blind else [LABEL])])
+        return pd.DataFrame(
+            index=index, columns=[ANSWER, notes.NOTE, BATCH, *([] if blind else [LABEL])]
+        )
     rows = cases.read_rows(connection, numbers)
     stored = cases.read_decisions(connection, numbers).reset_index(drop=True)
     names = dict(connection.execute("SELECT number, name FROM batches").fetchall())
     ours = pd.DataFrame({ANSWER: None, BATCH: stored["batch"].map(names)})
+    note = notes.OUR_NOTE if notes.NOTE in map(loosely, [rows.index.name, *rows]) else notes.NOTE
+    ours.insert(1, note, pd.Series(notes.texts(connection, numbers), dtype=object))
     if not blind:
         parts = [
             advice(rules.of_batch(connection, int(batch)), rows.iloc[part.index], part)

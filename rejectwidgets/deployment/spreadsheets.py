@@ -13,6 +13,7 @@ from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.writing import CsvWriter, write_workbook
 from rejectwidgets.deployment.cases import ANSWER, id_texts
 from rejectwidgets.deployment.intake import frame_of_cells
+from rejectwidgets.deployment.notes import NOTE, OUR_NOTE
 from rejectwidgets.notices import FileWarning, InputError, Notice, warn
 
 OUTCOME = "outcome"
@@ -56,6 +57,13 @@ def outcome_column(table: pd.DataFrame, id_names: list[str]) -> Hashable:
     cause = f"The table has no column {OUTCOME!r}, only {listed(table.columns)}."
     remedy = "Give the true labels that name, or keep only them and the cases' ids."
     raise InputError(Notice("no column", cause, remedy))
+
+
+def notes_in(table: pd.DataFrame, id_names: list[str]) -> pd.Series:
+    """Take the reviewers' notes out of a table, which need not have any."""
+    ours = {NOTE, OUR_NOTE} - set(map(loosely, id_names))
+    found = [name for name in table.columns if loosely(name) in ours]  # the cases' own come later
+    return answers_in(table, id_names, found[0]) if found else pd.Series([], dtype=object)
 
 
 def answers_in(table: pd.DataFrame, id_names: list[str], column: Hashable = ANSWER) -> pd.Series:

@@ -28,8 +28,9 @@ def test_review_by_keyboard_and_by_mouse(notebook, tmp_path):
         expect(view.locator(".rw-waiting")).to_have_count(0)
 
     expect(view.locator(".rw-Review")).to_have_attribute("data-lm-suppress-shortcuts", "true")
-    view.get_by_label("Reviewer").press_sequentially("shift 12")  # typing answers nothing
-    view.get_by_text("The model says").click()
+    expect(view).to_contain_text("The model says")
+    enter(view, "Reviewer", "shift 12")  # typing answers nothing, and Enter frees the keys
+    expect(view).not_to_contain_text("Type your name")
     for key, position in (("1", 1), ("s", 2), ("2", 3), ("u", 2)):
         keys.press(key)
         shows(position)
@@ -61,7 +62,7 @@ def test_twelve_labels_take_two_digits(notebook, tmp_path):
     model = rw.Study(frame, "outcome", model=LogisticRegression()).train().model
     deployment = rw.Deployment(tmp_path / "desk.db", rule=model)
     deployment.decide(frame.head(1))
-    view = notebook.run(f"rw.Review(rw.Deployment({str(deployment.path)!r}))")
+    view = notebook.run(f"rw.Review(rw.Deployment({str(deployment.path)!r}), reviewer='day')")
     expect(view.locator(".rw-Review")).to_have_attribute("data-lm-suppress-shortcuts", "true")
     view.get_by_text("Shortlist").click()
     notebook.page.keyboard.type("1911")  # there is no 19

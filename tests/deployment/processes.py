@@ -70,4 +70,4 @@ def die_at_commit(path, action):
     if action == "decide":
         deployment.decide(cases(20_000, 10_000)[0], "large", audit=0.1)
     else:
-        deployment.record(cases(5000)[1].drop(session.steps[0].case.id))
+        deployment.record(cases(5000)[1].drop(session.steps[0].id))

@@ -205,3 +205,25 @@ def test_none_of_these_is_an_answer_and_an_error(deployment):
     assert figures["risk"] == pytest.approx(wrong[~decided["rejected"]].mean())
     assert figures["cost"] == pytest.approx(np.where(decided["rejected"], 0.2, wrong).mean())
     assert deployment.answers()["label"][0] == "none of these" and deployment.queue().empty
+
+
+@pytest.mark.filterwarnings("ignore:An apostrophe")
+@pytest.mark.parametrize("name", ["q.xlsx", "q.csv"])
+@pytest.mark.parametrize(("own", "column"), [({}, "note"), ({"Note": "theirs"}, "reviewer_note")])
+def test_notes_go_into_sheets_and_come_back_once(deployment, tmp_path, name, own, column):
+    deployment.decide(cases(3)[0].assign(x=0.0, **own), "a")
+    session, path = deployment.review("day"), tmp_path / name
+    session.find(0)
+    session.write_note("=call back")
+    deployment.write_queue(path)
+    assert deployment.record(path).notes == 0
+    sheet = (pd.read_csv if name == "q.csv" else pd.read_excel)(path, index_col=0, dtype=object)
+    sheet.index = sheet.index.astype(int)
+    sheet.loc[0, column] += "\r\nno reply"
+    sheet.loc[1, ["answer", column]] = "bad", " forged? "
+    sheet.to_csv(tmp_path / "back.csv")
+    assert str(deployment.record(tmp_path / "back.csv")).endswith("2 blank, 2 notes")
+    assert deployment.record(tmp_path / "back.csv").notes == 0
+    assert deployment.queue()[column][0] == "=call back\nno reply"
+    assert deployment.answers()["note"].to_dict() == {1: "forged?"}
+    assert deployment.decisions("a")["decision_note"].notna().tolist() == [True, True, False]

@@ -86,6 +86,7 @@ def test_the_queue_is_by_value_and_nothing_in_it_marks_an_audit(deployment):
     queue = deployment.queue()
     assert list(queue.columns) == [
         "answer",
+        "note",
         "decision_batch",
         "decision_label",
         "x",

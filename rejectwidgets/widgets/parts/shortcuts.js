@@ -21,6 +21,9 @@ function render({ model, el }) {
   const handlers = {
     keydown(event, panel) {
       const typing = event.target.matches("input:not([type=checkbox]), select, textarea");
+      if (typing && ["Enter", "Escape"].includes(event.key) && !event.isComposing) {
+        panel.focus({ preventScroll: true }); // which sends the text, and frees the keys
+      }
       if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
       if (event.repeat && event.target.matches("button")) event.preventDefault();
       if (event.repeat || event.key === "Shift") return;
@@ -29,7 +32,9 @@ function render({ model, el }) {
       if (keys.includes(typed)) {
         event.preventDefault();
         panel.focus({ preventScroll: true });
-        panel.querySelector(`.rw-press-${typed}`).click();
+        const control = panel.querySelector(`.rw-press-${typed}`);
+        if (control.matches("button")) control.click();
+        else control.querySelector("input").focus();
       }
       if (!keys.some((key) => key !== typed && key.startsWith(typed))) typed = "";
     },
@@ -38,6 +43,7 @@ function render({ model, el }) {
       // A double click, or one before the kernel has replied, would answer a case unseen.
       if (panel.matches(".rw-waiting") || event.detail > 1) return event.stopImmediatePropagation();
       panel.classList.add("rw-waiting");
+      model.send({ turn: model.get("turn") });
       if (event.detail) panel.focus({ preventScroll: true });
     },
   };

@@ -9,7 +9,7 @@ from rejectwidgets.widgets.parts.scripted import Scripted, asset
 
 
 class Shortcuts(Scripted):
-    """While its panel has the focus, a key presses a button.
+    """While its panel has the focus, a key presses a button or enters a field.
 
     After a press, by key or by mouse, the page takes no other until `turn` changes.
     """
@@ -18,8 +18,23 @@ class Shortcuts(Scripted):
     shortcuts = traitlets.List(traitlets.Unicode()).tag(sync=True)
     turn = traitlets.Int().tag(sync=True)
 
-    def bind(self, buttons: Mapping[str, w.Button]) -> None:
-        """Give each button its key: a small letter, or digits."""
+    def __init__(self) -> None:
+        super().__init__()
+        self._pressed_at: int | None = None
+        self._outdated_at = 0
+        self.on_msg(lambda _, press, __: setattr(self, "_pressed_at", press["turn"]))
+
+    def outdate(self) -> None:
+        """Say that the buttons now act on something else than the page has shown so far."""
+        self.turn = self._outdated_at = self.turn + 1
+
+    def was_too_late(self) -> bool:
+        """Tell whether the latest press was made before the page showed that change."""
+        pressed_at, self._pressed_at = self._pressed_at, None
+        return pressed_at is not None and pressed_at < self._outdated_at
+
+    def bind(self, buttons: Mapping[str, w.Button | w.Text]) -> None:
+        """Give each button or field its key: a small letter, or digits."""
         for key, button in buttons.items():
             button.add_class("rw-press").add_class(f"rw-press-{key}")
         self.shortcuts = list(buttons)

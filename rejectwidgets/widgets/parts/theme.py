@@ -112,7 +112,6 @@ STYLE = f"""<style>
 .rw .rw-models .rw-name {{ max-width: 150px; }}
 .rw .rw-cell {{ display: inline-block; width: 25%; max-width: 80px; white-space: nowrap;
   text-align: right; }}
-.rw .rw-cells .rw-scroll {{ max-height: 420px; }}
 .rw .rw-seen figure {{ display: inline-block; max-width: 100%; margin: 0 8px 4px 0;
   vertical-align: top; }}
 .rw .rw-seen figure img {{ display: block; max-width: 100%; max-height: min(60vh, 480px);
@@ -136,8 +135,8 @@ STYLE = f"""<style>
 .rw .rw-tiles .rw-name {{ max-width: 100%; }}
 .rw .rw-tiles > * > button {{ position: static; height: 20px; line-height: 20px; font-size: 12px; }}
 .rw .rw-tiles > * > button::after {{ content: ""; position: absolute; inset: 0; }}
-.rw .rw-cells th, .rw .rw-cells td {{ text-align: left; white-space: pre-wrap; }}
-.rw .rw-cells th {{ min-width: 9em; vertical-align: top; }}
+.rw .rw-labels button {{ flex: 1 1 auto; height: 38px; min-width: 90px; font-size: 15px; }}
+.rw .widget-text.rw-press::before {{ align-self: center; margin-right: 4px; line-height: 1.3; }}
 .rw .rw-press::before {{ margin-right: 8px; padding: 0 4px; font-size: 11px; border-radius: 3px;
   border: 1px solid {GREY}; }}
 .rw-waiting .rw-press {{ opacity: 0.6; transition: opacity 0s 0.3s; }}
