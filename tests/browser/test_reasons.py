@@ -55,6 +55,7 @@ def test_groups_are_marked_crossed_and_plotted(notebook):
 
 def test_the_tutorials_steps_work_in_order(notebook):
     reader = Reader(notebook, 9)
+    notebook.look(width=1280)
     explore_the_cases(reader.view_above("first ticket", "Reasons tab", "costliest mistakes"))
     explore_the_groups(reader.view_above("Plot to risk", "`channel`", "`amount`"))
     reader.finish()
@@ -84,6 +85,9 @@ def explore_the_cases(view):
 
 def explore_the_groups(view):
     lines = view.locator(".rw-groups table").first.locator("tr")
+    expect(view.get_by_role("columnheader", name="given sales")).to_be_visible()
+    for box in view.locator(".rw-groups .rw-scroll").all():
+        assert box.evaluate("box => box.scrollWidth <= box.clientWidth")
     view.get_by_label("Plot").select_option("risk")
     expect(view).to_contain_text("risk in %")
     expect(view.locator(".rw-chart-key")).to_contain_text("gap beyond chance")

@@ -151,12 +151,13 @@ def _laid_out(
 
 
 def _picture(name: Hashable, cell: object, folders: list[Path | str], side: int) -> str:
-    words = str(pictures.described(cell))
+    words = ": ".join(map(str, filter(None, (name, pictures.path_of(cell)))))
     try:
         kind, content = pictures.thumbnail(cell, folders, side)
     except OSError as error:
         shown = words if side == LARGE else shortened(words, 40)
-        return message(f"No picture: {error}. {f'{name}: ' if name else ''}{shown}", "warning")
+        return message(f"No picture: {error}. {shown}", "warning")
+    alt = words or "The case's picture"
     source = f"data:{kind};base64,{b64encode(content).decode()}"
-    caption = f'<figcaption class="rw-note">{text(name)}: {text(words)}</figcaption>' * bool(name)
-    return f'<figure><img src="{source}" alt="{text(words)}">{caption}</figure>'
+    caption = f'<figcaption class="rw-note">{text(words)}</figcaption>' * (side == LARGE)
+    return f'<figure><img src="{source}" alt="{text(alt)}">{caption}</figure>'

@@ -124,7 +124,8 @@ STYLE = f"""<style>
   gap: 8px 16px; margin: 4px 0; }}
 .rw .rw-fields :is(dt, dd) {{ margin: 0; padding: 0; float: none; width: auto; font-weight: 400; }}
 .rw .rw-fields dd {{ font-size: 15px; white-space: pre-wrap; }}
-.rw .rw-selected > .rw-seen {{ flex: 0 1 auto; min-width: 0; align-self: flex-start; }}
+.rw .rw-selected > .rw-seen {{ flex: 1 1 300px; min-width: 0; max-width: max-content;
+  align-self: flex-start; }}
 .rw .rw-tiles {{ display: grid; grid-template-columns: repeat(auto-fill, minmax(112px, 1fr));
   gap: 6px; font-size: 12px; }}
 .rw .rw-tiles > * {{ position: relative; min-width: 0; }}

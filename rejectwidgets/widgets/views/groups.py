@@ -50,6 +50,7 @@ class Groups(View):
         self._positive = class_picker(study, "Positive", about, positive)
         self._figure = dropdown("Plot", "The figure to plot", 200)
         self._table, self._key = w.HTML().add_class("rw-groups"), w.HTML()
+        self._shares = w.HTML().add_class("rw-groups")
         self._chart = chart = NamedRows("", name_letters=30)
         chart.reference.labels = ["all rows"]
         self._intervals = chart.line(GREY, labels=["95% interval"])
@@ -60,7 +61,7 @@ class Groups(View):
         figures = column(self._table, self._key)
         figures.layout.flex = "1 1 auto"  # where the table needs the room, the plot goes below
         plot = column(self._figure, row(chart.box), basis=300)
-        super().__init__(study, row(*pickers), row(figures, plot))
+        super().__init__(study, row(*pickers), row(figures, plot), self._shares)
         self._redraw_on(*pickers, self._figure)
 
     def draw(self) -> None:
@@ -73,7 +74,8 @@ class Groups(View):
         figures = report.compare_groups(groups)
         if self._by.is_unset:  # that classes get different labels is what a model is for
             figures["beyond_chance"] &= figures.index.get_level_values(-1).isin(TITLES)
-        self._table.value = _tables(figures)
+        self._table.value, *shares = _tables(figures)
+        self._shares.value = "<br>".join(shares)
         caveats = "".join(message(caveat, "warning") for caveat in report.caveats)
         self._key.value = message(groups_key(report) + self._absent_classes(report)) + caveats
         if not self._figure.options:
@@ -103,11 +105,11 @@ class Groups(View):
         chart.x_axis.label = f"{self._figure.label}{unit} ({self.part_picker.value} rows{some})"
 
 
-def _tables(figures: pd.DataFrame) -> str:
+def _tables(figures: pd.DataFrame) -> list[str]:
     """Where the figures don't fit side by side, the labels' shares go below the rates."""
     names = figure_names(figures)
     starts = range(len(TITLES), len(names), MOST_ABREAST) if len(names) > MOST_ABREAST else ()
     tables = (
         groups_table(figures, names=part.tolist()) for part in np.split(np.array(names), starts)
     )
-    return "".join(f'<div class="rw-scroll" tabindex="0">{table}</div>' for table in tables)
+    return [f'<div class="rw-scroll" tabindex="0">{table}</div>' for table in tables]

@@ -21,7 +21,7 @@ from rejectwidgets.widgets.parts.reason_card import bars_alone
 from rejectwidgets.widgets.parts.shortcuts import Shortcuts, digit_keys
 from rejectwidgets.widgets.parts.text import message, shortened, text
 
-ASK_FOR_NAME = "Type your name under Reviewer, and press Enter. It is kept beside your answers."
+ASK_FOR_NAME = "Type your name beside Reviewer, and press Enter. It is kept beside your answers."
 
 
 class Review(Panel):
@@ -86,14 +86,13 @@ class Review(Panel):
         self._advised: int | None = None
         self._on_screen: int | None = None
         others = row(self._none, self._skip, self._back, self._more)
-        answering = self._labels, others, self.status, self._last, self._note, self._advice
+        answering = self._labels, others, self.status, self._last, self._note
         self.body.children = [
             row(self._progress, self._find, self._reviewer, self._blind),
             self._history,
-            self._ask,
             row(
-                column(self._heading, self._card, self._notes, basis=340, grow=3),
-                column(*answering, basis=340),
+                column(self._ask, self._heading, self._card, basis=340, grow=3),
+                column(*answering, self._notes, self._advice, basis=340),
             ),
         ]
         self.children = [self._style, self.body, self._keys, self._presence]
@@ -129,7 +128,7 @@ class Review(Panel):
     def _check_name(self) -> None:
         self._session.reviewer = self._reviewer.value.strip()
         if not self._session.reviewer:
-            raise ValueError("Nothing was saved: type your name under Reviewer first.")
+            raise ValueError("Nothing was saved: type your name beside Reviewer first.")
 
     def _save_note(self) -> None:
         if self._note.value.strip():
