@@ -4,6 +4,7 @@ import base64
 import math
 import os
 from collections.abc import Callable
+from functools import partial
 from html import escape
 
 import numpy as np
@@ -14,10 +15,14 @@ from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import theta_text
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
+from rejectwidgets.export.cost_ranges import cost_ranges
 from rejectwidgets.export.formats import percent
 from rejectwidgets.export.group_table import groups_key, groups_table
 from rejectwidgets.export.plots import groups_plot, plots
+from rejectwidgets.export.summary import money, monthly_verdict, verdict
 from rejectwidgets.study.grouping import likely_groupings, read_grouping
+from rejectwidgets.study.sensitivity import sensitivity
+from rejectwidgets.study.staffing import by_reviewers
 from rejectwidgets.study.study import Study, check_study
 
 _CONFIDENCE = 0.95
@@ -74,10 +79,12 @@ def report_page(study: Study, by: object = None) -> str:
     counts = report.confusion.set_axis(report.bill.columns[:-1], axis=1)
     counts[report.bill.columns[-1]] = report.rejected.to_numpy()
     periods = study.periods() if study.dataset.is_backtest else None
+    lead = f"{monthly_verdict(report, study.workload)} {verdict(report)}"
     parts = [
         _HEAD,
         _tag("title", title),
         _tag("h1", title),
+        f"<p>{_tag('b', lead.strip())}</p>",
         *(_tag("p", sentence) for sentence in _about_rule(study)),
         *_warnings(study),
         _tag("h2", f"Figures on {rows}"),
@@ -85,6 +92,8 @@ def report_page(study: Study, by: object = None) -> str:
         _tag("h2", "Costs"),
         *(_tag("p", sentence) for sentence in _about_costs(study)),
         _table(_cost_grid(report).map(_figure)),
+        *_cost_ranges(study),
+        *_staffing(study),
         _tag("h2", f"Decisions on {rows}"),
         _table(counts.map("{:,}".format)),
         _tag("h2", f"By decided class, on {rows}"),
@@ -146,6 +155,37 @@ def _groups(study: Study, report: Report, by: object) -> list[str]:
             f'<div class="groups">{_picture(*groups_plot(figures))}</div>',
         ]
     return parts
+
+
+def _cost_ranges(study: Study) -> list[str]:
+    table, note = cost_ranges(sensitivity(study.state, "test"), study.workload)
+    return [_tag("h2", "What if the costs are off?"), _table(table), _tag("p", note)]
+
+
+def _staffing(study: Study) -> list[str]:
+    workload = study.workload
+    if not workload.cases:
+        return []
+    unit = workload.currency and f", with costs in {workload.currency}"
+    given = (
+        f"{workload.cases:,.0f} cases a month{unit}. "
+        f"A review takes {workload.minutes:g} minutes, and a person reviews for {workload.hours:g} "
+        "hours a month. Savings are against deciding every case."
+    )
+    parts = [_tag("h2", "Money and people"), _tag("p", given)]
+    if study.costs.reject is None or not len(study.dataset.parts["tuning"]):
+        return parts
+    amount = partial(money, currency=workload.currency)
+    rows = {
+        f"{team:g}": (
+            *_with_interval(amount, month["saving"], (month["low"], month["high"])),
+            written(month["hours"]),
+        )
+        for team, month in by_reviewers(study.state, "test").iterrows()
+    }
+    columns = ["saving a month", f"{_CONFIDENCE:.0%} interval", "hours of review"]
+    table = pd.DataFrame.from_dict(rows, orient="index", columns=columns)
+    return [*parts, _table(table.rename_axis("reviewers"))]
 
 
 def _about_costs(study: Study) -> list[str]:

@@ -28,7 +28,7 @@ def test_the_curves_follow_theta_and_the_positive_class(notebook):
     expect(drawn_lines(view)).to_have_count(8)
     view.get_by_role("slider").press("ArrowRight")
     notebook.wait_until("study.theta == 0.201")
-    view.get_by_label("Positive").select_option("negative")
+    view.get_by_label("Looking for").select_option("negative")
     expect(view).to_contain_text("The positive class is negative")
     sensitivity = notebook.value("study.evaluate(positive='negative').sensitivity")
     expect(view.get_by_role("row", name="sensitivity")).to_contain_text(f"{sensitivity:.1%}")

@@ -12,6 +12,7 @@ import rejectwidgets as rw
 from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.export.report import report_page
 from rejectwidgets.export.summary import money, verdict
 from rejectwidgets.study.sensitivity import sensitivity
 from rejectwidgets.study.staffing import by_reviewers, with_reviewers
@@ -170,3 +171,11 @@ def test_the_verdict(costs, said):
 
 def test_money_is_rounded_and_keeps_its_sign():
     assert [money(-12_345, "€"), money(0.5, "CHF"), money(7, "")] == ["−€12,300", "0.5 CHF", "7"]
+
+
+def test_the_report_gives_the_workload_the_saving_and_the_ranges():
+    study = study_of(400)
+    report, page = study.evaluate(), report_page(study)
+    saving = money(60_000 * (report.never_reject_cost - report.cost), "€")
+    for said in (f"Saves {saving} a month", "60,000 cases a month", "7 minutes", "if it is double"):
+        assert said in page

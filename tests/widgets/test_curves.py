@@ -40,7 +40,7 @@ def test_the_positive_class_and_the_rows_are_chosen():
         assert f"sensitivity {study.evaluate('tuning', positive=label).sensitivity:.1%}" in words(
             view
         )
-        find(view, "Positive").label = "a"
+        find(view, "Looking for").label = "a"
     assert all("(tuning rows)" in chart.x_axis.label for chart in view._charts)
 
 

@@ -120,3 +120,20 @@ def test_a_new_file_with_a_fault_says_so_and_the_next_is_decided(study):
     assert "'age'" in words(view) and not links(view)
     decide(view, "loans.xlsx", FORMS["xlsx"])
     assert len(pd.read_excel(links(view)["loans-decided.xlsx"])) == 40
+
+
+def test_a_model_that_is_picked_but_not_trained_changes_no_file(study):
+    view = rw.Exports(study)
+    decide(view, "week.csv", FRAME.to_csv(index=False).encode())
+    study.estimator = rw.lecture_classifiers(0)["LDA"]
+    assert "trained model (prototype mixture)" in words(view) and "picked LDA" in words(view)
+    assert "The rule has changed" not in words(view) and "week-decided.csv" in links(view)
+    study.train()
+    assert "trained model (LDA)" in words(view) and "The rule has changed" in words(view)
+
+
+def test_the_page_is_a_download(tmp_path):
+    study = rw.Study.from_scores([0, 1] * 9, [0.2, 0.6] * 9, costs=rw.Costs(reject=None))
+    rw.write_page(study, tmp_path / "page.html")
+    page = download(rw.Exports(study), "page", "page.html")
+    assert page.read() == (tmp_path / "page.html").read_bytes()

@@ -87,7 +87,7 @@ def test_moving_theta_chooses_nothing_again(study, monkeypatch):
     view = rw.ThresholdChooser(study)
     monkeypatch.setattr(rw.Study, "choose_threshold", None)
     study.theta = 0.33
-    assert "In use: θ = 0.33" in words(view)
+    assert "above this doubt: θ = 0.33" in words(view)
     assert not view.status.value
 
 
@@ -103,3 +103,32 @@ def test_groups_and_time_bring_a_caveat(split, caveat):
     frame = rw.example("moons", n_rows=100).assign(visit=range(100))
     study = rw.Study(frame, "label", model=LogisticRegression(), **{split: "visit"}).train()
     assert caveat in words(rw.ThresholdChooser(study))
+
+
+def buttons(view):
+    """Return, for the three limits, what the first button says and whether Drop shows."""
+    limits = list(view._answers.values())[2:]
+    return [(row.adopt.description, row.drop.layout.visibility is None) for row in limits]
+
+
+def test_a_limit_shows_as_in_use_whatever_the_fields_ask_for(study):
+    study.adopt_threshold(max_reject_rate=0.6, max_risk=0.12)
+    view, adopted = rw.ThresholdChooser(study), study.threshold
+    find(view, "a θ for each class").value = True
+    find(view, "at most % wrong").value = 11
+    assert buttons(view) == [("In use", True), ("In use", True), ("Adopt", False)]
+    adopt_button(view, "risk bound").click()
+    assert study.threshold is adopted
+    find(view, "Change from 12%").click()
+    assert study.threshold == study.choose_threshold(
+        max_reject_rate=0.6, max_risk=0.11, per_class=True
+    )
+
+
+def test_an_unmet_constraint_is_explained_once_and_can_be_dropped_after_retyping(study):
+    study.adopt_threshold(max_risk=0.08)
+    study.estimator = LogisticRegression(C=1e-12, l1_ratio=1, solver="liblinear")
+    view = rw.ThresholdChooser(study.train())
+    assert words(view).count("No θ guarantees a risk") == 1
+    find(view, "at most % wrong").value = 7
+    assert buttons(view)[1] == ("Not met", True)

@@ -16,9 +16,9 @@ MOST_CLASSES = 30  # that are shown; with more, those of the highest risk
 
 class ClassRisks:
     def __init__(self) -> None:
-        self.table, self.chart = w.HTML(), NamedRows("risk by decided class", name_letters=12)
+        self.table, self.chart = w.HTML(), NamedRows("share wrong, by answer", name_letters=12)
         self._intervals = self.chart.line(BLUE, stroke_width=1)
-        self._risks = self.chart.points(BLUE, size=40, labels=["risk, 95% interval"])
+        self._risks = self.chart.points(BLUE, size=40, labels=["risk, with its 95% interval"])
 
     def draw(self, test: Report, threshold: Threshold) -> None:
         every, chart = test.by_class, self.chart
@@ -42,5 +42,5 @@ class ClassRisks:
         ]
         left_out = f"The {len(shown)} of {len(every)} classes whose risk is most surely high."
         self.table.value = table(
-            ["decided class", "θ", "test rows", "coverage", "risk"], lines
+            ["answer", "doubt (θ)", "test rows", "decided", "wrong"], lines
         ) + message(left_out if len(shown) < len(every) else "")

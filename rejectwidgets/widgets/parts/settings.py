@@ -76,6 +76,14 @@ _SETTINGS: dict[str, tuple[str, str, int, dict[str, object]]] = {
 }
 
 
+def model_name(estimator: object, seed: int | None) -> str:
+    """Return what the list of models calls an unfitted one."""
+    same = (
+        key for key, model in offered_classifiers(seed).items() if repr(model) == repr(estimator)
+    )
+    return MIXTURE if isinstance(estimator, RejectClassifier) else next(same, OWN)
+
+
 class Settings:
     """Controls that read and write `study.estimator`."""
 
@@ -103,8 +111,7 @@ class Settings:
         is_mixture = isinstance(estimator, RejectClassifier)
         if estimator is not self._drawn:
             self._drawn = estimator
-            same = (key for key, model in self._models.items() if repr(model) == repr(estimator))
-            picked = MIXTURE if is_mixture else next(same, OWN)
+            picked = model_name(estimator, self._study.dataset.partition.random_state)
             self._models[picked] = estimator
             self.model.options = list(self._models)
             self.model.value = picked

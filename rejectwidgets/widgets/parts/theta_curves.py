@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from rejectwidgets.analysis.threshold import Theta
 from rejectwidgets.widgets.parts.chart import Chart, from_zero, trace, update
 
+DOUBT_AXIS, RISK_AXES = "doubt allowed, θ", ("share decided", "share wrong (risk)")
+
 
 def finite_thetas(theta: Theta) -> np.ndarray:
     """Return what an axis can show of one θ, or of one for each class."""

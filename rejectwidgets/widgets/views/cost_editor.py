@@ -9,17 +9,25 @@ import numpy as np
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
+from rejectwidgets.export.cost_ranges import cost_ranges
 from rejectwidgets.export.summary import monthly_verdict, verdict
 from rejectwidgets.study.sensitivity import sensitivity
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts import bill
 from rejectwidgets.widgets.parts.controls import Disclosure, checkbox, column, control, row, show
 from rejectwidgets.widgets.parts.cost_grid import CostGrid
-from rejectwidgets.widgets.parts.cost_ranges import cost_ranges
 from rejectwidgets.widgets.parts.cost_staffing import Staffing
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.pickers import part_picker
-from rejectwidgets.widgets.parts.text import answer, heading, message, number, shortened, text
+from rejectwidgets.widgets.parts.text import (
+    answer,
+    heading,
+    message,
+    number,
+    shortened,
+    table,
+    text,
+)
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import View
 
@@ -68,7 +76,7 @@ class CostEditor(View):
         }
         self._simple, self._matrix = row(*self._fields.values()), w.VBox()
         self._answer, self._explanation, self._totals = w.HTML(), w.HTML(), w.HTML()
-        self._confusion, self._ranges = w.HTML(), w.HTML()
+        self._confusion, self._ranges = w.HTML(), w.HTML().add_class("rw-ranges")
         self._staffing, self._undo = Staffing(study), Undo(study)
         options = row(self._by_class, self._can_reject, self._reviewer)
         self._more = Disclosure("More costs", "Costs by class, and reviewers' errors", options)
@@ -118,7 +126,9 @@ class CostEditor(View):
         if study.training.running:
             self._ranged, self._ranges.value = None, message("This shows when training stops.")
         elif self._what_if.is_open and self._ranged != (study.state, part):
-            self._ranges.value = cost_ranges(sensitivity(study.state, part), study.workload)
+            ranges, note = cost_ranges(sensitivity(study.state, part), study.workload)
+            lines = ([*map(text, line)] for line in ranges.itertuples())
+            self._ranges.value = table(["cost", *ranges], lines) + message(note)
             self._ranged = study.state, part
 
     def _draw_costs(self) -> None:

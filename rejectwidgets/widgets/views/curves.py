@@ -8,13 +8,20 @@ import numpy as np
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.estimators.score_calibration import METHODS
+from rejectwidgets.export.summary import verdict
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import Chart, from_zero, place, strokes, trace, update
-from rejectwidgets.widgets.parts.controls import column, dropdown, row, show
+from rejectwidgets.widgets.parts.controls import Disclosure, column, dropdown, row, show
 from rejectwidgets.widgets.parts.pickers import class_picker, part_picker
-from rejectwidgets.widgets.parts.text import message, number, percent, shortened, table
+from rejectwidgets.widgets.parts.text import answer, message, number, percent, shortened, table
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, ORANGE
-from rejectwidgets.widgets.parts.theta_curves import cost_curve, finite_thetas, risk_curve
+from rejectwidgets.widgets.parts.theta_curves import (
+    DOUBT_AXIS,
+    RISK_AXES,
+    cost_curve,
+    finite_thetas,
+    risk_curve,
+)
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
@@ -31,25 +38,25 @@ class Curves(View):
     ----------
     study : Study
     positive : class, optional
-        The class that is set against the rest. Left out: the last in sorted order.
+        The class that is set against the rest. Left out: the study's.
     """
 
     def __init__(self, study: Study, *, positive: Hashable = None) -> None:
         self._part, self._theta = part_picker(study), ThetaSlider(study)
         about = "The class to set against the rest"
-        self._positive = class_picker(study, "Positive", about, positive)
+        self._positive = class_picker(study, "Looking for", about, positive)
 
-        self._risk = Chart("coverage", "risk", height=185)
-        self._risk_line = self._risk.line(BLUE)
-        self._risk_now = self._risk.points(ORANGE, labels=["present θ"])
+        self._risk = Chart(*RISK_AXES, height=185)
+        self._risk_line = self._risk.line(BLUE, labels=["other values of θ"])
+        self._risk_now = self._risk.points(ORANGE, labels=["this rule"])
 
-        self._cost = Chart("θ", "cost per case", height=185)
-        self._bayes = self._cost.guide(labels=["Bayes θ*"])
+        self._cost = Chart(DOUBT_AXIS, "cost per case", height=185)
+        self._bayes = self._cost.guide(labels=["by the costs (θ*)"])
         self._cost_line = self._cost.line(BLUE)
         self._interval = self._cost.line(ORANGE)
         self._cost_now = self._cost.points(ORANGE)
 
-        self._calibration = Chart("probability", "observed share", height=185)
+        self._calibration = Chart("chance that the model gives", "share that came true", height=185)
         self._calibration.guide(x=[0, 1], y=[0, 1], labels=["calibrated"])
         self._bin_intervals = self._calibration.line(BLUE, stroke_width=1)
         self._bins = self._calibration.points(BLUE, size=30)
@@ -59,13 +66,13 @@ class Curves(View):
         self._calibrate = dropdown("Calibrate", tooltip, 200, options=methods)
 
         self._periods = Chart("period", "cost per case", height=185)
-        self._review_all = self._periods.guide(labels=["rejecting everything"])
+        self._review_all = self._periods.guide(labels=["reviewing all"])
         self._period_intervals = self._periods.line(BLUE, stroke_width=1)
         self._period_costs = self._periods.points(BLUE, labels=["this rule, 95% interval"])
         self._period_names = w.HTML()
         self._backtest = row(column(row(self._periods.box), self._period_names))
 
-        self._roc = Chart("false-alarm rate", "sensitivity", height=185)
+        self._roc = Chart("share of false alarms", "share found", height=185)
         self._roc_line = self._roc.line(BLUE)
         self._iso_cost = self._roc.guide(GREEN, labels=["equal cost"])
         self._cheapest = self._roc.points(GREEN, "diamond", 110)
@@ -74,18 +81,22 @@ class Curves(View):
             chart.span((-0.03, 1.03), (-0.06, 1.08))
 
         self._charts = [self._risk, self._cost, self._calibration, self._roc]
-        self._figures = w.HTML()
+        self._answer, self._figures, self._method = w.HTML(), w.HTML(), w.HTML()
+        method = Disclosure("How these are counted", "Terms, and areas under curves", self._method)
         charts = [
             self._backtest,
             row(self._risk.box, self._cost.box),
             row(self._calibration.box, self._roc.box),
-            self._calibrate,
         ]
         super().__init__(
             study,
             WarningList(study),
-            row(self._part, self._positive, *self._theta.controls),
-            row(column(*charts, basis=600, grow=4), column(self._figures, basis=305)),
+            self._answer,
+            row(*self._theta.controls, self._part, self._positive),
+            row(
+                column(*charts, basis=600, grow=4),
+                column(self._figures, self._calibrate, method, basis=305),
+            ),
         )
         self._theta.connect(self)
         self.on(self._calibrate, self._set_calibration)
@@ -96,7 +107,6 @@ class Curves(View):
         study, part = self.study, self._part.value
         report = study.evaluate(part, positive=study.classes[self._positive.index])
         risk_curve(self._risk, self._risk_line, report.curve)
-        self._risk_line.labels = [f"AURC {number(report.aurc)}, AUGRC {number(report.augrc)}"]
         place(self._risk_now, report.coverage, report.risk)
         show(self._cost.box, study.costs.reject is not None)
         if study.costs.reject is not None:
@@ -108,6 +118,7 @@ class Curves(View):
             chart.caption(part)
         doubt = report.curve["theta"]
         self._theta.draw(doubt[doubt < math.inf].max())
+        self._answer.value, self._method.value = answer(verdict(report)), _method(report)
         self._figures.value = self._described(report, part)
 
     def _set_calibration(self, method: str) -> None:
@@ -120,7 +131,7 @@ class Curves(View):
         self._cost.upright(self._bayes, bayes)
         strokes(self._interval, (thetas, thetas), costs)
         place(self._cost_now, thetas, np.full(len(thetas), report.cost))
-        which = "each class's θ" if self.study.threshold.per_class else "present θ"
+        which = "each class's θ" if self.study.threshold.per_class else "this rule"
         self._cost_now.labels = [f"{which}, 95% interval"]
 
     def _draw_calibration(self, report: Report) -> None:
@@ -150,33 +161,36 @@ class Curves(View):
     def _draw_roc(self, report: Report) -> None:
         roc = report.roc
         trace(self._roc_line, roc.false_alarm_rate, roc.sensitivity)
-        self._roc_line.labels = [f"AUC {number(roc.auc)}"]
+        self._roc_line.labels = [f"ROC curve, AUC {number(roc.auc)}"]
         place(self._iso_cost, *roc.iso_cost_line.T)
         place(self._cheapest, *roc.cheapest_point)
         cut = np.clip(roc.cheapest_cut, 0, 1)
-        self._cheapest.labels = [f"cheapest cut, P = {number(cut)}"]
+        self._cheapest.labels = [f"cheapest cut, at {percent(cut)}"]
         place(self._band, *roc.band.T)
-        self._band.labels = ["reject band" if report.coverage < 1 else "present rule"]
+        self._band.labels = ["reviewed between" if report.coverage < 1 else "this rule"]
 
     def _described(self, report: Report, part: str) -> str:
         low, high = map(number, report.cost_interval)
         totals = [
             ["cost per case", number(report.cost)],
             ["its 95% interval", f"{low} to {high}"],
-            ["coverage", percent(report.coverage)],
-            ["risk", percent(report.risk)],
+            ["decided (coverage)", percent(report.coverage)],
+            ["of those, wrong (risk)", percent(report.risk)],
         ]
         rates = [[rate, *map(percent, shares)] for rate, *shares in report.rates.itertuples()]
-        counted = (
-            f"The positive class is {shortened(report.positive)}. Of all cases, a rejected one is "
-            "neither right nor wrong; of the accepted, it is left out. The ROC curve and its "
-            "cheapest cut reject nothing."
-        )
         one_sided = "These rows are all positive or all negative, so they have no ROC curve."
         return (
             table([f"{len(self.study.dataset.positions(part)):,} rows ({part})", ""], totals)
             + "<br>"
-            + table(["", "of all", "of accepted"], rates)
-            + message(counted)
+            + table(["", "of all", "of decided"], rates)
+            + message(f"The positive class is {shortened(report.positive)}.")
             + message(one_sided if math.isnan(report.roc.auc) else "", "warning")
         )
+
+
+def _method(report: Report) -> str:
+    return message(
+        "Of all cases, one that goes to a person is neither right nor wrong; of the decided, it is "
+        "left out. The ROC curve and its cheapest cut send none. The area under the first curve is "
+        f"AURC {number(report.aurc)}, and under risk × coverage AUGRC {number(report.augrc)}."
+    )

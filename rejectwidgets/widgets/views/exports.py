@@ -11,11 +11,13 @@ from rejectwidgets.export.report import report_page
 from rejectwidgets.storage.models import to_bytes
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
+from rejectwidgets.widgets.page.writing import page_file
+from rejectwidgets.widgets.parts.controls import button, column, dropdown, row, show
 from rejectwidgets.widgets.parts.new_cases import NewCases
 from rejectwidgets.widgets.parts.panel import showing_warnings
 from rejectwidgets.widgets.parts.pickers import GroupPicker, part_picker
-from rejectwidgets.widgets.parts.text import heading, message, text
+from rejectwidgets.widgets.parts.settings import model_name
+from rejectwidgets.widgets.parts.text import answer, heading, message, text
 from rejectwidgets.widgets.parts.transfer import Download
 from rejectwidgets.widgets.parts.view import View
 
@@ -23,7 +25,7 @@ File = tuple[str, bytes]  # its name and content
 
 
 class Exports(View):
-    """Decide a new file; download the queue, model, study or report; copy code for this state.
+    """Decide a new file; download the queue, model, page, report or study; copy the code.
 
     A link is withdrawn as soon as the study changes, so a download is never out of date.
 
@@ -32,7 +34,7 @@ class Exports(View):
     study : Study
     """
 
-    watches = (*View.watches, "estimator", "calibration")
+    watches = (*View.watches, "estimator", "calibration", "workload")
     watches_training = ("state",)
     _needs_model = False  # a study can be saved before it is trained
 
@@ -44,6 +46,7 @@ class Exports(View):
             "queue": self._queue,
             "model": self._model,
             "report": self._report,
+            "page": lambda: ("page.html", page_file(study.state)),
             "study": lambda: (STUDY_FILE, to_bytes(study)),
         }
         self._links = {key: Download() for key in makers}
@@ -51,24 +54,32 @@ class Exports(View):
             key: button(f"Prepare the {key}", "Make a link to download it") for key in makers
         }
         self._about_queue, self._code, self._new_cases = w.HTML(), w.HTML(), NewCases()
-        self._model_warnings = w.HTML()
+        self._answer, self._model_warnings = w.HTML(), w.HTML()
+        self._deciding: object = None  # what the rule for new cases was made of
         self._linked: State | None = None  # the state that the links were made for
         self._untrained = w.HTML(message("Press Train for the model and its decisions.", "empty"))
-        self._of_model = w.VBox(
+        to_use = column(
+            w.HTML(heading("New cases", "Send a table, and get it back with the decisions.")),
+            self._new_cases,
+            self._about_queue,
+            self._controls("queue", self._part, self._kind),
+            w.HTML(heading("Saved model", _about_model(study))),
+            self._controls("model"),
+            self._model_warnings,
+            basis=420,
+        )
+        to_show = w.VBox(
             [
-                w.HTML(heading("New cases", "Send a table, and get it back with the decisions.")),
-                self._new_cases,
-                self._about_queue,
-                self._controls("queue", self._part, self._kind),
-                w.HTML(heading("Saved model", _about_model(study))),
-                self._controls("model"),
-                self._model_warnings,
+                w.HTML(heading("Interactive page", _ABOUT_PAGE)),
+                self._controls("page"),
                 w.HTML(heading("Report", _ABOUT_REPORT)),
                 self._controls("report", *self._by.controls),
             ]
         )
-        of_study = [w.HTML(heading("Saved study", _ABOUT_STUDY)), self._controls("study")]
-        super().__init__(study, self._untrained, self._of_model, *of_study, self._code)
+        self._of_model = self._answer, to_use, to_show
+        of_study = w.HTML(heading("Saved study", _ABOUT_STUDY)), self._controls("study")
+        files = row(to_use, column(to_show, *of_study, basis=420))
+        super().__init__(study, self._untrained, self._answer, files, self._code)
         for key, maker in makers.items():
             self.on(self._make[key], partial(self._offer, key, maker))
         for choice in (self._part, self._kind):
@@ -81,9 +92,13 @@ class Exports(View):
         study, part = self.study, self._part.value
         self._withdraw_stale_links()
         show(self._untrained, not study.trained)
-        show(self._of_model, study.trained)
+        for box in self._of_model:
+            show(box, study.trained)
         if study.trained:
-            self._new_cases.use(study.model)
+            self._answer.value = _which_model(study)
+            if self._deciding != (study.fitted, study.policy):
+                self._deciding = study.fitted, study.policy
+                self._new_cases.use(study.model)
             rejected = study.decisions(part)["rejected"]
             rows = "rows in all" if part == "all" else f"{part} rows"
             self._about_queue.value = heading(
@@ -92,7 +107,7 @@ class Exports(View):
                 "order of what a review saves.",
             )
         self._code.value = (
-            heading("Code", "It reproduces the present state. Click to select it, then copy.")
+            heading("Code", "Python that repeats this work. Click to select it, then copy.")
             + f'<pre class="rw-code" tabindex="0">{text(reproducing_code(study))}</pre>'
         )
 
@@ -130,18 +145,31 @@ class Exports(View):
         return f"review-queue-{part}.{kind}", content
 
 
-_ABOUT_REPORT = (
-    "One HTML page: the costs, θ, the test rows' figures with intervals, plots and groups."
+_ABOUT_PAGE = (
+    "The picture, with sliders for the costs. It works offline, and takes a moment to make."
 )
+_ABOUT_REPORT = "For those who sign off: the costs, the test figures with intervals, and groups."
 _ABOUT_STUDY = (
-    "The whole table, its parts, the costs, settings, model and θ. Upload it in the Data tab, or "
-    "give it to rw.load, to go on from here."
+    "The whole table and all your work on it. Upload it in the Data tab to go on from here."
 )
 
 
 def _about_model(study: Study) -> str:
-    holds = "With its preprocessing, costs and θ, for raw rows."
+    holds = "All that it takes to decide new rows."
     if study.dataset.source is None:
-        holds = "The costs and θ, for columns of probabilities."
+        holds = "All that it takes to decide new scores."
     command = f"rejectwidgets decide {MODEL_FILE} TABLE -o OUT"
-    return f"{holds} Upload it in the Data tab, give it to rw.load, or run: {command}"
+    return f"{holds} Upload it in the Data tab, or run: {command}"
+
+
+def _which_model(study: Study) -> str:
+    """Name the model that the files hold, which need not be the one that is picked."""
+    fitted, seed = study.state.trained, study.dataset.partition.random_state
+    if fitted.estimator is None or study.estimator is None:
+        return answer("Take away this rule, its decisions, or a page about it.")
+    trained, picked = (model_name(model, seed) for model in (fitted.estimator, study.estimator))
+    lead = answer(f"Take away the trained model ({trained}), its decisions, or a page about it.")
+    if repr(fitted.estimator) == repr(study.estimator):
+        return lead
+    change = "changed its settings" if trained == picked else f"picked {picked}"
+    return lead + message(f"You have {change} since. Press Train to export that.", "warning")

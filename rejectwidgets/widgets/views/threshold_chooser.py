@@ -12,27 +12,38 @@ import numpy as np
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
+from rejectwidgets.export.summary import verdict
+from rejectwidgets.notices import message_of
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import Chart, key_of, place
 from rejectwidgets.widgets.parts.class_risks import ClassRisks
-from rejectwidgets.widgets.parts.controls import button, checkbox, control, row
+from rejectwidgets.widgets.parts.controls import button, checkbox, control, row, show
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.pickers import class_picker
+from rejectwidgets.widgets.parts.reading_options import as_control
+from rejectwidgets.widgets.parts.text import answer as lead
 from rejectwidgets.widgets.parts.text import message, number, percent, text, theta_number
 from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE, PINK, RED
-from rejectwidgets.widgets.parts.theta_curves import cost_curve, finite_thetas, risk_curve
+from rejectwidgets.widgets.parts.theta_curves import (
+    DOUBT_AXIS,
+    RISK_AXES,
+    cost_curve,
+    finite_thetas,
+    risk_curve,
+)
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.parts.warning_list import WarningList
 
 # Later marks are smaller, so that answers that coincide all stay in sight.
 LOOKS = {
-    "Bayes": (BLUE, "square", 190),
-    "cheapest": (GREEN, "circle", 130),
-    "capacity": (ORANGE, "diamond", 100),
-    "risk bound": (PINK, "triangle-up", 80),
-    "miss bound": (RED, "cross", 70),
+    "Bayes": ("by the costs", BLUE, "square", 190),
+    "cheapest": ("cheapest seen", GREEN, "circle", 130),
+    "capacity": ("few reviews", ORANGE, "diamond", 100),
+    "risk bound": ("few errors", PINK, "triangle-up", 80),
+    "miss bound": ("few misses", RED, "cross", 70),
 }
 LIMITS = {"capacity": "max_reject_rate", "risk bound": "max_risk", "miss bound": "max_miss_rate"}
+_SEE_ABOVE = "No answer, for the reason above."
 
 
 @dataclass
@@ -41,6 +52,7 @@ class _Answer:
 
     adopt: w.Button
     drop: w.Button
+    change: w.Button  # where the limit is in use, and its fields now ask for another
     figures: w.HTML
     on_cost: bq.Scatter
     on_risk: bq.Scatter
@@ -86,8 +98,8 @@ class ThresholdChooser(View):
         self._per_class = checkbox("a θ for each class", tooltip, 190, per_class)
         self._shown_as_adopted: object = None
 
-        self._cost = Chart("θ", "cost per case", height=215)
-        self._risk = Chart("coverage", "risk", height=215)
+        self._cost = Chart(DOUBT_AXIS, "cost per case", height=190)
+        self._risk = Chart(*RISK_AXES, height=190)
         self._cost_line, self._risk_line = self._cost.line(GREY), self._risk.line(GREY)
         self._now = {chart: chart.guide(labels=["in use"]) for chart in (self._cost, self._risk)}
         self._answers = {name: self._answer(name) for name in LOOKS}
@@ -104,7 +116,8 @@ class ThresholdChooser(View):
         self._redraw_on(*self._fields.values(), self._positive, self._per_class)
         for name, answer in self._answers.items():
             adopt = partial(self._adopt, name)
-            self.on(answer.adopt, adopt)
+            self.on(answer.adopt, partial(self._adopt_unless_held, name))
+            self.on(answer.change, adopt)
             self.on(answer.drop, partial(self._drop, name))
             for mark in (answer.on_cost, answer.on_risk):
                 mark.on_element_click(lambda *_, adopt=adopt: self._act(adopt))
@@ -112,7 +125,9 @@ class ThresholdChooser(View):
     def missing(self) -> str:
         """Say why there is no θ to choose."""
         if self.study.costs.reject is None:
-            return "These costs have no reject option, so there is no θ. Give rejecting a cost."
+            return (
+                "These costs have no reject option, so there is nothing to choose. Allow reviews."
+            )
         if not len(self.study.dataset.parts["tuning"]):
             return (
                 "There are no tuning rows to choose θ on. Bring more rows, or mark some 'tuning'."
@@ -123,17 +138,17 @@ class ThresholdChooser(View):
         """Work out the answers that are out of date, and mark them all."""
         study, tuning = self.study, self.study.evaluate("tuning")
         thetas = [*finite_thetas(study.theta)]
+        said: set[str] = set()
         self._show_constraint()
         for name, answer in self._answers.items():
             choice = self._choice(name)
-            adopted = self._is_adopted(name)
-            answer.adopt.disabled = isinstance(choice, ValueError) and not adopted
-            unmet = adopted and study.threshold.unmet and name in LIMITS
-            answer.adopt.description = "Not met" if unmet else "In use" if adopted else "Adopt"
-            answer.adopt.button_style = "warning" if unmet else "primary" if adopted else ""
-            answer.drop.layout.visibility = None if adopted and name in LIMITS else "hidden"
+            self._draw_buttons(name, has_answer=isinstance(choice, Threshold))
             if isinstance(choice, ValueError):
-                answer.figures.value = message(str(choice))
+                # Every limit fails with the one that is unmet, unless that one was retyped.
+                is_news = not study.threshold.unmet or self._is_retyped(name)
+                why = message_of(choice, as_control)
+                answer.figures.value = message(why if is_news and why not in said else _SEE_ABOVE)
+                said.add(why)
                 place(answer.on_cost)
                 place(answer.on_risk)
                 continue
@@ -152,28 +167,52 @@ class ThresholdChooser(View):
         self._in_use.value = _described(study.threshold, test)
         self._by_class.draw(test, study.threshold)
 
+    def _draw_buttons(self, name: str, has_answer: bool) -> None:
+        answer, held, as_asked = self._answers[name], self._held(name), self._is_adopted(name)
+        in_use, unmet = (
+            as_asked or held is not None,
+            held is not None and self.study.threshold.unmet,
+        )
+        answer.adopt.disabled = not (has_answer or in_use)
+        answer.adopt.description = "Not met" if unmet else "In use" if in_use else "Adopt"
+        answer.adopt.button_style = "warning" if unmet else "primary" if in_use else ""
+        answer.drop.layout.visibility = "hidden" if held is None else None
+        show(answer.change, in_use and not as_asked)
+        answer.change.disabled = not has_answer
+        before = f" from {100 * (held or 0):.6g}%" if self._is_retyped(name) else ""
+        answer.change.description = f"Change{before}"
+
+    def _is_retyped(self, name: str) -> bool:
+        held = self._held(name)
+        return held is not None and self._fields[LIMITS[name]].value != round(100 * held, 10)
+
+    def _held(self, name: str) -> float | None:
+        """Return a row's limit as it is adopted, whatever its fields say now."""
+        return getattr(self.study.threshold.constraint, LIMITS.get(name, ""), None)
+
     def _answer(self, name: str) -> _Answer:
-        colour, shape, size = LOOKS[name]
+        words, colour, shape, size = LOOKS[name]
         charts = (self._cost, self._risk)
-        marks = (chart.points(colour, shape, size, labels=[name]) for chart in charts)
+        marks = (chart.points(colour, shape, size, labels=[words]) for chart in charts)
         adopt = button("Adopt", f"Use the θ of this row ({name}) for the study and its model")
         drop = button("Drop", f"Give up the {name}, and keep the rest of the constraint")
+        change = button("Change", f"Use what this row ({name}) asks for now")
         adopt.layout.width = "68px"
-        return _Answer(adopt.add_class("rw-adopt"), drop, w.HTML(), *marks)
+        return _Answer(adopt.add_class("rw-adopt"), drop, change, w.HTML(), *marks)
 
     def _table(self) -> w.VBox:
         questions = {
-            "Bayes": w.HTML(message("best if the probabilities are true")),
-            "cheapest": w.HTML(message("cheapest on the tuning rows")),
+            "Bayes": w.HTML(message("best if the model's chances are true (Bayes)")),
+            "cheapest": w.HTML(message("what cost least on these cases")),
             "capacity": self._fields["max_reject_rate"],
             "risk bound": row(self._fields["max_risk"], self._fields["confidence"]),
             "miss bound": row(self._fields["max_miss_rate"], self._positive),
         }
-        heads = w.HTML(_cells("θ", "cost", "coverage", "risk"))
-        lines = [_line([w.HTML("<b>On the tuning rows</b>")], self._per_class, heads)]
+        heads = w.HTML(_cells("doubt (θ)", "cost", "decided", "wrong"))
+        lines = [_line([w.HTML("<b>Ways to choose, on tuning cases</b>")], self._per_class, heads)]
         for name, answer in self._answers.items():
             choice = [answer.adopt, answer.drop, w.HTML(key_of(answer.on_cost))]
-            lines.append(_line(choice, questions[name], answer.figures))
+            lines.append(_line(choice, row(questions[name], answer.change), answer.figures))
         return w.VBox(lines)
 
     def _show_constraint(self) -> None:
@@ -246,6 +285,10 @@ class ThresholdChooser(View):
         rest = replace(self.study.threshold.constraint or Constraint(), **{LIMITS[name]: None})
         self.study.change(self.study.state.with_standing_constraint(rest), "the change of θ")
 
+    def _adopt_unless_held(self, name: str) -> None:
+        if self._held(name) is None:
+            self._adopt(name)
+
     def _adopt(self, name: str) -> None:
         if name == "Bayes":
             self.study.theta = None
@@ -255,13 +298,13 @@ class ThresholdChooser(View):
 
 def _described(threshold: Threshold, test: Report) -> str:
     source = replace(threshold, unmet="").description  # the warning above says the rest
-    cost, coverage, risk = _figures(test)
     low, high = map(number, test.cost_interval)
-    said = f"In use: θ = {theta_number(threshold.theta)}. {source[0].upper()}{source[1:]}"
-    return (
-        f"<b>{text(said.rstrip('.'))}.</b><div>On the test rows: cost {cost} "
-        f"(95% interval {low} to {high}), coverage {coverage}, risk {risk}.</div>"
+    said = (
+        f"A case goes to a person above this doubt: θ = {theta_number(threshold.theta)}. "
+        f"{source[0].upper()}{source[1:].rstrip('.')}. "
+        f"A test case costs {number(test.cost)} (95% interval {low} to {high})."
     )
+    return f"{lead(verdict(test))}<div>{text(said)}</div>"
 
 
 def _line(choice: list[w.Widget], question: w.Widget, figures: w.HTML) -> w.HBox:

@@ -1,4 +1,4 @@
-"""How far each cost may be off, as HTML."""
+"""How far each cost may be off, in words: for the screen and the report alike."""
 
 import math
 
@@ -8,28 +8,27 @@ from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.reasons import written
 from rejectwidgets.export.summary import money
 from rejectwidgets.study.sensitivity import REACH, TOLERANCE
-from rejectwidgets.widgets.parts.text import message, number, table, text
 
 
-def cost_ranges(sensitivity: pd.DataFrame, workload: Workload) -> str:
+def cost_ranges(sensitivity: pd.DataFrame, workload: Workload) -> tuple[pd.DataFrame, str]:
+    """Return a table of texts, and a note on it."""
     lines = [
         [
-            text(name),
-            number(row["value"]),
+            written(row["value"]),
             _range(*row[["value", "low", "high"]]),
             *(_loss(row[key], row[f"{key}_share"], workload) for key in ("half", "double")),
         ]
-        for name, row in sensitivity.iterrows()
+        for _, row in sensitivity.iterrows()
     ]
-    heads = ["cost", "now", f"rule within {TOLERANCE:.0%} of the best", "lost if it is half"]
+    heads = ["now", f"rule within {TOLERANCE:.0%} of the best", "lost if it is half"]
     words = (
         "The best rule is the one that you would get by typing the true cost. Losses are "
         f"{'a month' if workload.cases else 'a case'}; on few cases they are rough."
     )
     if left_out := sensitivity.attrs["left_out"]:
         words += f" The {left_out:,} costs that matter least now are left out."
-    grid = table([*heads, "lost if it is double"], lines)
-    return f'<div class="rw-ranges">{grid}</div>{message(words)}'
+    names = sensitivity.index.rename("cost")
+    return pd.DataFrame(lines, names, [*heads, "lost if it is double"]), words
 
 
 def _range(value: float, low: float, high: float) -> str:
@@ -44,4 +43,4 @@ def _loss(per_case: float, share: float, workload: Workload) -> str:
     if not per_case > 0:
         return "–" if math.isnan(per_case) else "nothing"
     amount = money(per_case * (workload.cases or 1), workload.currency)
-    return text(amount) + (f" ({share:,.0%})" if math.isfinite(share) else "")
+    return amount + (f" ({share:,.0%})" if math.isfinite(share) else "")
