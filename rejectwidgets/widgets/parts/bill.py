@@ -48,5 +48,5 @@ def totals(report: Report, part: str) -> str:
     low, high = map(number, report.cost_interval)
     cases = f"{len(report.decisions.paid):,} {'' if part == 'all' else part} cases"
     return f'<table class="rw-totals">{rows}</table>' + message(
-        f"Cost per case, on {cases}. This rule's is likely {low} to {high} (95% interval)."
+        f"Cost per case, on {cases}. 95% interval {low} to {high}."
     )

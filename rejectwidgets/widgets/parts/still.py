@@ -118,6 +118,9 @@ def _draw_figure(figure: bq.Figure, axes: Axes) -> None:
         axes.set(**{f"{side}label": axis.label, f"{side}lim": limits})
         if axis.tick_labels:
             getattr(axes, f"set_{side}ticks")([*axis.tick_labels], [*axis.tick_labels.values()])
+        elif axis.tick_values is not None and len(axis.tick_values):
+            ticks = [f"{tick:,.10g}".replace("-", "−") for tick in axis.tick_values]
+            getattr(axes, f"set_{side}ticks")(axis.tick_values, ticks)
     axes.set_title(figure.title)
     handles, labels = axes.get_legend_handles_labels()
     look: dict[str, Any] = {

@@ -99,7 +99,8 @@ STYLE = f"""<style>
 .rw .bqplot.figure {{ animation: rw-figure-shown 1ms; }}
 @keyframes rw-figure-shown {{ }}
 .rw .rw-figure-menu {{ text-align: right; font-size: 12px; margin-right: 4px; }}
-.rw .rw-figure-menu summary {{ cursor: pointer; width: fit-content; margin-left: auto; }}
+.rw summary {{ cursor: pointer; }}
+.rw .rw-figure-menu summary {{ width: fit-content; margin-left: auto; }}
 .rw .rw-figure-menu button {{ display: inline-block; margin-left: 4px; }}
 .rw .rw-figure-menu select {{ max-width: 60%; height: 26px; color: inherit;
   background: var(--rw-paper); border: 1px solid {GREY}; }}

@@ -16,7 +16,7 @@ from rejectwidgets.widgets.parts.controls import button, column, dropdown, row, 
 from rejectwidgets.widgets.parts.new_cases import NewCases
 from rejectwidgets.widgets.parts.panel import showing_warnings
 from rejectwidgets.widgets.parts.pickers import GroupPicker, part_picker
-from rejectwidgets.widgets.parts.settings import model_name
+from rejectwidgets.widgets.parts.settings import OWN, model_name
 from rejectwidgets.widgets.parts.text import answer, heading, message, text
 from rejectwidgets.widgets.parts.transfer import Download
 from rejectwidgets.widgets.parts.view import View
@@ -168,7 +168,8 @@ def _which_model(study: Study) -> str:
     if fitted.estimator is None or study.estimator is None:
         return answer("Take away this rule, its decisions, or a page about it.")
     trained, picked = (model_name(model, seed) for model in (fitted.estimator, study.estimator))
-    lead = answer(f"Take away the trained model ({trained}), its decisions, or a page about it.")
+    named = type(fitted.estimator).__name__ if trained == OWN else trained
+    lead = answer(f"Take away the trained model ({named}), its decisions, or a page about it.")
     if repr(fitted.estimator) == repr(study.estimator):
         return lead
     change = "changed its settings" if trained == picked else f"picked {picked}"

@@ -43,7 +43,6 @@ LOOKS = {
     "miss bound": ("few misses", RED, "cross", 70),
 }
 LIMITS = {"capacity": "max_reject_rate", "risk bound": "max_risk", "miss bound": "max_miss_rate"}
-_SEE_ABOVE = "No answer, for the reason above."
 
 
 @dataclass
@@ -147,7 +146,7 @@ class ThresholdChooser(View):
                 # Every limit fails with the one that is unmet, unless that one was retyped.
                 is_news = not study.threshold.unmet or self._is_retyped(name)
                 why = message_of(choice, as_control)
-                answer.figures.value = message(why if is_news and why not in said else _SEE_ABOVE)
+                answer.figures.value = _unanswered(why if is_news and why not in said else "")
                 said.add(why)
                 place(answer.on_cost)
                 place(answer.on_risk)
@@ -209,7 +208,7 @@ class ThresholdChooser(View):
             "miss bound": row(self._fields["max_miss_rate"], self._positive),
         }
         heads = w.HTML(_cells("doubt (θ)", "cost", "decided", "wrong"))
-        lines = [_line([w.HTML("<b>Ways to choose, on tuning cases</b>")], self._per_class, heads)]
+        lines = [_line([w.HTML("<b>Ways to choose, on tuning rows</b>")], self._per_class, heads)]
         for name, answer in self._answers.items():
             choice = [answer.adopt, answer.drop, w.HTML(key_of(answer.on_cost))]
             lines.append(_line(choice, row(questions[name], answer.change), answer.figures))
@@ -307,13 +306,19 @@ def _described(threshold: Threshold, test: Report) -> str:
     return f"{lead(verdict(test))}<div>{text(said)}</div>"
 
 
+def _unanswered(why: str) -> str:
+    if not why:
+        return message("No answer, for the reason above.")
+    return f"<details><summary>No answer. Why?</summary>{message(why)}</details>"
+
+
 def _line(choice: list[w.Widget], question: w.Widget, figures: w.HTML) -> w.HBox:
     """Lay out a line of the table. On a narrow screen, its figures go below."""
     right = w.VBox(
         [figures], layout={"flex": "1 1 260px", "max_width": "330px", "margin": "0 0 0 auto"}
     )
     asked = row(question, flex="1 1 200px", min_width="0")
-    line = row(row(*choice, flex="0 0 240px"), asked, right)
+    line = row(row(*choice, flex="0 0 265px"), asked, right)
     line.layout.border_bottom = "1px solid var(--jp-border-color2)"
     return line
 
