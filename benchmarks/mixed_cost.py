@@ -25,9 +25,10 @@ SCORED_ROWS = 100_000
 
 
 def ours(X, y):
-    """A study trains on its train part alone, so two rows are repeated as its other parts."""
-    frame = X.assign(label=y, part="train")
-    frame = pd.concat([frame, frame[:2].assign(part=["tuning", "test"])], ignore_index=True)
+    """A study trains on its train part alone, so its other parts get one row each."""
+    part = np.full(len(X), "train", dtype=object)
+    part[np.flatnonzero(~X.duplicated(keep=False))[:2]] = "tuning", "test"
+    frame = X.assign(label=y, part=part)
     return rw.Study(frame, "label", split="part").train().model.predict_proba
 
 

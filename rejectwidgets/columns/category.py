@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import compress
 from typing import Self
 
@@ -91,7 +91,8 @@ class Category(Words):
 
     def _spread(self, values: list[object], codes: np.ndarray) -> ArrayLike:
         merged, distinct = pd.factorize(np.fromiter(values, object, len(values)))
-        return pd.Categorical.from_codes(merged[codes], pd.Index(distinct, object))
+        make = _dtype_of if len(distinct) <= MAX_ONE_HOT else _dtype_of.__wrapped__
+        return pd.Categorical.from_codes(merged[codes], dtype=make(*distinct), validate=False)
 
     def _places(self, cells: pd.Series) -> np.ndarray:
         """Return each row's place among the values, and then unseen, and then missing."""
@@ -204,6 +205,12 @@ class Category(Words):
         if self.scores is None:
             return one_hot
         return np.hstack([one_hot, self.scores[slots] * (slots >= 0)[:, None]])
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _dtype_of(*values: Hashable) -> pd.CategoricalDtype:
+    """Rows that come one at a time repeat their values, and pandas is slow to make a dtype."""
+    return pd.CategoricalDtype(pd.Index(np.fromiter(values, object, len(values)), object))
 
 
 def most_one_hot(columns: Iterable[Category]) -> int:

@@ -148,6 +148,8 @@ class Number(Column):
 
     def encode(self, cells: pd.Series, keep_nan: bool) -> np.ndarray:
         values = self.measure(cells)
+        if not self.has_gaps and np.isfinite(values).all():
+            return values[:, None]
         if len(endless := np.flatnonzero(np.isinf(values))):
             cause = (
                 f"Column {self.name!r} holds {values[endless[0]]} "

@@ -12,10 +12,11 @@ import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from rejectwidgets.columns.category import Category, most_one_hot
-from rejectwidgets.columns.column import Cell, Column
+from rejectwidgets.columns.column import Column
 from rejectwidgets.columns.kinds import converter_for, is_untyped, kind_of
-from rejectwidgets.columns.number import NO_LIMITS, Number
+from rejectwidgets.columns.number import Number
 from rejectwidgets.columns.profile import KINDS
+from rejectwidgets.columns.rows import Rows, side_by_side
 from rejectwidgets.columns.target import Target
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.core.sampling import effective_count
@@ -123,30 +124,43 @@ class Columns:
         The result is the same for them all, and reading it again changes nothing. Its index is
         that of `rows`, or the one that `read_table` would give.
         """
+        return self.read_rows(rows).frame
+
+    def read_rows(self, rows: Any) -> Rows:
+        """As `read`, without making a frame of them."""
         with in_read_table():
             return self._read_file(rows) if is_path(rows) else self._read_table(in_pandas(rows))
 
-    def _read_table(self, rows: Any) -> pd.DataFrame:
+    def rows_of(self, rows: pd.DataFrame | Rows) -> Rows:
+        """Return these columns of rows that were read."""
+        if isinstance(rows, Rows) and rows.columns == self.columns:
+            return rows
+        frame = rows.frame if isinstance(rows, Rows) else rows
+        return Rows(self.columns, select_columns(frame, self.names), frame.index)
+
+    def _read_table(self, rows: Any) -> Rows:
         if len(self.columns) == 1 and np.ndim(rows) == 1:
             rows = pd.Series(rows).to_frame(self.names[0])
         origin = Origin.of(rows) if isinstance(rows, pd.DataFrame) else Origin()
         frame = select_columns(rows, self.names)
         pairs = enumerate(zip(self, frame.dtypes, strict=True))
-        unread = {
-            j: frame.iloc[:, j]
+        unread = [
+            j
             for j, (column, dtype) in pairs
             if column.kind != "number" or column.marks or column.unit or dtype.kind not in "biuf"
-        }
+        ]
+        if not unread:
+            return Rows(self.columns, frame, frame.index)
+        cells = [cells for _, cells in frame.items()]
         converter = Converter(Options(), Notes(), decimal=origin.decimal)
-        if any(isinstance(self.columns[j], Number) and is_untyped(c) for j, c in unread.items()):
+        if any(isinstance(self.columns[j], Number) and is_untyped(cells[j]) for j in unread):
             converter = converter_for(rows if isinstance(rows, pd.DataFrame) else frame)
-        read = {j: self.columns[j].read_values(c, converter, origin) for j, c in unread.items()}
-        if not read:
-            return frame
-        columns = (read.get(j, cells.array) for j, (_, cells) in enumerate(frame.items()))
-        return self.frame(columns, frame.index)
+        for j in unread:
+            values = self.columns[j].read_values(cells[j], converter, origin)
+            cells[j] = pd.Series(values, frame.index, name=self.names[j], copy=False)
+        return Rows(self.columns, cells, frame.index)
 
-    def _read_file(self, path: Any) -> pd.DataFrame:
+    def _read_file(self, path: Any) -> Rows:
         from rejectwidgets.data.reading.source import open_table  # its parsers are slow to load
 
         with open_table(path, Options(), Notes()) as table:
@@ -154,7 +168,7 @@ class Columns:
                 return self._read_table(table.parquet.read())
             frame = self.read_chunk(table.whole(), table.converter).reset_index(drop=True)
         table.notes.warn()
-        return frame
+        return Rows(self.columns, frame, frame.index)
 
     def read_chunk(self, chunk: Chunk, converter: Converter) -> pd.DataFrame:
         """As `read`, for part of a file. The index holds the rows' numbers there."""
@@ -186,54 +200,11 @@ class Columns:
 
     def frame(self, columns: Iterable[ArrayLike], index: pd.Index | None = None) -> pd.DataFrame:
         """Put an array for each column side by side."""
-        arrays: list[Any] = list(columns)
-        if arrays and all(isinstance(c, np.ndarray) and c.dtype == float for c in arrays):
-            frame = pd.DataFrame(np.stack(arrays).T, index, copy=False)  # at once, for wide tables
-        else:
-            frame = pd.DataFrame(dict(enumerate(arrays)), index=index)
-        return frame.set_axis(pd.Index(self.names, tupleize_cols=False), axis=1)
-
-    def _numbers(self, frame: pd.DataFrame) -> tuple[dict[int, Number], np.ndarray]:
-        """Take the columns of plain numbers at once, which is far quicker than one by one."""
-        numbers = {
-            j: column
-            for j, (column, dtype) in enumerate(zip(self, frame.dtypes, strict=True))
-            if isinstance(column, Number) and isinstance(dtype, np.dtype) and dtype.kind in "biuf"
-        }
-        chosen = frame if len(numbers) == len(self.columns) else frame.iloc[:, list(numbers)]
-        return numbers, chosen.to_numpy(float)
-
-    def unknown(self, frame: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        """Find the rows that have a cell which the model doesn't know, among rows that were read.
-
-        Return their positions, and the `Cell` of each of their cells.
-        """
-        (numbers, values), found = self._numbers(frame), np.zeros(len(frame), bool)
-        low, high = np.reshape([c.limits or NO_LIMITS for c in numbers.values()], (-1, 2)).T
-        least, most = values.min(axis=0, initial=np.inf), values.max(axis=0, initial=-np.inf)
-        sound = np.isfinite(least) & np.isfinite(most) & (low <= least) & (most <= high)
-        for j in set(range(len(self.columns))).difference(np.compress(sound, list(numbers))):
-            found |= self.columns[j].check(frame.iloc[:, j]) >= Cell.LATER
-        rows = np.flatnonzero(found)
-        if not len(rows):
-            return rows, np.zeros((0, len(self.columns)), np.int8)
-        cells = np.column_stack([c.check(cells) for c, cells in self.paired(frame.iloc[rows])])
-        # Where cells were lost, a usual gap may be a lost cell too, and not mean what it meant.
-        were_lost = (cells == Cell.BLANK).any(axis=1, keepdims=True)
-        return rows, np.where(were_lost & (cells == Cell.GAP), np.int8(Cell.BLANK), cells)
+        return side_by_side(columns, self.names, index)
 
     def count(self, frame: pd.DataFrame) -> np.ndarray:
-        """Count each column's missing, unseen and out-of-range cells in rows that were read.
-
-        The counts of several chunks add up to those of the whole.
-        """
-        (numbers, values), counts = self._numbers(frame), np.zeros((len(self.columns), 3), int)
-        low, high = np.reshape([column.bounds for column in numbers.values()], (-1, 2)).T
-        counts[list(numbers), 0] = np.isnan(values).sum(axis=0)
-        counts[list(numbers), 2] = ((values < low) | (values > high)).sum(axis=0)
-        for j in set(range(len(self.columns))).difference(numbers):
-            counts[j] = self.columns[j].count(frame.iloc[:, j])
-        return counts
+        """As `Rows.count`, for a frame that was read."""
+        return self.rows_of(frame).count()
 
     def departures(self, counts: np.ndarray, n_rows: int) -> list[Notice]:
         """Name the columns that are suddenly blank, unseen or far out of range."""
@@ -244,14 +215,16 @@ class Columns:
             if column.profile and column.profile.is_exceeded(kind, count, n_rows, len(self.columns))
         ]
 
-    def inputs(self, frame: pd.DataFrame) -> pd.DataFrame:
+    def inputs(self, rows: pd.DataFrame | Rows) -> pd.DataFrame:
         """Turn rows that were read into what the model reads."""
+        rows = self.rows_of(rows)
         if self.encodes:
             is_plain = all(c.kind == "number" and not c.has_gaps for c in self)
-            if is_plain and np.isfinite(values := frame.to_numpy(float, na_value=np.nan)).all():
-                return pd.DataFrame(values, frame.index, self.titles, copy=False)  # at once
-            blocks = (column.encode(cells, self.keep_nan) for column, cells in self.paired(frame))
-            return self._encoded(blocks, frame.index)
+            if is_plain and (values := rows.plain_numbers()) is not None:
+                return pd.DataFrame(values, rows.index, self._header.view(), copy=False)
+            blocks = (column.encode(cells, self.keep_nan) for column, cells in rows)
+            return self._encoded(blocks, rows.index)
+        frame = rows.frame
         pairs = zip(self, map(str, frame.dtypes), strict=True)
         if all(column.kind == "number" and column.dtype in ("", dtype) for column, dtype in pairs):
             return frame
@@ -263,12 +236,16 @@ class Columns:
         """The names of the encoded columns."""
         return made_unique(title for column in self for title in _titles(column))
 
+    @cached_property
+    def _header(self) -> pd.Index:
+        return pd.Index(self.titles)
+
     def _encoded(self, blocks: Iterable[np.ndarray], index: pd.Index) -> pd.DataFrame:
         encoded, start = np.empty((len(index), len(self.titles)), order="F"), 0
         for block in blocks:
             encoded[:, start : start + block.shape[1]] = block
             start += block.shape[1]
-        return pd.DataFrame(encoded, index=index, columns=self.titles, copy=False)
+        return pd.DataFrame(encoded, index, self._header.view(), copy=False)
 
 
 def _titles(column: Column) -> list[str]:

@@ -18,6 +18,7 @@ from rejectwidgets.data.values import text_of
 from rejectwidgets.notices import InputError, Notice
 
 ORDERED, _WITH_NONE = "ordered category", "object with None"
+_SHORT = 100  # rows
 STAND_IN = "…"  # in a typical row, for a text or an id that is nobody's
 
 
@@ -65,7 +66,9 @@ def factorized(cells: pd.Series) -> tuple[np.ndarray, list[Any]]:
     if isinstance(cells.dtype, pd.CategoricalDtype):
         return cells.array.codes.astype(np.intp), cells.dtype.categories.tolist()
     try:
-        codes, distinct = pd.factorize(cells)
+        # pandas' text is quick by the row, and slow to start on.
+        is_short_text = len(cells) < _SHORT and isinstance(cells.dtype, pd.StringDtype)
+        codes, distinct = pd.factorize(cells.to_numpy(object) if is_short_text else cells)
     except TypeError:
         cause = f"Column {plain(cells.name)!r} holds lists or other collections."
         remedy = "Give one value a cell, or leave it out of {columns}."

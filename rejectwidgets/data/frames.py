@@ -15,17 +15,17 @@ def is_path(rows: Any) -> bool:
 
 
 def is_dask(rows: Any) -> bool:
-    return hasattr(rows, "map_partitions")
+    return hasattr(type(rows), "map_partitions")
 
 
 def in_pandas(rows: Any) -> Any:
     """Convert a polars or Arrow table, keeping its column names; return anything else as it is."""
+    if isinstance(rows, pd.DataFrame | pd.Series):
+        return rows
     if hasattr(rows, "collect_schema") and hasattr(rows, "collect"):  # a lazy polars frame
         rows = rows.collect()
     if is_dask(rows):
         raise TypeError("Only a rule's decide takes a Dask DataFrame. Call .compute() on it first.")
-    if isinstance(rows, pd.DataFrame | pd.Series):
-        return rows
     if hasattr(rows, "to_pandas"):
         return rows.to_pandas()
     return pa.table(rows).to_pandas() if hasattr(rows, "__arrow_c_stream__") else rows

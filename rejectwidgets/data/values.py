@@ -25,8 +25,8 @@ def text_of(value: object) -> str:
 
 def to_numbers(column: pd.Series) -> np.ndarray:
     """Return the floats of a column of numbers, truth values or durations, those in days."""
-    if column.dtype == float:  # pandas is slow to see that NaN needs no replacing
-        return np.asarray(column.array)
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return np.asarray(column.array, float)  # pandas is slow to see that no gap needs replacing
     if column.dtype.kind == "m":
         column = column / pd.Timedelta(days=1)
     return column.to_numpy(float, na_value=np.nan)

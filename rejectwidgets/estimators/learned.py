@@ -61,7 +61,7 @@ class Learned(DecidesMixin):
         """Finite numbers under the fitted names, as a rule gives them, need no further check."""
         names = X.columns.tolist() if isinstance(X, pd.DataFrame) else []
         if type(X) in (pd.DataFrame, np.ndarray) and hasattr(self, "_blend"):
-            rows = np.asarray(X)
+            rows = X.to_numpy() if isinstance(X, pd.DataFrame) else np.asarray(X)
             fits = rows.dtype == float and rows.shape[1:] == (self.n_features_in_,) and len(rows)
             is_named = names == list(getattr(self, "feature_names_in_", ()))
             if fits and is_named and np.isfinite(rows.min()) and np.isfinite(rows.max()):

@@ -14,6 +14,7 @@ from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.shortlist import ShortlistCalibration
 from rejectwidgets.analysis.threshold import Kind, Theta, Threshold, theta_text
 from rejectwidgets.columns.number import Number
+from rejectwidgets.columns.rows import Rows
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
@@ -170,7 +171,7 @@ class DecisionRule:
 
             decide = partial(_decide_partition, self)  # as an argument, Dask would take it apart
             return rows.map_partitions(decide, meta=decide(make_meta(rows)))
-        decisions = self.decisions(self.read(rows))
+        decisions = self.decisions(_checked(self.schema, rows))
         for notice in self.notices:
             warn(EstimateWarning(notice))
         if capacity is None:
@@ -279,13 +280,15 @@ class DecisionRule:
 
     def read(self, rows: Any) -> pd.DataFrame:
         """Read raw rows, with a warning for each column that is unlike the train rows."""
-        return _checked(self.schema, rows)
+        return _checked(self.schema, rows).frame
 
-    def decisions(self, rows: pd.DataFrame) -> Decisions:
+    def decisions(self, rows: pd.DataFrame | Rows) -> Decisions:
         """Decide rows that were read."""
         predictions, stakes = self.predictor.predict(rows), {}
         for name in self.policy.stake_columns:
-            stakes[name] = cells = Number.measure(rows[name])
+            stakes[name] = cells = Number.measure(
+                (rows.frame if isinstance(rows, Rows) else rows)[name]
+            )
             if (lacking := ~(np.isfinite(cells) & (cells >= 0))).any():
                 stakes[name] = np.where(lacking, getattr(self.schema[name], "fill", 0), cells)
                 predictions = predictions.sent_to_review(lacking, f"{name!r} is no valid stake")
@@ -293,11 +296,11 @@ class DecisionRule:
         return self.policy.apply(attached)
 
 
-def _checked(columns: Columns, rows: Any) -> pd.DataFrame:
-    rows = columns.read(rows)
-    for notice in columns.departures(columns.count(rows), len(rows)):
+def _checked(columns: Columns, rows: Any) -> Rows:
+    read = columns.read_rows(rows)
+    for notice in columns.departures(read.count(), len(read)):
         warn(DataWarning(notice))
-    return rows
+    return read
 
 
 def _decide_partition(rule: DecisionRule, rows: pd.DataFrame) -> pd.DataFrame:

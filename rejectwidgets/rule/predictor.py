@@ -9,6 +9,7 @@ import pandas as pd
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.columns.background import hybrids, independent_rows, pooled
 from rejectwidgets.columns.column import Cell
+from rejectwidgets.columns.rows import Rows
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.data.names import select_columns
 from rejectwidgets.rule.model import Model
@@ -42,19 +43,19 @@ class Predictor:
         return select_columns(rows, self.columns.names)
 
     def inputs(self, rows: pd.DataFrame) -> pd.DataFrame:
-        return self.columns.inputs(self.features(rows))
+        return self.columns.inputs(rows)
 
-    def predict(self, rows: pd.DataFrame, inputs: pd.DataFrame | None = None) -> Predictions:
+    def predict(self, rows: pd.DataFrame | Rows, inputs: pd.DataFrame | None = None) -> Predictions:
         """Predict rows that were read; `inputs` are theirs, where they are at hand.
 
         A row with unknown cells is marked as far, for a person to see, where most cells are
         unknown, they swing its answer, a new category matters, or there is nothing to average.
         """
-        rows = self.features(rows)
-        odd, cells = self.columns.unknown(rows)
+        read = self.columns.rows_of(rows)
+        odd, cells = read.unknown()
         if not len(odd):
-            return self.model.predict(self.inputs(rows) if inputs is None else inputs)
-        rest = np.delete(np.arange(len(rows)), odd)
+            return self.model.predict(self.columns.inputs(read) if inputs is None else inputs)
+        rows, rest = read.frame, np.delete(np.arange(len(read)), odd)
         known = self.model.predict(
             self.inputs(rows.iloc[rest]) if inputs is None else inputs.iloc[rest]
         )

@@ -8,6 +8,7 @@ import numpy as np
 
 N_BINS = 256
 MAX_ROWS = 50_000  # more add nothing to the edges
+FEW_ROWS = 16  # so few are quicker to compare with every edge than to search for
 BIN_ROWS = 3  # at least, between two cuts
 # A little uneven, or an edge would often fall on a value, whose bin rounding would then decide.
 EDGE_WEIGHTS = np.repeat([0.501, 0.499], BIN_ROWS) / BIN_ROWS
@@ -42,10 +43,13 @@ class Binning:
     def apply(self, rows: np.ndarray) -> np.ndarray:
         """Return the bins (n, u) of rows, in Fortran order."""
         bins = np.empty((len(self.columns), len(rows)), dtype=np.uint8)
-        for out, j, edges, gap in zip(bins, self.columns, self.edges, self.gap_bins, strict=True):
-            out[:] = _search(edges, rows[:, j].astype(float, copy=False))
-            if gap >= 0:
-                out[rows[:, j + 1] > 0.5] = gap
+        if len(rows) <= FEW_ROWS:
+            bins[:] = (rows.T[self.columns, :, None] > self.edges[:, None]).sum(axis=2)
+        else:
+            for out, j, edges in zip(bins, self.columns, self.edges, strict=True):
+                out[:] = _search(edges, rows[:, j].astype(float, copy=False))
+        for feature in np.flatnonzero(self.gap_bins >= 0):
+            bins[feature, rows[:, self.columns[feature] + 1] > 0.5] = self.gap_bins[feature]
         return bins.T
 
 
