@@ -15,8 +15,8 @@ from playwright.sync_api import expect
 
 from tests.browser.lab import button, open_notebook
 
-EDITS, PAUSES = 21, 9
-MOST_RATIO = 3
+EDITS, PAUSES, STROKES = 21, 9, 9
+MOST_FOR_A_REDRAW, MOST_FOR_A_STROKE = 2.5, 10  # times the swap
 REGIONS, POINTS, BILL = "svg image", ".rw-points", ".rw-totals"
 
 # After the default fit, a run that lasts, so that there is always one to pause.
@@ -74,6 +74,15 @@ PAUSE = f"""pause => {{ {TIMED}
     const view = pause.closest('.rw-Trainer')
     return timed(() => pause.click(), view, () => view.textContent.includes('Paused'))
 }}"""
+# From a stroke's end to the first regions of a model that has learned from it, and to the last.
+STROKE = f"""view => {{ {TIMED}
+    const look = () => view.querySelector('{REGIONS}').getAttribute('href'), old = look()
+    const trainer = view.querySelector('.rw-Trainer'), was = trainer.textContent
+    const isTrained = () => trainer.textContent != was && trainer.textContent.includes('Trained on')
+    window.strokeTimes = new Promise(resolve => addEventListener('pointerup', () => resolve(
+        Promise.all([() => look() != old, isTrained].map(done => timed(() => {{}}, view, done)))
+    ), {{once: true, capture: true}}))
+}}"""
 
 
 def edit_time(view, parts, i):
@@ -94,6 +103,47 @@ def pause_times(view):
         yield pause.evaluate(PAUSE)
 
 
+def stroke_time(view, i):
+    """Paint some 20 points across the upper moon, in the colour of the lower."""
+    view.locator(".rw-area").evaluate("part => part.scrollIntoView({block: 'center'})")
+    view.page.wait_for_timeout(700)
+    box, mouse = view.locator(".rw-area").bounding_box(), view.page.mouse
+    x, y = box["x"] + (0.3 + i / 50) * box["width"], box["y"] + 0.2 * box["height"]
+    mouse.move(x, y)
+    mouse.down()
+    mouse.move(x, y + 50)
+    view.evaluate(STROKE)
+    mouse.up()
+    return view.page.evaluate("strokeTimes")
+
+
+def report(name, swaps, times):
+    """Print the medians, and return each as a ratio to the swap's."""
+    swap, ratios = statistics.median(swaps), {}
+    print(f"{name}: bare swap {swap:.0f} ms")
+    for what, taken in times.items():
+        median = statistics.median(taken)
+        ratios[what] = median / swap
+        print(f"  {what}: {median:.0f} ms ({ratios[what]:.2f} times), longest {max(taken):.0f} ms")
+    return ratios
+
+
+def measure_strokes(notebook):
+    """Return whether the default model's regions followed a stroke quickly enough."""
+    notebook.clear()
+    notebook.execute('study = rw.Study(rw.example("moons", n_rows=500), "label").train()')
+    bare, bench = notebook.run(BARE), notebook.run("rw.Workbench(study)")
+    button(bench, "Draw points").click()
+    rounds = []
+    for i in range(STROKES):
+        rounds.append((edit_time(bare, [REGIONS], i)[0], *stroke_time(bench, i)))
+        button(bench, "Undo").click()
+        expect(bench).to_contain_text("Of 500 points")
+    swaps, first, last = zip(*rounds, strict=True)
+    ratios = report("A stroke", swaps, {"new regions": first, "the end of the run": last})
+    return ratios["new regions"] <= MOST_FOR_A_STROKE
+
+
 def measure(notebook, name, arguments, pauses):
     """Print the medians for one study, and return whether a cost edit was quick enough."""
     notebook.clear()
@@ -109,12 +159,7 @@ def measure(notebook, name, arguments, pauses):
     if pauses:
         notebook.execute(SLOW_LEARNER)
         times["Pause"] = list(pause_times(bench))
-    swap = statistics.median(swaps)
-    print(f"{name}: bare swap {swap:.0f} ms")
-    for what, taken in times.items():
-        median = statistics.median(taken)
-        print(f"  {what}: {median:.0f} ms ({median / swap:.2f} times), longest {max(taken):.0f} ms")
-    return statistics.median(whole) <= MOST_RATIO * swap
+    return report(name, swaps, times)["regions, points and bill"] <= MOST_FOR_A_REDRAW
 
 
 def main():
@@ -130,8 +175,11 @@ def main():
         studies.append((table.name, f"{str(table.resolve())!r}, {options.target!r}", False))
     with tempfile.TemporaryDirectory() as folder, open_notebook(Path(folder)) as notebook:
         quick = [measure(notebook, *study) for study in studies]
+        follows = measure_strokes(notebook)
     if not all(quick):
-        raise SystemExit(f"A cost edit took more than {MOST_RATIO} times a bare swap.")
+        raise SystemExit(f"A cost edit took more than {MOST_FOR_A_REDRAW} times a bare swap.")
+    if not follows:
+        raise SystemExit(f"A stroke took more than {MOST_FOR_A_STROKE} times a bare swap.")
 
 
 if __name__ == "__main__":

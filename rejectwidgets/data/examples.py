@@ -1,12 +1,13 @@
-"""Example tables. The Gaussian ones have known posteriors, and so a known Bayes rule."""
+"""Example tables. Those in the plane have known posteriors, and so a known Bayes rule."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import softmax
+from scipy.spatial.distance import cdist
+from scipy.special import logsumexp, softmax
 from sklearn import datasets
 
 from rejectwidgets.core.labels import listed
@@ -14,28 +15,45 @@ from rejectwidgets.core.labels import listed
 FEATURES = ["x1", "x2"]
 
 
-@dataclass(frozen=True)
-class _Gaussians:
-    """Classes of unit variance in the plane."""
+@dataclass(frozen=True, eq=False)
+class Mixtures:
+    """Classes in the plane, each of equally likely round Gaussians."""
 
-    means: dict[str, tuple[float, float]]
+    centres: dict[str, np.ndarray]  # (m, 2) for each class, in the order of the labels
     priors: tuple[float, ...]
+    sigma: float = 1.0
+
+    def log_joint(self, points: np.ndarray) -> np.ndarray:
+        """Return the log of each class's prior times its density, but for one constant."""
+        logs = [
+            logsumexp(-cdist(points, own, "sqeuclidean") / (2 * self.sigma**2), 1, 1 / len(own))
+            for own in self.centres.values()
+        ]
+        return np.log(self.priors) + np.column_stack(logs)
+
+
+class _Gaussians(Mixtures):
+    def __init__(self, means: dict[str, tuple[float, float]], priors: Iterable[float]) -> None:
+        super().__init__({label: np.array([mean]) for label, mean in means.items()}, (*priors,))
 
     def __call__(self, n_rows: int, seed: int | None) -> pd.DataFrame:
         rng = np.random.default_rng(seed)
         truth = rng.choice(len(self.priors), size=n_rows, p=self.priors)
-        points = np.array(list(self.means.values()))[truth] + rng.normal(size=(n_rows, 2))
-        labels = np.array(list(self.means))[truth]
+        points = np.vstack([*self.centres.values()])[truth] + rng.normal(size=(n_rows, 2))
+        labels = np.array(list(self.centres))[truth]
         return pd.DataFrame(points, columns=FEATURES).assign(label=labels)
 
-    def posteriors(self, points: np.ndarray) -> np.ndarray:
-        offsets = points[:, None] - np.array(list(self.means.values()))
-        return softmax(np.log(self.priors) - (offsets**2).sum(axis=2) / 2, axis=1)
 
+class _Moons(Mixtures):
+    def __init__(self) -> None:
+        turns = np.linspace(0, np.pi, 65)[1::2]  # far closer than the noise is wide
+        arc = np.column_stack([np.cos(turns), np.sin(turns)])
+        super().__init__({"lower": np.array([1, 0.5]) - arc, "upper": arc}, (0.5, 0.5), 0.25)
 
-def _moons(n_rows: int, seed: int | None) -> pd.DataFrame:
-    points, truth = datasets.make_moons(n_rows, noise=0.25, random_state=seed)
-    return pd.DataFrame(points, columns=FEATURES).assign(label=np.array(["upper", "lower"])[truth])
+    def __call__(self, n_rows: int, seed: int | None) -> pd.DataFrame:
+        points, truth = datasets.make_moons(n_rows, noise=self.sigma, random_state=seed)
+        labels = np.array(["upper", "lower"])[truth]
+        return pd.DataFrame(points, columns=FEATURES).assign(label=labels)
 
 
 def _bundled(load: Callable[..., Any], target: str) -> Callable[[int, int | None], pd.DataFrame]:
@@ -53,7 +71,7 @@ EXAMPLES: dict[str, Callable[[int, int | None], pd.DataFrame]] = {
     "two_gaussians": _Gaussians(_TWO_MEANS, (0.5, 0.5)),
     "blobs": _Gaussians({"a": (-1.5, -0.9), "b": (1.5, -0.9), "c": (0.0, 1.7)}, (1 / 3,) * 3),
     "unequal_priors": _Gaussians(_TWO_MEANS, (0.9, 0.1)),
-    "moons": _moons,
+    "moons": _Moons(),
     "digits": _bundled(datasets.load_digits, "digit"),
 }
 
@@ -79,15 +97,32 @@ def example(name: str, *, n_rows: int = 1000, random_state: int | None = 0) -> p
     """
     if name not in EXAMPLES:
         raise ValueError(f"There is no example {name!r}. Choose from {listed(EXAMPLES)}.")
-    return EXAMPLES[name](n_rows, random_state)
+    seed = int(np.random.default_rng().integers(2**31)) if random_state is None else random_state
+    frame = EXAMPLES[name](n_rows, seed)
+    if isinstance(EXAMPLES[name], Mixtures) and isinstance(seed, int | np.integer):
+        frame.attrs["drawn"] = f"{n_rows} {seed}"  # as text: pandas copies attrs at every step
+    return frame
+
+
+def source_of(frame: pd.DataFrame) -> Mixtures | None:
+    """Find the example that a table is, or is the head of, by drawing its rows again."""
+    if not {*FEATURES, "label"} <= set(frame.columns) or not len(frame):
+        return None
+    n_rows, seed = map(int, frame.attrs.get("drawn", f"{len(frame)} 0").split())
+    for source in EXAMPLES.values():
+        if isinstance(source, Mixtures) and frame["label"].iloc[0] in source.centres:
+            drawn = source(n_rows, seed).head(len(frame))
+            if all(np.array_equal(frame[name], cells) for name, cells in drawn.items()):
+                return source
+    return None
 
 
 def true_posteriors(name: str, rows: pd.DataFrame) -> pd.DataFrame:
-    """Return the exact class probabilities in a Gaussian example; `decide` on them is Bayes' rule.
+    """Return the exact class probabilities in a drawn example; `decide` on them is Bayes' rule.
 
     Parameters
     ----------
-    name : {"two_gaussians", "unequal_priors", "blobs"}
+    name : {"two_gaussians", "unequal_priors", "blobs", "moons"}
     rows : DataFrame
         With the columns ``x1`` and ``x2``.
 
@@ -96,8 +131,9 @@ def true_posteriors(name: str, rows: pd.DataFrame) -> pd.DataFrame:
     DataFrame
         A column for each class, on the index of `rows`.
     """
-    known = {key: source for key, source in EXAMPLES.items() if isinstance(source, _Gaussians)}
-    if name not in known:
+    source = EXAMPLES.get(name)
+    if not isinstance(source, Mixtures):
+        known = [key for key, one in EXAMPLES.items() if isinstance(one, Mixtures)]
         raise ValueError(f"The posteriors of {name!r} are not known. Choose from {listed(known)}.")
-    proba = known[name].posteriors(rows[FEATURES].to_numpy(float))
-    return pd.DataFrame(proba, index=rows.index, columns=list(known[name].means))
+    proba = softmax(source.log_joint(rows[FEATURES].to_numpy(float)), axis=1)
+    return pd.DataFrame(proba, index=rows.index, columns=list(source.centres))

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, clone
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis, QuadraticDiscriminantAnalysis
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.kernel_approximation import Nystroem
@@ -14,6 +14,8 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import SplineTransformer, StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils import _safe_indexing
+
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
 
 
 def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
@@ -75,6 +77,16 @@ def offered_classifiers(random_state: int | None = None) -> dict[str, BaseEstima
             learning_rate=0.05, l2_regularization=1, early_stopping=False, random_state=random_state
         ),
         "Random forest": RandomForestClassifier(random_state=random_state),
+    }
+
+
+def objective_classifiers(random_state: int | None = None) -> dict[str, BaseEstimator]:
+    """Return the paper's model, one round Gaussian a class, under each of the two objectives."""
+    model = RejectClassifier(n_prototypes=1, covariance="isotropic", component="gaussian")
+    model.set_params(max_epochs=150, random_state=random_state)
+    return {
+        "Paper's objective": clone(model).set_params(objective="paper"),
+        "Mended objective": model,
     }
 
 

@@ -215,6 +215,8 @@ def _can_be_trained_again(study: Study) -> bool:
 def _needs_saved_study(study: Study) -> bool:
     """A model's file lacks the folds' predictions, and a column of parts loses the groups."""
     dataset = study.dataset
+    if dataset.edited:  # no code gives its points
+        return True
     if not (study.trained and dataset.trains) or _can_be_trained_again(study):
         return False
     chosen_by_groups = dataset.partition.group is not None and study.threshold.kind == Kind.CHOSEN

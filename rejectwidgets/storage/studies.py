@@ -93,6 +93,7 @@ def _write_dataset(dataset: Dataset) -> Document:
     names |= {} if dataset.reviewer is None else {"reviewer": dataset.reviewer}
     return {
         **({"of_confidence": True} if dataset.of_confidence else {}),
+        **({"edited": True} if dataset.edited else {}),
         "rows": write_table(dataset.frame),
         "unlabelled": write_table(dataset.unlabelled),
         "of_scores": dataset.source is None,
@@ -133,6 +134,7 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
         of_confidence=of_confidence,
         source=None if saved["of_scores"] else whole,
         origin=origin,
+        edited=bool(saved.get("edited")),
     ).as_it_was_divided()
 
 

@@ -27,7 +27,7 @@ _PLAIN_TYPES = (
     pa.types.is_decimal,
     pa.types.is_binary,
 )
-_KEPT_ATTRS = ("notes", "origin", FOLDER)
+_KEPT_ATTRS = ("notes", "drawn", "origin", FOLDER)
 _ARROW_OBJECTS = {str, bytes, date, time, Decimal, np.ndarray}
 
 

@@ -19,7 +19,11 @@ from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.data.names import made_unique
-from rejectwidgets.estimators.lecture import lecture_classifiers, offered_classifiers
+from rejectwidgets.estimators.lecture import (
+    lecture_classifiers,
+    objective_classifiers,
+    offered_classifiers,
+)
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.rule.decision_rule import DecisionRule
@@ -28,11 +32,13 @@ from rejectwidgets.study import start
 from rejectwidgets.study.confidence import calibrated_scores
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.other_studies import rival_state
+from rejectwidgets.study.run import Run
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.study.winners import Winners
 
 OWN, IN_USE = "This study", "Rule in use"
+TRAINING = "Training…"
 FIGURES = ["cost", "coverage", "risk", "aurc", "auc"]
 
 
@@ -59,7 +65,8 @@ def compare(
         A model is an unfitted classifier, a fitted one that never saw the study's tuning and test
         rows, probabilities or confidence scores for all the study's rows, or another `Study` of
         them. A list picks from the default, ``"RejectClassifier"`` and the names in
-        `lecture_classifiers`, and from ``"Gradient boosting"`` and ``"Random forest"``.
+        `lecture_classifiers`, and from ``"Gradient boosting"``, ``"Random forest"``,
+        ``"Paper's objective"`` and ``"Mended objective"``.
     baseline : str, optional
         The model that the differences are from. Left out: the study's `baseline`, which is
         called ``"Rule in use"``, else the first.
@@ -144,7 +151,7 @@ class Rivals:
         fees: Mapping[str, float] | None = None,
     ) -> None:
         self._study = check_study(study)
-        self._models = _named(study, models)
+        self._models = named_models(study, models)
         self._failures: dict[str, str] = {}
         self._fitted: dict[str, Fitted] = {}
         self._studies: dict[str, State] = {}
@@ -159,8 +166,10 @@ class Rivals:
                 self._fitted[name] = _of_probabilities(study.state, name, model)
             elif start.is_fitted(model):
                 self._fitted[name] = _of_fitted(study.state, name, model)
-            else:
+            elif not study.dataset.edited:
                 study.dataset.check_trainable()
+        self._rows = self._first_rows = study.state.base
+        self._given = dict(self._fitted)
 
     @property
     def offered(self) -> list[str]:
@@ -173,7 +182,12 @@ class Rivals:
 
     @property
     def waiting(self) -> list[str]:
-        """The models that are still to be trained."""
+        """The models that are still to be trained: all of them, after an edit of the points."""
+        if self._rows is not (rows := self._study.state.base):
+            self._rows, self._fitted, self._failures = rows, dict(self._given), {}
+            if rows is not self._first_rows:
+                gone = "It was given for the points as they were before the edits."
+                self._fitted, self._failures = {}, dict.fromkeys(self._given, gone)
         return [name for name in self._models if name not in {*self._fitted, *self._failures}]
 
     def train(self, name: str) -> None:
@@ -182,17 +196,18 @@ class Rivals:
 
     def steps(self, name: str) -> Iterator[float]:
         """Train one model a moment at a time, yielding the share that is done."""
+        fits, failures = self._fitted, self._failures  # an edit meanwhile discards these
         try:
-            run = replace(self._study.state, estimator=self._models[name], moved=False).new_run()
+            run = Run(self._models[name], self._rows, self._study.policy)
             while not run.finished:
                 yield run.latest[1].share
                 run.advance(seconds=0.3)
             if (fitted := run.latest[0]) is not None:
                 for part in ("tuning", "test"):  # a model that can't score the rows fails here
                     fitted.predictions(part)
-                self._fitted[name] = fitted
+                fits[name] = fitted
         except Exception as error:  # one model's failure must not lose the others' training
-            self._failures[name] = f"It failed. {type(error).__name__}: {error}"
+            failures[name] = f"It failed. {type(error).__name__}: {error}"
 
     def results(self, names: Iterable[str], part: str) -> dict[str, Result]:
         """Report on those of the named models that are ready, at the study's present costs."""
@@ -211,6 +226,12 @@ class Rivals:
     def _results(self, state: State, names: Iterable[str], part: str) -> dict[str, Result]:
         ready = (name for name in names if name not in self.waiting)
         return {k: replace(self._result(state, k, part), fee=self.fees.get(k, 0.0)) for k in ready}
+
+    def state_with(self, name: str) -> State | str:
+        """Return the study's state with a model in the place of its own, or why there is none."""
+        if name in self.waiting:
+            return TRAINING
+        return self._failures.get(name) or self._as_the_study(self._study.state, name)
 
     def can_hand_over(self, name: str) -> bool:
         """Tell whether a model was trained here, and so can become the study's."""
@@ -358,7 +379,7 @@ def _check_classes(state: State, name: str, classes: np.ndarray) -> None:
         )
 
 
-def _named(study: Study, models: Mapping[str, Any] | Iterable[str] | None) -> dict[str, Any]:
+def named_models(study: Study, models: Mapping[str, Any] | Iterable[str] | None) -> dict[str, Any]:
     in_use = {} if study.state.baseline is None else {IN_USE: study.state.baseline}
     if isinstance(models, Mapping):
         if OWN in models:
@@ -366,10 +387,11 @@ def _named(study: Study, models: Mapping[str, Any] | Iterable[str] | None) -> di
         return in_use | {str(name): model for name, model in models.items()}
     seed = study.dataset.partition.random_state
     known = {"RejectClassifier": RejectClassifier(random_state=seed), **offered_classifiers(seed)}
+    known |= objective_classifiers(seed)
     default = ["RejectClassifier", *lecture_classifiers(seed)]
     names = default if models is None else [models] if isinstance(models, str) else models
     if hasattr(names, "fit") or not all(isinstance(n, str) and n in known for n in names):
         raise ValueError(
-            f"Give models as {{name: model}}, or as a list of names from {listed(known, 12)}."
+            f"Give models as {{name: model}}, or as a list of names from {listed(known, 14)}."
         )
     return in_use | {name: known[name] for name in names}

@@ -24,6 +24,8 @@ from rejectwidgets.notices import InputError, Notice
 from rejectwidgets.study.copies import find_originals
 from rejectwidgets.study.partition import Partition, Parts, full_column
 
+TOO_FEW_POINTS = "Paint at least five points of each class, and the model will follow."
+
 
 def strata_of(truth: np.ndarray, of_confidence: bool) -> np.ndarray:
     """Logs of several models on the same questions are divided alike, whichever was right."""
@@ -53,6 +55,7 @@ class Dataset:
     of_confidence: bool = False  # as in `Predictions`
     source: Any = None  # the table or path as it was given; None for scores
     origin: str | None = None  # Python source that gives that table, if it is known
+    edited: bool = False  # whether points were painted, erased or pasted
 
     @classmethod
     def divided(
@@ -202,6 +205,17 @@ class Dataset:
         return len(self.parts["train"]) > 0
 
     @property
+    def needs_points(self) -> bool:
+        """Whether edits have left too few points to train a model and to judge it."""
+        if not self.edited:
+            return False
+        learned = np.unique(self.truth[self.parts["train"]])
+        divided = all(map(len, self.parts.values())) and bool(
+            self.folds or not self.partition.folds
+        )
+        return not (divided and len(learned) == len(self.classes))
+
+    @property
     def is_backtest(self) -> bool:
         """Whether the folds are periods of time."""
         return bool(self.folds) and self.partition.time is not None
@@ -288,9 +302,13 @@ class Dataset:
         rows = self.positions("train" if self.trains else "all")
         weights = self.about(rows)["sample_weight"]
         counts = np.bincount(self.truth[rows], weights)[: len(self.classes)]
-        return dict(zip(self.classes.tolist(), (counts / counts.sum()).tolist(), strict=False))
+        return dict(
+            zip(self.classes.tolist(), (counts / (counts.sum() or 1)).tolist(), strict=False)
+        )
 
     def check_trainable(self) -> None:
+        if self.needs_points:
+            raise ValueError(TOO_FEW_POINTS)
         if not self.trains:
             raise ValueError(
                 "This study has no train rows, as it was given scores or a fitted model. To "

@@ -67,7 +67,7 @@ def warnings_of(state: State) -> Iterator[str]:
         yield from _weak_scores(state.base)
         yield from test.caveats
     yield from _moved_shares(state.base)
-    if state.scores is None:
+    if state.scores is None and not state.base.edited:
         yield from _leaking_columns(state.base)
 
 

@@ -1,5 +1,6 @@
 """Shows an immutable state as traits, so that observers see each change whole."""
 
+from dataclasses import replace
 from typing import Any, Self
 
 import traitlets
@@ -51,6 +52,7 @@ class ObservableState(traitlets.HasTraits):
     theta_source = _OfState()
     classifier = _OfState()
     fitted = _OfState()
+    dataset = _OfState()
     selection = _OfSelection()
     selected_rows = _OfSelection()
     selected_case = _OfSelection()
@@ -105,21 +107,28 @@ class ObservableState(traitlets.HasTraits):
             self.history.push(what, self._state)
             self._interrupt_for(state)
             self._enter(state)
+            self._follow_edit()
 
     def undo(self) -> None:
         """Take back the last change of costs, θ, settings or model; that ends a run."""
         state = self.history.back(self._state)
         self.training.abandon()
         self._enter(state)
+        self._follow_edit()
 
     def redo(self) -> None:
         """Make the change again that `undo` last took back."""
         state = self.history.forward(self._state)
         self.training.abandon()
         self._enter(state)
+        self._follow_edit()
+
+    def _follow_edit(self) -> None:
+        if self._state.behind:
+            self.training.start()
 
     def _interrupt_for(self, state: State) -> None:
-        if state.classifier is not self.classifier:
+        if state.classifier is not self.classifier or state.base is not self._state.base:
             self.training.abandon()
         elif state.costs != self.costs:
             self.training.restart("the costs changed")
@@ -129,14 +138,19 @@ class ObservableState(traitlets.HasTraits):
     def _begin(self) -> Run:
         run = self._state.new_run()
         # Now, though it may have no model to show for a while: Undo is to stop this run.
-        self.history.push("the training run", self._state)
+        if not self._state.behind:  # which is one step with its edit
+            self.history.push("the training run", self._state)
         return run
 
     def _publish(self, fitted: Fitted, finished: bool) -> None:
-        self._enter(self._state.with_fitted(fitted, finished=finished))
+        state = self._state.with_fitted(fitted, finished=finished)
+        self._enter(replace(state, behind=True) if self._state.behind and not finished else state)
 
     def _enter(self, state: State) -> None:
-        before, self._state = self._state, state
+        before, self._state, selected = self._state, state, self._selected
+        if state.base.frame is not before.base.frame:  # the selection goes by position
+            self._selected = Selection(state.base.frame.index)
+            self._announce(_OfSelection, selected, self._selected)
         self.shown_step = None
         self.training.follow(state)
         self._announce(_OfState, before, state)

@@ -4,6 +4,8 @@ import math
 import threading
 import time
 from collections.abc import Generator, Iterator
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -50,6 +52,8 @@ class Run:
 
     A `warm` classifier is trained on instead.
     """
+
+    pace: tuple[float, float] | None = None  # its own, in the place of `Training.pace`
 
     def __init__(
         self,
@@ -136,6 +140,38 @@ class Run:
                 step, stage=which + step.stage, share=(k + step.share) / (n_folds + 1)
             )
             yield unfitted.with_model(classifier=step.classifier), progress
+
+
+class RunAfterEdit(Run):
+    """A new run's first steps are cruder than the model on show, so they are not shown.
+
+    That model trains on for a moment instead, and stands in until the run ends.
+    """
+
+    pace = math.inf, 0.2
+    EPOCHS = 3  # of the stand-in
+
+    def __init__(
+        self, estimator: BaseEstimator, dataset: Dataset, policy: Policy, shown: Fitted | None
+    ) -> None:
+        super().__init__(estimator, dataset, policy)
+        self._shown = shown if shown and shown.estimator is estimator else None
+
+    def _train(self) -> Iterator[Step]:
+        model: Any = self._shown and self._shown.rule.classifier
+        if not hasattr(model, "fit_steps"):
+            yield from super()._train()
+            return
+        settings = {"warm_start": True, "max_epochs": self.EPOCHS, "costs": self._policy.costs}
+        brief = Run(
+            self._estimator, self._dataset, self._policy, copy(model).set_params(**settings)
+        )
+        with suppress(ValueError):  # as where the edit has changed how the columns are encoded
+            brief.advance()
+        stand_in = brief.latest[0] and replace(brief.latest[0], steps=())
+        for step in super()._train():
+            yield stand_in, step[1]
+        yield step
 
 
 def _fit_steps(

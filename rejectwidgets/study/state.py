@@ -30,7 +30,7 @@ from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Confidence, Scores
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.fitted import Fitted
-from rejectwidgets.study.run import Run
+from rejectwidgets.study.run import Run, RunAfterEdit
 from rejectwidgets.study.start import check_estimator
 from rejectwidgets.study.thresholds import chosen_on, cross_fitted, own_threshold
 
@@ -53,6 +53,7 @@ class State:
     fitted: Fitted | None = None
     finished: bool = False  # whether `fitted` is the end of a run
     moved: bool = False  # whether a prototype of it was moved by hand
+    behind: bool = False  # whether the model has yet to follow an edit of the points
     baseline: DecisionRule | None = None
     workload: Workload = field(default_factory=Workload)
     _decisions: dict[str, Decisions] = field(default_factory=dict, init=False)
@@ -124,6 +125,8 @@ class State:
 
     def new_run(self) -> Run:
         """Start from a moved prototype only while the settings are those that it came from."""
+        if self.behind:
+            return RunAfterEdit(self.estimator, self.base, self.policy, self.fitted)
         warm = None
         if self.moved and self.trained.estimator is self.estimator:
             warm = copy(self.classifier).set_params(warm_start=True, costs=self.costs)
@@ -134,6 +137,15 @@ class State:
         fitted = self.trained.calibrated(None)
         state = replace(self, policy=replace(fitted.rule.policy, threshold=None))
         return state.with_fitted(fitted.with_model(classifier=fitted.steps[index].classifier))
+
+    def with_dataset(self, dataset: Dataset) -> "State":
+        """Take edited points. The model stays, where it can judge them, until a new one comes."""
+        ready, fitted = not dataset.needs_points, None
+        same = dataset.classes.tolist() == self.base.classes.tolist()
+        if self.fitted is not None and ready and same and not dataset.folds:
+            fitted = Fitted(self.fitted.calibrated(None).rule, dataset, self.fitted.estimator)
+        state = replace(self, base=dataset, calibration=self.calibration if ready else None)
+        return replace(state.with_fitted(fitted), behind=ready)
 
     def with_costs(self, costs: object) -> "State":
         costs = check_costs(costs)
@@ -184,7 +196,8 @@ class State:
     def with_estimator(self, estimator: BaseEstimator) -> "State":
         if estimator is self.estimator:
             return self
-        self.base.check_trainable()
+        if not self.base.edited:
+            self.base.check_trainable()
         check_estimator(estimator)
         return replace(self, estimator=unfitted_copy(estimator))
 
@@ -208,7 +221,8 @@ class State:
             threshold = own_threshold(fitted.rule.model, self.policy, self.base.classes)
             if threshold.kind == Kind.LEARNED:
                 threshold = replace(threshold, fold_thetas=fitted.fold_thetas)
-        return replace(self, fitted=fitted, finished=finished, moved=moved).renewed(threshold)
+        state = replace(self, fitted=fitted, finished=finished, moved=moved, behind=False)
+        return state.renewed(threshold)
 
     def with_prototype(self, index: int, position: ArrayLike) -> "State":
         if self.dataset.folds and self.dataset.trains:
@@ -224,7 +238,8 @@ class State:
         # A θ that was chosen for the old model keeps its value, but not its claim.
         unclaimed = self.threshold.kind in (Kind.BAYES, Kind.LEARNED)
         threshold = Threshold(self.theta, self.threshold.kind if unclaimed else Kind.MANUAL)
-        return replace(self, fitted=fitted, finished=False, moved=True).renewed(threshold)
+        state = replace(self, fitted=fitted, finished=False, moved=True, behind=False)
+        return state.renewed(threshold)
 
     def _with(self, threshold: Threshold) -> "State":
         return replace(self, policy=replace(self.policy, threshold=threshold))

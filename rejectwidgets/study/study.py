@@ -24,7 +24,6 @@ from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.rule.model import Scores
 from rejectwidgets.study import start
 from rejectwidgets.study.confidence import calibrated_scores, score_notices, with_rows_to_calibrate
-from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.diagnostics import warnings_of
 from rejectwidgets.study.fitted import Fitted
 from rejectwidgets.study.observable import ObservableState
@@ -109,6 +108,8 @@ class Study(ObservableState):
         The same in words.
     fitted : Fitted or None
         The model with its cached predictions: a new one whenever those change.
+    dataset : Dataset
+        The table, its true classes, its parts and its folds: a new one when points are edited.
     training : Training
         Starts, pauses and steps a run; it is not itself watched through the study.
     """
@@ -306,11 +307,6 @@ class Study(ObservableState):
     def warnings(self) -> tuple[str, ...]:
         """Every present reason to distrust the figures or the rule, each with its remedy."""
         return warnings_of(self.state)
-
-    @property
-    def dataset(self) -> Dataset:
-        """The table, its true classes, its parts and its folds."""
-        return self.state.dataset
 
     @property
     def policy(self) -> Policy:

@@ -136,12 +136,13 @@ class Training(traitlets.HasTraits):
     async def _drive(self, once: bool) -> None:
         while self.running:
             began = time.monotonic()
-            steps, seconds = (1, 0.0) if once else self.pace
             try:
                 run = self._present_run()
-                if run.latest[1].classifier is None and not once:
+                is_new = run.latest[1].classifier is None
+                if is_new and not (once or run.pace):
                     await self._report_start(run)
                     continue
+                steps, seconds = (1, 0.0) if once or is_new else run.pace or self.pace
                 # In a thread, so that a pause takes effect however long one step takes.
                 await asyncio.to_thread(_advance, run, steps, seconds)
                 if run is not self._run:  # the costs or the settings changed meanwhile

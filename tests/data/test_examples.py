@@ -20,8 +20,15 @@ def test_the_true_posteriors_are_what_lda_learns_from_many_rows(name):
     assert rw.true_posteriors(name, frame[:200]).to_numpy() == pytest.approx(learned, abs=0.02)
 
 
+def test_the_moons_true_posteriors_come_true():
+    frame = rw.example("moons", n_rows=60_000)
+    upper = rw.true_posteriors("moons", frame)["upper"]
+    missed = ((frame["label"] == "upper") - upper).groupby(upper.round(1)).mean()
+    assert missed.abs().max() < 0.04
+
+
 def test_unknown_names_list_the_choices():
     with pytest.raises(ValueError, match="two_gaussians"):
         rw.example("iris")
     with pytest.raises(ValueError, match=r"not known.*blobs"):
-        rw.true_posteriors("moons", rw.example("moons"))
+        rw.true_posteriors("digits", rw.example("digits"))

@@ -18,6 +18,10 @@ def button(words: str, tooltip: str, **options: object) -> w.Button:
     return w.Button(description=words, tooltip=tooltip, layout={"width": "auto"}, **options)
 
 
+def toggle(words: str, tooltip: str, value: bool = False) -> w.ToggleButton:
+    return w.ToggleButton(value, description=words, tooltip=tooltip, layout={"width": "auto"})
+
+
 def control(
     kind: type[w.Widget], words: str, tooltip: str, width: int | None, **options: object
 ) -> w.Widget:
@@ -54,7 +58,7 @@ class Disclosure(w.VBox):
     """A line that unfolds more. Unlike an Accordion's, the keyboard reaches it."""
 
     def __init__(self, words: str, tooltip: str, *children: w.Widget) -> None:
-        self.toggle = w.ToggleButton(description=words, tooltip=tooltip, layout={"width": "auto"})
+        self.toggle = toggle(words, tooltip)
         content = w.VBox(children, layout={"display": "none"})
         super().__init__([self.toggle.add_class("rw-disclosure"), content])
         self.toggle.observe(lambda change: show(content, change.new), "value")

@@ -15,7 +15,8 @@ NO_COLUMN = -1  # in the place of a column's position
 
 def part_picker(study: Study, first: str = "test") -> w.Dropdown:
     """Make the control that says, and chooses, which rows a view's figures are from."""
-    parts = [part for part, rows in check_study(study).dataset.parts.items() if len(rows)]
+    dataset = check_study(study).dataset
+    parts = [part for part, rows in dataset.parts.items() if len(rows) or dataset.edited]
     return dropdown("Rows", "The rows to show", 115, options=[*parts, "all"], value=first)
 
 
@@ -25,7 +26,17 @@ def class_picker(study: Study, words: str, tooltip: str, first: Hashable) -> w.D
     if first is None:
         first = study.state.decisions("test").positive if study.trained else study.policy.positive
     options = [(str(label), k) for k, label in enumerate(classes)]
-    return dropdown(words, tooltip, 170, options=options, value=read_positive(first, classes))
+    picker = dropdown(words, tooltip, 170, options=options, value=read_positive(first, classes))
+
+    def follow(_: object) -> None:  # an edit of the points may add a class, or end one
+        names, chosen = [*map(str, study.classes)], picker.label
+        if names != [name for name, _ in picker.options]:
+            picker.options = [(name, k) for k, name in enumerate(names)]
+            picker.label = chosen if chosen in names else names[-1]
+
+    study.observe(follow, "dataset")
+    picker.observe(lambda _: study.unobserve(follow, "dataset"), "comm")  # when it is closed
+    return picker
 
 
 class GroupPicker:

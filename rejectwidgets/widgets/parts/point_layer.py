@@ -16,7 +16,8 @@ from rejectwidgets.widgets.planes.rows import MISTAKE, REJECTION
 
 HELP = (
     "The drawn cases. Left and right arrows go through them; up and down through the "
-    "mistakes and rejections. Enter selects one, Shift with an arrow a range, and Escape none."
+    "mistakes and rejections. Enter selects one, Shift with an arrow a range, and Escape none. "
+    "While you draw, the arrows move the brush, Enter uses it, and Shift with an arrow drags it."
 )
 # x and y are shares of the plot area. A ring is 1 on a selected row, and 2 on the selected case.
 POINT = np.dtype(
@@ -26,7 +27,7 @@ POINT = np.dtype(
 
 
 class PointLayer(Scripted):
-    """Sends the messages ``hover``, ``pick``, ``spot``, ``brush`` and ``move``."""
+    """Sends the messages ``hover``, ``pick``, ``spot``, ``brush``, ``move`` and ``stroke``."""
 
     _esm = asset("point_layer.js")
     css = traitlets.Unicode(asset("point_layer.css")).tag(sync=True)
@@ -53,6 +54,9 @@ class PointLayer(Scripted):
         scatter(points["outcome"] == REJECTION, hollow=True, s=25, marker="s", linewidths=0.7)
         scatter(points["outcome"] == MISTAKE, s=36, marker="X", edgecolors="k", linewidths=0.4)
         scatter(points["ring"] > 0, hollow=True, s=130, edgecolors=GREY, linewidths=2)
+        for lines, style in zip(self.marks["bayes"], ("-", "--"), strict=True):
+            for line in lines:
+                axes.plot(*np.transpose(line), f"k{style}", linewidth=0.9, **on_top)
         for diamond in self.marks["diamonds"]:
             (x, y), fill = diamond["at"], "white" if diamond["clamped"] else diamond["colour"]
             axes.scatter(x, y, s=70, marker="d", c=fill, edgecolors="k", **on_top)

@@ -5,7 +5,10 @@ import math
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.reasons import sentences
+from rejectwidgets.analysis.reasons import sentences, written
+from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.study.bayes import BayesRule
+from rejectwidgets.study.dataset import TOO_FEW_POINTS
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.text import (
     MOST_ROOMY,
@@ -18,19 +21,22 @@ from rejectwidgets.widgets.parts.text import (
 )
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
 from rejectwidgets.widgets.planes.regions import Regions
-from rejectwidgets.widgets.planes.rows import Rows, Sample
+from rejectwidgets.widgets.planes.rows import MISTAKE, REJECTION, Rows, Sample
 from rejectwidgets.widgets.planes.slices import Slice
 
 MOST_KEYED_CLASSES = 30
 LEAST_AGREEMENT = 0.95  # below it, a slice misleads
+HOW_TO_READ = "A point's colour is the truth, and the background the model's answer; click for why."
 
 
 def key_entries(
-    regions: Regions, classes: np.ndarray, diamonds: list[dict[str, object]]
+    regions: Regions, classes: np.ndarray, diamonds: list[dict[str, object]], bayes: bool
 ) -> list[tuple[str, str, object]]:
     """Return (symbol, colour, name) for each mark."""
     rows, named = regions.rows, () if len(classes) > MOST_KEYED_CLASSES else classes
     entries = [("■", class_colour(k), label) for k, label in enumerate(named)]
+    if bayes:
+        entries += [("─", GREY, "best border (Bayes)"), ("╌", GREY, "best band (Bayes)")]
     if rows.decisions is None:
         return entries
     marks = {"●": "right", "✖": "wrong", "⊡": "sent to a person", "▨": "too doubtful"}
@@ -43,8 +49,13 @@ def key_entries(
     return entries + [(symbol, GREY, words) for symbol, words in marks.items()]
 
 
-def caption(study: Study, regions: Regions, sample: Sample, flagged: bool) -> str:
+def caption(study: Study, regions: Regions, sample: Sample, flagged: bool, usual: str) -> str:
     """Say in one sentence how to read the picture."""
+    if study.dataset.needs_points:
+        return TOO_FEW_POINTS
+    if study.state.behind:
+        error = study.training.error
+        return f"The model failed on these points: {error}" if error else "The model is following…"
     if not study.trained:
         return "Each point is a case: press Train to see the model's answers."
     if isinstance(regions, Slice) and regions.note and len(sample.at):
@@ -53,7 +64,28 @@ def caption(study: Study, regions: Regions, sample: Sample, flagged: bool) -> st
             return f"This flat view misleads: only {_on_own_region(share)}."
     if flagged:
         return "Only the mistakes and the cases for a person are drawn; click one to see why."
-    return "A point's colour is the truth, and the background the model's answer; click to see why."
+    return usual or HOW_TO_READ
+
+
+def against_bayes(bayes: BayesRule, study: Study) -> str:
+    least, more = number(bayes.cost(study.policy)), excess(bayes, study)
+    return f"The best possible rule costs {least} a case on average; this model, {more}."
+
+
+def excess(bayes: BayesRule, study: Study) -> str:
+    """Say how much more than Bayes' rule a model costs in the long run."""
+    least = bayes.cost(study.policy)
+    gap = max(bayes.cost_of(study.state) - least, 0)
+    return f"{written(gap, 2)} more" + (f" ({gap / least:.1%})" if least > 0 else "")
+
+
+def while_drawing(rows: Rows) -> str:
+    """Lead with what the model makes of the points."""
+    counts = np.bincount(rows.outcomes, minlength=3)
+    return (
+        f"Of {counts.sum():,} points, the model sends {counts[REJECTION]:,} to a person and gets "
+        f"{counts[MISTAKE]:,} wrong; drag to paint more."
+    )
 
 
 def details(study: Study, regions: Regions, part: str, sample: Sample) -> str:
@@ -68,6 +100,13 @@ def details(study: Study, regions: Regions, part: str, sample: Sample) -> str:
         words += [f"{_on_own_region(regions.agreement(sample.at))}."] if drawn else []
         words += [f"{theta.rstrip('.')}.", regions.note]
     return " ".join(words)
+
+
+def hints(mixture: RejectClassifier | None, diamonds: list[dict[str, object]]) -> str:
+    words = "Drag a box to select or to zoom."
+    if mixture is not None and 0 < len(diamonds) < len(mixture.prototypes_):
+        return f"{len(diamonds)} of {len(mixture.prototypes_):,} prototypes are drawn. {words}"
+    return words
 
 
 def _on_own_region(share: float) -> str:

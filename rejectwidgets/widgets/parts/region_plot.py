@@ -1,6 +1,6 @@
 """The explorer's figure: regions, rows and prototypes on a plane."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import partial
 from io import BytesIO
 
@@ -42,15 +42,16 @@ class RegionPlot(Plot):
         self.ellipses = self.add(bq.Lines, stroke_width=1.2)
         self.layer = PointLayer()
         self.figure.layout.height, self.figure.still_layer = "100%", self.layer.draw_still
+        self.figure.title_style = {"font-size": "13px", "font-weight": "600"}
         self.box = w.Box([self.figure, self.layer]).add_class("rw-regions")
         self.window = Window(0, 0, 1, 1)
         self._framed: object = None
-        self.mark([], [], False, None, None)
+        self.mark([], [])
 
-    def frame(self, regions: Regions, window: Window) -> None:
-        """Lay out the axes, where they have changed."""
+    def frame(self, regions: Regions, window: Window) -> bool:
+        """Lay out the axes, and tell whether they have changed."""
         if self._framed == (now := (regions.axes, window)):
-            return
+            return False
         self._framed, self.window = now, window
         across, up = (window.left, window.right), (window.bottom, window.top)
         ticks, names = regions.ticks(window), regions.axes or ("", "")
@@ -69,6 +70,11 @@ class RegionPlot(Plot):
         self.y_axis.label_offset = f"{left - 14}px"
         self.figure.fig_margin = {**self.figure.fig_margin, "left": left, "bottom": bottom}
         self.box.layout.min_height = f"{44 + LANE_HEIGHT * lanes}px"
+        return True
+
+    def entitle(self, title: str) -> None:
+        self.figure.title = title
+        self.figure.fig_margin = {**self.figure.fig_margin, "top": 32 if title else 8}
 
     def paint(self, picture: np.ndarray | None) -> None:
         """Show the region of each pixel, or nothing."""
@@ -90,11 +96,14 @@ class RegionPlot(Plot):
         self,
         names: list[tuple[Hashable, np.ndarray]],
         diamonds: list[dict[str, object]],
-        movable: bool,
-        spot: np.ndarray | None,
-        brush: np.ndarray | None,
+        *,
+        movable: bool = False,
+        spot: np.ndarray | None = None,
+        brush: np.ndarray | None = None,
+        bayes: Sequence[Sequence[np.ndarray]] = ((), ()),
+        paint: dict[str, object] | None = None,
     ) -> None:
-        """Show class names, prototypes, a clicked spot and the corners of a brush."""
+        """Show class names, prototypes, a clicked spot, a selected box, and Bayes' rule's lines."""
         margin, shares = self.figure.fig_margin, self.window.shares
         self.layer.marks = {
             "margin": [margin[side] for side in ("top", "right", "bottom", "left")],
@@ -103,6 +112,8 @@ class RegionPlot(Plot):
             "movable": movable,
             "spot": None if spot is None else shares(spot).tolist(),
             "brush": None if brush is None else shares(brush).tolist(),
+            "bayes": [[shares(line).round(4).tolist() for line in lines] for lines in bayes],
+            "paint": paint,
         }
 
     def prototypes(

@@ -15,6 +15,10 @@ def class_colour(index: int) -> str:
     return PALETTE[index % len(PALETTE)]
 
 
+_PAINTS = "\n".join(
+    f".rw-paints button:nth-child({len(PALETTE)}n + {k}) {{ --rw-paint: {colour}; }}"
+    for k, colour in enumerate(PALETTE, 1)
+)
 STYLE = f"""<style>
 .rw {{ --rw-text: var(--jp-ui-font-color1, #222); --rw-soft: var(--jp-ui-font-color2, #666);
   --rw-line: var(--jp-border-color2, #ddd); --rw-paper: var(--jp-layout-color1, #fff);
@@ -173,6 +177,15 @@ STYLE = f"""<style>
   .rw-Workbench > * > .widget-tab > .lm-TabBar {{ margin-right: 130px; }} }}
 .rw .rw-regions {{ height: clamp(290px, 56cqw, 440px); max-width: 860px; }}
 .rw .rw-stage {{ position: relative; }}
+.rw .widget-box.rw-panes {{ display: grid; grid-template-columns: 100%; }}
+.rw .widget-box.rw-several {{ grid-template-columns: repeat(auto-fit, minmax(290px, 1fr)); }}
+.rw .rw-several .rw-regions {{ height: 280px; }}
+.rw .rw-several .rw-chips {{ margin: 0 12px 6px 54px; }}
+.rw .rw-chips button {{ height: 22px; line-height: 22px; padding: 0 7px; font-size: 12px; }}
+.rw :is(.rw-chips, .rw-paints, .rw-modes) button.mod-active {{ color: var(--rw-paper);
+  background: var(--rw-text); }}
+.rw .rw-paints button:not(:last-child)::before {{ content: "● "; color: var(--rw-paint); }}
+{_PAINTS}
 .rw .widget-box.rw-card {{ position: absolute; z-index: 3; top: 10px; right: 16px; overflow: auto;
   max-width: min(48%, 380px); max-height: calc(100% - 12px); padding: 0 4px 4px;
   background: var(--rw-paper); border: 1px solid {GREY}; box-shadow: 0 1px 6px #0004; }}

@@ -24,8 +24,8 @@ class ThetaSlider:
         self._slid_to: State | None = None
         tooltip = "Doubt is the chance that the model is wrong, weighed by the costs"
         words = "Send to a person above this doubt (θ)"
-        self._slider = control(w.IntSlider, words, tooltip, 370, readout=False)
-        self._figure = w.Label(layout={"min_width": "44px"})
+        self._slider = control(w.IntSlider, words, tooltip, 350, readout=False)
+        self._figure = w.Label(layout={"min_width": "38px"})
         self._field = control(NumberField, "θ", f"{words}, as a number", 92)
         self._bayes = button("Let the costs set θ", "Ask a person wherever that is cheaper (θ*)")
         self.rough, self.exact = (self._slider, self._figure), (self._field, self._bayes)

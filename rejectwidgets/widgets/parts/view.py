@@ -13,7 +13,7 @@ from rejectwidgets.widgets.parts.text import message
 # The browser paints only between bursts of messages. So that it paints the regions first, whatever
 # stands beside them is sent this many seconds later.
 AFTER_REGIONS = 0.05
-_OF_THE_RULE = ("costs", "theta", "theta_source", "threshold", "classifier", "fitted")
+_OF_THE_RULE = ("costs", "theta", "theta_source", "threshold", "classifier", "fitted", "dataset")
 
 
 class View(Panel):

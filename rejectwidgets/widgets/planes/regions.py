@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
@@ -30,6 +30,8 @@ class Window:
 
     @classmethod
     def around(cls, spots: np.ndarray) -> "Window":
+        if not len(spots):
+            return cls(-4, -2.4, 4, 2.4)
         low, high = spots.min(axis=0), spots.max(axis=0)
         room = np.where(high > low, 0.06 * (high - low), 1.0)
         return cls(*(low - room).tolist(), *(high + room).tolist())
@@ -37,6 +39,14 @@ class Window:
     @property
     def size(self) -> np.ndarray:
         return np.array([self.right - self.left, self.top - self.bottom])
+
+    def widened(self, factor: float) -> "Window":
+        corners = self.spots(0.5 + factor * np.array([[-0.5], [0.5]]))
+        return Window(*corners.ravel().tolist())
+
+    def joined(self, other: "Window") -> "Window":
+        both = np.array([astuple(self), astuple(other)])
+        return Window(*both[:, :2].min(axis=0).tolist(), *both[:, 2:].max(axis=0).tolist())
 
     def shares(self, spots: np.ndarray) -> np.ndarray:
         """Map the window to the unit square."""

@@ -1,6 +1,6 @@
 """A study's planes, with a cache so that a change of costs or θ never runs the model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any, TypeVar
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
+from rejectwidgets.study.points import spots_of
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.planes.probabilities import probability_plane
 from rejectwidgets.widgets.planes.regions import Regions, Window
@@ -25,24 +26,29 @@ class Scene:
     """Where it is asked to be `quick`, as the model keeps changing, it runs it on fewer rows."""
 
     def __init__(self, study: Study) -> None:
-        self._source = study
+        self.source = study
         self._cache: dict[str, tuple[object, Any]] = {}
         self._space: Space | None = None
         self._inputs: pd.DataFrame | None = None
 
     @property
-    def _study(self) -> Study:
-        return self._source.shown
+    def study(self) -> Study:
+        return self.source.shown
 
     @property
     def has_features(self) -> bool:
-        return self._study.state.scores is None
+        return self.study.state.scores is None
 
     @property
     def space(self) -> Space:
         """What the classifier reads or, in a study of scores, the table's other columns."""
-        study, dataset = self._study, self._study.dataset
-        inputs = dataset.encoded if study.fitted is None else study.fitted.inputs
+        study, dataset = self.study, self.study.dataset
+        if study.fitted is not None:
+            inputs = study.fitted.inputs
+        elif dataset.edited:  # there may be too few points to encode
+            inputs = pd.DataFrame(spots_of(dataset), columns=list(dataset.columns))
+        else:
+            inputs = dataset.encoded
         if self._space is None or not (inputs is self._inputs or inputs.equals(self._inputs)):
             others = [name for name in dataset.candidates if name not in dataset.columns]
             columns = inputs if self.has_features else dataset.frame[others]
@@ -54,7 +60,7 @@ class Scene:
     @property
     def slice_is_whole(self) -> bool:
         """Whether a plane of the features shows all that the decisions depend on."""
-        space, stakes = self.space, self._study.policy.stakes or {}
+        space, stakes = self.space, self.study.policy.stakes or {}
         flat = self.has_features and len(space.names) == space.inputs.shape[1] <= 2
         complete = flat and bool(space.inputs.notna().all(axis=None))
         return complete and set(stakes.values()) <= set(space.names)
@@ -62,13 +68,19 @@ class Scene:
     @property
     def mixture(self) -> RejectClassifier | None:
         """The classifier, where it has prototypes that a slice can show."""
-        model, space = self._study.classifier, self.space
+        model, space = self.study.classifier, self.space
         is_numeric = len(space.names) == space.inputs.shape[1]
         return model if is_numeric and isinstance(model, RejectClassifier) else None
 
+    def choice_of(self, columns: Iterable[Hashable]) -> Choice:
+        """Return the plane of one or two named columns, where the model reads them as numbers."""
+        names = self.space.names
+        places = [names.index(name) if name in names else -1 for name in columns]
+        return "probabilities" if -1 in places else (places[0], next(iter(places[1:]), None))
+
     def regions(self, choice: Choice, part: str, zoom: Window | None, quick: bool) -> Regions:
         """Return a plane with a part's rows. A slice stands in until there are probabilities."""
-        study, space, rows = self._study, self.space, self._rows(part, quick)
+        study, space, rows = self.study, self.space, self._rows(part, quick)
         if choice == "probabilities":
             if study.trained:
                 return probability_plane(study.policy, rows, space)
@@ -89,7 +101,7 @@ class Scene:
         return Slice(study.policy, rows, plane, grid, predict)
 
     def _rows(self, part: str, quick: bool) -> Rows:
-        study, dataset = self._study, self._study.dataset
+        study, dataset = self.study, self.study.dataset
         positions = dataset.positions(part)
         truth = dataset.truth[positions]
         order = self._once("order", (dataset, part), lambda: stratified_order(truth))

@@ -2,55 +2,79 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from functools import partial
+from dataclasses import replace
+from functools import lru_cache, partial
 from typing import Any
 
 import ipywidgets as w
 import numpy as np
 
+from rejectwidgets.data.examples import FEATURES
+from rejectwidgets.study.bayes import BayesRule
+from rejectwidgets.study.points import blank_state
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts import region_notes as notes
 from rejectwidgets.widgets.parts.case_card import CaseCard, Render
 from rejectwidgets.widgets.parts.controls import Disclosure, button, checkbox, row, show
+from rejectwidgets.widgets.parts.paint_tools import PaintTools
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.plane_picker import PlanePicker, Wanted
 from rejectwidgets.widgets.parts.reason_card import ReasonCard
-from rejectwidgets.widgets.parts.region_plot import RegionPlot
+from rejectwidgets.widgets.parts.region_pane import Pane
+from rejectwidgets.widgets.parts.side_by_side import Models, SideBySide
 from rejectwidgets.widgets.parts.text import legend, message
 from rejectwidgets.widgets.parts.theta_slider import ThetaSlider
 from rejectwidgets.widgets.parts.undo import Undo
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 from rejectwidgets.widgets.planes.regions import Regions, Window
-from rejectwidgets.widgets.planes.rows import MOST_SELECTED, RIGHT, Sample, sample
-from rejectwidgets.widgets.planes.scene import Scene
 from rejectwidgets.widgets.planes.slices import Slice
 
 LEAST_WINDOW = 0.002  # of the whole plane, along each axis
 
 
 class RegionExplorer(View):
-    """Class regions, the reject band and the rows, on a plane of probabilities or of features.
+    """A model's answers as regions, with the cases on them and the band that goes to a person.
 
-    Point at a case for its name, and click it for its reasons. Drag a box to select cases or to
-    zoom. Where there are two features, drag a prototype to move it.
+    Click a case for its reasons, and drag a box to select or to zoom. With two features, drag a
+    prototype, or draw points: the model follows, and ``study.rows("all")`` is then the new table.
+    On a drawn `example`, lines mark Bayes' rule.
 
     Parameters
     ----------
-    study : Study
+    study : Study, optional
+        Left out: a study of no points, ready to draw in. It is the view's ``study``.
     plane : {"probabilities", "lda", "pca"} or a pair of feature names, optional
         Left out: the features where two of them settle every decision, else the probabilities.
+    models : {name: model} or list of names, optional
+        Shown beside the study's own, on the same points and costs. They are given as to `compare`.
     render : callable, optional
         Shows the selected case, as in `Cases`.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("moons", n_rows=200), "label")
+    >>> rw.RegionExplorer(study, models=["LDA", "QDA"])
+    RegionExplorer()
     """
 
     watches = (*View.watches, "selected_rows", "selected_case", "shown_step")
     watches_training = ("state",)
 
-    def __init__(self, study: Study, *, plane: Wanted = None, render: Render | None = None) -> None:
-        self._seen = CaseCard(render)
-        self._scene = Scene(check_study(study))
+    def __init__(
+        self,
+        study: Study | None = None,
+        *,
+        plane: Wanted = None,
+        models: Models = None,
+        render: Render | None = None,
+    ) -> None:
+        study = Study.from_state(blank_state()) if study is None else check_study(study)
+        self._seen, self._own = CaseCard(render), Pane(study, "")
+        self._scene, self._plot, self._panes = self._own.scene, self._own.plot, [self._own]
         self._planes = PlanePicker(self._scene, plane)
-        self._regions: Regions
+        self._paint, self._beside = PaintTools(study), SideBySide(study, models)
+        self._bayes_rule = lru_cache(1)(lambda _: BayesRule.of(study.state))
+        self._probed = self._own  # the pane that was last clicked
         self._plane_seen: object = None
         self._case_seen: int | None = None
         self._zooms: list[Window] = []
@@ -59,7 +83,7 @@ class RegionExplorer(View):
         self._brushed: tuple[int, ...] = ()
         self._dragging = False
         self._gesture: float | None = None
-        self._plot, self._theta, self._reasons = RegionPlot(), ThetaSlider(study), ReasonCard()
+        self._theta, self._reasons = ThetaSlider(study), ReasonCard()
         # Under cross-validation the test rows are all rows, each out of its fold.
         self._part = part_picker(study, "test" if study.dataset.folds else "all")
         self._zoom_in = button("Zoom in", "Enlarge the box, or else what is around the selection")
@@ -70,27 +94,35 @@ class RegionExplorer(View):
         self._first_state, self._undo = study.state, Undo(study)
         close = button("Close", "Put this case away")
         self._card = w.VBox([self._probe, self._seen, self._reasons, close]).add_class("rw-card")
-        pickers = *self._planes.controls, self._part, self._flagged
+        self._grid = w.Box([self._own.box]).add_class("rw-panes")
+        self._places = row(*self._planes.controls)
+        modes = row(self._paint.toggle, self._beside.toggle, grid_gap="0").add_class("rw-modes")
+        show(self._own.take, False)
         self._more = Disclosure(
             "More about the picture",
             "Other views, the rows that are drawn, and θ as a number",
-            row(*pickers, *self._theta.exact),
+            row(self._places, self._part, self._flagged, *self._theta.exact),
             self._details,
         )
+        self._beside.connect(self, self._listen)
         super().__init__(
             study,
-            row(*self._theta.rough),
-            w.VBox([self._plot.box, self._card]).add_class("rw-stage"),
+            row(*self._theta.rough, modes),
+            self._paint.box,
+            self._beside.box,
+            w.VBox([self._grid, self._card]).add_class("rw-stage"),
             row(self._key, self._zoom_in, self._zoom_out, self._undo),
             self._caption,
             self._more,
         )
         self._theta.connect(self)
-        self._redraw_on(*pickers, self._more.toggle)
+        self._paint.connect(self)
+        self._redraw_on(*self._planes.controls, self._part, self._flagged, self._more.toggle)
         self.on(close, partial(self._pick, None))
         self.on(self._zoom_in, self._enlarge)
-        self.on(self._zoom_out, lambda: self._zooms and self._zooms.pop())
-        self._plot.layer.on_msg(lambda _, event, __: self._receive(**event))
+        self.on(self._zoom_out, lambda: self._zooms.pop() if self._zooms else self._paint.widen())
+        self._listen(self._own)
+        self._on_close.append(self._beside.stop)
 
     def missing(self) -> str:
         """An untrained study still shows its rows, where it has numbers to place them by."""
@@ -98,30 +130,33 @@ class RegionExplorer(View):
 
     def draw(self) -> None:
         """Paint the regions first, as they are what the eye waits for."""
-        study, plot = self.study.shown, self._plot
+        study, own, painting = self.study, self._own, self._paint.is_on
         self._follow_selection()
-        regions = self._regions = self._present_regions()
-        plot.frame(regions, self._zooms[-1] if self._zooms else regions.extent)
-        plot.paint(regions.picture(plot.window) if study.trained else None)
-        drawn = self._draw_points(regions)
-        more = self._draw_marks(regions, drawn)
-        words = notes.caption(study, regions, drawn, self._flagged.value)
-        if len(study.selected_rows) > 1:
-            words = f"{len(study.selected_rows):,} cases are selected."
-        self._caption.value = message(words)
-        if self._more.is_open:
-            words = notes.details(study, regions, self._part.value, drawn)
-            self._details.value = message(f"{words} {more}")
-        self._theta.draw(regions.rows.decided.cases.doubt.max() if study.trained else -np.inf)
-        in_view = float(max(plot.window.size / regions.extent.size))
-        self._zoom_in.disabled = in_view < 2 * LEAST_WINDOW
+        whole = self._place_rows()
+        window = self._zooms[-1] if self._zooms else whole
+        for pane in self._panes:
+            is_linked = pane.regions.axes == own.regions.axes
+            pane.draw_regions(window if is_linked else pane.regions.extent, len(self._panes) == 1)
+        self._paint.draw()
+        self._draw_points(window)
+        self._theta.draw(own.regions.rows.decided.cases.doubt.max() if study.trained else -np.inf)
+        self._zoom_in.disabled = float(max(window.size / whole.size)) < 2 * LEAST_WINDOW
         has_aim = any(aim is not None for aim in (self._brush, self._spot, study.selected_case))
-        show(self._zoom_in, has_aim or bool(self._zooms) or self._more.is_open)
-        show(self._zoom_out, bool(self._zooms))
-        show(
-            self._undo, self.study.state is not self._first_state or bool(self.study.history.undone)
-        )
-        self._draw_probe(regions)
+        show(self._zoom_in, has_aim or bool(self._zooms) or self._more.is_open or painting)
+        show(self._zoom_out, bool(self._zooms) or painting)
+        show(self._undo, study.state is not self._first_state or bool(study.history.undone))
+        show(self._places, not painting)
+        self._draw_probe()
+        # These run the models, so they wait until all else is on screen.
+        self._soon(partial(self._drawing, self._draw_words), "words", 3 * AFTER_REGIONS)
+
+    @property
+    def _regions(self) -> Regions:
+        return self._own.regions
+
+    @property
+    def _bayes(self) -> BayesRule | None:
+        return self._bayes_rule(self.study.state.base)
 
     @property
     def _is_changing(self) -> bool:
@@ -139,90 +174,127 @@ class RegionExplorer(View):
             self._brush = None
         self._case_seen = case
 
-    def _present_regions(self) -> Regions:
-        choice, scene = self._planes.choice(), self._scene
-        stands_in = choice == "probabilities" and not self.study.trained
-        if self._plane_seen != (plane := (choice, stands_in, scene.space)):
+    def _place_rows(self) -> Window:
+        """Settle the panes and their planes, and return a window that holds every row in each."""
+        study, scene, choice = self.study, self._scene, self._planes.choice()
+        canvas = self._paint.canvas() if self._paint.is_on else None
+        choice = choice if canvas is None else scene.choice_of(study.dataset.columns)
+        stands_in = choice == "probabilities" and not study.trained
+        if self._plane_seen != (plane := (choice, stands_in, scene.space.names)):
             self._plane_seen, self._zooms, self._spot, self._brush = plane, [], None, None
-        zoom = self._zooms[-1] if self._zooms else None
-        return scene.regions(choice, self._part.value, zoom, self._is_changing)
+        about = self._part.value, self._zooms[-1] if self._zooms else canvas, self._is_changing
+        own = self._own.regions = scene.regions(choice, *about)
+        others, whole = self._beside.panes(self._refresh), own.extent
+        for pane in others:
+            pane.turn_to(self._beside.rivals.state_with(pane.name), study)
+            same = choice  # another model may read the columns in other places
+            if isinstance(choice, tuple):
+                same = pane.scene.choice_of(scene.space.names[j] for j in choice if j is not None)
+            pane.regions = pane.scene.regions(same, *about)
+            whole = whole.joined(pane.regions.extent) if pane.regions.axes == own.axes else whole
+        if others:
+            self._own.name = self._beside.name_of(study.fitted and study.fitted.estimator)
+        self._panes = [self._own, *others]
+        self._grid.children = [pane.box for pane in self._panes]
+        (self._grid.add_class if others else self._grid.remove_class)("rw-several")
+        return canvas or whole
 
-    def _draw_points(self, regions: Regions) -> Sample:
-        study, rows = self.study, regions.rows
-        selected = rows.find(study.selected_rows)
-        case = selected[rows.positions[selected] == study.selected_case]
-        among = self._within(self._plot.window) if self._zooms else None
-        if self._flagged.value and study.trained:
-            among = (rows.outcomes != RIGHT) & (True if among is None else among)
-        drawn = sample(rows, among, selected if len(selected) <= MOST_SELECTED else case)
-        rings = np.isin(drawn.at, selected).astype(int) + np.isin(drawn.at, case)
-        self._plot.scatter(regions, drawn.at, rings)
-        return drawn
-
-    def _draw_marks(self, regions: Regions, drawn: Sample) -> str:
-        """Draw the prototypes, the names and the key; return what the details say of them."""
-        study, plot, space = self.study, self._plot, self._scene.space
-        mixture = self._scene.mixture if isinstance(regions, Slice) else None
-        diamonds = plot.prototypes(regions, mixture)
-        movable = len(space.names) == 2 and not (study.dataset.folds and study.dataset.trains)
+    def _draw_points(self, window: Window) -> None:
+        study, own, dataset = self.study, self._own, self.study.dataset
+        marks: dict[str, Any] = {"spot": self._spot, "brush": self._brush}
+        if self._bayes is not None and own.regions.axes == tuple(FEATURES):
+            sides = (window.left, window.right), (window.bottom, window.top)
+            marks["bayes"] = self._bayes.lines(replace(own.study.policy, threshold=None), *sides)
+        movable = len(self._scene.space.names) == 2 and not (dataset.folds and dataset.trains)
         movable &= study.shown_step is None
-        classes = study.dataset.true_classes
-        names = [(classes[k], spot) for k, spot in regions.names(drawn.at)]
-        plot.mark(names, diamonds, movable, self._spot, self._brush)
-        plot.figure.still_key = notes.key_entries(regions, classes, diamonds)
-        self._key.value = legend(plot.figure.still_key)
-        words = ""
-        if mixture is not None and len(diamonds) < len(mixture.prototypes_):
-            words = f"{len(diamonds)} of {len(mixture.prototypes_):,} prototypes are drawn. "
-        also = ", or a prototype to move it" if movable and diamonds else ""
-        return f"{words}Drag a box to select or to zoom{also}."
+        for pane in self._panes:
+            marks |= {"movable": movable and pane is own, "paint": self._paint.brush}
+            pane.draw_points(bool(self._zooms), self._flagged.value, **marks)
+        diamonds = [diamond for pane in self._panes for diamond in pane.diamonds]
+        key = notes.key_entries(own.regions, dataset.true_classes, diamonds, "bayes" in marks)
+        self._plot.figure.still_key, self._key.value = key, legend(key)
 
-    def _draw_probe(self, regions: Regions) -> None:
-        study, rows, case = self.study, regions.rows, self.study.selected_case
-        found = rows.find(() if case is None else (case,))
+    def _draw_probe(self) -> None:
+        """Show the selected case or spot, as the model of the pane that was clicked sees it."""
+        pane = self._probed = self._probed if self._probed in self._panes else self._own
+        study, regions, rows = pane.study, pane.regions, pane.regions.rows
+        found = rows.find(() if study.selected_case is None else (study.selected_case,))
+        words = ""
         if len(found):
-            title = notes.case_name(study, rows, found[0])
-            self._probe.value = notes.probe(title, rows.decisions, found[0])
+            words = notes.probe(notes.case_name(study, rows, found[0]), rows.decisions, found[0])
         elif study.trained and self._spot is not None:
-            self._probe.value = notes.spot_probe(regions, self._spot)
-        else:
-            self._probe.value = ""
+            words = notes.spot_probe(regions, self._spot)
+        self._probe.value = words and words + message(f"By {pane.name}." * (pane is not self._own))
         # The card lies over the picture, so that it is in view, on the side away from its case.
         spots = regions.place(found) if self._spot is None else self._spot[None]
-        is_right = (self._plot.window.shares(spots)[:, 0] > 0.46).any()
+        is_right = any(pane.plot.window.shares(spots)[:, 0] > 0.46)
+        is_right = is_right if len(self._panes) == 1 else pane is not self._own
         (self._card.add_class if is_right else self._card.remove_class)("rw-left")
-        show(self._card, bool(self._probe.value))
-        # The reasons run the model, so they wait until all else is on screen.
-        self._soon(partial(self._drawing, self._draw_reasons), "reasons", 3 * AFTER_REGIONS)
+        show(self._card, bool(words))
 
-    def _draw_reasons(self) -> None:
-        study, case, part = self.study.shown, self.study.selected_case, self._part.value
+    def _draw_words(self) -> None:
+        if self._stale:  # another redraw is on its way
+            return
+        study, own, part = self.study, self._own, self._part.value
+        settled = not (self._dragging or study.training.running)
+        bayes, usual = self._bayes if settled else None, ""
+        if len(study.selected_rows) > 1:
+            usual = f"{len(study.selected_rows):,} cases are selected."
+        elif len(self._panes) > 1:
+            usual = f"Each cost is for one case, on the {len(study.rows()):,} test rows."
+        elif self._beside.toggle.value:
+            usual = "Press a model's name to set it beside this one."
+        elif self._paint.is_on:
+            usual = notes.while_drawing(own.regions.rows)
+        elif bayes is not None and study.trained:
+            usual = notes.against_bayes(bayes, own.study)
+        words = notes.caption(study, own.regions, own.drawn, self._flagged.value, usual)
+        self._caption.value = message(words)
+        for pane in self._panes if len(self._panes) > 1 else ():
+            words = "" if study.dataset.needs_points else pane.absence
+            if bayes is not None and pane.study.trained:
+                words = f"{notes.excess(bayes, pane.study)} than the best possible"
+            pane.words.value = message(words)
+            show(pane.take, pane is not own and self._beside.rivals.can_hand_over(pane.name))
+        if self._more.is_open:
+            words = notes.details(own.study, own.regions, part, own.drawn)
+            self._details.value = message(f"{words} {notes.hints(own.scene.mixture, own.diamonds)}")
+        case, probed = study.selected_case, self._probed.study
         self._seen.show_case(study, case)
-        settled = study.trained and not (self._dragging or study.training.running)
-        if settled and case is not None and case in study.dataset.positions(part):
-            self._reasons.show_case(study, case, part)
+        if (
+            settled
+            and probed.trained
+            and case is not None
+            and case in study.dataset.positions(part)
+        ):
+            self._reasons.show_case(probed, case, part)
         else:
             self._reasons.clear()
 
-    def _within(self, window: Window) -> np.ndarray:
-        return window.holds(self._regions.place(np.arange(len(self._regions.rows.positions))))
+    def _listen(self, pane: Pane) -> None:
+        pane.plot.layer.on_msg(lambda _, event, __: self._receive(pane, **event))
 
-    def _receive(self, type: str, **event: Any) -> None:
+    def _receive(self, pane: Pane, type: str, **event: Any) -> None:
         if type == "hover":  # it changes nothing, so nothing is drawn again
-            self._soon(partial(self._drawing, partial(self._name_case, **event)), type)
-            return
-        actions: dict[str, Callable[..., None]] = {
-            "pick": self._pick,
-            "spot": self._pick_spot,
-            "brush": self._pick_box,
-            "move": self._move,
-        }
-        self._act(partial(actions[type], **event), key=type)
+            self._soon(partial(self._drawing, partial(self._name_case, pane, **event)), type)
+        elif type == "stroke":  # unlike the moves of a drag, each one counts
+            self._act(self._paint.stroke(pane.plot.window, **event))
+        elif type == "undo":
+            self._act(self.study.undo)
+        else:
+            actions: dict[str, Callable[..., None]] = {
+                "pick": self._pick,
+                "spot": self._pick_spot,
+                "brush": self._pick_box,
+                "move": self._move,
+            }
+            self._probed = pane
+            self._act(partial(actions[type], **event), key=type)
 
-    def _name_case(self, position: int) -> None:
-        rows = self._regions.rows
+    def _name_case(self, pane: Pane, position: int) -> None:
+        rows = pane.regions.rows
         for i in rows.find((position,)):
-            self._plot.layer.send({"position": position, "words": notes.hint(self.study, rows, i)})
+            pane.plot.layer.send({"position": position, "words": notes.hint(pane.study, rows, i)})
 
     def _pick(self, position: int | None) -> None:
         self._spot, self.study.selected_case = None, position
@@ -231,12 +303,13 @@ class RegionExplorer(View):
 
     def _pick_spot(self, at: list[float]) -> None:
         self._pick(None)
-        self._spot = self._plot.window.spots(np.array(at))
+        self._spot = self._probed.plot.window.spots(np.array(at))
 
     def _pick_box(self, corners: list[list[float]]) -> None:
         """Select every row in the box, drawn or not, the most doubtful first."""
-        rows, brush = self._regions.rows, self._plot.window.spots(np.array(corners))
-        at = np.flatnonzero(self._within(Window(*brush.min(axis=0), *brush.max(axis=0))))
+        pane = self._probed
+        rows, brush = pane.regions.rows, pane.plot.window.spots(np.array(corners))
+        at = np.flatnonzero(pane.within(Window(*brush.min(axis=0), *brush.max(axis=0))))
         if rows.decisions is not None:
             at = at[np.argsort(-rows.decisions.doubt[at], kind="stable")]
         self._pick(None)
