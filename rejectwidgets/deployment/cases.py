@@ -21,6 +21,8 @@ import pyarrow.parquet as pq
 from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.pictures import FOLDER
+from rejectwidgets.data.reading.forms import as_written
+from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment.checksums import DamageError, sealed, unsealed
 from rejectwidgets.deployment.database import one
@@ -227,14 +229,18 @@ def read_decisions(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd
     return pd.concat(parts).loc[numbers]
 
 
-def read_rows(connection: sqlite3.Connection, numbers: Iterable[int]) -> pd.DataFrame:
-    """Return the raw rows of some cases, on their ids."""
+def read_rows(
+    connection: sqlite3.Connection, numbers: Iterable[int], *, written: bool = False
+) -> pd.DataFrame:
+    """Return the raw rows of some cases, on their ids; if `written`, as their files had them."""
     numbers = np.fromiter(numbers, int)
     parts, order = [], []
     for batch, here, part in _parts(connection, "rows", numbers):
         id_name = one(connection, "SELECT id_name FROM batches WHERE number = ?", batch)
         order.append(here)
         parts.append(read_table(part).rename_axis(id_name))
+        if written:
+            parts[-1] = as_written(parts[-1], Origin.of(parts[-1]).forms)
         # The others tell of one file, and these rows may be of many.
         parts[-1].attrs = {key: value for key, value in parts[-1].attrs.items() if key == FOLDER}
     if not parts:

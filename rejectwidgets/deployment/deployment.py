@@ -210,8 +210,15 @@ class Deployment:
         `path` is a new .xlsx or .csv file, and the options are those of `queue`. Returns the
         number of cases.
         """
-        waiting = self.queue(limit=limit, blind=blind)
-        spreadsheets.write_queue(waiting, Path(path).expanduser())
+        path = Path(path).expanduser()
+        limit = None if limit is None else read_count(limit, "limit", example=50)
+        is_csv = path.suffix.lower() == ".csv"
+        with self._database.reading() as connection:
+            waiting = queue.waiting(
+                connection, self._rules, limit=limit, blind=blind, written=is_csv
+            )
+            separator = queue.separator(connection)
+        spreadsheets.write_queue(waiting, path, separator)
         return len(waiting)
 
     def record(self, answers: Any, *, reviewer: str | None = None) -> Receipt:

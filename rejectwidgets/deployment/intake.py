@@ -11,7 +11,9 @@ from rejectwidgets.data.frames import in_pandas, is_dask
 from rejectwidgets.data.names import loosely, places_of, select_columns
 from rejectwidgets.data.pictures import FOLDER, keep_folder
 from rejectwidgets.data.reading.cells import Chunk, tidy
+from rejectwidgets.data.reading.forms import forms_of
 from rejectwidgets.data.reading.options import Notes, Options, in_read_table
+from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.deployment.cases import digest
 from rejectwidgets.rule.decision_rule import DecisionRule
 
@@ -30,6 +32,8 @@ def batch_of_frame(rule: DecisionRule, rows: Any, id_column: Hashable) -> pd.Dat
     batch = _joined(rows, rule.schema.read(rows), places, id_column)
     batch.attrs = {key: value for key, value in rows.attrs.items() if key == FOLDER}
     keep_folder(batch)
+    if forms := Origin.of(rows).forms_for(rows):
+        Origin(forms=forms).keep_with(batch)
     return batch
 
 
@@ -47,8 +51,11 @@ def batch_of_cells(
     rule: DecisionRule, cells: Chunk, typed: pd.DataFrame, id_column: Hashable, path: object = None
 ) -> pd.DataFrame:
     """The columns of a file that the rule doesn't use stay as they were written."""
-    rows = _joined(frame_of_cells(cells), typed, rule.schema.places_in(cells), id_column)
+    places = rule.schema.places_in(cells)
+    rows = _joined(frame_of_cells(cells), typed, places, id_column)
     keep_folder(rows, path)
+    if forms := forms_of((cells.columns[j], typed.iloc[:, k]) for k, j in enumerate(places)):
+        Origin(forms=forms).keep_with(rows)
     if id_column is None:
         mark = digest(rows)[:10]  # so the same file under another batch name is known for a repeat
         return rows.set_axis(pd.Index([f"{mark} row {row}" for row in cells.rows], name="case"))

@@ -8,6 +8,8 @@ import pandas as pd
 
 from rejectwidgets.analysis.shortlist import most_probable, shortlist_text
 from rejectwidgets.data.names import loosely, made_unique
+from rejectwidgets.data.reading.forms import has_decimal_comma
+from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment import cases, notes
 from rejectwidgets.deployment.batches import LISTED
@@ -15,6 +17,7 @@ from rejectwidgets.deployment.cases import ANSWER
 from rejectwidgets.deployment.database import one
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.rule.decision_rule import DecisionRule
+from rejectwidgets.storage.tables import read_table
 
 BATCH, LABEL, SHORTLIST = (DECISION_PREFIX + name for name in ("batch", "label", "shortlist"))
 ORDER = "ORDER BY priority DESC, tie_break"
@@ -53,7 +56,12 @@ class Progress:
 
 
 def waiting(
-    connection: sqlite3.Connection, rules: Rules, *, limit: int | None, blind: bool
+    connection: sqlite3.Connection,
+    rules: Rules,
+    *,
+    limit: int | None,
+    blind: bool,
+    written: bool = False,
 ) -> pd.DataFrame:
     """Return the queue. No column, such as the doubt, tells an audit from a rejection."""
     query = f"SELECT case_number FROM queue WHERE waiting {ORDER} LIMIT ?"
@@ -78,6 +86,8 @@ def waiting(
         ours = ours.join(pd.concat(parts))
         if SHORTLIST in ours:
             ours[SHORTLIST] = ours[SHORTLIST].map(shortlist_text, na_action="ignore")
+    if written:
+        rows = cases.read_rows(connection, numbers, written=True)
     taken = [rows.index.name, *ours.columns]
     rows.columns = made_unique([*taken, *rows.columns])[len(taken) :]
     return pd.concat([ours.set_axis(rows.index), rows], axis=1)
@@ -94,6 +104,16 @@ def advice(rule: DecisionRule, rows: pd.DataFrame, stored: pd.DataFrame) -> pd.D
     lengths = np.nan_to_num(stored.get(LISTED, 0)).astype(int)
     columns[SHORTLIST] = most_probable(decisions, np.where(lengths, lengths, own)).to_numpy()
     return columns
+
+
+def separator(connection: sqlite3.Connection) -> str:
+    """Return the one for CSV: a spreadsheet that has decimal commas expects semicolons."""
+    first = one(connection, "SELECT max(first_case) FROM chunks")
+    if first is None:
+        return ","
+    [(place, _)] = cases.places_of(connection, np.array([first]))
+    latest = read_table(cases.read_chunk(connection, place, "rows").slice(0, 1))
+    return ";" if has_decimal_comma(Origin.of(latest).forms) else ","
 
 
 def id_names(connection: sqlite3.Connection) -> list[str]:

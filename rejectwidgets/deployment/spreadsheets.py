@@ -19,7 +19,7 @@ from rejectwidgets.notices import FileWarning, InputError, Notice, warn
 OUTCOME = "outcome"
 
 
-def write_queue(queue: pd.DataFrame, path: Path) -> None:
+def write_queue(queue: pd.DataFrame, path: Path, separator: str) -> None:
     kind = path.suffix.lower()
     if kind not in (".xlsx", ".csv"):
         cause = f"The queue's file is {path.name!r}."
@@ -33,7 +33,7 @@ def write_queue(queue: pd.DataFrame, path: Path) -> None:
         if kind == ".xlsx":
             write_workbook(queue.reset_index(), file)
         else:
-            writer = CsvWriter(file, byte_order_mark=True)
+            writer = CsvWriter(file, separator=separator, byte_order_mark=True)
             writer.write(queue.reset_index())
             if writer.note:
                 warn(FileWarning(writer.note))

@@ -8,6 +8,7 @@ import pandas as pd
 
 from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.names import made_unique
+from rejectwidgets.data.reading.forms import as_written
 from rejectwidgets.data.reading.origin import Origin
 from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
 from rejectwidgets.notices import Notice, RejectWidgetsWarning, warn
@@ -103,7 +104,7 @@ def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:
     writer = CsvWriter(
         file, separator=separator, decimal=origin.decimal or ".", byte_order_mark=True
     )
-    writer.write(queue)
+    writer.write(as_written(queue, origin.forms_for(table)))
     return file.getvalue(), f"{note} {writer.note or ''}".strip()
 
 

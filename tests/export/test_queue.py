@@ -149,3 +149,45 @@ def test_the_queue_is_written_in_the_tables_own_dialect():
     pd.testing.assert_frame_equal(
         pd.read_csv(queue_of(german), sep=";", decimal=","), pd.read_csv(queue_of(plain))
     )
+
+
+WRITTEN = {
+    "German": {
+        "rate": lambda i: f"{i * 0.7:.1f}%".replace(".", ","),
+        "sum": lambda i: f"{i * 37.5 - 100:_.2f} €".replace(".", ",").replace("_", "."),
+        "weight": lambda i: f"{i / 4:g} kg".replace(".", ",") if i % 9 else "",
+        "day": lambda i: f"{i % 28 + 1:02}.04.2024",
+    },
+    "American": {
+        "rate": lambda i: f"{i * 0.07:.2f} %",
+        "sum": lambda i: f"${i * 1037.5:,.2f}",
+        "weight": lambda i: f"{i * 1001:,}",
+        "day": lambda i: f"04/{i % 28 + 1:02}/2024 10:{i % 60:02}",
+    },
+}
+
+
+@pytest.mark.parametrize(("form", "separator"), [("German", ";"), ("American", ",")])
+def test_a_queue_as_csv_has_the_cells_as_they_were_written(tmp_path, form, separator):
+    def cells(file):
+        read = pd.read_csv(file, sep=separator, dtype=str, keep_default_na=False, index_col="id")
+        return read[list(WRITTEN[form])].sort_index()
+
+    table = pd.DataFrame({name: map(write, range(150)) for name, write in WRITTEN[form].items()})
+    table = table.assign(id=[f"c{i}" for i in range(150)], outcome=["a", "b"] * 75)
+    table.to_csv(path := tmp_path / "cases.csv", sep=separator, index=False)
+    study = rw.Study(path, "outcome", model=GaussianNB(), columns=list(WRITTEN[form])).train()
+    study.theta = 0.01
+    rw.save(study, tmp_path / "a.study")
+    queue = queue_file(rw.load(tmp_path / "a.study"), "all", "csv")[0]
+    pd.testing.assert_frame_equal(cells(BytesIO(queue)), cells(path))
+
+    deployment = rw.Deployment(tmp_path / "desk.db", study.model)
+    deployment.decide(path, id_column="id")
+    deployment.write_queue(tmp_path / "queue.csv")
+    pd.testing.assert_frame_equal(cells(tmp_path / "queue.csv"), cells(path))
+    assert deployment.record(tmp_path / "queue.csv").blank == 150
+
+    changed = rw.read_table(path).assign(rate=lambda rows: 100 * rows["rate"])
+    study = rw.Study(changed, "outcome", model=study.model)
+    assert not cells(BytesIO(queue_file(study, "all", "csv")[0]))["rate"].str.contains("%").any()

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.data.names import loosely
+from rejectwidgets.data.reading.forms import Form
 from rejectwidgets.data.values import ROW, text_of
 
 _KEY = "origin"
@@ -25,6 +26,7 @@ class Origin:
     units: dict[str, str] = field(default_factory=dict)
     day_orders: dict[str, bool] = field(default_factory=dict)  # whether the day came first
     read_as_missing: dict[str, list[str]] = field(default_factory=dict)  # the reader's own choices
+    forms: dict[str, Form] = field(default_factory=dict)  # how numbers and dates were written
     row_offsets: list[tuple[int, int]] = field(default_factory=list)  # from each label on
     checksums: list[tuple[int, int]] = field(default_factory=list)  # of a few rows, by label
 
@@ -47,10 +49,15 @@ class Origin:
         ).keep_with(frame)
 
     def keep_with(self, frame: pd.DataFrame) -> None:
-        frame.attrs[_KEY] = json.dumps(asdict(self))  # as text: pandas copies attrs at every step
+        kept = {key: value for key, value in asdict(self).items() if value or key != "forms"}
+        frame.attrs[_KEY] = json.dumps(kept)  # as text: pandas copies attrs at every step
 
     def unit(self, name: Hashable) -> str:
         return self.units.get(loosely(name), "") if self.units else ""
+
+    def forms_for(self, frame: pd.DataFrame) -> dict[str, Form]:
+        """Return the forms, unless the frame has been changed since it was read."""
+        return self.forms if not self.checksums or self.numbers_rows_of(frame) else {}
 
     def numbers_rows_of(self, frame: pd.DataFrame) -> bool:
         """Tell whether a frame's index still counts the file's cases, as it was read."""

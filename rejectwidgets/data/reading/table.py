@@ -1,12 +1,14 @@
 """Read a whole table from a file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.conversion import Converter
+from rejectwidgets.data.reading.forms import forms_of
 from rejectwidgets.data.reading.inference import infer_types
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.origin import Origin
@@ -84,7 +86,10 @@ def read_quietly(source: Source, options: Options, notes: Notes) -> pd.DataFrame
         else:
             cells = table.whole()
             frame = infer_types(cells, table.converter)
-            _origin(table.converter, table.separator).attach(frame, cells.rows)
+            forms = forms_of(zip(cells.columns, (read for _, read in frame.items()), strict=True))
+            replace(_origin(table.converter, table.separator), forms=forms).attach(
+                frame, cells.rows
+            )
     frame.attrs["notes"] = list(map(str, notes.all))
     return frame
 
