@@ -2,6 +2,7 @@ import asyncio
 import re
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import ipywidgets as w
 import numpy as np
@@ -259,3 +260,18 @@ def test_in_a_kernel_a_case_is_claimed_only_while_the_page_says_that_it_is_in_si
         assert deployment.answers()["reviewer"][order[1]] == "day"
 
     asyncio.run(work())
+
+
+def test_a_claim_runs_out_within_a_minute_unless_it_is_renewed(deployment, monkeypatch):
+    clock = SimpleNamespace(time=lambda: now)
+    monkeypatch.setattr("rejectwidgets.deployment.review.time", clock)
+    now, mine, other = 0, deployment.review("day"), deployment.review("night")
+    mine.start()
+    for now in range(30, 300, 30):  # noqa: B007
+        other.start()
+        assert other.case.id != mine.case.id
+        mine.look()
+    now += 60
+    other.start()
+    mine.look()
+    assert other.case.id == mine.case.id and "Someone else" in mine.notice

@@ -33,8 +33,8 @@ function render({ model, el }) {
         event.preventDefault();
         panel.focus({ preventScroll: true });
         const control = panel.querySelector(`.rw-press-${typed}`);
-        if (control.matches("button")) control.click();
-        else control.querySelector("input").focus();
+        if (!control.matches("button")) control.querySelector("input").focus();
+        else if (control.offsetParent) control.click(); // a hidden button has no key
       }
       if (!keys.some((key) => key !== typed && key.startsWith(typed))) typed = "";
     },
