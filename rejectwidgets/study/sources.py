@@ -195,7 +195,9 @@ def _beside(
             f"frame has the columns {listed(shared)}, named as the {noun} are. Rename them, say "
             "with frame.add_prefix('x')."
         )
-    return pd.concat([extra.drop(columns=shared), own], axis=1)
+    whole = pd.concat([extra.drop(columns=shared), own], axis=1)
+    whole.attrs = extra.attrs  # such as its file's dialect and units
+    return whole
 
 
 def _with_answers(frame: pd.DataFrame, reviewer: Any) -> tuple[pd.DataFrame, dict[str, Any]]:
