@@ -22,7 +22,8 @@ def cost_ranges(sensitivity: pd.DataFrame, workload: Workload) -> tuple[pd.DataF
     ]
     heads = ["now", f"rule within {TOLERANCE:.0%} of the best", "lost if it is half"]
     words = (
-        "The best rule is the one that you would get by typing the true cost. Losses are "
+        "The best rule is the one that you would get by typing the true cost, under any adopted "
+        "limit. Losses are "
         f"{'a month' if workload.cases else 'a case'}; on few cases they are rough."
     )
     if left_out := sensitivity.attrs["left_out"]:

@@ -1,5 +1,7 @@
 """What a rule achieves, in a sentence: for the screen, the report and the page alike."""
 
+import math
+
 from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
@@ -29,8 +31,8 @@ def verdict(report: Report) -> str:
 def costs_per_case(report: Report) -> dict[str, float]:
     """Set the rule's cost beside those of the two ways to do without it."""
     costs = {"this rule": report.cost, "deciding all": report.never_reject_cost}
-    can_review = report.decisions.table.reject is not None
-    return costs | ({"reviewing all": report.always_reject_cost} if can_review else {})
+    costs["reviewing all"] = report.always_reject_cost
+    return {name: cost for name, cost in costs.items() if not math.isnan(cost)}
 
 
 def monthly_verdict(report: Report, workload: Workload) -> str:

@@ -102,7 +102,8 @@ def test_any_costs_give_a_page(tmp_path, costs):
 def test_a_confidence_with_a_reviewer_gives_a_page(tmp_path):
     rng = np.random.default_rng(0)
     score, luck, second = rng.random((3, 400))
-    study = rw.Study.from_confidence(luck < score, score, reviewer=second < 0.9)
+    answers = np.where(score < 0.9, second < 0.9, None)  # so reviewing all has no known cost
+    study = rw.Study.from_confidence(luck < score, score, reviewer=answers)
     _, _, frames = read(study, tmp_path)
     study.costs = rw.Costs(4, 0.1)
     assert frames["4", "0.1"]["answer"] == verdict(study.evaluate())

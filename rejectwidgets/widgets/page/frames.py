@@ -43,7 +43,7 @@ class Frames:
         self._study.change(state, "a frame")
         report, regions = self._study.evaluate("test"), self._regions()
         window, bars = regions.extent, costs_per_case(report)
-        theta = f"θ = {theta_text(state.theta)}" if "reviewing all" in bars else ""
+        theta = f"θ = {theta_text(state.theta)}" if state.costs.reject is not None else ""
         return {
             "answer": verdict(report),
             "month": monthly_verdict(report, state.workload),
