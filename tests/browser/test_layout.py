@@ -73,6 +73,23 @@ def test_trainer_regions_and_bill_share_a_laptops_screen(beside_files, example):
     assert view.locator(".rw-grid").evaluate("grid => grid.scrollWidth <= grid.clientWidth")
 
 
+@pytest.mark.parametrize("example", ["breast_cancer", "moons"])
+def test_the_first_screen_has_few_controls_one_large_picture_and_the_answer(notebook, example):
+    notebook.look(width=1280, height=800)
+    view = notebook.run(BENCH.format(example)).locator(".rw-Workbench")
+    page = open_tab(view, "Model")
+    view.evaluate("view => view.scrollIntoView({block: 'start'})")
+    expect(page.locator(".rw-answer")).to_contain_text("Decides")
+    expect(page.locator(".rw-answer")).to_be_in_viewport(ratio=0.99)
+    expect(page.locator(".bqplot.figure:visible")).to_have_count(1)
+    picture = page.locator("svg image")
+    expect(picture).to_be_in_viewport(ratio=0.99)
+    assert picture.bounding_box()["width"] > 500 and picture.bounding_box()["height"] > 340
+    # Whatever can be pressed or typed in, with Undo and the costs. It once was 22.
+    controls = view.locator(":is(button, select, input, summary, [role=slider]):visible")
+    assert controls.count() <= 19, controls.all_inner_texts()
+
+
 def test_every_tab_can_be_read_at_900_pixels(beside_files):
     beside_files.look(width=900)
     view = workbench(beside_files, "digits")

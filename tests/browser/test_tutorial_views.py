@@ -4,13 +4,20 @@ import re
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import button, enter, open_tab, set_speed
+from tests.browser.lab import button, enter, open_tab, set_speed, until
 from tests.browser.test_files import download
 
 TUTORIALS = Path(__file__).parents[2] / "notebooks"
+PLACES = """view => {
+    const area = view.querySelector('.rw-area').getBoundingClientRect()
+    return [...view.querySelectorAll('.rw-prototype')].map(one => one.getBoundingClientRect()).map(
+        b => [(b.x + b.width / 2 - area.x) / area.width,
+              (b.y + b.height / 2 - area.y) / area.height])
+}"""
 
 
 class Reader:
@@ -76,6 +83,21 @@ def drag_a_prototype(view):
     expect(view).to_contain_text("A prototype was moved")
 
 
+def replay_from_the_start(view):
+    handle = view.get_by_role("slider", name="Replay")
+    handle.hover()
+    box, mouse = handle.bounding_box(), view.page.mouse
+    mouse.down()
+    mouse.move(box["x"] - 200, box["y"] + 5, steps=4)
+    mouse.up()
+    expect(view).to_contain_text("Step 0 of")
+
+
+def places(view):
+    """Return where the diamonds are, as shares of the picture's width and height."""
+    return np.array(view.evaluate(PLACES))
+
+
 def set_slider(view, label, value):
     readout = view.locator(".widget-slider", has_text=label).locator(".widget-readout")
     readout.fill(value)
@@ -89,10 +111,19 @@ def cuts(view, rule):
 
 def test_first_study(notebook):
     reader = Reader(notebook, 1)
-    view = reader.view_above("Press Train", "Read the bill", "0.05", "boxed", "0.5", "Undo")
+    steps = "Press Train", "Replay", "answer", "0.05", "boxed", "2000 cases", "0.5", "Undo"
+    view = reader.view_above(*steps)
     train(view)
+    expect(view).to_contain_text("The winner is")
+    assert view.locator(".rw-race div").count() > 5
+    notebook.execute("trained = bench.study.state")
+    drawn = view.locator(".rw-points").inner_html()
+    replay_from_the_start(view)
+    until(lambda: view.locator(".rw-points").inner_html() != drawn, "the first model's points")
+    assert notebook.value("bench.study.state is trained")
     rule, _, always = bill(view)
     assert rule < always == 0.2
+    expect(view.locator(".rw-answer")).to_contain_text("Decides")
     notebook.execute("model = bench.study.classifier; rejected = bench.study.decisions().rejected")
     set_reject_cost(view, "0.05")
     assert notebook.value("bool(bench.study.decisions().rejected.sum() > rejected.sum())")
@@ -101,6 +132,11 @@ def test_first_study(notebook):
     x, y = re.match(r"M(\S+) ([\d.]+)", boxes.first.get_attribute("d")).groups()
     view.locator(".rw-area").click(position={"x": float(x), "y": float(y)})
     expect(view.locator(".rw-probe")).to_contain_text("expected cost")
+    button(view, "Money and people").click()
+    enter(view, "cases a month", "2000")
+    expect(view.locator(".rw-answer")).to_contain_text(
+        re.compile("Saves .* a month.* (people|person)")
+    )
     set_reject_cost(view, "0.5")
     expect(boxes).to_have_count(0)
     button(view, "Undo").click()
@@ -172,27 +208,48 @@ def test_decisions(notebook):
 
 def test_learning_theta(notebook):
     reader = Reader(notebook, 5)
-    view = reader.view_below("Reset", "Train")
-    assert bill(view)[0] > 0.2
-    button(view, "Reset").click()
-    train(view)
-    assert bill(view)[0] > 0.2
+    view = reader.view_below("How it learns", "Replay", "Side by side", "Mended objective")
+    collapsed = bill(view)[0]
+    assert collapsed > 0.2
     expect(view).to_contain_text("more than rejecting everything")
+    button(view, "How it learns").click()
+    assert abs(places(view) - 0.5).max(axis=1).min() > 0.45
+    replay_from_the_start(view)
+    until(lambda: abs(places(view) - 0.5).max() < 0.2, "the diamonds among the points")
+    button(view, "Side by side").click()
+    button(view, "Mended objective").click()
+    expect(button(view, "Use this one")).to_be_visible()
+    button(view, "Use this one").click()
+    until(lambda: bill(view)[0] < collapsed / 1.5, "the mended model's cost")
 
-    view = reader.view_below("Reset", "Train", "First θ to 0.02", "Drag", "Train")
+    view = reader.view_below("Train", "dashed", "First θ to 0.02", "far corner", "comes back")
     theta = view.get_by_label("θ", exact=True)
-    button(view, "Reset").click()
-    train(view)
-    assert float(theta.input_value()) == pytest.approx(0.2, abs=0.04)
+    button(view, "Train").click()
+    expect(view).to_contain_text("Training:")
+    set_speed(view, "full")
+    expect(view).to_contain_text("Trained on")
+    expect(theta).to_have_value(re.compile(r"0\.(19|2$|20)"))
+    expect(view).to_contain_text("best band (Bayes)")
+    expect(view).to_contain_text(re.compile(r"this model, \S+ more \([01]\.\d%\)"))
     button(view, "Settings").click()
     enter(view, "First θ", "0.02")
     train(view)
-    assert float(theta.input_value()) == pytest.approx(0.2, abs=0.04)
+    expect(theta).to_have_value(re.compile(r"0\.(19|2$|20)"))
     expect(view).to_contain_text("previous run")
-    settled = bill(view)[0]
-    drag_a_prototype(view)
+    button(view, "Settings").click()
+    expect(view.get_by_label("First θ")).to_be_hidden()
+    area, home, mouse = view.locator(".rw-area"), places(view), notebook.page.mouse
+    area.scroll_into_view_if_needed()
+    view.locator(".rw-prototype").first.hover()
+    box = area.bounding_box()
+    mouse.down()
+    mouse.move(box["x"] + box["width"] - 5, box["y"] + 5, steps=6)
+    expect(view.locator(".rw-warning:visible").first).to_be_visible()
+    assert area.bounding_box() == box  # the warning moves nothing under the pointer
+    mouse.up()
+    until(lambda: abs(places(view) - home).max() > 0.45, "the diamond in the corner")
     train(view)
-    assert bill(view)[0] == pytest.approx(settled, rel=0.05)
+    until(lambda: abs(places(view) - home).max() < 0.02, "both diamonds at home")
     reader.finish()
 
 

@@ -66,6 +66,7 @@ STYLE = f"""<style>
 .rw .rw-race span {{ flex: 1; overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }}
 .rw .rw-stage-words .rw-note {{ height: 26px; line-height: 13px; overflow: hidden;
   align-content: end; }}  /* of one height, so that no change of it moves the picture */
+.rw-Workbench .rw-panes:not(.rw-several) .rw-regions {{ height: 400px; }}
 .rw .rw-row > button.rw-disclosure {{ align-self: center; }}
 .rw .rw-progress {{ display: flex; gap: 3px; }}
 .rw .rw-progress div {{ flex: 1; height: 5px; }}
