@@ -20,6 +20,7 @@ from rejectwidgets.deployment.schema import SCHEMA, VERSION
 from rejectwidgets.notices import FileError, Notice
 
 APPLICATION_ID = int.from_bytes(b"rwdb")
+SQLITE_HEADER = b"SQLite format 3\0"
 WAIT_SECONDS = 300  # for another process's transaction to end
 POLL_SECONDS = 0.1  # SQLite's own wait is deaf to Ctrl+C
 
@@ -132,7 +133,7 @@ def is_sqlite(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(16) == b"SQLite format 3\0"
+        return file.read(16) == SQLITE_HEADER
 
 
 def one(connection: sqlite3.Connection, query: str, *values: object) -> Any:

@@ -10,7 +10,7 @@ from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Notes, Options
-from rejectwidgets.data.writing import CsvWriter, write_workbook
+from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, write_workbook
 from rejectwidgets.deployment.cases import ANSWER, id_texts
 from rejectwidgets.deployment.intake import frame_of_cells
 from rejectwidgets.deployment.notes import NOTE, OUR_NOTE
@@ -74,7 +74,7 @@ def answers_in(table: pd.DataFrame, id_names: list[str], column: Hashable = ANSW
         raise InputError(Notice("no column", cause, "Put the true labels in one of that name."))
     if table.index.name in id_names:
         return labels
-    for name in map(loosely, id_names):
+    for name in map(loosely, [*id_names, f"{DECISION_PREFIX}case"]):  # as a decided file has them
         if name in by_name:
             return labels.set_axis(by_name[name])
     wanted = listed(id_names or ["case"])

@@ -48,7 +48,9 @@ class _Script(Writer):
             self._assign("study", "rw.load", STUDY_FILE)
         else:
             self._rebuild()
-        head = [f"# {need}" for need in self._needs]
+        defined = self._dataset.definitions
+        self._lines[:0] = [f"{name} = {source}" for name, source in defined.items()]
+        head = [f"# {need}" for need in self._needs if need.split()[0].rstrip(":") not in defined]
         imports = sorted(
             {"import rejectwidgets as rw", *self.imports}, key=lambda s: (s[0] == "f", s)
         )
@@ -114,7 +116,8 @@ class _Script(Writer):
     def _of_fitted_model(self) -> None:
         """Take the model as it is, and keep its train rows out of the other parts."""
         study, dataset = self._study, self._dataset
-        if _is_ours(study) and not callable(study.classifier.similarity):
+        is_defined = "model" in dataset.definitions
+        if _is_ours(study) and not (is_defined or callable(study.classifier.similarity)):
             self._needs.append(f"{MODEL_FILE}: the saved model, as training would not repeat it.")
             self._assign("model", "rw.load", MODEL_FILE)
             stale = f"{MODEL_FILE} holds another model. Save it again."

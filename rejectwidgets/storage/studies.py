@@ -1,7 +1,8 @@
 """A study's state as a document, and back. Its model is beside it, as the file's rule."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import asdict, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,8 +25,11 @@ from rejectwidgets.study.partition import Partition
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
 
+# Writes a large part, given its role and its usual writer. Autosave keeps those in files apart.
+Writing = Callable[[str, Any, Callable[[Any], Document]], Document]
 
-def write_study(study: Study) -> Document:
+
+def write_study(study: Study, large: Writing = lambda _, part, write: write(part)) -> Document:
     state, fitted, baseline = study.state, study.fitted, study.state.baseline
     models = [state.classifier]  # the file holds the first already
 
@@ -36,21 +40,23 @@ def write_study(study: Study) -> Document:
         return None if model is None else [model is known for known in models].index(True)
 
     def with_classifier(rule: DecisionRule) -> Document:
-        return write_rule(rule) | {"classifier": place(rule.classifier)}
+        return large("baseline", rule, write_rule) | {"classifier": place(rule.classifier)}
 
     return {
-        "dataset": _write_dataset(state.base),
+        "dataset": large("dataset", state.base, _write_dataset),
         "policy": write_policy(state.policy),
         "estimator": place(state.estimator),
         "calibration": state.calibration,
-        "fitted": fitted and _write_fitted(fitted) | {"estimator": place(fitted.estimator)},
+        "fitted": fitted
+        and large("fitted", fitted.calibrated(None), _write_fitted)
+        | {"estimator": place(fitted.estimator)},
         "finished": state.finished,
         "moved": state.moved,
         **({"workload": asdict(state.workload)} if state.workload.arguments() else {}),
         "baseline": baseline and with_classifier(baseline),
         "selected_rows": study.selected_rows,
         "selected_case": study.selected_case,
-        "models": list(map(write_classifier, models[1:])),
+        "models": [large(f"model{n}", one, write_classifier) for n, one in enumerate(models[1:])],
     }
 
 
@@ -59,8 +65,9 @@ def read_study(
     classifier: BaseEstimator | None,
     trusted: Collection[str],
     origin: str | None,
+    definitions: Mapping[str, str] | None = None,
 ) -> Study:
-    """`origin` is Python source for the study's table, where the file has a path."""
+    """`origin` and `definitions` are those of `Dataset`, which no saved file holds."""
     with as_damage():
         saved = document["study"]
         others = list(saved["models"])
@@ -68,6 +75,7 @@ def read_study(
     models |= {n: read_classifier(model, trusted) for n, model in enumerate(others, 1)}
     with as_damage():
         dataset, fitted = _read_dataset(saved["dataset"], origin), None
+        dataset = replace(dataset, definitions=definitions) if definitions else dataset
         if saved["fitted"] is not None:
             fitted = _read_fitted(saved["fitted"], classifier, dataset)
             fitted = replace(fitted, estimator=models[saved["fitted"]["estimator"]])
@@ -139,7 +147,7 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
 
 
 def _write_fitted(fitted: Fitted) -> Document:
-    fitted = fitted.calibrated(None)  # calibration is quick, and is fitted again on reading
+    """Write it uncalibrated: calibration is quick, and is fitted again on reading."""
     out_of_fold = None
     if (rows := fitted.out_of_fold) is not None:
         out_of_fold = {"proba": rows.proba, "far": rows.far, "unknown": write_value(rows.unknown)}

@@ -1,6 +1,6 @@
 """A study's rows: their true classes, their parts, and the columns that a model may read."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
@@ -56,6 +56,7 @@ class Dataset:
     source: Any = None  # the table or path as it was given; None for scores
     origin: str | None = None  # Python source that gives that table, if it is known
     edited: bool = False  # whether points were painted, erased or pasted
+    definitions: Mapping[str, str] = field(default_factory=dict)  # source for scores or a model
 
     @classmethod
     def divided(

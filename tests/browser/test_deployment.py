@@ -90,7 +90,8 @@ def test_the_monitor_plans_retrains_adopts_and_takes_back(notebook, tmp_path):
     button(view, "Adopt this rule").click()
     expect(view).to_contain_text("No alarm is active")
     assert deployment.rule.id != first
-    button(view, "Take back the rule").click()
+    button(view, "Take back the rule").dblclick()
+    button(view, "Yes, take it back").click()
     until(lambda: deployment.rule.id == first, "the first rule")
     expect(view.get_by_role("alert")).to_contain_text("The risk is above")
 

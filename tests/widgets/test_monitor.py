@@ -5,6 +5,7 @@ import pytest
 from ipywidgets.widgets.widget import _instances
 
 import rejectwidgets as rw
+from tests.data.saved_forms import workbook
 from tests.deployment.streams import cases, rule, table, work
 from tests.widgets.page import find, markup, visible, words
 
@@ -69,8 +70,34 @@ def test_retrain_adopt_and_take_back(deployment):
     find(view, "Adopt this rule").click()
     assert deployment.rule.theta_ == 0.1 and "Alarm. Batch 1000" not in words(view)
     assert deployment.alarms().query("active")["kind"].tolist() == ["missing"]  # still blank
+    second = deployment.rule.id
+    deployment.adopt(rule(0.12))
+    third = deployment.rule.id
     find(view, "Take back the rule").click()
-    assert deployment.rule.id == first and "Alarm. Batch 1000" in words(view)
+    find(view, "Yes, take it back").click()
+    assert "Nothing was changed" in words(view) and deployment.rule.id == third
+    for earlier in (second, first):
+        find(view, "Take back the rule").click()
+        find(view, "Take back the rule").click()
+        yes = find(view, "Yes, take it back")
+        yes.click()
+        yes.click()
+        assert deployment.rule.id == earlier
+    assert "Alarm. Batch 1000" in words(view)
+    find(view, "Restore the rule").click()
+    assert deployment.rule.id == second
+
+
+def test_the_first_table_is_read_as_the_user_says_and_can_be_removed(deployment):
+    view = rw.Monitor(deployment)
+    cells = [list(table().columns), *table(50).to_numpy().tolist()]
+    content = workbook(old=cells[:31], new=cells)
+    find(view, "Add the first table…").value = ({"name": "first.xlsx", "content": content},)
+    find(view, "Sheet").label = "new"
+    assert "The 50 rows of first.xlsx will train too" in words(view)
+    find(view, "Remove the table").click()
+    find(view, "Retrain").click()
+    assert "table" not in set(view.study.rows("all")["batch"])
 
 
 def test_adopt_takes_the_study_that_the_workbench_shows(deployment):

@@ -143,7 +143,7 @@ def test_a_file_that_cannot_be_read_leaves_no_older_table_to_open(picker, tmp_pa
 def test_a_bad_choice_says_why(picker, opened):
     upload(picker, "loans.xlsx", FORMS["xlsx"])
     find(picker, "Target").label = "amount"
-    assert "looks continuous" in words(picker)
+    assert "looks continuous" in words(picker) and "pandas" not in words(picker)
     assert find(picker, "Open").disabled
     find(picker, "Target").label = "outcome"
     find(picker, "Learn from").value = ()
@@ -289,7 +289,15 @@ def test_a_saved_model_decides_a_file_and_is_judged_on_a_table(trained, picker, 
     assert f"40 rows, {trained.model.decide(LOANS).rejected.sum()} of them" in words(picker)
     upload(picker, "loans.csv", FORMS["clean"])
     open_picked(picker)
-    assert opened[0].decisions("all").equals(trained.model.decide(LOANS))
+    names = {}
+    exec(rw.reproducing_code(opened[0]), names)
+    for study in (opened[0], names["study"]):
+        assert study.decisions("all").equals(trained.model.decide(LOANS))
+    content = workbook(KW1=TYPED[:31], KW2=TYPED)
+    find(picker, "Decide a file").value = ({"name": "weeks.xlsx", "content": content},)
+    assert "“Sheet" in words(picker)
+    find(picker, "Sheet").label = "KW1"
+    assert "weeks.xlsx: 30 rows" in words(picker)
     find(picker, "Untick to train a new model on the table").value = False
     open_picked(picker)
     assert not opened[1].trained
@@ -301,6 +309,14 @@ def test_a_saved_file_that_was_cut_short_loses_nothing(trained, picker, opened):
     assert "cut short" in words(picker)
     open_picked(picker)
     assert opened[0].target == "label"
+
+
+def test_a_studys_notes_name_a_control_and_stand_under_no_other_table():
+    bench = rw.Workbench(LOANS, "outcome")
+    assert "'case' is set aside" in words(bench) and "name it in “Learn from”" in words(bench)
+    turn_to(bench, "Data")
+    find(bench, "Example").value = "moons"
+    assert "set aside" not in words(bench)
 
 
 def test_closing_frees_every_comm():

@@ -1,5 +1,7 @@
 """A saved model in the Data tab: what it is, and the two things to do with it."""
 
+from collections.abc import Callable
+
 import ipywidgets as w
 
 from rejectwidgets.analysis.threshold import theta_text
@@ -15,6 +17,7 @@ class SavedModel:
 
     def __init__(self) -> None:
         self._rule: DecisionRule | None = None
+        self.origin: Callable[[], str | None] = lambda: None  # gives Python source for the rule
         self._about, self._new_cases = w.HTML(), NewCases()
         tooltip = "Untick to train a new model on the table"
         self.to_study = checkbox("Study this model on the table that I open", tooltip)
@@ -25,7 +28,8 @@ class SavedModel:
         """The rule, if the next study is to be of it."""
         return self._rule if self.to_study.value else None
 
-    def use(self, rule: DecisionRule, title: str) -> None:
+    def use(self, rule: DecisionRule, title: str, origin: Callable[[], str | None]) -> None:
+        self.origin = origin
         self._rule, self.to_study.value = rule, True
         self._new_cases.use(rule)
         facts = [

@@ -202,4 +202,16 @@ STYLE = f"""<style>
   .rw .rw-groups th {{ min-width: 0; }}
 }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
+.rw .rw-next {{ margin: 2px 0 6px; padding: 3px 8px; border-left: 4px solid {SKY};
+  background: {SKY}22; }}
+.rw-Page .rw-top {{ border-bottom: 1px solid var(--rw-line); margin-bottom: 4px; padding: 3px; }}
+.rw.rw-FirstScreen {{ width: 100%; max-width: 900px; align-self: center; }}
+.rw-FirstScreen h1 {{ font-size: 22px; margin: 28px 0 16px; }}
+.rw .rw-start {{ align-self: stretch !important; margin-bottom: 20px; padding: 12px;
+  border: 1px solid var(--rw-line); }}
+.rw .rw-start button {{ height: 40px; margin-bottom: 8px; font-size: 15px; }}
+.rw .rw-entry {{ padding: 6px 0; border-top: 1px solid var(--rw-line); }}
+.rw dialog.rw-stopped {{ max-width: 30em; padding: 8px 24px; font-size: 15px; line-height: 1.4;
+  color: var(--rw-text); background: var(--rw-paper); border: 2px solid {RED}; }}
+.rw-stopped::backdrop {{ background: #0008; }}
 </style>"""

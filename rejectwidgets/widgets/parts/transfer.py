@@ -12,15 +12,15 @@ from rejectwidgets.data.limits import MAX_FILE_BYTES
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.scripted import Scripted, asset
 
-UPLOADS = "rejectwidgets-uploads"
+UPLOADS = Path("rejectwidgets-uploads")
 
 
-def keep_upload(name: str, content: bytes) -> str | None:
+def keep_upload(name: str, content: bytes, folder: Path) -> str | None:
     """Write an upload where code can read it, and return the path; None in a read-only folder.
 
     A hash is in the path, so that it never names another file that was sent under the same name.
     """
-    path = Path(UPLOADS, hashlib.sha256(content).hexdigest()[:12], Path(name).name)
+    path = Path(folder, hashlib.sha256(content).hexdigest()[:12], Path(name).name)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Callable, Hashable
+from io import BytesIO
 
 import ipywidgets as w
 import pandas as pd
 
+from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
+from rejectwidgets.deployment.spreadsheets import read_sheet
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.batch_charts import BatchCharts
 from rejectwidgets.widgets.parts.controls import button, control, dropdown, row, show
 from rejectwidgets.widgets.parts.number_field import NumberField
-from rejectwidgets.widgets.parts.outcome_upload import OutcomeUpload
 from rejectwidgets.widgets.parts.panel import Panel
+from rejectwidgets.widgets.parts.table_upload import TableUpload
 from rejectwidgets.widgets.parts.text import message, name, number, percent, table, text
 from rejectwidgets.widgets.views.retraining import Retraining
 
@@ -57,9 +60,12 @@ class Monitor(Panel):
         self._charts = BatchCharts()
         self._retraining = Retraining(deployment, table, target, self.refresh)
         planner = row(self._risk, self._within, self._plan)
-        self._reviewers, outcomes = w.HTML(), OutcomeUpload(deployment, self)
+        self._reviewers, self._receipt = w.HTML(), w.HTML()
+        tooltip = "A table of case ids and a column named outcome"
+        self._outcomes = TableUpload(self, "Send outcomes…", tooltip, "outcomes", self._record)
+        outcomes = [row(self._outcomes.button, self._receipt), self._outcomes.details]
         figures = [self._charts.box, self._figures, self._reviewers]
-        self.body.children = [outcomes.box, *figures, planner, self._retraining]
+        self.body.children = [*outcomes, *figures, planner, self._retraining]
         top = row(self._again, self._pool, self._heading)
         self.children = [self._style, top, self.status, self._alarms, self.body]
         self._redraw_on(self._again, self._pool, self._risk, self._within)
@@ -77,6 +83,13 @@ class Monitor(Panel):
     def _after_action(self) -> None:
         self.refresh()
 
+    def _record(self, name: str, source: BytesIO, options: Options, notes: Notes) -> None:
+        self._receipt.value = ""
+        receipt = self.deployment.record_outcomes(read_sheet(source, options, notes))
+        self._outcomes.forget()
+        doubts = (message(notice, "warning") for notice in notes.all)
+        self._receipt.value = message(f"Outcomes of {name}: {receipt}.") + "".join(doubts)
+
     def _draw(self) -> None:
         deployment = self.deployment
         summary, rules = deployment.summary(pool=self._pool.value), deployment.rules()
@@ -87,7 +100,7 @@ class Monitor(Panel):
         )
         show(self.body, not summary.empty)
         if summary.empty:
-            advice = "No batch yet: call deployment.decide(rows), or run `rejectwidgets decide`."
+            advice = "No batch yet. The figures come once the rule has decided new cases."
             self._alarms.value = message(advice, "empty")
             return
         # A job may have added a batch between these readings.

@@ -1,23 +1,28 @@
 """From a deployment's answers to its next rule."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 from io import BytesIO
 
 import ipywidgets as w
 import pandas as pd
 
-from rejectwidgets.data.reading import read_table
+from rejectwidgets.data.reading.options import Notes, Options
+from rejectwidgets.data.reading.table import read_quietly
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.deployment.retraining import audits_to_certify, start_of_change
 from rejectwidgets.export.formats import percent
 from rejectwidgets.study.comparison import IN_USE, OWN, compare
 from rejectwidgets.study.study import Study
+from rejectwidgets.widgets.parts.confirmation import Confirmation
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all, showing_warnings
-from rejectwidgets.widgets.parts.text import number
-from rejectwidgets.widgets.parts.transfer import Upload
+from rejectwidgets.widgets.parts.table_upload import TableUpload
+from rejectwidgets.widgets.parts.text import message, number
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.workbench import Workbench
+
+OpenStudy = Callable[[Study, str], None]  # takes the warnings about its rows too, as HTML
 
 
 class Retraining(Panel):
@@ -28,19 +33,34 @@ class Retraining(Panel):
     ) -> None:
         super().__init__()
         self.study: Study | None = None
+        self.open_study: OpenStudy = self._open_here
         self._proposed: object = None
+        self._in_use = ""  # the id of the rule that the screen shows
         self._deployment, self._table, self._changed = deployment, table, changed
         self._since = dropdown("Answers from batch", "Earlier ones are left out", 250)
-        self._upload = Upload("Add the first table…", "More rows to train on")
+        self._upload = TableUpload(
+            self, "Add the first table…", "More rows to train on", "first table", self._take_table
+        )
+        self._remove = button("Remove the table", "Train on the answers alone")
         self._target = dropdown("Its target", "The table's true classes", 220, options=[target])
         self._retrain = button("Retrain", "Train a new rule on the answers so far")
         self._take_back = button("Take back the rule", "Return to the rule before the one in use")
         self._notes, self._bench = w.HTML(), w.VBox()
-        controls = row(self._retrain, self._since, self._upload, self._target, self._take_back)
-        self.children = [controls, self.status, self._notes, self._bench]
-        self._upload.connect(self, self._take_table)
-        self.on(self._retrain, self._open_study)
-        self.on(self._take_back, self._go_back)
+        self._restore = button("Restore the rule", "Use the rule that was taken back again")
+        self._asking = Confirmation(self)
+        self.children = [
+            row(self._retrain, self._since, self._upload.button, self._target, self._remove),
+            self._upload.details,
+            row(self._take_back, self._restore),
+            self._asking.box,
+            self.status,
+            self._notes,
+            self._bench,
+        ]
+        self.on(self._retrain, self._train)
+        self.on(self._remove, self._remove_table)
+        self.on(self._take_back, self._ask_to_take_back)
+        self.on(self._restore, lambda: self._change(self._in_use, deployment.restore))
 
     def draw(self, batches: pd.Index, rules: pd.DataFrame, alarms: pd.DataFrame) -> None:
         """Start at the change that an alarm found, unless the user has chosen another batch."""
@@ -50,11 +70,23 @@ class Retraining(Panel):
             since = self._proposed = change if change in names else names[0]
         self._since.options = names
         self._since.value = since
-        show(self._target, self._table is not None)
+        self._use_table(self._table)
+        self._in_use = rules["rule"][rules["in_use"]].item()
+        show(self._restore, not rules["in_use"].iloc[-1])
         self._take_back.disabled = bool(rules["taken_back"].isna().sum() < 2)
 
-    def _take_table(self, file_name: str, content: bytes) -> None:
-        table, classes = read_table(BytesIO(content)), self._deployment.rule.classes_
+    def _use_table(self, table: object) -> None:
+        self._table = table
+        for control in (self._target, self._remove):
+            show(control, table is not None)
+
+    def _remove_table(self) -> None:
+        self._upload.forget()
+        self._target.options = [None]
+        self._use_table(None)
+
+    def _take_table(self, file_name: str, source: BytesIO, options: Options, notes: Notes) -> None:
+        table, classes = read_quietly(source, options, notes), self._deployment.rule.classes_
         targets = [
             name
             for name, values in table.items()
@@ -65,19 +97,23 @@ class Retraining(Panel):
                 f"No column of {file_name!r} holds the rule's classes. Give the table that "
                 "the rule was trained on."
             )
-        self._table, self._target.options, self._target.value = table, targets, targets[-1]
-        show(self._target, True)
+        self._target.options, self._target.value = targets, targets[-1]
+        self._use_table(table)
+        self._notes.value = "".join(message(notice, "warning") for notice in notes.all)
         self._say(f"The {len(table):,} rows of {file_name} will train too.", "note")
 
-    def _open_study(self) -> None:
+    def _train(self) -> None:
         with showing_warnings(self._notes):
             study = self._deployment.study(self._table, self._target.value, since=self._since.value)
+        self.open_study(study, self._notes.value)
+        if not study.trained:
+            study.training.start()
+
+    def _open_here(self, study: Study, _: str) -> None:
         self._close_study()
         bench = Workbench(study)
         bench.body.observe(lambda _: self._follow(bench), "children")  # its Data tab opens others
         self._follow(bench)
-        if not study.trained:
-            study.training.start()
 
     def _follow(self, bench: Workbench) -> None:
         if bench.study is not None and bench.study is not self.study:
@@ -99,8 +135,17 @@ class Retraining(Panel):
 
         self._act(adopt)
 
-    def _go_back(self) -> None:
-        self._deployment.take_back()
+    def _ask_to_take_back(self) -> None:
+        question = f"Stop using rule {self._in_use}, and return to the one before?"
+        take_back = partial(self._change, self._in_use, self._deployment.take_back)
+        self._asking.ask(question, "Yes, take it back", take_back)
+
+    def _change(self, seen: str, change: Callable[[], None]) -> None:
+        self._asking.cancel()
+        if self._deployment.rule.id != seen:
+            self._changed()
+            raise ValueError("Another rule has come into use meanwhile. Nothing was changed.")
+        change()
         self._say(f"Rule {self._deployment.rule.id} is in use again.", "note")
         self._changed()
 
@@ -115,7 +160,7 @@ class Adoption(View):
         self._adopt = button(
             "Adopt this rule", "Decide the next batches by it", button_style="primary"
         )
-        super().__init__(study, row(self._adopt, self._verdict))
+        super().__init__(study, row(self._verdict, self._adopt).add_class("rw-next"))
         self.on(self._adopt, lambda: adopt(study))
 
     def missing(self) -> str:

@@ -8,7 +8,7 @@ import ipywidgets as w
 
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.case_card import Render, check_render
-from rejectwidgets.widgets.parts.controls import column, row
+from rejectwidgets.widgets.parts.controls import column, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.text import message
 from rejectwidgets.widgets.parts.undo import Undo
@@ -75,10 +75,13 @@ class Workbench(Panel):
         if isinstance(data, Study):
             self._open(data)
             return
-        self._picker = Picker(self._open, target=target, **options)
+        self._picker = self._new_picker(target=target, **options)
         self.body.children = [self._picker]
         if data is not None:
-            self._picker._take_data(data)  # noqa: SLF001
+            self._picker.take(data)
+
+    def _new_picker(self, **options: Any) -> Picker:
+        return Picker(self._open, **options)
 
     def _open(self, study: Study) -> None:
         """Show a new study. Undo goes back to the one before."""
@@ -105,11 +108,9 @@ class Workbench(Panel):
         pages |= {title: w.VBox() for title in TABS}
         self._tabs: w.Tab = w.Tab(list(pages.values()), titles=list(pages), selected_index=1)
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
-        notes = w.HTML("".join(map(message, study.notes)))
-        self.body.children = [self._above, self._undo_buttons(study), self._tabs, notes]
+        self._notes = w.HTML("".join(map(message, study.notes)))
+        self.body.children = [self._above, self._undo_buttons(study), self._tabs, self._notes]
         close_all(old)
-        if self._picker is not None:
-            self._picker._follow(study)  # noqa: SLF001
 
     def _undo_buttons(self, study: Study) -> Undo:
         steps = {
@@ -119,9 +120,8 @@ class Workbench(Panel):
         return Undo(study, back=steps.get(-1), forward=steps.get(1))
 
     def _data_tab(self, study: Study) -> Picker:
-        if self._picker is None:
-            self._picker = Picker(self._open)
-            self._picker._follow(study)  # noqa: SLF001
+        self._picker = self._picker or self._new_picker()
+        self._picker.follow(study)
         return self._picker
 
     def _turn_tab(self) -> None:
@@ -132,6 +132,7 @@ class Workbench(Panel):
         # Above the picture, a warning that came during a drag would move it under the pointer.
         self._above.children = [] if title == "Model" else [self._warnings]
         self._beside.children = [self._warnings] if title == "Model" else []
+        show(self._notes, title != "Data")  # which may be previewing another table
         if title not in self._views:
             makers = TABS | {"Cases": partial(Cases, render=self._render)}
             self._views[title] = [makers.get(title, self._data_tab)(self.study)]

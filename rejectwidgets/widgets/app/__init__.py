@@ -1,0 +1,1 @@
+"""The page of `rejectwidgets app`: a screen a file."""

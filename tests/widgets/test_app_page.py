@@ -1,0 +1,178 @@
+"""The app's screens, with no browser. A new Page on the same folder is a reload."""
+
+import errno
+import re
+from io import BytesIO
+
+import ipywidgets as w
+import pandas as pd
+import pytest
+from sklearn.linear_model import LogisticRegression
+
+import rejectwidgets as rw
+from rejectwidgets.data import atomic
+from rejectwidgets.widgets.app.page import Page
+from rejectwidgets.widgets.parts.transfer import Download
+from tests.deployment.streams import cases, rule, table
+from tests.widgets.page import find, visible, words
+
+PYTHON = re.compile(r"\w=|--\w|\w\.\w+\(|pandas|rw\.")
+
+
+@pytest.fixture
+def visit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pages = []
+
+    def visit(query="", **options):
+        for page in pages:
+            settled(page)
+        pages.append(Page(str(tmp_path / "work"), query, **options))
+        return pages[-1]
+
+    yield visit
+    for page in pages:
+        page.close()
+
+
+def settled(page):
+    for saver in list(page._savers.values()):
+        saver.wait()
+    return page
+
+
+def press(page, *buttons):
+    for label in buttons:
+        find(page, label).click()
+        assert not PYTHON.search(words(settled(page))), words(page)
+
+
+def send(page, label, name, frame):
+    content = frame if isinstance(frame, bytes) else frame.to_csv().encode()
+    find(page, label).value = ({"name": name, "content": content},)
+
+
+def turn_to(page, title):
+    tabs = next(part for part in visible(page) if isinstance(part, w.Tab))
+    tabs.selected_index = tabs.titles.index(title)
+
+
+def downloaded(page):
+    link = [part for part in visible(page) if isinstance(part, Download) and part.name][-1]
+    return BytesIO(link.content)
+
+
+def start_a_study(page):
+    press(page, "Learn from my table")
+    send(page, "Upload", "loans.csv", table(1000))
+    press(page, "Open")
+    page._study.estimator = LogisticRegression()
+    return page._study
+
+
+def test_the_whole_loop(visit, tmp_path):
+    study = start_a_study(page := visit())
+    assert find(page, "Put this rule to use").disabled and "press Train" in words(page)
+    study.train()
+    press(page, "Put this rule to use")
+    [deployment] = map(rw.Deployment, tmp_path.glob("work/*/deployment.db"))
+    rows, truth = cases(600)
+    send(page, "Send new cases…", "week.csv", rows)
+    assert deployment.summary().empty and find(page, "Case ids").value == "ticket"
+    find(page, "Most cases to review").value, find(page, "Audit share (%)").value = "9o", "20"
+    press(page, "Decide and record")
+    assert "not a number" in words(page) and deployment.summary().empty
+    find(page, "Most cases to review").value = "400"
+    press(page, "Decide and record")
+    decided = pd.read_csv(downloaded(page), index_col="ticket")
+    assert decided["decision_rejected"].equals(study.model.decide(rows)["rejected"])
+    assert set(deployment.queue().index) == set(
+        decided.query("decision_rejected | decision_audit").index
+    )
+
+    page = visit()
+    press(page, "Prepare the decisions")
+    assert (
+        pd.read_excel(downloaded(page))["decision_audit"].sum()
+        == decided["decision_audit"].sum()
+        > 0
+    )
+    send(page, "Send new cases…", "week.csv", more := cases(600, 600)[0].reset_index(drop=True))
+    assert find(page, "Batch name").value == "week (2)"
+    assert find(page, "Most cases to review").value == "400"
+    find(page, "Case ids").label = "none: number the rows"
+    press(page, "Decide and record")
+    filled_in = pd.read_csv(downloaded(page)).assign(outcome=cases(600, 600)[1].to_numpy())
+    assert len(filled_in) == len(more)
+    turn_to(page, "Monitor")
+    for outcomes in (truth.rename("outcome"), filled_in):
+        send(page, "Send outcomes…", "late.csv", outcomes)
+        assert "600 new" in words(page)
+    first = deployment.rule.id
+    press(page, "Retrain")
+    press(page := visit(), "Adopt this rule")
+    assert deployment.rule.id != first and "decides from the next batch on" in words(page)
+    press(page, "Take back the rule", "Yes, take it back")
+    assert deployment.rule.id == first
+
+
+def test_an_upload_goes_with_the_last_study_of_it(visit, tmp_path):
+    start_a_study(page := visit())
+    turn_to(page, "Data")
+    press(page, "Open", "My work")
+    for title in ("loans.csv (2)", "loans.csv"):
+        assert len(list(tmp_path.glob("work/uploads/*/loans.csv"))) == 1
+        press(page, title, "Cancel", title, "Yes, delete")
+    assert str(tmp_path / "work") in words(page)
+    assert {path.name for path in tmp_path.rglob("*") if path.is_file()} == {"key", "place.txt"}
+
+
+def test_a_failure_to_save_is_said_and_leaving_asks_first(visit, monkeypatch):
+    study = start_a_study(page := visit())
+    settled(page)
+
+    def fsync(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as full:
+        full.setattr(atomic.os, "fsync", fsync)
+        study.costs = rw.Costs(reject=0.1)
+        assert "Your last change is not saved" in words(settled(page))
+        find(page, "My work").click()
+        find(page, "Cancel").click()
+    press(page, "Try again")
+    assert "not saved" not in words(page) and visit()._study.costs.reject == 0.1
+
+
+def test_the_commands_file_leads_back_to_its_study_until_it_changes(visit, tmp_path):
+    table(300).to_csv(file := str(tmp_path / "loans.csv"))
+    press(page := visit("file=1", file=file), "Open")
+    page._study.costs = rw.Costs(reject=0.1)
+    assert visit("file=1", file=file)._study.costs.reject == 0.1
+    table(310).to_csv(file)
+    assert "310 rows" in words(visit("file=1", file=file))
+
+
+def test_a_deployment_is_uploaded_as_a_copy_or_used_where_it_is(visit, tmp_path):
+    deployment = rw.Deployment(tmp_path / "desk.db", rule())
+    deployment.decide(cases(100)[0])
+    press(page := visit(), "Learn from my table")
+    send(page, "Upload", "cut.db", deployment.path.read_bytes()[:5000])
+    assert "damaged" in words(page) and not list(tmp_path.glob("work/deployment*"))
+    send(page, "Upload", "sent.db", deployment.path.read_bytes())
+    assert "review the cases that wait" in words(page)
+    page = visit("file=1", file=str(deployment.path))
+    turn_to(page, "Monitor")
+    (session := deployment.review()).start()
+    assert session.case.id == deployment.queue().index[0]  # the page has claimed none
+    press(page, "My work", "desk.db", "Yes, delete")
+    assert deployment.path.exists()
+
+
+def test_damaged_or_deleted_work_leads_to_the_first_page(visit, tmp_path):
+    start_a_study(page := visit())
+    settled(page)
+    next(tmp_path.glob("work/*/dataset-*")).write_bytes(b"PK")
+    page = visit()
+    assert "damaged" in words(page) and find(page, "Try an example")
+    assert "has been deleted" in words(visit("open=../.."))
