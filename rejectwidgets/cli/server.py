@@ -10,6 +10,7 @@ from threading import Thread
 
 import nbformat
 from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_core.utils import ensure_async
 from jupyter_server.base.handlers import APIHandler
 from tornado.web import RequestHandler, authenticated
 from traitlets.config import Config
@@ -95,7 +96,7 @@ class _Alive(APIHandler):
     async def get(self, kernel: str) -> None:
         kernels = self.kernel_manager
         heard = kernel in kernels and kernels.kernel_model(kernel)["connections"] > 0
-        self.finish({"alive": heard and await kernels.get_kernel(kernel).is_alive()})
+        self.finish({"alive": heard and await ensure_async(kernels.get_kernel(kernel).is_alive())})
 
 
 class _Locked(RequestHandler):

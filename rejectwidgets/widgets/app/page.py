@@ -53,7 +53,7 @@ class Page(Panel):
         trouble = [row(self._trouble, self._again), self._asking.box, self.status]
         self.children = [self._style, self._connection, top, *trouble, self._next, self.body]
         self.on(self._home, partial(self._leave_for, self._show_first))
-        self.on(self._again, lambda: [saver.save() for saver in self._savers.values()])
+        self.on(self._again, self._save_all)
         self._on_close.append(self._clear)
         asked = {key: value for key, value in parse_qsl(query) if key not in ("token", "theme")}
         with self._reporting():
@@ -214,11 +214,15 @@ class Page(Panel):
 
         self._act(partial(self._leave_for, adopt))
 
-    def _leave_for(self, go: Callable[[], None]) -> None:
-        for study, saver in self._savers.items():
-            study.training.pause()
+    def _save_all(self) -> None:
+        for saver in self._savers.values():
             saver.save()
             saver.wait()
+
+    def _leave_for(self, go: Callable[[], None]) -> None:
+        for study in self._savers:
+            study.training.pause()
+        self._save_all()
         if any(saver.error for saver in self._savers.values()):
             self._asking.ask("Leave this study, and lose what is not saved?", "Yes, leave", go)
         else:

@@ -426,8 +426,9 @@ class Picker(Panel):
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             if rule is not None:
                 kept = (*_NO_FEATURES, *self._arguments(), "random_state")
-                options = self._options | {k: v for k, v in options.items() if k in kept}
-                study = Study(chosen.frame, target, **options | {"model": rule})
+                options = {k: v for k, v in options.items() if k in kept or k in self._options}
+                options.pop("model", None)
+                study = Study(chosen.frame, target, model=rule, **options)
                 code = self._saved_model.origin()
                 study = with_dataset(study, definitions={"model": code} if code else {})
             elif self._scores.kind.value != LEARN:
