@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 from contextlib import closing, contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +15,7 @@ from playwright.sync_api import expect
 from scipy.special import expit
 
 import rejectwidgets as rw
+from rejectwidgets.storage.archive import unpack
 from tests.browser import lab
 from tests.browser.test_deployment import filled
 from tests.browser.test_files import download, press, save_link, upload
@@ -56,15 +58,14 @@ def served(site, folder, *arguments, port=None, command=None, **variables):
             process.wait(lab.SECONDS)
 
 
-def set_review_cost(page, typed):
-    """Type it, and wait until the page says that it is saved."""
-    page.evaluate("""() => {
-        const top = document.querySelector(".rw-top")
-        new MutationObserver(() => (top.dataset.changed = "yes")).observe(top, {subtree: true, childList: true})
-        delete top.dataset.changed
-    }""")
-    lab.enter(page, "review", typed)
-    expect(page.locator(".rw-top[data-changed]")).to_contain_text("Saved")
+def set_review_cost(page, folder, cost):
+    def on_disk():
+        heads = (unpack(BytesIO(path.read_bytes())) for path in folder.glob("*/*/head.zip"))
+        return [head["study"]["policy"]["costs"]["reject"] for head in heads]
+
+    lab.enter(page, "review", str(cost))
+    lab.until(lambda: cost in on_disk(), "the cost to be saved")
+    expect(page.locator(".rw-top")).to_contain_text("Saved")
 
 
 def turn_to(page, title):
@@ -102,15 +103,15 @@ def test_a_study_outlasts_a_reload_a_second_tab_and_a_killed_server(installed, t
             page.get_by_role("combobox", name="Model").select_option("LDA")
             press(page, "Train")
             expect(lab.button(page, "Put this rule to use")).to_be_enabled()
-            set_review_cost(page, "0.15")
+            set_review_cost(page, tmp_path, 0.15)
             page.reload()
             expect(review_cost).to_have_value("0.15")
 
             other = page.context.browser.new_page()
             other.goto(address, timeout=lab.SECONDS * 1000)
             expect(other.get_by_label("review", exact=True)).to_have_value("0.15")
-            set_review_cost(page, "0.12")
-            set_review_cost(other, "0.3")
+            set_review_cost(page, tmp_path, 0.12)
+            set_review_cost(other, tmp_path, 0.3)
             expect(other.get_by_text("this tab goes on in “loans.xlsx, a copy”")).to_be_visible()
             other.close()
 

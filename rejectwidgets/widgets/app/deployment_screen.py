@@ -82,6 +82,7 @@ class _Monitor(Monitor):
     ) -> None:
         self._drawn = drawn
         super().__init__(deployment)
+        self.add_class("rw-Monitor")
         self._retraining.open_study = retrain
 
     def refresh(self) -> None:

@@ -22,6 +22,7 @@ class Bench(Workbench):
     ) -> None:
         self._make_picker, self._tell_shown = make_picker, shown
         super().__init__()
+        self.add_class("rw-Workbench")
 
     @property
     def picker(self) -> Picker:
