@@ -114,8 +114,8 @@ def _as_json(column: pd.Series, unknown_as_text: bool) -> tuple[pd.Series, Codin
                 return json.dumps(text_of(value))
             name = plain(column.name)
             cause = f"Column {name!r} holds a {type(value).__name__}, which can't be saved."
-            remedy = "Convert it with .astype(str), or drop it."
-            raise InputError(Notice("not storable", cause, remedy, column=name)) from None
+            remedy, code = "Drop it, or turn it into text. {code} does that.", ".astype(str)"
+            raise InputError(Notice("not storable", cause, remedy, {"code": code}, name)) from None
 
     return pd.Series(map(dumped, column), dtype="string"), Coding(_dtype_name(column), True, None)
 

@@ -105,8 +105,8 @@ def write_names(names: Iterable[object]) -> list[Any]:
                 f"The label or column name {name!r} can't be saved: it must be text, a number or "
                 "a truth value."
             )
-            remedy = "Convert them with .astype(str), and train again."
-            raise InputError(Notice("not storable", cause, remedy))
+            remedy = "Turn them into text, and train again. {code} does that."
+            raise InputError(Notice("not storable", cause, remedy, {"code": ".astype(str)"}))
     return names
 
 

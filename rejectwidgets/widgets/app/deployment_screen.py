@@ -42,15 +42,16 @@ class DeploymentScreen(Panel):
 
     def _view(self, title: str) -> Panel:
         if title == NEW_CASES:
-            return NewBatch(self._deployment, self._entry.card.settings, self._recorded)
+            return NewBatch(self._deployment, self._entry.card.settings, self._keep)
         if title == REVIEW:
             return Review(self._deployment)
         return _Monitor(self._deployment, self._retrain, self._after_action)
 
-    def _recorded(self, settings: dict[str, str]) -> None:
+    def _keep(self, settings: dict[str, str]) -> None:
         self._after_action()
-        self._entry.card.settings = settings
-        self._entry.write()
+        if settings != self._entry.card.settings:
+            self._entry.card.settings = settings
+            self._entry.write()
 
     def _after_action(self) -> None:
         self._drawing(self._draw)
@@ -62,6 +63,8 @@ class DeploymentScreen(Panel):
         show(self._go, self._next != here)
 
     def _next_step(self, here: str) -> tuple[str, str]:
+        if here == NEW_CASES and any(view.is_previewing for view in self.tabs.children[0].children):
+            return NEW_CASES, "Next: check the fields, and press Decide and record."
         summary = self._deployment.summary()
         if summary.empty:
             return NEW_CASES, "The rule is in use. Next: send it a file of new cases."

@@ -35,17 +35,17 @@ _ABOUT_AUDITS = (
 class NewBatch(Panel):
     """A batch can't be taken back, so a file is previewed first.
 
-    `settings` are those of the last batch, and `recorded` is called with those of the next.
+    `settings` are those of the last batch, and `acted` is called with them after each action.
     """
 
     def __init__(
         self,
         deployment: Deployment,
         settings: dict[str, str],
-        recorded: Callable[[dict[str, str]], None],
+        acted: Callable[[dict[str, str]], None],
     ) -> None:
         super().__init__()
-        self._deployment, self._settings, self._recorded = deployment, settings, recorded
+        self._deployment, self._settings, self._acted = deployment, settings, acted
         tooltip = "Send a table from this computer"
         self._upload = TableUpload(self, "Send new cases…", tooltip, "new cases", self._preview)
         self._name = control(w.Text, "Batch name", "Such as the week", 260)
@@ -90,6 +90,14 @@ class NewBatch(Panel):
         for choice in (self._batch, self._kind):
             self.on(choice, lambda _: self._earlier_link.withdraw())
         self.refresh()
+
+    @property
+    def is_previewing(self) -> bool:
+        return self._form.layout.display != "none"
+
+    def _after_action(self) -> None:
+        with self._reporting():
+            self._acted(self._settings)
 
     def refresh(self) -> None:
         names = self._deployment.summary().index.tolist()[::-1]
@@ -138,7 +146,6 @@ class NewBatch(Panel):
         self.refresh()
         self._settings = {"capacity": self._capacity.value, "audit": self._audit.value}
         self._settings["ids"] = ids or ""
-        self._recorded(self._settings)
 
     def _limits(self) -> tuple[int | None, float]:
         audit = typed_number(self._audit.value.rstrip("% "), "“Audit share (%)”")

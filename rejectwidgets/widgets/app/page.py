@@ -278,10 +278,9 @@ class Page(Panel):
                 )
                 trouble = message(words, "warning")
         if error is not None:
-            words = (
-                f"Your last change is not saved. {message_of(error, as_control)} Make room on the "
-                "disk and press Try again, or download the study under Export."
-            )
+            words = f"Your last change is not saved. {message_of(error, as_control)}"
+            if isinstance(error, OSError):
+                words += " Make room on the disk and press Try again, or download it under Export."
             trouble = message(words, "error")
         state = "Not saved" if error else "Saving…" if saving else "Saved"
         where = text(self._workspace.folder)

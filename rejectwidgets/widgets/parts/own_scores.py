@@ -19,7 +19,7 @@ from rejectwidgets.data.names import loosely
 from rejectwidgets.estimators.lecture import lecture_classifiers
 from rejectwidgets.rule.model import Scores
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import column, dropdown, row, show
+from rejectwidgets.widgets.parts.controls import dropdown, row, show
 from rejectwidgets.widgets.parts.panel import close_all
 from rejectwidgets.widgets.parts.text import message, shortened
 
@@ -30,7 +30,7 @@ LEARN, SCORE, PROBABILITIES, CONFIDENCE = _KINDS = (
     "my model's confidence in its answer",
 )
 _SCORE_NAME = re.compile(r"(?i)score|prob|confid|logit|risk|^p([\W_]|$)")
-_MOST_ROWS = 5000  # that a guess looks at
+_MOST_ROWS = 2000  # that a guess looks at
 _Rightness = tuple[str, Hashable]  # the target "is" a value, or "equals" a column
 
 
@@ -44,7 +44,9 @@ class OwnScores:
         self._higher = dropdown("Higher means", "The class that a high score speaks for", 260)
         self._right = dropdown("Right where", "The rows on which the model's answer was right", 360)
         self._by_class, self._about = row(), w.HTML()
-        self.box = column(row(self._score, self._higher, self._right), self._by_class, self._about)
+        self.box = w.VBox(
+            [row(self._score, self._higher, self._right), self._by_class, self._about]
+        )
         self._frame, self._target = pd.DataFrame(), plain(None)
         self._classes: list[Hashable] = []
         self._score.observe(lambda _: self._guess_meaning(), "value")
@@ -199,7 +201,7 @@ def is_amount(cells: pd.Series) -> bool:
 def columns_of_labels(frame: pd.DataFrame, target: Hashable) -> list[Hashable]:
     """List the other columns whose cells are mostly among the target's."""
     rows, found = frame.iloc[:: 1 + len(frame) // _MOST_ROWS], []
-    labels = rows[target].dropna().astype(object)
+    labels = rows[target].dropna().astype(object).unique()
     for name, cells in rows.items():
         with suppress(TypeError):  # cells that are lists
             shared = cells.dropna().astype(object).isin(labels)
