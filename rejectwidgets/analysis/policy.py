@@ -16,6 +16,7 @@ from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, assess, shift_priors
 from rejectwidgets.data.names import select_columns
+from rejectwidgets.notices import InputError, Notice
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,10 @@ class Policy:
             return
         cause = f"There are the unknown labels {listed(unseen)}: the model knows {listed(known)}"
         if self.costs.matrix is not None or isinstance(self.costs.reject, tuple):
-            raise ValueError(
-                f"{cause}, and costs that differ by class don't say what the others cost. Correct "
-                "them, leave those rows out, or use Costs(error=..., reject=...)."
+            cause += ", and costs that differ by class don't say what the others cost."
+            remedy = "Correct them, or leave those rows out. Or use {code}."
+            raise InputError(
+                Notice("unseen", cause, remedy, {"code": "Costs(error=..., reject=...)"})
             )
         if self.priors is not None:
             raise ValueError(

@@ -98,7 +98,7 @@ def study_of(
         cause = (
             "The rule in use allows for its reviewer's errors, and this study has no such answers."
         )
-        remedy = "Name their column with {reviewer}, or give the costs a reviewer_error."
+        remedy = "Say in the costs how often reviewers err. Or name their column with {reviewer}."
         warn(EstimateWarning(Notice("no reviewer", cause, remedy, {"reviewer": None})))
     can_certify = about["judges"].any() and _prices_every_answer(rule, about)
     known = about[["truth", "weight", "name", "judges", "sampled"]].astype({"name": str})
@@ -171,8 +171,9 @@ def _with_sampling_columns(rows: pd.DataFrame, group: Hashable, time: Hashable) 
     for argument, name in (("group", group), ("time", time)):
         if name is not None and (name not in rows.columns or rows[name].hasnans):
             cause = f"The rule was judged by the {argument} column {name!r}, which cases lack."
-            remedy = f"Send it with every case. To do without it, give {argument}=None."
-            raise InputError(Notice("sampling column", cause, remedy, column=name))
+            remedy = "Send it with every case. To do without it, give {code}."
+            code = {"code": f"{argument}=None"}
+            raise InputError(Notice("sampling column", cause, remedy, code, name))
     rows = rows.copy()
     if group is not None and rows[group].dtype == object:
         rows[group] = rows[group].map(text_of)

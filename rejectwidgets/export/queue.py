@@ -80,7 +80,8 @@ def _queue(
     if most >= len(order):
         return queue, None
     cause = f"To save time, only the first {most:,} of the {len(order):,} cases have top reasons."
-    return queue, Notice("reasons cut", cause, "For all, call review_queue(study, reasons=True).")
+    code = {"code": "review_queue(study, reasons=True)"}
+    return queue, Notice("reasons cut", cause, "For all, call {code}.", code)
 
 
 def _names_a_file(part: str) -> bool:

@@ -145,7 +145,7 @@ def _groups(study: Study, report: Report, by: object) -> list[str]:
             read_grouping(study.dataset, b) for b in (by if isinstance(by, list) else [by])
         ]
     if not groupings:
-        return [_tag("p", "None is compared. Name a column with write_report(..., by=).")]
+        return [_tag("p", "None is compared, as no column was chosen to group by.")]
     parts = [_tag("p", f"{groups_key(report, _CONFIDENCE)} No threshold is adjusted by group.")]
     for names in groupings:
         figures = report.compare_groups(study.rows("test")[list(names)])

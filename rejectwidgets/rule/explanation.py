@@ -11,6 +11,7 @@ from rejectwidgets.columns.background import hybrids, pooled, representative_row
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.shapley import shapley_values
+from rejectwidgets.notices import Notice
 from rejectwidgets.rule.model import Classifier
 from rejectwidgets.rule.predictor import Predictor
 
@@ -27,15 +28,13 @@ MIN_PROBABILITY, MIN_VOTE_SHARE = 1e-12, 1e-3
 def why_unexplained(predictor: Predictor) -> str:
     """Say why a rule has no parts to give; empty where it has."""
     if not isinstance(predictor.model, Classifier):
-        return (
-            "This rule reads only scores, so no column has a part in its decisions. Give the model "
-            "itself: Study(table, target, model=model)."
-        )
+        cause = "This rule reads only scores, so no column has a part in its decisions."
+        code = {"code": "Study(table, target, model=model)"}
+        return str(Notice("unexplained", cause, "Give the model itself: {code}.", code))
     if predictor.background is None:
-        return (
-            "This rule has no background rows to explain against. Take it from a study: "
-            "Study(table, target, model=rule).model."
-        )
+        cause = "This rule has no background rows to explain against."
+        code = {"code": "Study(table, target, model=rule).model"}
+        return str(Notice("unexplained", cause, "Take it from a study: {code}.", code))
     if predictor.typical is None:
         return "The model refuses a typical row. Let its encoder ignore unknown categories."
     return ""

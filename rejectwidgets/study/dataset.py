@@ -313,7 +313,7 @@ class Dataset:
         if not self.trains:
             raise ValueError(
                 "This study has no train rows, as it was given scores or a fitted model. To "
-                "train, make a Study of a table with an unfitted model."
+                "train, make a study of a table with an unfitted model."
             )
         unseen = np.setdiff1d(np.arange(len(self.classes)), self.truth[self.parts["train"]])
         if len(unseen):

@@ -14,7 +14,7 @@ def confusion(report: Report) -> str:
     """Tabulate the cases by truth and decision, and then what each cell adds to the cost."""
     classes = report.confusion.index.tolist()
     if len(classes) > MOST_CLASSES:
-        return message(f"There are over {MOST_CLASSES} classes: see study.evaluate().confusion.")
+        return message(f"There are over {MOST_CLASSES} classes, too many to show.")
     bill, dense = report.bill.to_numpy(), len(classes) > MOST_ROOMY
     shades = (110 * np.abs(bill) / (np.abs(bill).max() or 1)).astype(int)
 

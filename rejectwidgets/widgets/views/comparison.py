@@ -137,8 +137,8 @@ class Comparison(View):
         if self._can_compare:
             return ""
         return (
-            "This study has no train rows to train other models on. Bring fitted models, their "
-            "scores or studies of them: Comparison(study, {'name': model})."
+            "This study has no train rows to train other models on, and was given no other model "
+            "to compare with."
         )
 
     def draw(self) -> None:
