@@ -94,7 +94,7 @@ def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:
     table, file = study.dataset.frame, BytesIO()
     origin = Origin.of(table)
     queue, notice = _queue(study, part)
-    note = str(notice or "")
+    note = notice.cause if notice else ""
     if origin.numbers_rows_of(table):
         queue.index = origin.row_numbers(queue.index)
     queue = _with_index_as_columns(queue)

@@ -155,7 +155,8 @@ class Autosave:
 
     def _changed(self, _: Bunch) -> None:
         before, self._seen = self._seen, self._study.state
-        is_step = self._study.training.running and self._seen.fitted is not before.fitted
+        has_learned = self._seen.fitted is not before.fitted and self._seen.base is before.base
+        is_step = has_learned and self._study.training.running
         if self._seen is not before and not is_step:  # a run is saved when it ends or pauses
             self.save()
 

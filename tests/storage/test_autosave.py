@@ -57,6 +57,17 @@ def test_every_change_comes_back(workspace, folds):
         assert back.decisions().equals(study.decisions()) and not saver.saving
 
 
+def test_a_run_is_saved_where_it_pauses_and_so_is_a_moved_prototype(workspace):
+    model = rw.RejectClassifier(n_prototypes=1, max_epochs=3, random_state=0)
+    study = rw.Study(rw.example("moons", n_rows=100), "label", model=model)
+    saver = Autosave(study, workspace, workspace.new(Card("study", "moons")), lambda: None)
+    while not study.trained:
+        study.training.step()
+    assert on_disk(saver).decisions().equals(study.decisions())
+    study.train().move_prototype(0, [2.0, 2.0])
+    assert on_disk(saver).classifier.prototypes_[0] == pytest.approx([2, 2])
+
+
 def test_a_cost_edit_rewrites_only_the_head_even_after_a_reload(workspace):
     study, saver = first_tab(workspace)
     study.train()

@@ -7,6 +7,7 @@ from io import BytesIO
 import ipywidgets as w
 import pandas as pd
 import pytest
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
@@ -14,7 +15,7 @@ from rejectwidgets.data import atomic
 from rejectwidgets.widgets.app.page import Page
 from rejectwidgets.widgets.parts.transfer import Download
 from tests.deployment.streams import cases, rule, table
-from tests.widgets.page import find, visible, words
+from tests.widgets.page import find, markup, visible, words
 
 PYTHON = re.compile(r"\w=|--\w|\w\.\w+\(|pandas|rw\.")
 
@@ -114,6 +115,35 @@ def test_the_whole_loop(visit, tmp_path):
     assert deployment.rule.id != first and "decides from the next batch on" in words(page)
     press(page, "Take back the rule", "Yes, take it back")
     assert deployment.rule.id == first
+
+
+@pytest.mark.parametrize("column", ["score", "confidence"])
+def test_their_own_scores_through_every_tab_a_reload_and_retraining(visit, column):
+    def scored(first):
+        rows, truth = cases(500, first)
+        if column == "score":
+            return rows.assign(score=expit(2 * rows["x"])), truth
+        right = (rows["x"] > 0) == (truth == "bad")
+        return rows.assign(confidence=rows["x"].abs()), right.map({True: "right", False: "wrong"})
+
+    (past, truth), (week, outcomes) = scored(0), scored(500)
+    press(page := visit(), "Use my model's scores")
+    send(page, "Upload", "log.csv", past.assign(outcome=truth))
+    press(page, "Open")
+    decisions, page = page._study.decisions(), visit()
+    assert page._study.decisions().equals(decisions)
+    for title in ("Data", "Comparison", "Curves", "Threshold", "Cases"):
+        turn_to(page, title)
+        assert not PYTHON.search(words(page)) and "rw-error" not in markup(page), words(page)
+    press(page, "Put this rule to use")
+    week.loc[500, column] = None
+    send(page, "Send new cases…", "week.csv", week)
+    press(page, "Decide and record")
+    assert pd.read_csv(downloaded(page))["decision_rejected"][0]
+    turn_to(page, "Monitor")
+    send(page, "Send outcomes…", "late.csv", outcomes.rename("outcome"))
+    press(page, "Retrain", "Adopt this rule")
+    assert not find(page, "Take back the rule").disabled
 
 
 def test_an_upload_goes_with_the_last_study_of_it(visit, tmp_path):

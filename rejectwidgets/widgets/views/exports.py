@@ -158,8 +158,7 @@ def _about_model(study: Study) -> str:
     holds = "All that it takes to decide new rows."
     if study.dataset.source is None:
         holds = "All that it takes to decide new scores."
-    command = f"rejectwidgets decide {MODEL_FILE} TABLE -o OUT"
-    return f"{holds} Upload it in the Data tab, or run: {command}"
+    return f"{holds} Upload it in the Data tab to use it again."
 
 
 def _which_model(study: Study) -> str:
