@@ -1,5 +1,7 @@
 """What a run has tried and chosen, as a table and as a sentence."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -10,17 +12,20 @@ def selection_table(state: Snapshot) -> pd.DataFrame:
     """List the candidates tried so far, and last the one on trial."""
     shares = np.zeros(len(state.trials))
     if state.chosen:
-        shares[list(state.chosen)] = _shares(state)
+        shares[list(state.chosen)] = _shares(state).round(12)
     rows = [
         (trial.candidate, trial.rounds, trial.loss, 1 / trial.weight, float(share))
         for trial, share in zip(state.trials, shares, strict=True)
     ]
     if state.racing:
         rows.append((state.racing[0], 0, state.racing[1], np.nan, 0.0))
-    return pd.DataFrame(
-        [(str(candidate), *figures, in_words(candidate)) for candidate, *figures in rows],
-        columns=["candidate", "rounds", "log_loss", "temperature", "share", "in_words"],
-    )
+    return _table(tuple((str(one), *figures, in_words(one)) for one, *figures in rows)).copy()
+
+
+@lru_cache(maxsize=4)  # most steps of a run leave it as it was
+def _table(rows: tuple[tuple[object, ...], ...]) -> pd.DataFrame:
+    names = ["candidate", "rounds", "log_loss", "temperature", "share", "in_words"]
+    return pd.DataFrame(list(rows), columns=names)
 
 
 def choice_sentence(state: Snapshot) -> str:

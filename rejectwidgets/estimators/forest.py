@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier
 
 from rejectwidgets.core.trees.ensemble import Trees
@@ -22,7 +23,9 @@ def grow_tree(
     )
     # Labels of one class a row would be warned of as a quantity.
     present, labels = np.unique(truth, return_inverse=True)
-    tree = model.fit(bins.astype(np.float32, order="F"), labels, weights, check_input=False).tree_
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        model.fit(bins.astype(np.float32, order="F"), labels, weights, check_input=False)
+    tree = model.tree_
     nodes, is_leaf = np.arange(tree.node_count), tree.children_left < 0
     children = np.column_stack([tree.children_left, tree.children_right])
     shares = tree.value[:, 0]

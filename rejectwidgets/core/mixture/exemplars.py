@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import scipy
+from numpy.typing import ArrayLike
 
 from rejectwidgets.core.mixture.density import Mixture
 from rejectwidgets.core.splits import Splitter
@@ -38,7 +39,8 @@ class LeaveOneOut:
 def first_copies(rows: np.ndarray) -> np.ndarray:
     """Return, for each row, the index of the first row that equals it."""
     first: dict[bytes, int] = {}
-    return np.array([first.setdefault(row.tobytes(), at) for at, row in enumerate(rows)], int)
+    keys = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel().tolist()
+    return np.fromiter(map(first.setdefault, keys, range(len(keys))), int)
 
 
 def neighbour_sets(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
@@ -49,13 +51,9 @@ def neighbour_sets(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
     is one of its rows, as that of 1, 2 and 3 is.
     """
     sets, taken = [], np.zeros(len(rows), dtype=bool)
-    for seed in np.argsort(
-        -scipy.spatial.distance.cdist([rows.mean(axis=0)], rows)[0], kind="stable"
-    ):
+    for seed in np.argsort(-_distances([rows.mean(axis=0)], rows)[0], kind="stable"):
         if not taken[seed]:
-            found = _nearest(
-                np.where(taken, np.inf, scipy.spatial.distance.cdist([rows[seed]], rows)[0]), owners
-            )
+            found = _nearest(np.where(taken, np.inf, _distances([rows[seed]], rows)[0]), owners)
             if len(found) < MIN_ROWS:
                 break
             taken[found] = True
@@ -67,14 +65,12 @@ def neighbour_sets(rows: np.ndarray, owners: np.ndarray) -> np.ndarray:
 
 def filled_up(own: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Return a class's rows, joined by the nearest others if fewer than MIN_ROWS of them differ."""
-    different = own[np.unique(first_copies(rows[own]))]
-    if len(different) >= MIN_ROWS:
-        return own
+    for some in (own[: 10 * MIN_ROWS], own):  # the first few nearly always settle it
+        if len(different := some[np.unique(first_copies(rows[some]))]) >= MIN_ROWS:
+            return own
     return np.union1d(
         own,
-        _nearest(
-            scipy.spatial.distance.cdist(rows[different], rows).min(axis=0), first_copies(rows)
-        ),
+        _nearest(_distances(rows[different], rows).min(axis=0), first_copies(rows)),
     )
 
 
@@ -91,7 +87,7 @@ def likely_sources(mixture: Mixture, rows: np.ndarray, splitter: Splitter) -> np
         for mean in mixture.means[prototypes]:
             found.append(
                 np.resize(
-                    own[_nearest(scipy.spatial.distance.cdist([mean], cases)[0], owners[own])],
+                    own[_nearest(_distances([mean], cases)[0], owners[own])],
                     MIN_ROWS,
                 )
             )
@@ -100,6 +96,10 @@ def likely_sources(mixture: Mixture, rows: np.ndarray, splitter: Splitter) -> np
         if exact.sum() > len(mixture.counts):
             return sources
     return None
+
+
+def _distances(points: ArrayLike, rows: np.ndarray) -> np.ndarray:
+    return scipy.spatial.distance.cdist(points, rows)
 
 
 def _nearest(distances: np.ndarray, owners: np.ndarray) -> list[int]:

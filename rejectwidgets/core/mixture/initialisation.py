@@ -83,6 +83,8 @@ def _exemplars(
 
 def _merged(centres: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return the clusters' means, after those too small to hide a row have joined the others."""
+    if len(centres) == 1:
+        return weights[None] @ rows / weights.sum()
     sizes = np.bincount(nearest(rows[np.unique(first_copies(rows))], centres))
     large = np.flatnonzero(sizes >= MIN_ROWS) if sizes.max() >= MIN_ROWS else [0]
     members = weights * (nearest(rows, centres[large]) == np.arange(len(large))[:, None])

@@ -55,6 +55,9 @@ class Booster:
         used, derivatives, min_hessian = self._sample()
         n_columns = min(math.ceil(COLUMN_SHARE * len(self._sides)), MAX_COLUMNS)
         columns = self._rng.permutation(len(self._sides))[:n_columns]
+        coarse = self._coarse.take(columns, axis=1) + COARSE * np.arange(
+            len(columns), dtype=np.int32
+        )
         sketch, starts = self._sketch(derivatives), np.arange(n_rows) * self._bins.shape[1]
         hessians = sketch[:, sketch.shape[1] // 2 :] @ np.ones(sketch.shape[1] // 2, np.float32)
         nodes = np.repeat(np.arange(n_models), n_rows).reshape(n_models, n_rows)
@@ -67,7 +70,9 @@ class Booster:
             if len(kept := np.flatnonzero(is_open.take(at))):
                 places = (is_open.cumsum(dtype=np.int32) - 1).take(at.take(kept))
                 sample = used.take(kept) % n_rows, places, sketch.take(kept, axis=0)
-                feature[is_open], threshold[is_open] = self._splits(*sample, columns, min_hessian)
+                feature[is_open], threshold[is_open] = self._splits(
+                    *sample, columns, coarse, min_hessian
+                )
             nodes = 2 * nodes + (flat.take(starts + feature.take(nodes)) > threshold.take(nodes))
             is_open = np.repeat(threshold < N_BINS - 1, 2)
             features.append(feature.reshape(n_models, -1))
@@ -84,12 +89,13 @@ class Booster:
         nodes: np.ndarray,
         sketch: np.ndarray,
         columns: np.ndarray,
+        coarse: np.ndarray,
         min_hessian: float,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Return the best feature and threshold of each node, from its rows."""
         n_nodes, width = int(nodes.max()) + 1, COARSE * len(columns)
-        cells = (width * nodes)[:, None] + np.arange(0, width, COARSE, dtype=np.int32)
-        cells += self._coarse.take(rows, axis=0).take(columns, axis=1)
+        cells = coarse.take(rows, axis=0)
+        cells += (width * nodes)[:, None]
         sums = _histogram(cells, n_nodes * width, sketch)
         features = self._best_features(sums, columns, min_hessian)
         values = self._bins.ravel().take(rows * self._bins.shape[1] + features.take(nodes))
@@ -177,6 +183,10 @@ def _coarse_columns(
 
 def _histogram(cells: np.ndarray, n_cells: int, values: np.ndarray) -> np.ndarray:
     """Add each row of `values` to each of that row's cells. It beats a `bincount` a column."""
+    if values.shape[1] == 2:  # a gradient and its Hessian are added fastest as a complex number
+        sums, pairs = np.zeros(n_cells, np.complex64), values.view(np.complex64)
+        np.add.at(sums, cells.ravel(), pairs.repeat(cells.shape[1]))
+        return sums.view(np.float32).reshape(-1, 2)
     ends = np.arange(0, cells.size + 1, cells.shape[1], dtype=np.int32)
     ones = np.ones(cells.size, dtype=np.float32)
     return scipy.sparse.csc_array((ones, cells.ravel(), ends), shape=(n_cells, len(cells))) @ values
@@ -193,8 +203,8 @@ def _gains(left: np.ndarray, min_hessian: float) -> np.ndarray:
 
 def _best_thresholds(sums: np.ndarray, min_hessian: float) -> np.ndarray:
     """A node that gains nothing sends every row to its first child."""
-    sums = np.ascontiguousarray(sums.reshape(-1, N_BINS, sums.shape[1]).T)
-    gains = _gains(sums.cumsum(axis=1), min_hessian)
+    left = sums.reshape(-1, N_BINS, sums.shape[1]).view(np.complex64).cumsum(axis=1)  # two at once
+    gains = _gains(np.ascontiguousarray(left.view(np.float32).T), min_hessian)
     # Empty bins tie; the middle of them leaves the widest margin.
     first, last = gains.argmax(axis=0), N_BINS - 1 - gains[::-1].argmax(axis=0)
     middle, nodes = (first + last) // 2, np.arange(gains.shape[1])

@@ -53,6 +53,9 @@ def _typed(column: TextColumn, converter: Converter) -> np.ndarray | pd.arrays.B
 
 
 def _measured(column: TextColumn, converter: Converter, present: np.ndarray) -> np.ndarray | None:
+    has_figures = numbers.matches(column.figures, "(?is).*([0-9]|inf).*")
+    if column.share(has_figures & present, present) < _MOSTLY:  # the full patterns compile slowly
+        return None
     kind, fits = "date", dates.are_dates(column.texts)
     if column.share(fits, present) <= 0.5:
         either = "|".join(map(numbers.pattern, ".,"))
