@@ -121,7 +121,7 @@ def test_every_tab_of_a_workbench_follows_new_classes_and_no_points(study):
     use(explorer, "New class", *CLOUD + 2)
     tour()
     tabs.selected_index = tabs.titles.index("Curves")
-    assert len(find(bench, "Positive").options) == 3
+    assert len(find(bench, "Looking for").options) == 3
     tabs.selected_index = 1
     find(explorer, "Erase all").click()
     tour()

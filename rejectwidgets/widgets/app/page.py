@@ -64,6 +64,7 @@ class Page(Panel):
                     self._show_first()
 
     def _repr_mimebundle_(self, **options: object) -> dict[str, object]:
+        self._offer_figures()
         return w.VBox._repr_mimebundle_(self, **options)  # it needs no still picture
 
     def _arrive(self, place: dict[str, str]) -> None:

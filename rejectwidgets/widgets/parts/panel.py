@@ -102,14 +102,16 @@ class Panel(w.VBox):
         return f"{type(self).__name__}()"
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        # Here, so that of views inside one another only the outermost has the button.
-        if not any(isinstance(child, FigureMenu) for child in self.children):
-            self.children = [*self.children, FigureMenu(self._figures_in_sight, self._act)]
+        self._offer_figures()  # here, so that of nested views only the outermost has the button
         bundle = super()._repr_mimebundle_(**options)
         with self._reporting():
             if figures := self._figures_in_sight():  # for readers with no kernel, as on GitHub
                 bundle["image/png"] = still(figures)
         return bundle
+
+    def _offer_figures(self) -> None:
+        if not any(isinstance(child, FigureMenu) for child in self.children):
+            self.children = [*self.children, FigureMenu(self._figures_in_sight, self._act)]
 
     def _figures_in_sight(self) -> list[bq.Figure]:
         for part in in_sight(self):  # a redraw waits on the loop, and so for the end of this cell
