@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import button, enter, open_tab, set_speed, until
+from tests.browser.test_drawing import stroke, take
 from tests.browser.test_files import download
 
 TUTORIALS = Path(__file__).parents[2] / "notebooks"
@@ -147,34 +148,90 @@ def test_first_study(notebook):
     reader.finish()
 
 
+def costs_side_by_side(view, count):
+    """Return the cost above each model's picture, once they all have one."""
+    titles = view.locator(".rw-regions text", has_text=": costs ")
+    expect(titles).to_have_count(count)
+    return [float(title.split()[-1]) for title in titles.all_text_contents()]
+
+
+def panes_of_the_last_explorer(notebook):
+    notebook.execute(
+        "from ipywidgets.widgets.widget import _instances\n"
+        "*_, shown = (v for v in _instances.values() if isinstance(v, rw.RegionExplorer))\n"
+        "def decided(spots): return [p.study.model.decide(spots) for p in shown._panes]"
+    )
+
+
+FOLLOWED = "all(p.study.trained and p.study.dataset is shown.study.dataset for p in shown._panes)"
+FOLLOWED += " and shown.study.dataset.edited and shown.study.state.finished"
+
+
 def test_linear_classifiers(notebook):
     reader = Reader(notebook, 2)
-    view = reader.view_below("turn the direction")
-    line = view.locator("path.line").first
-    expect(line).to_have_attribute("d", re.compile(r"M.*L"))
-    before = line.get_attribute("d")
-    view.get_by_role("slider").press("PageDown")
-    expect(line).not_to_have_attribute("d", before)
+    view = reader.view_below("Draw points", "Zoom out", "class 1", "down the right edge")
+    panes_of_the_last_explorer(notebook)
+    notebook.execute(
+        "def slant(p): return np.diff(np.log(p.study.model.predict_proba([[0.1, 0], [0, 0.1]])"
+        " / p.study.model.predict_proba([[0, 0]]))).ravel()\n"
+        "def slopes(): return [np.degrees(np.arctan2(*slant(p)[::-1])) for p in shown._panes]\n"
+        "def mistakes(): return [int((d.label != y).sum()) for d in decided(X)]"
+    )
+    angles, errors = notebook.value("slopes()"), notebook.value("mistakes()")
+    for words in ("Draw points", "Zoom out"):
+        button(view, words).click()
+    take(view, "1")
+    notebook.wait_until("shown._plot.window.right > 9")
+    stroke(view, (0.95, 0.7), (0.95, 0.1))
+    notebook.wait_until(FOLLOWED)
+    logistic, squares = np.abs(np.subtract(notebook.value("slopes()"), angles))
+    assert squares > max(5, 2 * logistic) and notebook.value("mistakes()")[1] > errors[1]
 
-    view = reader.view_below("Settings", "LDA", "Train")
-    curved = bill(view)[0]
-    button(view, "Settings").click()
-    view.get_by_label("Model", exact=True).and_(view.locator("select")).select_option("LDA")
-    train(view)
-    expect(view.locator(".rw-totals th + td").first).not_to_have_text(f"{curved:g}")
-    assert bill(view)[0] > curved
+    view = reader.view_below("turn the direction", "greatest")
+    set_slider(view, "degrees", "-43")
+    plot = view.locator(".bqplot").last
+    dot, curve = plot.locator(".object_grp").first, plot.locator("path.line").first
+    expect(curve).to_have_attribute("d", re.compile(r"M.*L"))
+
+    top = curve.evaluate("curve => curve.getBBox().y")
+    height = "dot => dot.transform.baseVal[0].matrix.f"
+    until(lambda: abs(dot.evaluate(height) - top) < 1, "the greatest J")
+
+    view = reader.view_below("Side by side", "LDA", "costs more")
+    button(view, "Side by side").click()
+    button(view, "LDA").click()
+    curved, straight = costs_side_by_side(view, 2)
+    assert straight > 1.1 * curved
     reader.finish()
 
 
 def test_nonlinear_classifiers(notebook):
     reader = Reader(notebook, 3)
-    view = reader.view_below("0.05", "each model", "prototype mixture", "drag")
-    set_reject_cost(view, "0.05")
-    button(view, "Settings").click()
-    for name in [*notebook.value("names"), "prototype mixture"]:
-        view.get_by_label("Model", exact=True).and_(view.locator("select")).select_option(name)
-        train(view)
-    drag_a_prototype(view)
+    view = reader.view_above("box", "Zoom in", "Zoom out", "Draw points", "Erase all", "ring")
+    costs_side_by_side(view, 6)
+    panes_of_the_last_explorer(notebook)
+    stroke(view, (0.3, 0.3), (0.7, 0.7), pane=3)
+    button(view, "Zoom in").click()
+    notebook.wait_until("{p.plot.window for p in shown._panes} == {*shown._zooms}")
+    notebook.execute(
+        "spots = shown._zooms[0].spots(np.random.default_rng(0).random((2000, 2)))\n"
+        "spots = pd.DataFrame(spots, columns=['x1', 'x2'])\n"
+        "gap = rw.decide(rw.true_posteriors('moons', spots)).rejected"
+    )
+    straight, *curved = notebook.value("[d.rejected[gap].mean() for d in decided(spots)]")
+    assert min(curved) > 0.7 and straight < min(curved) - 0.1
+    for words in ("Zoom out", "Draw points", "Erase all"):
+        button(view, words).click()
+    expect(view).to_contain_text("Paint at least")
+    stroke(view, (0.45, 0.45), (0.55, 0.45), (0.55, 0.55), (0.45, 0.55), (0.45, 0.45))
+    take(view, "upper")
+    turns = np.linspace(0, 2 * np.pi, 13)
+    stroke(view, *0.5 + 0.36 * np.c_[np.cos(turns), np.sin(turns)])
+    notebook.wait_until(FOLLOWED)
+    notebook.execute("rows = shown.study.rows('all'); truth = rows.pop('label')")
+    recalls = "[(d.label == truth).groupby(truth).mean().min() for d in decided(rows)]"
+    straight, *curved = notebook.value(recalls)
+    assert straight < 0.7 and min(curved) > 0.9
     reader.finish()
 
 

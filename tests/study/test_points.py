@@ -1,4 +1,5 @@
 import asyncio
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -114,6 +115,12 @@ def test_edited_points_are_saved_with_the_study_and_its_code_asks_for_that_file(
     assert "rw.load('workbench.study')" in rw.reproducing_code(loaded).replace('"', "'")
     rw.save(rw.Study.from_state(points.blank_state()), tmp_path / "b.study")
     assert rw.load(tmp_path / "b.study").dataset.needs_points
+
+
+@pytest.mark.filterwarnings("ignore:.*saved with other versions")
+def test_drawn_points_of_format_3_still_open():
+    study = rw.load(Path(__file__).parents[1] / "storage" / "format-3" / "drawn" / "points.study")
+    assert study.dataset.edited and study.rows("all").iloc[-1].tolist() == [4, 1, "d"]
 
 
 @pytest.mark.parametrize("reject", [0.2, 0.05, None])

@@ -30,7 +30,7 @@ HOW_TO_READ = "A point's colour is the truth, and the background the model's ans
 
 
 def key_entries(
-    regions: Regions, classes: np.ndarray, diamonds: list[dict[str, object]], bayes: bool
+    regions: Regions, classes: np.ndarray, diamonds: list[dict[str, object]], bayes: bool, far: bool
 ) -> list[tuple[str, str, object]]:
     """Return (symbol, colour, name) for each mark."""
     rows, named = regions.rows, () if len(classes) > MOST_KEYED_CLASSES else classes
@@ -40,7 +40,7 @@ def key_entries(
     if rows.decisions is None:
         return entries
     marks = {"●": "right", "✖": "wrong", "⊡": "sent to a person", "▨": "too doubtful"}
-    if rows.decisions.predictions.far is not None:
+    if far:
         marks["⁙"] = "far from the data"
     if diamonds:
         marks["◆"] = "centre (prototype)"

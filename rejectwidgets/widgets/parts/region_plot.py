@@ -16,7 +16,7 @@ from rejectwidgets.widgets.parts.still import draw_regions
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE, class_colour
 from rejectwidgets.widgets.planes.probabilities import MOST_NAMED_LANES, Lanes
-from rejectwidgets.widgets.planes.regions import EMPTY, HEIGHT, N_KINDS, WIDTH, Regions, Window
+from rejectwidgets.widgets.planes.regions import EMPTY, FAR, HEIGHT, N_KINDS, WIDTH, Regions, Window
 from rejectwidgets.widgets.planes.slices import Slice
 
 MOST_PROTOTYPES = 40
@@ -38,13 +38,13 @@ class RegionPlot(Plot):
         # A new value in the same Image widget is never painted, so two take turns.
         blank = _png(np.full((HEIGHT, WIDTH), EMPTY))
         self.pictures = [w.Image(value=blank), w.Image(value=blank)]
-        self.regions = self.add(bq.Image, image=self.pictures[0])
+        self.regions = self.add(bq.Image, image=self.pictures[0], pixelated=False)
         self.ellipses = self.add(bq.Lines, stroke_width=1.2)
         self.layer = PointLayer()
         self.figure.layout.height, self.figure.still_layer = "100%", self.layer.draw_still
-        self.figure.title_style = {"font-size": "13px", "font-weight": "600"}
+        self.figure.title_style = {"font-size": "13px", "font-weight": "600", "translate": "0 -4px"}
         self.box = w.Box([self.figure, self.layer]).add_class("rw-regions")
-        self.window = Window(0, 0, 1, 1)
+        self.window, self.shows_far = Window(0, 0, 1, 1), False
         self._framed: object = None
         self.mark([], [])
 
@@ -74,11 +74,12 @@ class RegionPlot(Plot):
 
     def entitle(self, title: str) -> None:
         self.figure.title = title
-        self.figure.fig_margin = {**self.figure.fig_margin, "top": 32 if title else 8}
+        self.figure.fig_margin = {**self.figure.fig_margin, "top": 26 if title else 8}
 
     def paint(self, picture: np.ndarray | None) -> None:
         """Show the region of each pixel, or nothing."""
         self.regions.still_layer = partial(draw_regions, picture)
+        self.shows_far = picture is not None and (picture[::4, ::4] % N_KINDS == FAR).any()
         png = _png(np.full((HEIGHT, WIDTH), EMPTY) if picture is None else picture)
         if png != bytes(self.regions.image.value):
             self.pictures.reverse()

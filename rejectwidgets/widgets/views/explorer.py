@@ -211,7 +211,8 @@ class RegionExplorer(View):
             marks |= {"movable": movable and pane is own, "paint": self._paint.brush}
             pane.draw_points(bool(self._zooms), self._flagged.value, **marks)
         diamonds = [diamond for pane in self._panes for diamond in pane.diamonds]
-        key = notes.key_entries(own.regions, dataset.true_classes, diamonds, "bayes" in marks)
+        far = any(pane.plot.shows_far for pane in self._panes)
+        key = notes.key_entries(own.regions, dataset.true_classes, diamonds, "bayes" in marks, far)
         self._plot.figure.still_key, self._key.value = key, legend(key)
 
     def _draw_probe(self) -> None:
