@@ -122,7 +122,7 @@ def pasted(state: State, table: pd.DataFrame, label: Hashable) -> State:
     names = [*dataset.columns, dataset.target][: table.shape[1]]
     if table.shape[1] not in (2, 3):
         raise ValueError(
-            f"The pasted rows have {table.shape[1]} columns. Give two numbers and a class in each."
+            f"A pasted row needs two numbers and a class, and these have {table.shape[1]} cells."
         )
     table = table[names] if set(table.columns) == set(names) else table
     spots = table.iloc[:, :2].apply(pd.to_numeric, errors="coerce").to_numpy(float, na_value=np.nan)

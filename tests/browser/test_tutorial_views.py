@@ -218,12 +218,13 @@ def test_nonlinear_classifiers(notebook):
         "spots = pd.DataFrame(spots, columns=['x1', 'x2'])\n"
         "gap = rw.decide(rw.true_posteriors('moons', spots)).rejected"
     )
-    straight, *curved = notebook.value("[d.rejected[gap].mean() for d in decided(spots)]")
-    assert min(curved) > 0.7 and straight < min(curved) - 0.1
+    overlaps = "[(d.rejected & gap).sum() / (d.rejected | gap).sum() for d in decided(spots)]"
+    straight, *curved = notebook.value(overlaps)
+    assert min(curved) > max(0.3, 2 * straight)
     for words in ("Zoom out", "Draw points", "Erase all"):
         button(view, words).click()
     expect(view).to_contain_text("Paint at least")
-    stroke(view, (0.45, 0.45), (0.55, 0.45), (0.55, 0.55), (0.45, 0.55), (0.45, 0.45))
+    stroke(view, *[(0.45, 0.45), (0.55, 0.45), (0.55, 0.55), (0.45, 0.55)] * 4)
     take(view, "upper")
     turns = np.linspace(0, 2 * np.pi, 13)
     stroke(view, *0.5 + 0.36 * np.c_[np.cos(turns), np.sin(turns)])

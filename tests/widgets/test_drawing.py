@@ -71,6 +71,23 @@ def test_pasted_rows_start_a_table(form, head):
     assert explorer._plot.x_axis.label == ("height" if head else "x1")
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda frame: frame.set_axis([0, 1, 2], axis=1),
+        lambda frame: frame.assign(x1=(9 * frame.x1).astype(int), x2=frame.x2.where(frame.x2 < 1)),
+        lambda frame: frame.astype({"x1": str, "label": "category"}).rename(index=str),
+    ],
+)
+def test_a_point_lands_where_it_was_painted_in_any_table_of_two_numbers(change):
+    frame = change(rw.example("two_gaussians", n_rows=60))
+    explorer = rw.RegionExplorer(rw.Study(frame, frame.columns[2], model=GaussianNB()).train())
+    find(explorer, "Draw points").value = True
+    use(explorer, "positive", [1, 0.5])
+    assert explorer.study.rows("all").iloc[-1].tolist() == [1, 0.5, "positive"]
+    assert points(explorer).iloc[-1, :2].tolist() == pytest.approx(at(explorer, [1, 0.5]))
+
+
 def test_drawing_is_offered_for_two_numbers_alone_and_says_why_a_model_cannot_follow(study):
     wide = rw.RegionExplorer(rw.Study(rw.example("breast_cancer"), "diagnosis"))
     assert wide._paint.toggle not in visible(wide)

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.table import read_quietly
 from rejectwidgets.data.writing import CsvWriter
+from rejectwidgets.notices import InputError
 from rejectwidgets.study import points
 from rejectwidgets.study.dataset import Dataset
 from rejectwidgets.study.study import Study
@@ -142,7 +143,11 @@ class PaintTools:
         if not self._text.value.strip():
             raise ValueError("There are no rows to add. Put them in the box “Paste here”.")
         notes, study = Notes(), self._study
-        table = read_quietly(BytesIO(self._text.value.encode()), Options(), notes)
+        try:
+            table = read_quietly(BytesIO(self._text.value.encode()), Options(), notes)
+        except InputError as error:  # its remedy is an option for files
+            remedy = "Write each row like this: 1250, 0.5, name of the class"
+            raise ValueError(f"{error.notice.cause} {remedy}") from error
         label = self._labels[max(self._tool.value, 0)]
         state = points.pasted(study.state, table, label)
         self._text.value, self._canvas = "", self._canvas if len(study.dataset.frame) else None

@@ -69,14 +69,14 @@ def caption(study: Study, regions: Regions, sample: Sample, flagged: bool, usual
 
 def against_bayes(bayes: BayesRule, study: Study) -> str:
     least, more = number(bayes.cost(study.policy)), excess(bayes, study)
-    return f"The best possible rule costs {least} a case on average; this model, {more}."
+    return f"The best possible rule costs {least} a case on average; this model, {more} more."
 
 
 def excess(bayes: BayesRule, study: Study) -> str:
     """Say how much more than Bayes' rule a model costs in the long run."""
     least = bayes.cost(study.policy)
     gap = max(bayes.cost_of(study.state) - least, 0)
-    return f"{written(gap, 2)} more" + (f" ({gap / least:.1%})" if least > 0 else "")
+    return written(gap, 2) + (f" ({gap / least:.1%})" if least > 0 else "")
 
 
 def while_drawing(rows: Rows) -> str:

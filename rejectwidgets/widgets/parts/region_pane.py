@@ -76,6 +76,11 @@ class Pane:
         at, classes = self.drawn.at, study.dataset.true_classes
         has_prototypes = isinstance(regions, Slice) and not marks["paint"]
         self.diamonds = plot.prototypes(regions, self.scene.mixture if has_prototypes else None)
+        rings = np.isin(at, selected).astype(int)
+        if (
+            zoomed and len(at) > 1 and rings.all()
+        ):  # as after a zoom to a box: they would say nothing
+            rings = np.isin(at, case).astype(int)
         with plot.layer.hold_sync():
-            plot.scatter(regions, at, np.isin(at, selected).astype(int) + np.isin(at, case))
+            plot.scatter(regions, at, rings + np.isin(at, case))
             plot.mark([(classes[k], spot) for k, spot in regions.names(at)], self.diamonds, **marks)

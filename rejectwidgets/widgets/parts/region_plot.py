@@ -42,7 +42,6 @@ class RegionPlot(Plot):
         self.ellipses = self.add(bq.Lines, stroke_width=1.2)
         self.layer = PointLayer()
         self.figure.layout.height, self.figure.still_layer = "100%", self.layer.draw_still
-        self.figure.title_style = {"font-size": "13px", "font-weight": "600", "translate": "0 -4px"}
         self.box = w.Box([self.figure, self.layer]).add_class("rw-regions")
         self.window, self.shows_far = Window(0, 0, 1, 1), False
         self._framed: object = None

@@ -181,6 +181,8 @@ STYLE = f"""<style>
 .rw .widget-box.rw-panes {{ display: grid; grid-template-columns: 100%; }}
 .rw .widget-box.rw-several {{ grid-template-columns: repeat(auto-fit, minmax(290px, 1fr)); }}
 .rw .rw-several .rw-regions {{ height: 280px; }}
+.rw .rw-regions .bqplot svg text.mainheading {{ font: 600 13px var(--jp-ui-font-family, sans-serif);
+  fill: var(--rw-text); translate: 0 -4px; }}
 .rw .rw-several .rw-chips {{ margin: 0 12px 6px 54px; }}
 .rw .rw-chips button {{ height: 22px; line-height: 22px; padding: 0 7px; font-size: 12px; }}
 .rw :is(.rw-chips, .rw-paints, .rw-modes) button.mod-active {{ color: var(--rw-paper);

@@ -74,8 +74,8 @@ class Scene:
 
     def choice_of(self, columns: Iterable[Hashable]) -> Choice:
         """Return the plane of one or two named columns, where the model reads them as numbers."""
-        names = self.space.names
-        places = [names.index(name) if name in names else -1 for name in columns]
+        names = [*map(str, self.space.names)]  # as an encoding names them
+        places = [names.index(name) if name in names else -1 for name in map(str, columns)]
         return "probabilities" if -1 in places else (places[0], next(iter(places[1:]), None))
 
     def regions(self, choice: Choice, part: str, zoom: Window | None, quick: bool) -> Regions:

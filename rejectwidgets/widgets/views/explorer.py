@@ -81,6 +81,7 @@ class RegionExplorer(View):
         self._spot: np.ndarray | None = None
         self._brush: np.ndarray | None = None  # two corners
         self._brushed: tuple[int, ...] = ()
+        self._boxed: tuple[int, ...] = ()  # the case that a box chose, which nobody asked to see
         self._dragging = False
         self._gesture: float | None = None
         self._theta, self._reasons = ThetaSlider(study), ReasonCard()
@@ -171,14 +172,20 @@ class RegionExplorer(View):
             if case != self._case_seen and case not in study.dataset.positions(self._part.value):
                 self._part.value = "all"
         if study.selected_rows != self._brushed:
-            self._brush = None
+            self._brush, self._boxed = None, ()
         self._case_seen = case
 
     def _place_rows(self) -> Window:
         """Settle the panes and their planes, and return a window that holds every row in each."""
         study, scene, choice = self.study, self._scene, self._planes.choice()
-        canvas = self._paint.canvas() if self._paint.is_on else None
-        choice = choice if canvas is None else scene.choice_of(study.dataset.columns)
+        canvas = None
+        if self._paint.is_on:
+            canvas, choice = self._paint.canvas(), scene.choice_of(study.dataset.columns)
+            if choice == "probabilities":
+                self._paint.toggle.value = False
+                raise ValueError(
+                    "This model reads the columns as text. To draw, make them numbers."
+                )
         stands_in = choice == "probabilities" and not study.trained
         if self._plane_seen != (plane := (choice, stands_in, scene.space.names)):
             self._plane_seen, self._zooms, self._spot, self._brush = plane, [], None, None
@@ -231,7 +238,7 @@ class RegionExplorer(View):
         is_right = any(pane.plot.window.shares(spots)[:, 0] > 0.46)
         is_right = is_right if len(self._panes) == 1 else pane is not self._own
         (self._card.add_class if is_right else self._card.remove_class)("rw-left")
-        show(self._card, bool(words))
+        show(self._card, bool(words) and self._boxed != (study.selected_case,))
 
     def _draw_words(self) -> None:
         if self._stale:  # another redraw is on its way
@@ -242,7 +249,8 @@ class RegionExplorer(View):
         if len(study.selected_rows) > 1:
             usual = f"{len(study.selected_rows):,} cases are selected."
         elif len(self._panes) > 1:
-            usual = f"Each cost is for one case, on the {len(study.rows()):,} test rows."
+            usual = f"Above each picture is its cost a case on the {len(study.rows()):,} test rows"
+            usual += "; below it, its cost in the long run." if self._bayes else "."
         elif self._beside.toggle.value:
             usual = "Press a model's name to set it beside this one."
         elif self._paint.is_on:
@@ -254,7 +262,7 @@ class RegionExplorer(View):
         for pane in self._panes if len(self._panes) > 1 else ():
             words = "" if study.dataset.needs_points else pane.absence
             if bayes is not None and pane.study.trained:
-                words = f"{notes.excess(bayes, pane.study)} than the best possible"
+                words = f"Best rule + {notes.excess(bayes, pane.study)}"
             pane.words.value = message(words)
             show(pane.take, pane is not own and self._beside.rivals.can_hand_over(pane.name))
         if self._more.is_open:
@@ -298,7 +306,7 @@ class RegionExplorer(View):
             pane.plot.layer.send({"position": position, "words": notes.hint(pane.study, rows, i)})
 
     def _pick(self, position: int | None) -> None:
-        self._spot, self.study.selected_case = None, position
+        self._spot, self._boxed, self.study.selected_case = None, (), position
         if position is None:
             self._brush = None
 
@@ -315,6 +323,7 @@ class RegionExplorer(View):
             at = at[np.argsort(-rows.decisions.doubt[at], kind="stable")]
         self._pick(None)
         self._brush, self._brushed = brush, tuple(rows.positions[at].tolist())
+        self._boxed = self._brushed[:1] if len(at) > 1 else ()
         self.study.selected_rows = self._brushed
 
     def _enlarge(self) -> None:
