@@ -1,8 +1,10 @@
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import button, until
 from tests.browser.test_explorer import picture
+from tests.browser.test_layout import assert_readable, serious_findings
 
 CURVED = """
 model = rw.lecture_classifiers()["QDA"]
@@ -30,7 +32,7 @@ def take(view, tool):
     view.page.wait_for_timeout(300)
 
 
-def test_points_are_painted_from_nothing_erased_taken_back_and_saved(notebook, tmp_path):
+def test_points_are_painted_from_nothing_erased_taken_back_and_saved(notebook):
     view = notebook.run("view = rw.RegionExplorer(); study = view.study; view")
     expect(view).to_contain_text("Paint at least five points")
     expect(view.locator(".rw-area")).to_be_visible()
@@ -101,6 +103,17 @@ def test_models_side_by_side_zoom_together_and_follow_a_stroke_on_any_of_them(no
         "study.dataset.edited and all(p.study.trained and p.study.dataset is study.dataset "
         "for p in view._panes)"
     )
+
+
+@pytest.mark.parametrize("theme", ["Light", "Dark"])
+def test_the_tools_can_be_read_and_axe_finds_nothing_serious(notebook, theme):
+    notebook.look(theme=theme, width=900)
+    view = notebook.run(CURVED).locator(".rw-RegionExplorer")
+    for words in ("Draw points", "Paste or save points", "Side by side", "LDA"):
+        button(view, words).click()
+    expect(view).to_contain_text("LDA: costs")
+    assert_readable(view)
+    assert serious_findings(notebook) == []
 
 
 def test_a_clicked_cases_card_is_whole_and_in_view_on_a_laptop(notebook):

@@ -50,9 +50,9 @@ class PointLayer(Scripted):
             paint = {"facecolors": "none" if hollow else colours, "edgecolors": colours}
             axes.scatter(points["x"][chosen], points["y"][chosen], **on_top | paint | look)
 
-        scatter(points["outcome"] != MISTAKE, s=8, linewidths=0)
-        scatter(points["outcome"] == REJECTION, hollow=True, s=25, marker="s", linewidths=0.7)
-        scatter(points["outcome"] == MISTAKE, s=36, marker="X", edgecolors="k", linewidths=0.4)
+        scatter(points["outcome"] != MISTAKE, s=6, linewidths=0)
+        scatter(points["outcome"] == REJECTION, hollow=True, s=16, marker="s", linewidths=0.4)
+        scatter(points["outcome"] == MISTAKE, s=16, marker="X", edgecolors="k", linewidths=0.2)
         scatter(points["ring"] > 0, hollow=True, s=130, edgecolors=GREY, linewidths=2)
         for lines, style in zip(self.marks["bayes"], ("-", "--"), strict=True):
             for line in lines:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.columns.table import Columns
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.points import spots_of
 from rejectwidgets.study.study import Study
@@ -74,8 +75,10 @@ class Scene:
 
     def choice_of(self, columns: Iterable[Hashable]) -> Choice:
         """Return the plane of one or two named columns, where the model reads them as numbers."""
-        names = [*map(str, self.space.names)]  # as an encoding names them
-        places = [names.index(name) if name in names else -1 for name in map(str, columns)]
+        names, places = self.space.names, []
+        for name in columns:
+            title = name if name in names else Columns(()).only([name]).titles[0]  # once encoded
+            places.append(names.index(title) if title in names else -1)
         return "probabilities" if -1 in places else (places[0], next(iter(places[1:]), None))
 
     def regions(self, choice: Choice, part: str, zoom: Window | None, quick: bool) -> Regions:
