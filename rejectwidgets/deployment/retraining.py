@@ -126,6 +126,7 @@ def study_of(
     rows = _with_sampling_columns(rows, **sampling)
     added = known[["truth", "weight", "name"]].set_axis([label, weight, batch], axis=1)
     frame = _as_in_training(pd.concat([rows, added], axis=1), rule.schema)
+    frame.attrs |= rows.attrs  # where their pictures are
     if any(options.get(name) is not None for name in _OWN_DIVISION):
         if can_certify:  # any row may then tune
             frame = frame[known["sampled"].to_numpy()]

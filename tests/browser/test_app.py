@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 import sys
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from io import BytesIO
 from pathlib import Path
 
@@ -18,6 +18,7 @@ import rejectwidgets as rw
 from rejectwidgets.storage.archive import unpack
 from tests.browser import lab
 from tests.browser.test_deployment import filled
+from tests.browser.test_desk import first_free_case
 from tests.browser.test_files import download, press, save_link, upload
 from tests.data.saved_forms import loans
 from tests.deployment.streams import cases
@@ -213,15 +214,15 @@ def test_two_reviewers_and_the_monitor_of_a_deployment(installed, tmp_path):
         answer(page, order[0])
         expect(page.locator(".rw-Review")).to_contain_text(f"Case {order[2]} of")
         assert deployment.answers()["label"][order[0]] == "good"
+        page.get_by_label("Hide the model's label").check()
+        expect(page.locator(".rw-Review")).not_to_contain_text("The model says")
+        page.reload()
+        turn_to(page, "Review")
+        expect(page.get_by_label("Reviewer", exact=True)).to_have_value("day shift")
+        expect(page.get_by_label("Hide the model's label")).to_be_checked()
+        expect(page.locator(".rw-Review")).to_contain_text(f"Case {order[2]} of")
         turn_to(page, "Monitor")
         expect(page.locator(".rw-Monitor")).to_contain_text(f"waiting: {len(order) - 1}")
         expect(page.get_by_role("alert")).to_contain_text("The risk is above")
         other.goto("about:blank")  # which stops its kernel, and so frees its case
         lab.until(lambda: first_free_case(deployment) == order[1], "the case to be free")
-
-
-def first_free_case(deployment):
-    session = deployment.review()
-    session.start()
-    with closing(session):
-        return session.case.id

@@ -105,6 +105,10 @@ def test_paths_may_start_beside_the_tables_file(tmp_path, monkeypatch):
     deployment = rw.Deployment(tmp_path / "far" / "desk.db", study.model)
     deployment.decide(tmp_path / "cases.csv")
     assert len(shades(rw.Review(deployment))) == 1
+    deployment.record(deployment.queue().assign(answer=lambda queue: queue["label"]))
+    with pytest.warns(rw.EstimateWarning):
+        (study := deployment.study()).selected_case = 0
+    assert len(shades(rw.RegionExplorer(study))) == 1
 
 
 def test_a_saved_study_of_pictures_keeps_opening():
