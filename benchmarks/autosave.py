@@ -16,7 +16,7 @@ import rejectwidgets as rw
 from rejectwidgets.storage.autosave import Autosave, StudyFiles
 from rejectwidgets.storage.workspace import Card, Workspace
 
-MOST_RATIO, N_EDITS = 1.25, 15
+MOST_RATIO, N_EDITS = 1.25, 20
 
 
 def scored(n_rows):
@@ -57,9 +57,9 @@ def main(n_rows, folder):
     ours, theirs, waits, entry = [], [], [], saver.entry
     for step in range(N_EDITS):
         before = files(entry.folder)
-        ours.append(edit(study, step))
-        waits.append(timed(saver.wait))
-        theirs.append(edit(peer, step))
+        for each in (study, peer) if step % 2 else (peer, study):
+            (ours if each is study else theirs).append(edit(each, step))
+            waits += [timed(saver.wait)] if each is study else []
     written, whole = (
         sum(size for _, size in each) for each in (files(entry.folder) - before, before)
     )
