@@ -66,7 +66,9 @@ def downloaded(page):
 def start_a_study(page):
     press(page, "Learn from my table")
     send(page, "Upload", "loans.csv", table(1000))
-    press(page, "Open")
+    first = find(page, "Open")
+    first.click()
+    first.click()  # a double click makes one study
     page._study.estimator = LogisticRegression()
     return page._study
 
@@ -155,6 +157,15 @@ def test_an_upload_goes_with_the_last_study_of_it(visit, tmp_path):
         press(page, title, "Cancel", title, "Yes, delete")
     assert str(tmp_path / "work") in words(page)
     assert {path.name for path in tmp_path.rglob("*") if path.is_file()} == {"key", "place.txt"}
+
+
+def test_a_half_trained_model_is_not_put_to_use_after_a_reload(visit):
+    study = start_a_study(visit())
+    study.estimator = rw.RejectClassifier(n_prototypes=1, max_epochs=5)
+    while not study.trained:
+        study.training.step()
+    page = visit()
+    assert "half trained" in words(page) and find(page, "Put this rule to use").disabled
 
 
 def test_a_failure_to_save_is_said_and_leaving_asks_first(visit, monkeypatch):

@@ -33,7 +33,11 @@ class Bench(Workbench):
         self._open(study)
 
     def _new_picker(self, **options: object) -> Picker:
-        return self._make_picker(self._open)
+        return self._make_picker(self._take_picked)
+
+    def _take_picked(self, study: Study) -> None:
+        if self.study is None or "Data" in self._views:  # not the second of a double click
+            self._open(study)
 
     def _show(self, study: Study) -> None:
         super()._show(study)
@@ -55,13 +59,15 @@ class PutToUse(View):
 
     def draw(self) -> None:
         study = self.study
-        is_ready = study.trained and study.training.state not in ("running", "paused")
+        state, running = study.state, study.training.running
+        is_whole = study.trained and (state.finished or state.moved or not study.dataset.trains)
+        is_ready = is_whole and not running
         self._use.disabled, self._use.button_style = not is_ready, "primary" * is_ready
         step = "Next: check the costs, and put the rule to use. Threshold can limit the reviews."
-        if study.training.running:
+        if running:
             step = "The model is learning. Wait for it to finish."
-        elif study.training.state == "paused":
-            step = "Next: press Train to finish the run."
+        elif study.trained and not is_whole:
+            step = "The model is only half trained. Next: press Train."
         elif not study.trained:
             step = "Next: say what a mistake and a review cost you, and press Train."
         self._step.value = message(step, "step")

@@ -423,6 +423,7 @@ class Picker(Panel):
         names = chosen.frame.columns.tolist()
         columns = [names[j] for j in sorted(self._columns.value)]
         options, rule = self._study_options() | self._arguments(), self._saved_model.chosen
+        self._say("Opening…", "note")
         with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
             if rule is not None:
                 kept = (*_NO_FEATURES, *self._arguments(), "random_state")
@@ -444,3 +445,4 @@ class Picker(Panel):
         study = with_dataset(study, origin=origin, notes=notes)
         self._opened, self.title = (study, chosen), chosen.title
         self._on_study(study)
+        self._say("")
