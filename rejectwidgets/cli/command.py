@@ -15,7 +15,7 @@ from rejectwidgets.cli.tutorials import open_tutorials
 # Each is a module of this package, with `add_arguments(parser)` and `run(arguments)`, which may
 # return an exit status. Only the one that is run is imported.
 _COMMANDS = {
-    "app": "serve the Workbench, or a deployment's desk, as a page of its own",
+    "app": "do the whole job on a page of its own, with no Python",
     "decide": "score a table with a saved model, or as a deployment's next batch",
     "deploy": "put a saved model in use, in a deployment",
     "queue": "write a deployment's waiting cases as a spreadsheet",
