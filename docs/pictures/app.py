@@ -16,6 +16,12 @@ from tests.browser.test_app import served, turn_to
 from tests.browser.test_files import press, upload
 
 HERE = Path(__file__).parent
+# The temporary folder stands for a home folder.
+TIDY = r"""() => {
+    document.activeElement.blur()
+    for (const note of document.querySelectorAll("div.rw-note"))
+        note.innerHTML = note.innerHTML.replace(/\S+(?=.rejectwidgets-work)/, "~")
+}"""
 
 
 def loans(n_rows, first):
@@ -32,6 +38,7 @@ def loans(n_rows, first):
 
 def take(page, name, height):
     page.mouse.move(0, 0)
+    page.evaluate(TIDY)
     page.wait_for_timeout(1500)  # the marks fade in
     shot = page.screenshot(clip={"x": 0, "y": 0, "width": 1000, "height": height})
     picture = Image.open(BytesIO(shot)).convert("RGB").quantize(96, Image.Quantize.FASTOCTREE)
@@ -54,25 +61,25 @@ def tour(page, folder):
     take(page, "data", 510)
     press(page, "Open")
     expect(page.get_by_text("cheaper than")).to_be_visible()
-    take(page, "study", 600)
+    take(page, "study", 680)
     press(page, "Put this rule to use")
     outcomes = []
     for week in (1, 2, 3):
         outcomes.append(send_week(page, folder, week))
         if week == 2:
             lab.enter(page, "Most cases to review", "200")
-            take(page, "new-cases", 410)
+            take(page, "new-cases", 392)
         press(page, "Decide and record")
         expect(page.get_by_text(f"Batch week {week} is recorded")).to_be_visible()
     press(page, "Go to Review")
     lab.enter(page, "Reviewer", "day shift")
     page.get_by_text("The model says").click()
-    take(page, "review", 400)
+    take(page, "review", 375)
     turn_to(page, "Monitor")
     pd.concat(outcomes).to_csv(folder / "outcomes.csv")
     upload(page, page, folder / "outcomes.csv", "Send outcomes…")
     expect(page.get_by_text("1,200 new")).to_be_visible()
-    take(page, "monitor", 790)
+    take(page, "monitor", 778)
     press(page, "My work")
     expect(page.get_by_text("Your work")).to_be_visible()
     take(page, "first-page", 420)
