@@ -190,7 +190,7 @@ STYLE = f"""<style>
 .rw .rw-paints button:not(:last-child)::before {{ content: "● "; color: var(--rw-paint); }}
 {_PAINTS}
 .rw .widget-box.rw-card {{ position: absolute; z-index: 3; top: 10px; right: 16px; overflow: auto;
-  max-width: min(48%, 380px); max-height: calc(100% - 12px); padding: 0 4px 4px;
+  max-width: min(48%, 330px); max-height: calc(100% - 12px); padding: 0 4px 4px;
   background: var(--rw-paper); border: 1px solid {GREY}; box-shadow: 0 1px 6px #0004; }}
 .rw .rw-card > * {{ flex: none; }}
 .rw .rw-card > button {{ position: absolute; top: 2px; right: 0; height: 22px; line-height: 22px; }}
@@ -198,7 +198,8 @@ STYLE = f"""<style>
 .rw .rw-card :is(th, td) {{ padding-inline: 3px; }}
 .rw .rw-card :is(th, td:not(:last-child)) {{ white-space: normal; overflow-wrap: normal; }}
 .rw .rw-card .rw-name {{ max-width: 100px; }}
-@container (max-width: 1200px) {{ .rw .widget-box.rw-card.rw-left {{ right: auto; left: 10px; }} }}
+.rw .rw-several + .widget-box.rw-card.rw-left {{ right: auto; left: 10px; }}
+@container (max-width: 1150px) {{ .rw .widget-box.rw-card.rw-left {{ right: auto; left: 10px; }} }}
 @container (max-width: 700px) {{
   .rw th, .rw td {{ padding-inline: 4px; }}
   .rw .rw-groups th {{ min-width: 0; }}

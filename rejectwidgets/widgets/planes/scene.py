@@ -13,7 +13,13 @@ from rejectwidgets.study.points import spots_of
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.planes.probabilities import probability_plane
 from rejectwidgets.widgets.planes.regions import Regions, Window
-from rejectwidgets.widgets.planes.rows import MOST_POINTS, MOST_SELECTED, Rows, stratified_order
+from rejectwidgets.widgets.planes.rows import (
+    MOST_POINTS,
+    MOST_SELECTED,
+    MOST_WHOLE,
+    Rows,
+    stratified_order,
+)
 from rejectwidgets.widgets.planes.slices import Grid, Slice, predict_spots
 from rejectwidgets.widgets.planes.space import Plane, Space
 
@@ -81,9 +87,14 @@ class Scene:
             places.append(names.index(title) if title in names else -1)
         return "probabilities" if -1 in places else (places[0], next(iter(places[1:]), None))
 
-    def regions(self, choice: Choice, part: str, zoom: Window | None, quick: bool) -> Regions:
-        """Return a plane with a part's rows. A slice stands in until there are probabilities."""
-        study, space, rows = self.study, self.space, self._rows(part, quick)
+    def regions(
+        self, choice: Choice, part: str, zoom: Window | None, quick: bool, every_row: bool = True
+    ) -> Regions:
+        """Return a plane with a part's rows, or without `every_row` those that will be drawn.
+
+        A slice stands in until there are probabilities.
+        """
+        study, space, rows = self.study, self.space, self._rows(part, quick, every_row)
         if choice == "probabilities":
             if study.trained:
                 return probability_plane(study.policy, rows, space)
@@ -103,20 +114,24 @@ class Scene:
 
         return Slice(study.policy, rows, plane, grid, predict)
 
-    def _rows(self, part: str, quick: bool) -> Rows:
+    def _rows(self, part: str, quick: bool, every_row: bool) -> Rows:
         study, dataset = self.study, self.study.dataset
         positions = dataset.positions(part)
         truth = dataset.truth[positions]
         order = self._once("order", (dataset, part), lambda: stratified_order(truth))
         if not study.trained:
             return Rows(positions, truth, order, None)
-        if not quick or len(positions) <= MOST_POINTS:
+        if len(positions) <= (MOST_POINTS if quick else MOST_WHOLE) or (every_row and not quick):
             return Rows(positions, truth, order, study.state.decisions(part))
-        chosen = positions[np.isin(positions, study.selected_rows[:MOST_SELECTED])]
-        some, fitted = np.union1d(positions[order[:MOST_POINTS]], chosen), study.state.trained
-        predictions = self._once("some", (fitted, some.tobytes()), lambda: fitted.of_rows(some))
-        decisions = study.policy.apply(predictions)
-        return Rows(some, dataset.truth[some], np.arange(len(some)), decisions)
+        selected = study.selected_rows if len(study.selected_rows) <= MOST_SELECTED else ()
+        selected = [*selected, *[study.selected_case] * bool(study.selected_rows)]
+        at = np.union1d(order[:MOST_POINTS], np.flatnonzero(np.isin(positions, selected)))
+        some, fitted = positions[at], study.state.trained
+        if quick:
+            predictions = self._once("some", (fitted, some.tobytes()), lambda: fitted.of_rows(some))
+        else:
+            predictions = fitted.predictions(part).take(at)
+        return Rows(some, truth[at], np.arange(len(at)), study.policy.apply(predictions))
 
     def _once(self, name: str, key: object, compute: Callable[[], T]) -> T:
         """Keep the last answer of each name, until what it is about changes."""

@@ -175,7 +175,7 @@ class RegionExplorer(View):
             self._brush, self._boxed = None, ()
         self._case_seen = case
 
-    def _place_rows(self) -> Window:
+    def _place_rows(self, every_row: bool = False) -> Window:
         """Settle the panes and their planes, and return a window that holds every row in each."""
         study, scene, choice = self.study, self._scene, self._planes.choice()
         canvas = None
@@ -189,7 +189,10 @@ class RegionExplorer(View):
         stands_in = choice == "probabilities" and not study.trained
         if self._plane_seen != (plane := (choice, stands_in, scene.space.names)):
             self._plane_seen, self._zooms, self._spot, self._brush = plane, [], None, None
-        about = self._part.value, self._zooms[-1] if self._zooms else canvas, self._is_changing
+        # A large table's undrawn rows are decided only where something is made of them.
+        every_row |= bool(self._zooms or self._flagged.value or canvas)
+        zoom = self._zooms[-1] if self._zooms else canvas
+        about = self._part.value, zoom, self._is_changing, every_row
         own = self._own.regions = scene.regions(choice, *about)
         others, whole = self._beside.panes(self._refresh), own.extent
         for pane in others:
@@ -316,6 +319,7 @@ class RegionExplorer(View):
 
     def _pick_box(self, corners: list[list[float]]) -> None:
         """Select every row in the box, drawn or not, the most doubtful first."""
+        self._place_rows(every_row=True)
         pane = self._probed
         rows, brush = pane.regions.rows, pane.plot.window.spots(np.array(corners))
         at = np.flatnonzero(pane.within(Window(*brush.min(axis=0), *brush.max(axis=0))))
