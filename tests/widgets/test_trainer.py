@@ -190,7 +190,7 @@ def test_the_race_lists_every_candidate_and_says_why_the_winner_won():
     table = study.train().classifier.selection_
     winner, best = table.loc[table["share"].idxmax()], table["log_loss"].min()
     assert markup(trainer).count("a class</span>") == len(table)
-    assert f"✓ 100%: {winner['in_words']} {winner['log_loss']:.3g}" in words(trainer)
+    assert f"✓ {winner['in_words']} {winner['log_loss']:.3g}" in words(trainer)
     why = "it errs least" if winner["log_loss"] == best else "too little to be worth"
     assert f"The winner is {winner['in_words']}" in words(trainer) and why in words(trainer)
 

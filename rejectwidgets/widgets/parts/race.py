@@ -54,7 +54,7 @@ def _line(entry: pd.Series, worst: float) -> str:
     loss, share, known = entry["log_loss"], entry["share"], np.isfinite(entry["log_loss"])
     length = loss / worst if known and worst else 0
     bar = f"linear-gradient(90deg,{GREEN if share else GREY}44 {length:.0%},#0000 0)"
-    mark = f"✓ {share:.0%}: " if share else "" if entry["done"] else "trying "
+    mark = "✓ " + f"{share:.0%}: " * int(share < 1) if share else "" if entry["done"] else "trying "
     return (
         f'<div title="{text(entry["candidate"])}" style="background:{bar}">'
         f"<span>{mark}{text(entry['in_words'])}</span>{number(loss) if known else '…'}</div>"

@@ -72,7 +72,7 @@ class Traces:
                 line.marker = "circle" if len(run) == 1 else None  # a line of one point is unseen
         # The axis grows in jumps, as redrawing it at every step would be slow and restless.
         longest = max([20, *(len(run) - 1 for run in (history, previous) if run is not None)])
-        jump = 20 if longest <= 100 else 200
+        jump = 20 if longest <= 200 else 200
         end = jump * -(-longest // jump)
         table = costs.table(shares)
         reject_all = np.nan if table.reject is None else table.reject @ list(shares.values())
