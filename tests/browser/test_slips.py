@@ -134,6 +134,7 @@ def test_what_settings_shows_is_what_trains(notebook, bench, moved_first):
 def test_traces_of_other_costs_say_so(bench):
     enter(bench, "review", "0.1")
     trainer = bench.locator(".rw-Trainer")
+    button(trainer, "How it learns").click()
     expect(trainer).to_contain_text("The costs changed")
     expect(trainer).to_contain_text("Bayes θ* 0.2")
 
