@@ -39,6 +39,7 @@ from .widgets.views.picker import Picker as Picker
 from .widgets.views.reasons import Reasons as Reasons
 from .widgets.views.review import Review as Review
 from .widgets.views.reviewer_errors import ReviewerErrors as ReviewerErrors
+from .widgets.views.score_cutoff import ScoreCutoff as ScoreCutoff
 from .widgets.views.threshold_chooser import ThresholdChooser as ThresholdChooser
 from .widgets.views.trainer import Trainer as Trainer
 from .widgets.views.workbench import Workbench as Workbench

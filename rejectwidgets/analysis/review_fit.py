@@ -55,7 +55,9 @@ def review_value(decisions: Decisions, theta: float, ceiling: float) -> ReviewVa
     assert decisions.answers is not None
     size = max(STEP_ROWS, len(rows) // MOST_STEPS)
     edges = np.union1d(doubt[::-1][size::size], [theta, ceiling, math.inf])
-    used, step = np.unique(edges.searchsorted(doubt), return_inverse=True)
+    counts = np.diff(doubt.searchsorted(edges, "right"), prepend=0)
+    used = np.flatnonzero(counts)
+    step = np.repeat(np.arange(len(used)), counts[used])
     weights = decisions.weights[rows]
     sizes = np.bincount(step, weights)
     savings = np.bincount(step, weights * gain) / sizes

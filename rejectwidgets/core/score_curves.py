@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 N_QUANTILES = 200  # at which a curve is kept
-MOST_ROWS = 30_000  # that the slopes are fitted on
+MOST_ROWS = 20_000  # that the slopes are fitted on
 MOST_SEGMENTS = 16
 LEAST_SLOPE = 0.001
 # Precisions of the normal priors: on each slope, and on its difference from the next.
