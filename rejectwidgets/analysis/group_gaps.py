@@ -33,7 +33,7 @@ class Figure:
         if self.name != "cost" or not self.decisions.weights[rows].any():
             return self.decisions.rate_interval(self.values, rows, confidence)
         own = self.decisions.take(rows)
-        return own.cost_interval(own.paid, own.possible_costs, confidence)
+        return own.cost_interval(own.paid_for_intervals, own.possible_costs, confidence)
 
     def is_small(self, rows: np.ndarray) -> bool:
         return round(effective_units(*self.decisions.design(rows))) < MIN_GROUP_SIZE
@@ -95,4 +95,6 @@ def _figures(decisions: Decisions, positive: int) -> Iterator[Figure]:
         ("risk", decisions.wrong, accepted),
         ("cost", decisions.paid, every),
     ]
+    if decisions.predictions.of_confidence:  # nothing is labelled, so there is no false alarm
+        figures = [each for each in figures[len(classes) :] if each[0] != "false_alarm_rate"]
     return (Figure(decisions, name, values, among) for name, values, among in figures)

@@ -25,7 +25,8 @@ MOST_LABELS_FIRST = 3  # more would push the other figures out of sight
 def figure_names(figures: pd.DataFrame) -> list[str]:
     """Return the figures in the order to show them."""
     labels = [name for name in figures.index.unique(-1) if name not in TITLES]
-    return [*labels, *TITLES] if len(labels) <= MOST_LABELS_FIRST else [*TITLES, *labels]
+    rates = [name for name in TITLES if name in figures.index.unique(-1)]
+    return [*labels, *rates] if len(labels) <= MOST_LABELS_FIRST else [*rates, *labels]
 
 
 def of_figure(figures: pd.DataFrame, figure: str) -> pd.DataFrame:
@@ -56,9 +57,14 @@ def groups_table(
 def groups_key(report: Report, confidence: float = 0.95) -> str:
     """Say how to read the table."""
     units = "rows" if report.decisions.predictions.groups is None else "independent units"
+    terms = (
+        "“Given” is the share that gets a label with no review. A miss is a true "
+        f"{report.positive!r} that is given another label, and a false alarm the reverse."
+    )
+    if report.decisions.predictions.of_confidence:
+        terms = "A miss is a wrong answer that is accepted."
     return (
-        f"“Given” is the share that gets a label with no review. A miss is a true "
-        f"{report.positive!r} that is given another label, and a false alarm the reverse. Under "
+        f"{terms} Under "
         f"each figure is its {confidence:.0%} interval. ▲ and ▼ mark a gap to all other rows that "
         f"is beyond chance, at that confidence for the whole table; an unmarked gap may still be "
         f"real. † is a figure from a small group, of fewer than {MIN_GROUP_SIZE} {units}."

@@ -68,8 +68,9 @@ def groups_plot(figures: pd.DataFrame) -> tuple[str, bytes]:
     which = "groups" if len(shown) == len(sizes) else f"{len(shown)} largest groups"
     caption = (
         f"The {which}, numbered as in the table, with their intervals. A red diamond is a gap "
-        f"beyond chance, and grey a small group. Label {', '.join(labels)}."
+        "beyond chance, and grey a small group."
     )
+    caption += f" Label {', '.join(labels)}." if labels else ""
     return caption, _png(axes)
 
 

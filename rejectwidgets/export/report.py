@@ -19,6 +19,7 @@ from rejectwidgets.export.cost_ranges import cost_ranges
 from rejectwidgets.export.formats import percent
 from rejectwidgets.export.group_table import groups_key, groups_table
 from rejectwidgets.export.plots import groups_plot, plots
+from rejectwidgets.export.reviewer_words import cascade_verdict, cutoff_words, review_is_no_help
 from rejectwidgets.export.summary import money, monthly_verdict, verdict
 from rejectwidgets.study.grouping import likely_groupings, read_grouping
 from rejectwidgets.study.sensitivity import sensitivity
@@ -80,6 +81,7 @@ def report_page(study: Study, by: object = None) -> str:
     counts[report.bill.columns[-1]] = report.rejected.to_numpy()
     periods = study.periods() if study.dataset.is_backtest else None
     lead = f"{monthly_verdict(report, study.workload)} {verdict(report)}"
+    by_class = [_tag("h2", f"By decided class, on {rows}"), _table(_by_class(report))]
     parts = [
         _HEAD,
         _tag("title", title),
@@ -91,13 +93,12 @@ def report_page(study: Study, by: object = None) -> str:
         _table(_figures(report)),
         _tag("h2", "Costs"),
         *(_tag("p", sentence) for sentence in _about_costs(study)),
-        _table(_cost_grid(report).map(_figure)),
+        _table(_by_action(study, _cost_grid(report)).map(_figure)),
         *_cost_ranges(study),
         *_staffing(study),
         _tag("h2", f"Decisions on {rows}"),
-        _table(counts.map("{:,}".format)),
-        _tag("h2", f"By decided class, on {rows}"),
-        _table(_by_class(report)),
+        _table(_by_action(study, counts).map("{:,}".format)),
+        *([] if study.of_confidence else by_class),
         _tag("h2", f"Curves on {rows}"),
         "<div>"
         + "".join(_picture(caption, png) for caption, png in plots(report, periods))
@@ -112,10 +113,21 @@ def report_page(study: Study, by: object = None) -> str:
     return "\n".join(parts) + "\n</html>\n"
 
 
+def _by_action(study: Study, table: pd.DataFrame) -> pd.DataFrame:
+    """A confidence score gives no label: it can only accept an answer as right."""
+    if not study.of_confidence:
+        return table
+    return table.drop(columns="wrong").rename(columns={"right": "accept"})
+
+
 def _about_rule(study: Study) -> list[str]:
     classifier = study.classifier
     model = "given scores" if classifier is None else f"a {type(classifier).__name__}"
     sentences = [f"Each case gets its cheapest label, by the probabilities from {model}."]
+    if study.of_confidence:
+        sentences = [
+            f"Each answer is judged by its calibrated score. {cutoff_words(study)}".strip()
+        ]
     if study.costs.reject is None:
         sentences[0] += " There is no reject option."
     else:
@@ -191,7 +203,11 @@ def _staffing(study: Study) -> list[str]:
 def _about_costs(study: Study) -> list[str]:
     rule, error_rate = study.model, study.costs.reviewer_error
     sentences = ["Rows are the truth, and columns the decision."]
-    if error_rate:
+    if study.state.has_reviewer:
+        test = study.evaluate("test")
+        sentences.append("A rejection also costs what the reviewer really answered.")
+        sentences.append(f"{cascade_verdict(test)} {review_is_no_help(test)}".strip())
+    elif error_rate:
         sentences.append(
             f"A rejection includes the reviewer's errors, in {error_rate:.1%} of cases."
         )
@@ -214,7 +230,10 @@ def _about_data(study: Study) -> list[str]:
 
 def _cost_grid(report: Report) -> pd.DataFrame:
     table = report.decisions.table
-    cells = table.matrix if table.reject is None else np.column_stack([table.matrix, table.reject])
+    review = (
+        table.reject if table.reject is None or report.decisions.answers is None else table.fees
+    )
+    cells = table.matrix if review is None else np.column_stack([table.matrix, review])
     return pd.DataFrame(cells, report.bill.index, report.bill.columns[: cells.shape[1]])
 
 

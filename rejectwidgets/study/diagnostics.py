@@ -204,6 +204,8 @@ def _only_doubtful_labelled(fitted: Fitted) -> Iterator[str]:
 @_cached
 def _miscalibrated(fitted: Fitted) -> Iterator[str]:
     rule, rows = fitted.rule, fitted.predictions("test")
+    if fitted.dataset.of_confidence and fitted.dataset.partition.is_random:
+        return  # it was calibrated on rows like these
     report = Report(replace(rule.policy, threshold=None).apply(rows), confidence=0.99)
     bins = report.top_label_calibration if len(rows.classes) > 2 else report.calibration
     beyond = (bins["low"] - bins["predicted"]).combine(bins["predicted"] - bins["high"], max)
@@ -212,11 +214,13 @@ def _miscalibrated(fitted: Fitted) -> Iterator[str]:
         remedy = (
             "Calibrate them" if rule.model.calibration is None else "Calibrate them another way"
         )
+        remedy += ", beside the calibration plot or with study.calibration, or choose θ on the"
+        if rule.of_confidence:
+            remedy = "Make a study of recent answers, or choose θ on the"
         yield (
             f"The probabilities are miscalibrated: of the test rows given about "
             f"{worst['predicted']:.0%}, {worst['observed']:.0%} came true, so the Bayes value of θ "
-            f"and the expected costs are off. {remedy}, beside the calibration plot or with "
-            "study.calibration, or choose θ on the tuning rows."
+            f"and the expected costs are off. {remedy} tuning rows."
         )
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.export.summary import costs_per_case
-from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, message, number
+from rejectwidgets.widgets.parts.text import MOST_ROOMY, class_grid, message, number, table
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, ORANGE
 
 MOST_CLASSES = 30  # beyond these a grid is no use on a screen
@@ -15,6 +15,10 @@ def confusion(report: Report) -> str:
     classes = report.confusion.index.tolist()
     if len(classes) > MOST_CLASSES:
         return message(f"There are over {MOST_CLASSES} classes, too many to show.")
+    if report.decisions.predictions.of_confidence:
+        counts = zip(classes, report.confusion.iloc[:, 0], report.rejected, strict=True)
+        rows = [[f"{name} answers", f"{kept:,}", f"{sent:,}"] for name, kept, sent in counts]
+        return table(["", "accepted", "reviewed"], rows)
     bill, dense = report.bill.to_numpy(), len(classes) > MOST_ROOMY
     shades = (110 * np.abs(bill) / (np.abs(bill).max() or 1)).astype(int)
 

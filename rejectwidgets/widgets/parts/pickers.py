@@ -8,7 +8,7 @@ from rejectwidgets.analysis.inputs import read_positive
 from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.study.grouping import read_grouping
 from rejectwidgets.study.study import Study, check_study
-from rejectwidgets.widgets.parts.controls import dropdown
+from rejectwidgets.widgets.parts.controls import dropdown, show
 
 NO_COLUMN = -1  # in the place of a column's position
 
@@ -36,6 +36,7 @@ def class_picker(study: Study, words: str, tooltip: str, first: Hashable) -> w.D
 
     study.observe(follow, "dataset")
     picker.observe(lambda _: study.unobserve(follow, "dataset"), "comm")  # when it is closed
+    show(picker, not study.of_confidence)  # a miss is then always a wrong answer
     return picker
 
 

@@ -83,7 +83,8 @@ class Cases(View):
         self._page, self._listed = 0, np.empty(0, dtype=int)  # positions: labels may repeat
         self._selection_seen: tuple[object, ...] = ((), None)
         self._summaries: list[View] = []
-        self._tabs = w.Tab([self._summary(Groups(study, by=by)), w.VBox()], titles=SUMMARIES)
+        pages = [self._summary(Groups(study, by=by)), *[w.VBox()] * (not study.of_confidence)]
+        self._tabs = w.Tab(pages, titles=SUMMARIES[: len(pages)])
         super().__init__(
             study,
             row(self._part, self._list, self._form, self._back, self._next, self._all, self._none),
@@ -209,8 +210,9 @@ class Cases(View):
         show(self._grid, as_grid)
         show(self._lines, not as_grid)
         if as_grid:
+            caption = _answer_caption if study.of_confidence else _caption
             self._grid.draw(
-                study, cases.index, map(_caption, cases.truth, cases.label, cases.confidence)
+                study, cases.index, map(caption, cases.truth, cases.label, cases.confidence)
             )
         else:
             self._draw_table(cases)
@@ -232,6 +234,8 @@ class Cases(View):
             for case, *cells in zip(cases.itertuples(), *columns, strict=True)
         ]
         heads = ["truth", "label", "outcome", "confidence", "review saves", "cost"]
+        if self.study.of_confidence:  # there is no label
+            heads[:3], lines = ["was", "outcome"], [[line[0], *line[2:]] for line in lines]
         self._table.value = table([*heads, *map(name, rows.columns)], lines) if lines else ""
 
     def _counted(self, n_listed: int) -> str:
@@ -266,6 +270,10 @@ class Cases(View):
 def _caption(truth: object, label: object, confidence: float) -> str:
     said = f"model: {name(label)}, {percent(confidence)}"
     return f'<div>truth: {name(truth)}</div><div class="rw-note">{said}</div>'
+
+
+def _answer_caption(truth: object, _: object, confidence: float) -> str:
+    return f'<div>{name(truth)}</div><div class="rw-note">confidence {percent(confidence)}</div>'
 
 
 def _told_apart(texts: list[str], most: int) -> list[str]:

@@ -68,8 +68,8 @@ class Comparison(View):
         fees: Mapping[str, float] | None = None,
     ) -> None:
         self._part = part_picker(study)
-        self._can_compare = models is not None or study.dataset.trains
-        self._rivals = Rivals(study, models if self._can_compare else {}, fees)
+        models = {} if models is None and not study.dataset.trains else models
+        self._rivals = Rivals(study, models, fees)
         self._has_fees = fees is not None
         self._task: asyncio.Task[None] | None = None
         self._go = button("Compare", "Train the ticked models", button_style="primary")
@@ -134,7 +134,7 @@ class Comparison(View):
 
     def missing(self) -> str:
         """Say why a study of scores, or of a fitted model, has nothing to compare."""
-        if self._can_compare:
+        if self._rivals.offered or self.study.dataset.trains:
             return ""
         return (
             "This study has no train rows to train other models on, and was given no other model "

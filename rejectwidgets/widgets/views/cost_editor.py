@@ -79,6 +79,8 @@ class CostEditor(View):
         self._confusion, self._ranges = w.HTML(), w.HTML().add_class("rw-ranges")
         self._staffing, self._undo = Staffing(study), Undo(study)
         options = row(self._by_class, self._can_reject, self._reviewer)
+        show(self._by_class, not study.of_confidence)
+        show(self._reviewer, study.dataset.reviewer is None)  # real answers take its place
         self._more = Disclosure("More costs", "Costs by class, and reviewers' errors", options)
         self._what_if = Disclosure(
             "What if the costs are off?", "How far each may be wrong", self._ranges
@@ -135,7 +137,12 @@ class CostEditor(View):
         costs, classes = self.study.costs, self.study.classes
         matrix, fees = self._arrays()
         fits = len(classes) <= bill.MOST_CLASSES
-        if costs != self._costs_drawn and not _is_simple(costs) and fits:
+        if (
+            costs != self._costs_drawn
+            and not _is_simple(costs)
+            and fits
+            and not self.study.of_confidence
+        ):
             self._by_class.value = True
         self._costs_drawn, self._by_class.disabled = costs, not fits
         self._last_fees = self._last_fees if fees is None else fees
@@ -171,7 +178,9 @@ class CostEditor(View):
                 "A review always pays: it costs no more than the right label, so every "
                 "case with any doubt goes to a person. Raise the cost of a review."
             )
-        elif rejecting_never_pays(table):
+        elif study.dataset.reviewer is not None:
+            return message("A review costs its fee, and the reviewer's real errors on top.")
+        elif table.bayes_theta >= 1 if study.of_confidence else rejecting_never_pays(table):
             words = (
                 f"A review never pays{unit}: even on the most doubtful case, the cheapest label "
                 "costs no more. Lower the cost of a review, or raise that of a wrong answer."

@@ -72,7 +72,10 @@ class Curves(View):
         self._period_names = w.HTML()
         self._backtest = row(column(row(self._periods.box), self._period_names))
 
-        self._roc = Chart("share of false alarms", "share found", height=185)
+        show(self._calibrate, not study.of_confidence)
+        of_answers = "right answers reviewed", "wrong answers caught"
+        axes = of_answers if study.of_confidence else ("share of false alarms", "share found")
+        self._roc = Chart(*axes, height=185)
         self._roc_line = self._roc.line(BLUE)
         self._iso_cost = self._roc.guide(GREEN, labels=["equal cost"])
         self._cheapest = self._roc.points(GREEN, "diamond", 110)
@@ -125,7 +128,8 @@ class Curves(View):
         self.study.calibration = None if method == UNCALIBRATED else method
 
     def _draw_cost(self, report: Report) -> None:
-        bayes = self.study.costs.bayes_theta(self.study.classes)
+        study = self.study
+        bayes = math.nan if study.state.has_reviewer else study.costs.bayes_theta(study.classes)
         thetas, costs = finite_thetas(report.theta), report.cost_interval
         cost_curve(self._cost, self._cost_line, report.curve, thetas=[bayes, *thetas], costs=costs)
         self._cost.upright(self._bayes, bayes)
@@ -137,10 +141,12 @@ class Curves(View):
     def _draw_calibration(self, report: Report) -> None:
         many = len(self.study.classes) > 2
         bins = report.top_label_calibration if many else report.calibration
+        about = "the top label" if many else f"class {shortened(report.positive, 12)}"
+        if self.study.of_confidence:
+            bins, about = Report(report.decisions, positive="right").calibration, "being right"
         self._calibrate.value = self.study.calibration or UNCALIBRATED
         place(self._bins, bins["predicted"], bins["observed"])
         strokes(self._bin_intervals, (bins["predicted"],) * 2, (bins["low"], bins["high"]))
-        about = "the top label" if many else f"class {shortened(report.positive, 12)}"
         self._bins.labels = [f"{about}; 95% intervals"]
 
     def _draw_periods(self) -> None:
@@ -162,6 +168,10 @@ class Curves(View):
         roc = report.roc
         trace(self._roc_line, roc.false_alarm_rate, roc.sensitivity)
         self._roc_line.labels = [f"ROC curve, AUC {number(roc.auc)}"]
+        if self.study.of_confidence:  # the one cut is the rule's
+            place(self._band, *roc.band[1])
+            self._band.labels = ["this rule"]
+            return
         place(self._iso_cost, *roc.iso_cost_line.T)
         place(self._cheapest, *roc.cheapest_point)
         cut = np.clip(roc.cheapest_cut, 0, 1)
@@ -179,8 +189,11 @@ class Curves(View):
         ]
         rates = [[rate, *map(percent, shares)] for rate, *shares in report.rates.itertuples()]
         one_sided = "These rows are all positive or all negative, so they have no ROC curve."
+        heads = [f"{len(self.study.dataset.positions(part)):,} rows ({part})", ""]
+        if self.study.of_confidence:
+            return table(heads, [*totals, ["wrong answers missed", percent(report.miss_rate)]])
         return (
-            table([f"{len(self.study.dataset.positions(part)):,} rows ({part})", ""], totals)
+            table(heads, totals)
             + "<br>"
             + table(["", "of all", "of decided"], rates)
             + message(f"The positive class is {shortened(report.positive)}.")

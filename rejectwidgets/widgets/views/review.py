@@ -219,6 +219,10 @@ class Review(Panel):
             self._card.clear()
             return
         self._set_classes(case.rule.classes_.tolist())
+        show(self._none, not case.rule.of_confidence)
+        self._blind.description = (
+            f"Hide the model's {'score' if case.rule.of_confidence else 'label'}"
+        )
         self._heading.value, self._notes.value = _heading(case), _notes(case)
         self._skip.description = "Skip" if case.answer is None else "Keep the answer"
         units = {each.name: each.unit for each in case.rule.schema}
@@ -272,6 +276,8 @@ def _columns(case: Case, blind: bool) -> list[Hashable]:
 
 def _advice(case: Case) -> str:
     """Give no probability, nor why the case is here: either would mark the audits."""
+    if case.rule.of_confidence:
+        return message("Is the model's answer right or wrong?")
     advice = f"<div>The model says <b>{text(case.label)}</b>.</div>"
     if case.shortlist:
         advice += f"<div>Shortlist: {text(shortlist_text(case.shortlist))}</div>"

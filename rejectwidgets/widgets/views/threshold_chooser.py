@@ -12,6 +12,7 @@ import numpy as np
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
+from rejectwidgets.export.reviewer_words import cutoff_words
 from rejectwidgets.export.summary import verdict
 from rejectwidgets.notices import message_of
 from rejectwidgets.study.study import Study
@@ -95,6 +96,7 @@ class ThresholdChooser(View):
             field.value = round(100 * read_share(share, name, ends=True), 10)
         tooltip = "Choose a θ for each decided class; a risk bound then holds in every one"
         self._per_class = checkbox("a θ for each class", tooltip, 190, per_class)
+        show(self._per_class, not study.of_confidence)
         self._shown_as_adopted: object = None
 
         self._cost = Chart(DOUBT_AXIS, "cost per case", height=190)
@@ -107,7 +109,7 @@ class ThresholdChooser(View):
             study,
             WarningList(study),
             self._in_use,
-            self._table(),
+            self._table(study),
             row(self._cost.box, self._risk.box, self._by_class.chart.box),
             w.HTML(message(_caveat(study))),
             self._by_class.table,
@@ -140,6 +142,8 @@ class ThresholdChooser(View):
         said: set[str] = set()
         self._show_constraint()
         for name, answer in self._answers.items():
+            if name == "Bayes" and study.state.has_reviewer:
+                continue
             choice = self._choice(name)
             self._draw_buttons(name, has_answer=isinstance(choice, Threshold))
             if isinstance(choice, ValueError):
@@ -153,6 +157,8 @@ class ThresholdChooser(View):
                 continue
             own = finite_thetas(choice.theta)
             theta = "by class" if choice.per_class else theta_number(choice.theta)
+            if (cutoff := study.state.cutoff_at(choice.theta)) is not None:
+                theta = number(cutoff)
             answer.figures.value = _cells(theta, *_figures(choice))
             place(answer.on_cost, own, np.full(len(own), choice.cost))
             place(answer.on_risk, choice.coverage, choice.risk)
@@ -163,7 +169,7 @@ class ThresholdChooser(View):
             chart.upright(self._now[chart], x)
             chart.caption("tuning")
         test = study.evaluate("test")
-        self._in_use.value = _described(study.threshold, test)
+        self._in_use.value = _described(study.threshold, test, cutoff_words(study))
         self._by_class.draw(test, study.threshold)
 
     def _draw_buttons(self, name: str, has_answer: bool) -> None:
@@ -199,7 +205,7 @@ class ThresholdChooser(View):
         adopt.layout.width = "68px"
         return _Answer(adopt.add_class("rw-adopt"), drop, change, w.HTML(), *marks)
 
-    def _table(self) -> w.VBox:
+    def _table(self, study: Study) -> w.VBox:
         questions = {
             "Bayes": w.HTML(message("best if the model's chances are true (Bayes)")),
             "cheapest": w.HTML(message("what cost least on these cases")),
@@ -207,11 +213,14 @@ class ThresholdChooser(View):
             "risk bound": row(self._fields["max_risk"], self._fields["confidence"]),
             "miss bound": row(self._fields["max_miss_rate"], self._positive),
         }
-        heads = w.HTML(_cells("doubt (θ)", "cost", "decided", "wrong"))
+        heads = w.HTML(
+            _cells("doubt (θ)" if study.cutoff is None else "cut-off", "cost", "decided", "wrong")
+        )
         lines = [_line([w.HTML("<b>Ways to choose, on tuning rows</b>")], self._per_class, heads)]
         for name, answer in self._answers.items():
             choice = [answer.adopt, answer.drop, w.HTML(key_of(answer.on_cost))]
             lines.append(_line(choice, row(questions[name], answer.change), answer.figures))
+        show(lines[1], study.dataset.reviewer is None)  # the Bayes value ignores real answers
         return w.VBox(lines)
 
     def _show_constraint(self) -> None:
@@ -295,7 +304,7 @@ class ThresholdChooser(View):
             self.study.adopt_threshold(**self._constraints(name))
 
 
-def _described(threshold: Threshold, test: Report) -> str:
+def _described(threshold: Threshold, test: Report, cutoff: str) -> str:
     source = replace(threshold, unmet="").description  # the warning above says the rest
     low, high = map(number, test.cost_interval)
     said = (
@@ -303,7 +312,7 @@ def _described(threshold: Threshold, test: Report) -> str:
         f"{source[0].upper()}{source[1:].rstrip('.')}. "
         f"A test case costs {number(test.cost)} (95% interval {low} to {high})."
     )
-    return f"{lead(verdict(test))}<div>{text(said)}</div>"
+    return f"{lead(verdict(test))}<div><b>{text(cutoff)}</b> {text(said)}</div>"
 
 
 def _unanswered(why: str) -> str:

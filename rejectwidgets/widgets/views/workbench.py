@@ -21,11 +21,14 @@ from rejectwidgets.widgets.views.curves import Curves
 from rejectwidgets.widgets.views.explorer import RegionExplorer
 from rejectwidgets.widgets.views.exports import Exports
 from rejectwidgets.widgets.views.picker import Picker
+from rejectwidgets.widgets.views.reviewer_errors import ReviewerErrors
+from rejectwidgets.widgets.views.score_cutoff import ScoreCutoff
 from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
 from rejectwidgets.widgets.views.trainer import Trainer
 
 # The tabs after Data and Model. Each view is made when its tab is first opened.
 TABS: dict[str, Callable[[Study], Panel]] = {
+    "Reviewer": ReviewerErrors,
     "Comparison": Comparison,
     "Curves": Curves,
     "Threshold": ThresholdChooser,
@@ -33,6 +36,12 @@ TABS: dict[str, Callable[[Study], Panel]] = {
     "Export": Exports,
 }
 MOST_STUDIES = 5  # that Undo can go back through; each holds a table
+
+
+def _suits(tab: str, study: Study) -> bool:
+    if tab == "Comparison":
+        return not study.of_confidence or study.state.baseline is not None
+    return tab != "Reviewer" or study.dataset.reviewer is not None
 
 
 class Workbench(Panel):
@@ -94,18 +103,19 @@ class Workbench(Panel):
         if self.study is not None:
             self._tabs.children[0].children = []  # the picker stays open
         self.study = study
-        trainer, explorer, editor = (
-            Trainer(study, folded=True),
-            RegionExplorer(study, render=self._render),
-            CostEditor(study),
+        *above, explorer = (
+            [ScoreCutoff(study)]
+            if study.of_confidence
+            else [Trainer(study, folded=True), RegionExplorer(study, render=self._render)]
         )
-        self._views = {"Model": [trainer, explorer, editor]}
+        editor = CostEditor(study)
+        self._views = {"Model": [*above, explorer, editor]}
         self._warnings, self._above, self._beside = WarningList(study), w.VBox(), w.VBox()
         self._beside.children = [self._warnings]
         side = column(self._beside, editor, basis=least_width(study))
         beside = row(column(explorer, basis=430, grow=3), side)
-        pages = {"Data": w.VBox(), "Model": w.VBox([trainer, beside])}
-        pages |= {title: w.VBox() for title in TABS}
+        pages = {"Data": w.VBox(), "Model": w.VBox([*above, beside])}
+        pages |= {title: w.VBox() for title in TABS if _suits(title, study)}
         self._tabs: w.Tab = w.Tab(list(pages.values()), titles=list(pages), selected_index=1)
         self._tabs.observe(lambda _: self._act(self._turn_tab, key="tab"), "selected_index")
         self._notes = w.HTML("".join(map(message, study.notes)))
