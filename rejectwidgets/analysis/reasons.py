@@ -99,6 +99,8 @@ def _stakes(decisions: Decisions, i: int) -> str:
 
 def written(value: float, digits: int = 3) -> str:
     """Write a figure with a few significant digits, and whole where it is large."""
+    if np.isnan(value):
+        return "–"
     return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0:.{digits}g}"
 
 

@@ -18,6 +18,8 @@ def verdict(report: Report) -> str:
             f"Decides {percent(report.coverage)} of cases and gets {percent(report.risk)} of those "
             "wrong"
         )
+    if math.isnan(report.cost):  # the reviewer's answers don't reach all that it rejects
+        return f"{decides}."
     saving = report.never_reject_cost - report.cost
     if min(report.cost, report.never_reject_cost) >= 0 and report.never_reject_cost:
         amount = f"{abs(saving) / report.never_reject_cost:,.0%}"
@@ -37,7 +39,7 @@ def costs_per_case(report: Report) -> dict[str, float]:
 
 def monthly_verdict(report: Report, workload: Workload) -> str:
     """Say what a rule saves a month, and whom it takes; nothing without cases or reviews."""
-    if not workload.cases or report.decisions.table.reject is None:
+    if not workload.cases or report.decisions.table.reject is None or math.isnan(report.cost):
         return ""
     month = workload.month(report.decisions)
     size, low, high = (

@@ -142,7 +142,7 @@ def first_policy(
     asked, threshold = threshold.constraint, Threshold(bayes, Kind.BAYES)
     if asked is not None and asked.is_guarantee:
         threshold = fallback_threshold(asked, threshold, policy.costs, classes)
-    return replace(policy, threshold=replace(threshold, unmet=unmet))
+    return replace(policy, threshold=replace(threshold, unmet=unmet), review_value=None)
 
 
 def rule_of_fitted(dataset: Dataset, fitted: BaseEstimator, policy: Policy) -> DecisionRule:

@@ -1,11 +1,14 @@
 """A study of any confidence score, checked against counting on the raw score."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 
 import rejectwidgets as rw
+from rejectwidgets.cli import main
 from rejectwidgets.notices import DataWarning, EstimateWarning, InputError
 
 COSTS = rw.Costs(error=1, reject=0.25)
@@ -192,3 +195,21 @@ def test_a_saved_study_and_its_rule_decide_alike(score, folds, tmp_path):
     log.to_csv(tmp_path / "log.csv", index=False)
     decided = rw.load(tmp_path / "a.rw").decide(tmp_path / "log.csv").set_axis(log.index)
     pd.testing.assert_frame_equal(decided, study.decisions("all"))
+
+
+def test_the_command_reads_a_log_with_infinite_and_blank_scores(tmp_path):
+    rw.save(study_of(log_of()).model, tmp_path / "rule.rw")
+    (tmp_path / "new.csv").write_text("id,logprob\na,-inf\nb,-1e-05\nc,\nd,-Infinity\n")
+    files = [str(tmp_path / name) for name in ("rule.rw", "new.csv", "out.csv")]
+    assert main(["decide", *files[:2], "-o", files[2], "--reasons"]) == 0
+    decided = pd.read_csv(files[2])
+    assert decided["decision_rejected"].tolist() == [True, False, True, True]
+    assert decided["decision_why"][2] == "The score 'logprob' is blank."
+
+
+def test_the_permanent_fixture_decides_as_on_the_day_it_was_saved():
+    study = rw.load(Path(__file__).parent.parent / "storage" / "confidence.study")
+    assert study.dataset.reviewer == "reviewer" and study.threshold.ceiling < 1
+    decided = study.model.decide([0.1, 0.5, 0.9])
+    assert decided["rejected"].tolist() == [False, True, False]
+    assert decided["expected_cost"].round(4).tolist() == [0.8811, 0.25, 0.0702]

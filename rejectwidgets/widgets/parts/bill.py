@@ -43,10 +43,10 @@ def confusion(report: Report) -> str:
 def totals(report: Report, part: str) -> str:
     """Set the cost per case against deciding all and reviewing all, as bars."""
     costs = costs_per_case(report)
-    longest = max(map(abs, costs.values())) or 1
+    longest = np.nanmax(np.abs([*costs.values()])) or 1
     rows = "".join(
         f'<tr><th scope="row">{title}</th><td>{number(cost)}</td><td class="rw-bar">'
-        f'<div style="width:{abs(cost) / longest:.0%};background:{colour}"></div></td></tr>'
+        f'<div style="width:{np.nan_to_num(abs(cost)) / longest:.0%};background:{colour}"></div></td></tr>'
         for (title, cost), colour in zip(costs.items(), (BLUE, GREY, GREY), strict=False)
     )
     low, high = map(number, report.cost_interval)

@@ -75,7 +75,9 @@ class _ProbabilityPlane(Regions):
         return np.where(spots[:, 0] > self._edge, FAR, self._region_of(spots))
 
     def _decide(self, posterior: np.ndarray) -> Decisions:
-        return self._policy.apply(Predictions(proba=posterior, classes=self._classes))
+        kind = self.rows.decided.predictions.of_confidence
+        spots = Predictions(proba=posterior, classes=self._classes, of_confidence=kind)
+        return self._policy.apply(spots)
 
 
 class LogOdds(_ProbabilityPlane):
@@ -153,6 +155,7 @@ class Lanes(_ProbabilityPlane):
     def __init__(self, policy: Policy, rows: Rows) -> None:
         decisions = rows.decided
         self.n_lanes, doubt = len(decisions.predictions.known_classes), decisions.cases.doubt
+        self.n_lanes = 1 if decisions.predictions.of_confidence else self.n_lanes
         # Ends on a coarse scale, so that a small change of costs leaves the axis alone.
         ends = np.arcsinh(np.array([min(doubt.min(), 0), max(doubt.max(), 1)]) / LINEAR_DOUBT)
         left, right = np.floor(2 * ends[0]) / 2 - 0.08, np.ceil(2 * ends[1]) / 2
@@ -171,6 +174,7 @@ class Lanes(_ProbabilityPlane):
         lane = np.clip(np.rint(-spots[:, 1]), 0, self.n_lanes - 1).astype(int)
         doubt = np.round(LINEAR_DOUBT * np.sinh(spots[:, 0]), DECIMALS)
         rejected = (doubt > self._thetas[lane]) & (self.rows.decided.table.reject is not None)
+        rejected &= doubt <= self.rows.decided.threshold.ceiling
         kind = np.where(rejected, REJECTED, ACCEPTED)
         return lane * N_KINDS + np.where(np.abs(spots[:, 1] + lane) > 0.45, EMPTY, kind)
 

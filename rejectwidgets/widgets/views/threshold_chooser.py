@@ -105,6 +105,7 @@ class ThresholdChooser(View):
         self._now = {chart: chart.guide(labels=["in use"]) for chart in (self._cost, self._risk)}
         self._answers = {name: self._answer(name) for name in LOOKS}
         self._in_use, self._by_class = w.HTML(), ClassRisks()
+        show(self._by_class.chart.box, not study.of_confidence)
         super().__init__(
             study,
             WarningList(study),
