@@ -139,8 +139,8 @@ class Columns:
         return Rows(self.columns, select_columns(frame, self.names), frame.index)
 
     def _read_table(self, rows: Any) -> Rows:
-        if len(self.columns) == 1 and np.ndim(rows) == 1:
-            rows = pd.Series(rows).to_frame(self.names[0])
+        if len(self.columns) == 1 and np.ndim(rows) <= 1:
+            rows = pd.Series(rows if np.ndim(rows) else [rows]).to_frame(self.names[0])
         origin = Origin.of(rows) if isinstance(rows, pd.DataFrame) else Origin()
         frame = select_columns(rows, self.names)
         pairs = enumerate(zip(self, frame.dtypes, strict=True))

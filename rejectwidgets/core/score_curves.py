@@ -15,6 +15,7 @@ MOST_SEGMENTS = 16
 LEAST_SLOPE = 0.001
 # Precisions of the normal priors: on each slope, and on its difference from the next.
 RIDGE, SMOOTHNESS = 0.02, 10.0
+STEP_BEYOND = 0.01
 _HUGE = 1e300
 
 
@@ -65,10 +66,13 @@ def _normal_scores(scores: np.ndarray) -> ScoreCurve:
     limits = outer_limits(scores)
     ordered = np.sort(scores.clip(*limits))
     places = np.linspace(0, len(ordered) - 1, N_QUANTILES).round().astype(int)
-    kept = np.union1d(ordered[places], limits)
+    kept = np.unique(ordered[places])
     twice_rank = ordered.searchsorted(kept) + ordered.searchsorted(kept, "right")
     normal = scipy.special.ndtri((twice_rank + 1) / (2 * len(ordered) + 2))
-    return ScoreCurve(tuple(kept.tolist()), tuple(normal.tolist()))
+    # Scores beyond those seen keep their order, and earn hardly any more trust.
+    beyond = {limits[0]: float(normal[0]) - STEP_BEYOND, limits[1]: float(normal[-1]) + STEP_BEYOND}
+    points = beyond | dict(zip(kept.tolist(), normal.tolist(), strict=True))
+    return ScoreCurve(*zip(*sorted(points.items()), strict=True))
 
 
 def _edges(normal: np.ndarray, n_segments: int) -> np.ndarray:

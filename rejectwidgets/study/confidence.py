@@ -78,7 +78,10 @@ def _model(dataset: Dataset, rows: np.ndarray) -> Confidence:
 
 
 def _limits(scores: np.ndarray) -> tuple[float, float]:
+    """Little room is left above: a score on another scale would pass for a very sure one."""
     low, high = outer_limits(scores)
+    if len(finite := scores[np.isfinite(scores)]):
+        high = min(high, float(finite.max() + (finite.max() - np.median(finite))))
     return min(low, float(np.nanmin(scores))), max(high, float(np.nanmax(scores)))
 
 
@@ -111,7 +114,9 @@ def score_notices(dataset: Dataset) -> Iterator[Notice]:
                 f"The score {name!r} runs the wrong way: it is lower for right answers than for "
                 f"wrong ones (AUC {auc:.2f})."
             )
-            remedy = "If it is an uncertainty, such as an entropy or a loss, give its negative."
+            remedy = (
+                "If it is an uncertainty, such as an entropy, give its negative as a new column."
+            )
             remedy += " Otherwise check that correct marks the right answers."
             remedy = remedy if is_alone else "It is used as an uncertainty."
             yield Notice("reversed score", cause, remedy, column=name)

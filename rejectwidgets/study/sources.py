@@ -1,6 +1,7 @@
 """Make a dataset of a table, of labels and probabilities, or of a log of confidence."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -126,9 +127,10 @@ def dataset_of_confidence(
         remedy = "Leave those rows out. If the judged ones are no random sample, weigh them."
         raise InputError(Notice("verdicts", cause, remedy))
     if extra is not None:  # its own columns of scores are replaced by what was read of them
-        given = pd.DataFrame(confidence).set_axis(scores.columns, axis=1)
-        same = [n for n in scores if n in extra.columns and extra[n].equals(given[n])]
-        extra = extra.drop(columns=same)
+        extra = extra.drop(columns=[n for n in scores if _holds(extra, n, scores[n])])
+        if scores.shape[1] == 1 and scores.columns[0] in extra.columns:
+            # As from -log["entropy"]: the rule must not read that column as it stands.
+            scores.columns = made_unique([*extra.columns, "confidence"])[-1:]
     frame, answers = _with_answers(_beside(extra, scores, "confidence", "scores"), reviewer)
     truth, classes = np.where(right, RIGHT, WRONG), label_array(OUTCOMES)
     return Dataset.divided(
@@ -143,6 +145,12 @@ def dataset_of_confidence(
         sample_weight=sample_weight,
         **answers,
     ).with_copies_together()
+
+
+def _holds(frame: pd.DataFrame, name: Hashable, scores: pd.Series) -> bool:
+    with suppress(KeyError, ValueError):
+        return np.array_equal(_score_table(frame[name]).iloc[:, 0], scores, equal_nan=True)
+    return False
 
 
 def _looked_up(given: Any, frame: pd.DataFrame | None) -> Any:

@@ -60,6 +60,7 @@ def test_an_answer_that_is_surely_wrong_is_rejected_and_never_taken_for_a_class(
     with pytest.warns(DataWarning):
         decided = study_of(log_of()).model.decide([-np.inf, -30, -1e-6, np.nan, 85])
     assert decided["rejected"].tolist() == [True, True, False, True, True]
+    assert study_of(log_of()).model.decide(-2.0)["rejected"].item()
     assert decided["confidence"][0] <= decided["confidence"][1] < 0.2
 
 
@@ -122,6 +123,14 @@ def test_a_score_that_runs_the_wrong_way_or_says_nothing_is_named():
 def test_bad_input_gets_its_cause(correct, confidence, message):
     with pytest.raises(ValueError, match=message):
         rw.Study.from_confidence(correct, confidence)
+
+
+def test_a_score_made_from_a_column_is_not_taken_for_that_column():
+    log = log_of().assign(entropy=lambda log: 1 - log["chance"])
+    rule = rw.Study.from_confidence(log["correct"], -log["entropy"], frame=log).model
+    with pytest.raises(InputError, match="lack the columns"):
+        rule.decide(log)
+    assert study_of(log).model.decide(log["chance"])["rejected"].mean() > 0.9  # another scale
 
 
 def test_what_makes_no_sense_is_refused():

@@ -16,8 +16,8 @@ def confusion(report: Report) -> str:
     if len(classes) > MOST_CLASSES:
         return message(f"There are over {MOST_CLASSES} classes, too many to show.")
     if report.decisions.predictions.of_confidence:
-        counts = zip(classes, report.confusion.iloc[:, 0], report.rejected, strict=True)
-        rows = [[f"{name} answers", f"{kept:,}", f"{sent:,}"] for name, kept, sent in counts]
+        fates = zip(classes, report.confusion.iloc[:, 0], report.rejected, strict=True)
+        rows = [[f"{name} answers", f"{kept:,}", f"{sent:,}"] for name, kept, sent in fates]
         return table(["", "accepted", "reviewed"], rows)
     bill, dense = report.bill.to_numpy(), len(classes) > MOST_ROOMY
     shades = (110 * np.abs(bill) / (np.abs(bill).max() or 1)).astype(int)
@@ -44,9 +44,13 @@ def totals(report: Report, part: str) -> str:
     """Set the cost per case against deciding all and reviewing all, as bars."""
     costs = costs_per_case(report)
     longest = np.nanmax(np.abs([*costs.values()])) or 1
+
+    def share(cost: float) -> float:
+        return float(np.nan_to_num(abs(cost)) / longest)
+
     rows = "".join(
         f'<tr><th scope="row">{title}</th><td>{number(cost)}</td><td class="rw-bar">'
-        f'<div style="width:{np.nan_to_num(abs(cost)) / longest:.0%};background:{colour}"></div></td></tr>'
+        f'<div style="width:{share(cost):.0%};background:{colour}"></div></td></tr>'
         for (title, cost), colour in zip(costs.items(), (BLUE, GREY, GREY), strict=False)
     )
     low, high = map(number, report.cost_interval)
