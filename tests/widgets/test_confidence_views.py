@@ -91,3 +91,14 @@ def test_the_explorer_paints_no_region_in_which_wrong_is_decided():
     regions = Scene(study).regions("probabilities", "test", None, False)
     label, kind = np.divmod(regions.region_of(regions.place(np.arange(1500))), N_KINDS)
     assert not label.any() and (kind == REJECTED).tolist() == list(study.decisions()["rejected"])
+
+
+def test_the_review_desk_asks_whether_the_answer_is_right(tmp_path):
+    deployment = rw.Deployment(tmp_path / "a.db", study_of(log_of()).model)
+    deployment.decide(log_of(50, seed=1)[["topic", "logprob"]])
+    desk = rw.Review(deployment, reviewer="day shift")
+    assert "right or wrong?" in words(desk) and "None of these" not in words(desk)
+    find(desk, "wrong").click()
+    assert deployment.answers()["label"].tolist() == ["wrong"]
+    assert not rw.Monitor(deployment).status.value
+    desk.close()

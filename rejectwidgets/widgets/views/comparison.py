@@ -214,6 +214,9 @@ class Comparison(View):
     def _draw_gaps(self, figures: pd.DataFrame, part: str) -> None:
         heights = self._gaps.draw_ranges(self._intervals, figures["low"], figures["high"], 0)
         place(self._differences, figures["difference"], heights)
+        low, high = from_zero(figures[["low", "high"]])
+        room = 0.04 * (high - low)  # for the baseline's mark, where all others are on one side
+        self._gaps.span((low - room, high + room))
         self._gaps.caption(part)
 
     def _draw_curves(self, results: dict[str, Result], part: str) -> None:
