@@ -83,7 +83,7 @@ class Cases(View):
         self._page, self._listed = 0, np.empty(0, dtype=int)  # positions: labels may repeat
         self._selection_seen: tuple[object, ...] = ((), None)
         self._summaries: list[View] = []
-        pages = [self._summary(Groups(study, by=by)), *[w.VBox()] * (not study.of_confidence)]
+        pages = [self._summary(Groups(study, by=by)), *([] if study.of_confidence else [w.VBox()])]
         self._tabs = w.Tab(pages, titles=SUMMARIES[: len(pages)])
         super().__init__(
             study,

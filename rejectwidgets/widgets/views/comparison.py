@@ -80,8 +80,9 @@ class Comparison(View):
             model: checkbox(shortened(model), f"Train and show {model}", value=True)
             for model in self._rivals.offered
         }
-        self._stage, self._table, self._notes = w.HTML(), w.HTML(), w.HTML()
-        self._table.add_class("rw-models")
+        self._stage, self._notes = w.HTML(), w.HTML()
+        whole = {"flex": "0 1 auto", "min_width": "0", "align_self": "flex-start"}
+        self._table = w.HTML(layout=whole).add_class("rw-models")
 
         self._winner: str | None = None
         self._take = button("Use in the study", "Make it the study's model, with no second fit")
@@ -107,7 +108,6 @@ class Comparison(View):
             ]
             for i, model in enumerate([OWN, *self._rivals.offered])
         }
-        self._table.layout = {"flex": "0 1 auto", "min_width": "0", "align_self": "flex-start"}
         charts = [*[self._extra] * self._has_fees, self._risk, self._cost]
         figures, curves = row(self._table, self._gaps.box), row(*(chart.box for chart in charts))
         self._results = w.VBox([self._answer, figures, self._hand_over, curves])
