@@ -302,7 +302,7 @@ class Dataset:
         """Return the class shares among the train rows or, where there are none, among all."""
         rows = self.positions("train" if self.trains else "all")
         weights = self.about(rows)["sample_weight"]
-        counts = np.bincount(self.truth[rows], weights)[: len(self.classes)]
+        counts = np.bincount(self.truth[rows], weights, len(self.classes))[: len(self.classes)]
         return dict(
             zip(self.classes.tolist(), (counts / (counts.sum() or 1)).tolist(), strict=False)
         )

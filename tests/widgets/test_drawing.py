@@ -140,7 +140,10 @@ def test_every_tab_of_a_workbench_follows_new_classes_and_no_points(study):
     tabs.selected_index = tabs.titles.index("Curves")
     assert len(find(bench, "Looking for").options) == 3
     tabs.selected_index = 1
+    study.estimator = rw.RejectClassifier()  # whose traces the Trainer draws
     find(explorer, "Erase all").click()
+    tour()
+    use(explorer, "negative", *CLOUD)
     tour()
 
 

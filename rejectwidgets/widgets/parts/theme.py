@@ -197,7 +197,8 @@ STYLE = f"""<style>
 .rw .rw-card .rw-heading {{ margin-right: 60px; }}
 .rw .rw-card :is(th, td) {{ padding-inline: 3px; }}
 .rw .rw-card :is(th, td:not(:last-child)) {{ white-space: normal; overflow-wrap: normal; }}
-.rw .rw-card .rw-name {{ max-width: 100px; }}
+.rw .rw-card .rw-name {{ width: max-content; max-width: 110px; white-space: normal;
+  overflow-wrap: anywhere; }}
 .rw .rw-several + .widget-box.rw-card.rw-left {{ right: auto; left: 10px; }}
 @container (max-width: 1150px) {{ .rw .widget-box.rw-card.rw-left {{ right: auto; left: 10px; }} }}
 @container (max-width: 700px) {{
