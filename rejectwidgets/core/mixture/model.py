@@ -44,9 +44,11 @@ class Blend:
         logits = np.repeat(self.log_priors[:, None], len(rows), axis=1)
         for mixture, weight in zip(self.mixtures, self.mixture_weights, strict=True):
             # Ranks are found a feature at a time, which is slow for a few rows.
-            least = MIN_RANKED_CHUNK if mixture.scaling.ranked else MIN_CHUNK
-            for part in chunks(len(rows), mixture.width, least):
-                logits[:, part] += weight * mixture.densities(mixture.scaling.apply(rows[part])).log
+            size = (rows.shape[1], MIN_RANKED_CHUNK) if mixture.scaling.ranked else (mixture.width,)
+            for scaled in chunks(len(rows), *size):
+                X, out = mixture.scaling.apply(rows[scaled]), logits[:, scaled]
+                for part in chunks(X.shape[1], mixture.width):
+                    out[:, part] += weight * mixture.densities(X[:, part]).log
         for ensemble, weight in zip(self.ensembles, tree_weights, strict=True):
             logits += weight * ensemble.log_likelihoods(rows)
         return logits

@@ -40,8 +40,12 @@ class Scaling:
 
     def _interpolate(self, X: np.ndarray, source: np.ndarray, target: np.ndarray) -> np.ndarray:
         if self.ranked:
-            for feature, values in enumerate(X):
-                X[feature] = np.interp(values, source[feature], target[feature])
+            ends, is_high, is_indicator = _two_values(X)
+            for j, values in enumerate(X):
+                if is_indicator[j] and len(values) > 2:  # a third of the time, for many rows
+                    np.interp(ends[j], source[j], target[j]).take(is_high[j], 0, values, "clip")
+                else:
+                    values[:] = np.interp(values, source[j], target[j])
         return X
 
     def units(self, points: np.ndarray) -> np.ndarray:
@@ -72,6 +76,13 @@ class Unscaled(Scaling):
 
     def apply(self, rows: np.ndarray) -> np.ndarray:
         return np.array(rows.T, dtype=float, order="C")
+
+
+def _two_values(X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return each feature's ends, where it is at the upper one, and whether it has only those."""
+    ends = np.column_stack([X.min(axis=1), X.max(axis=1)])
+    is_high = ends[:, 1:] == X
+    return ends, is_high, (is_high | (ends[:, :1] == X)).all(axis=1)
 
 
 def standard_scaling(rows: np.ndarray, unit: float | None = None) -> Scaling:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rejectwidgets.core.trees.binning import Binning
+from rejectwidgets.core.trees.binning import N_BINS, Binning
 from rejectwidgets.core.trees.bitsets import BitsetTrees
 from rejectwidgets.core.trees.nodes import Nodes
 
@@ -84,9 +84,12 @@ class Ensemble:
 
     @classmethod
     def of(cls, kind: str, binning: Binning, trees: Trees) -> Ensemble:
-        """Keep only the features that the trees use."""
+        """Keep only the features that the trees use, and one threshold for each distinct edge."""
         used, features = np.unique(trees.features, return_inverse=True)
-        return cls(kind, binning.take(used), replace(trees, features=features.astype(np.int32)))
+        first = [[*edges.searchsorted(edges), N_BINS - 1] for edges in binning.edges[used]]
+        thresholds = np.array(first, np.uint8)[features, trees.thresholds]
+        trees = replace(trees, features=features.astype(np.int32), thresholds=thresholds)
+        return cls(kind, binning.take(used), trees)
 
     def log_likelihoods(self, rows: np.ndarray) -> np.ndarray:
         """Return those (K, n) of rows in the caller's units, up to a term that classes share."""
