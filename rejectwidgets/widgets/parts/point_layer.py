@@ -4,15 +4,17 @@ A bqplot Scatter takes several times as long to redraw as the regions under it, 
 shuts out clicks and drags. Here one gesture needs no mode, and the keyboard works too.
 """
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import traitlets
-from matplotlib.axes import Axes
 
 from rejectwidgets.widgets.parts.scripted import Scripted, asset
 from rejectwidgets.widgets.parts.theme import GREY, PALETTE
 from rejectwidgets.widgets.planes.rows import MISTAKE, REJECTION
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 HELP = (
     "The drawn cases. Left and right arrows go through them; up and down through the "
@@ -40,7 +42,7 @@ class PointLayer(Scripted):
     def drawn(self) -> np.ndarray:
         return np.frombuffer(self.points, POINT)
 
-    def draw_still(self, axes: Axes) -> None:
+    def draw_still(self, axes: "Axes") -> None:
         """Draw the same on Matplotlib's axes."""
         points = self.drawn
         on_top: dict[str, Any] = {"transform": axes.transAxes, "zorder": 10}

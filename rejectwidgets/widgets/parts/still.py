@@ -1,25 +1,24 @@
 """A view's figures drawn by Matplotlib: for print, and for where no kernel runs."""
 
+from __future__ import annotations
+
 import base64
 from collections.abc import Iterator
 from io import BytesIO
 from pathlib import PurePath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bqplot as bq
 import ipywidgets as w
 import numpy as np
-from matplotlib import style as styles
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
-from matplotlib.figure import Figure
-from matplotlib.patches import Patch, PathPatch
 from PIL import Image
 
 from rejectwidgets.widgets.parts.text import shortened
 from rejectwidgets.widgets.parts.theme import GREY, class_colour
-from rejectwidgets.widgets.planes.outlines import outlines
 from rejectwidgets.widgets.planes.regions import FAR, REJECTED
+
+if TYPE_CHECKING:  # Matplotlib is slow to load, so it waits until there is something to draw
+    from matplotlib.axes import Axes
 
 _MARKERS = {"circle": "o", "cross": "P", "square": "s", "diamond": "D", "triangle-up": "^"}
 _LINES = {"solid": "-", "dashed": "--", "dotted": ":", "dash_dotted": "-."}
@@ -80,6 +79,11 @@ def is_drawn(widget: w.Widget) -> bool:
 
 def draw_regions(picture: np.ndarray | None, axes: Axes) -> None:
     """Draw a plane's regions as shapes, in place of their pixels."""
+    from matplotlib.colors import to_rgba
+    from matplotlib.patches import PathPatch
+
+    from rejectwidgets.widgets.planes.outlines import outlines
+
     for label, kind, path in [] if picture is None else outlines(picture):
         fill = "none" if kind == FAR else to_rgba(GREY if kind else class_colour(label), 0.23)
         look = {"facecolor": fill, "edgecolor": "#aaaaaa", "hatch": _HATCHES.get(kind)}
@@ -87,6 +91,9 @@ def draw_regions(picture: np.ndarray | None, axes: Axes) -> None:
 
 
 def _drawn(figures: list[bq.Figure], kind: str, dpi: int) -> bytes:
+    from matplotlib import style as styles
+    from matplotlib.figure import Figure
+
     columns = 2 if len(figures) == 4 else min(len(figures), _MOST_COLUMNS)
     rows = -(-len(figures) // columns)
     size = (6.4, 3.8) if len(figures) == 1 else (9.6 if columns == 3 else 8.4, 2.9 * rows)
@@ -105,6 +112,8 @@ def _shows_data(mark: bq.Mark) -> bool:
 
 
 def _draw_figure(figure: bq.Figure, axes: Axes) -> None:
+    from matplotlib.patches import Patch
+
     for order, mark in enumerate(figure.marks):
         if mark.visible and np.size(getattr(mark, "x", ())):
             _draw_mark(mark, axes, order)

@@ -19,12 +19,18 @@ from rejectwidgets.widgets.views.comparison import Comparison
 from rejectwidgets.widgets.views.cost_editor import CostEditor, least_width
 from rejectwidgets.widgets.views.curves import Curves
 from rejectwidgets.widgets.views.explorer import RegionExplorer
-from rejectwidgets.widgets.views.exports import Exports
 from rejectwidgets.widgets.views.picker import Picker
 from rejectwidgets.widgets.views.reviewer_errors import ReviewerErrors
 from rejectwidgets.widgets.views.score_cutoff import ScoreCutoff
 from rejectwidgets.widgets.views.threshold_chooser import ThresholdChooser
 from rejectwidgets.widgets.views.trainer import Trainer
+
+
+def _exports(study: Study) -> Panel:
+    from rejectwidgets.widgets.views.exports import Exports  # which loads Matplotlib
+
+    return Exports(study)
+
 
 # The tabs after Data and Model. Each view is made when its tab is first opened.
 TABS: dict[str, Callable[[Study], Panel]] = {
@@ -33,7 +39,7 @@ TABS: dict[str, Callable[[Study], Panel]] = {
     "Curves": Curves,
     "Threshold": ThresholdChooser,
     "Cases": Cases,
-    "Export": Exports,
+    "Export": _exports,
 }
 MOST_STUDIES = 5  # that Undo can go back through; each holds a table
 
