@@ -115,7 +115,7 @@ def test_blind_hides_all_that_the_model_says(deployment, tmp_path):
     assert "model says" in words(view) and "<svg" in markup(view)
     scored = rw.Deployment(tmp_path / "scores.db", rule=rule_for_scores())
     scored.decide(pd.DataFrame({"p": [0.4321], "amount": 12345.67}))
-    page = words(rw.Review(scored, blind=True))
+    page = words(rw.Review(scored))  # a score would mark the audits, so it never shows
     assert "12345.67" in page and "0.4321" not in page
 
 

@@ -19,7 +19,7 @@ from rejectwidgets.widgets.parts.presence import Presence
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.reason_card import bars_alone
 from rejectwidgets.widgets.parts.shortcuts import Shortcuts, digit_keys
-from rejectwidgets.widgets.parts.text import message, shortened, text
+from rejectwidgets.widgets.parts.text import heading, message, shortened, text
 
 ASK_FOR_NAME = "Type your name beside Reviewer, and press Enter. It is kept beside your answers."
 
@@ -81,12 +81,15 @@ class Review(Panel):
             Shortcuts(),
             Presence(),
         )
+        self._question = w.HTML(
+            heading("Is the model's answer right or wrong?"), layout={"display": "none"}
+        )
         self._history = OwnAnswers(self, session)
         self._classes: list[Hashable] = []
         self._advised: int | None = None
         self._on_screen: int | None = None
         others = row(self._none, self._skip, self._back, self._more)
-        answering = self._labels, others, self.status, self._last, self._note
+        answering = self._question, self._labels, others, self.status, self._last, self._note
         self.body.children = [
             row(self._progress, self._find, self._reviewer, self._blind),
             self._history,
@@ -219,20 +222,18 @@ class Review(Panel):
             self._card.clear()
             return
         self._set_classes(case.rule.classes_.tolist())
-        show(self._none, not case.rule.of_confidence)
-        self._blind.description = (
-            f"Hide the model's {'score' if case.rule.of_confidence else 'label'}"
-        )
+        judges = case.rule.of_confidence  # the case holds the model's answer, and there is no label
+        show(self._question, judges)
+        show(self._none, not judges)
+        show(self._blind, not judges)
         self._heading.value, self._notes.value = _heading(case), _notes(case)
         self._skip.description = "Skip" if case.answer is None else "Keep the answer"
         units = {each.name: each.unit for each in case.rule.schema}
-        key, shown, folder = (
-            (case.number, blind),
-            _columns(case, blind),
-            self.deployment.path.parent,
+        folder = self.deployment.path.parent
+        self._card.show_row(
+            case.row, case.number, columns=_columns(case), units=units, folder=folder
         )
-        self._card.show_row(case.row, key, columns=shown, units=units, folder=folder)
-        if not blind and self._advised is None:
+        if not (blind or judges) and self._advised is None:
             self._advice.value, self._advised = _advice(case), case.number
 
     def _why_empty(self) -> str:
@@ -246,14 +247,14 @@ def _field(words: str, tooltip: str, width: int | None, placeholder: str) -> w.T
 
 
 def _heading(case: Case) -> str:
-    heading = (
+    title = (
         f'<div class="rw-answer" role="status">Case {text(case.id)} '
         f'<span class="rw-note">of batch {text(case.batch)}</span></div>'
     )
     if (answer := case.answer) is None:
-        return heading
+        return title
     given = f"{answer.reviewer or 'Someone'} answered {answer.label} on {moment(answer.recorded)}."
-    return heading + message(f"{given} Another answer corrects that.", "empty")
+    return title + message(f"{given} Another answer corrects that.", "empty")
 
 
 def _notes(case: Case) -> str:
@@ -264,20 +265,16 @@ def _notes(case: Case) -> str:
     )
 
 
-def _columns(case: Case, blind: bool) -> list[Hashable]:
-    """List what is at stake, then what the model reads, then the rest. Scores come last."""
-    rule, are_scores = case.rule, case.rule.classifier is None
-    names = [name for name in case.row if not (blind and are_scores and name in rule.columns)]
-    stakes = rule.policy.stake_columns
-    return sorted(
-        names, key=lambda name: (name not in stakes, (name in rule.columns) == are_scores)
-    )
+def _columns(case: Case) -> list[Hashable]:
+    """List what is at stake, what the model reads, and the rest. A score would mark the audits."""
+    rule, stakes = case.rule, case.rule.policy.stake_columns
+    scores = rule.model.columns if rule.classifier is None else ()
+    names = [name for name in case.row if name not in scores]
+    return sorted(names, key=lambda name: (name not in stakes, name not in rule.columns))
 
 
 def _advice(case: Case) -> str:
     """Give no probability, nor why the case is here: either would mark the audits."""
-    if case.rule.of_confidence:
-        return message("Is the model's answer right or wrong?")
     advice = f"<div>The model says <b>{text(case.label)}</b>.</div>"
     if case.shortlist:
         advice += f"<div>Shortlist: {text(shortlist_text(case.shortlist))}</div>"
