@@ -128,6 +128,8 @@ def test_the_selected_case_has_a_sentence_and_bars_that_follow_the_costs():
     row = study.rows().loc[list(study.selection)]
     assert study.model.reasons(row)["why"].item() in words(view)
     part = study.model.explain(row)["x1"].item()
+    if study.model.decide(row)["label"].item() != study.classes[-1]:  # the bars' side is fixed
+        part = -part
     assert f"{part:+.2g}".replace("-", "−") in words(view) and markup(view).count("<rect") == 2
     study.costs = rw.Costs(reject=None)
     assert "Decided as" in words(view)
