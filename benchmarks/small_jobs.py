@@ -59,7 +59,8 @@ def command(given):
 
 
 def workbench(given):
-    ours, peer = (partial(process, "-c", code) for code in (WORKBENCH, FIGURE))
+    stop = "; import os; os._exit(0)"  # nobody waits for a kernel to shut down
+    ours, peer = (partial(process, "-c", code + stop) for code in (WORKBENCH, FIGURE))
     yield "the first Workbench", *by_turns(ours, peer, given.turns), 3
 
 

@@ -211,6 +211,7 @@ class Columns:
         return [
             _departure(column, kind, count, n_rows)
             for column, row in zip(self, counts.tolist(), strict=True)
+            if any(row)
             for kind, count in zip(KINDS, row, strict=True)
             if column.profile and column.profile.is_exceeded(kind, count, n_rows, len(self.columns))
         ]
