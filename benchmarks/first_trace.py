@@ -20,8 +20,10 @@ ROUNDS, MOST_RATIO = 3, 0.1
 TABLES = {"breast_cancer": "diagnosis", "digits": "digit"}
 FIT = "import time; began = time.perf_counter(); {}.train(); took = time.perf_counter() - began"
 PRESS = f"""train => {{ {TIMED}
-    const view = train.closest('.rw-Trainer'), trace = () => view.querySelector('.curve')
-    const drawn = () => trace()?.querySelector('.dot, path.line[d*=L]')
+    // The figure of the loss has no dashed line to mistake for its trace.
+    const view = train.closest('.rw-Trainer'), loss = view.querySelector('.bqplot.figure')
+    const drawn = () => loss.querySelector('.curve .dot, .curve path.line[d*=L]')
+    if (drawn()) throw new Error('There is a trace before the run')
     return timed(() => train.click(), view, () => drawn()?.checkVisibility())
 }}"""
 
