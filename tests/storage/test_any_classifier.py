@@ -144,7 +144,11 @@ def test_a_distribution_is_not_trusted_as_it_compiles_its_state(path):
         rw.save(rw.ChowClassifier(search).fit(NUMBERS, Y), path)
     with pytest.raises(FileError) as refused:
         rw.load(path)
-    assert refused.value.notice.arguments == caught[0].message.notice.arguments != {}
+    assert (
+        refused.value.notice.arguments["trusted"]
+        == caught[0].message.notice.arguments["trusted"]
+        != []
+    )
 
 
 @pytest.mark.parametrize(("n_times", "compression"), [(22, 0), (1, zipfile.ZIP_DEFLATED)])

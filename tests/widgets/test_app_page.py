@@ -53,8 +53,12 @@ def send(page, label, name, frame):
     find(page, label).value = ({"name": name, "content": content},)
 
 
+def tabs_of(page):
+    return next(part for part in visible(page) if isinstance(part, w.Tab))
+
+
 def turn_to(page, title):
-    tabs = next(part for part in visible(page) if isinstance(part, w.Tab))
+    tabs = tabs_of(page)
     tabs.selected_index = tabs.titles.index(title)
 
 
@@ -134,7 +138,7 @@ def test_their_own_scores_through_every_tab_a_reload_and_retraining(visit, colum
     press(page, "Open")
     decisions, page = page._study.decisions(), visit()
     assert page._study.decisions().equals(decisions)
-    for title in ("Data", "Comparison", "Curves", "Threshold", "Cases"):
+    for title in tabs_of(page).titles[:-1]:  # Export shows code, on purpose
         turn_to(page, title)
         assert not PYTHON.search(words(page)) and "rw-error" not in markup(page), words(page)
     press(page, "Put this rule to use")
