@@ -67,27 +67,72 @@ class _Bearer(Exception):
 
 
 class InputError(_Bearer, ValueError):
-    """A table or an argument can't be used as it is. `notice` has the cause and the remedy."""
+    """A table or an argument can't be used as it is. `notice` has the cause and the remedy.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> try:
+    ...     study.model.decide(study.rows()[["x1"]])
+    ... except rw.InputError as error:
+    ...     print("x2" in error.notice.cause)
+    True
+    """
 
 
 class FileError(InputError):
-    """A file is damaged or ambiguous, or is not what it should be."""
+    """A file is damaged or ambiguous, or is not what it should be.
+
+    Examples
+    --------
+    >>> with open("notes.rw", "w") as file:
+    ...     print("not a rule", file=file)
+    >>> try:
+    ...     rw.load("notes.rw")
+    ... except rw.FileError:
+    ...     print("refused")
+    refused
+    """
 
 
 class RejectWidgetsWarning(_Bearer, UserWarning):
-    """The base of this package's warnings. `notice` has the cause and the remedy."""
+    """The base of this package's warnings. `notice` has the cause and the remedy.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("error", rw.RejectWidgetsWarning)
+    """
 
 
 class DataWarning(RejectWidgetsWarning):
-    """Cells or rows may not be what they were taken for, or are unlike the train rows."""
+    """Cells or rows may not be what they were taken for, or are unlike the train rows.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("error", rw.DataWarning)
+    """
 
 
 class EstimateWarning(RejectWidgetsWarning):
-    """A figure, a model or a limit is less certain than it looks."""
+    """A figure, a model or a limit is less certain than it looks.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("error", rw.EstimateWarning)
+    """
 
 
 class FileWarning(RejectWidgetsWarning):
-    """A file that is written or loaded holds, needs or changes something unexpected."""
+    """A file that is written or loaded holds, needs or changes something unexpected.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> warnings.simplefilter("ignore", rw.FileWarning)
+    """
 
 
 def warn(warning: RejectWidgetsWarning) -> None:

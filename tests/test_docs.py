@@ -10,7 +10,7 @@ import pytest
 import rejectwidgets as rw
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIALS = sorted(ROOT.glob("notebooks/*.ipynb"))
 
 
@@ -74,16 +74,22 @@ def test_links_lead_somewhere(page):
 @pytest.mark.parametrize("name", rw.__all__)
 def test_a_public_name_is_documented(name):
     public = getattr(rw, name)
-    assert f"`{name}" in prose(ROOT / "docs" / "api.md")
+    assert any(f":: {name}\n" in prose(page) for page in ROOT.glob("docs/reference/*.md"))
     if not (inspect.isclass(public) and issubclass(public, Exception)):  # nobody calls those
         assert re.search(r"(Parameters|Attributes)\n-{10}", inspect.getdoc(public))
     members = vars(public) if inspect.isclass(public) else {}
     for key, member in members.items():
         if key[0] != "_" and isinstance(member, property | classmethod | type(run)):
             assert inspect.getdoc(getattr(public, key)), key
-    runner = doctest.DocTestRunner()
-    for example in doctest.DocTestFinder().find(public, name):
-        assert not runner.run(example).failed
+
+
+@pytest.mark.parametrize("name", rw.__all__)
+def test_a_public_name_has_an_example_that_holds(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(rw, name)
+    assert ">>>" in public.__doc__
+    for example in doctest.DocTestFinder().find(public, name, globs={"rw": rw}):
+        assert not doctest.DocTestRunner().run(example).failed
 
 
 def test_ci_calls_the_readmes_test_command():

@@ -83,6 +83,14 @@ def choose_threshold(
     ------
     ValueError
         Where no θ meets all that is asked. It says why, and how many rows it would take.
+
+    Examples
+    --------
+    >>> rows = rw.example("two_gaussians", n_rows=4000)
+    >>> proba = rw.true_posteriors("two_gaussians", rows)
+    >>> choice = rw.choose_threshold(rows["label"], proba, max_risk=0.08)
+    >>> choice.risk < 0.08
+    True
     """
     costs = check_costs(costs)
     about_rows = {"stakes": stakes, "far": far, "groups": groups, "weights": sample_weight}

@@ -46,7 +46,17 @@ def decide(
     -------
     DataFrame
         On the caller's index: ``label`` (also where rejected), ``rejected``, ``confidence`` (the
-        label's probability), ``doubt`` and ``expected_cost`` (of the action taken).
+        label's probability), ``doubt`` (what a review would save, on the scale of θ; one minus
+        the confidence under symmetric costs) and ``expected_cost`` (of the action taken).
+
+    Examples
+    --------
+    >>> costs = rw.Costs.from_matrix([[0, 1], [5, 0]], reject=0.4, labels=["good", "bad"])
+    >>> rw.decide([0.05, 0.3, 0.7], costs, labels=["good", "bad"])[["label", "rejected"]]
+      label  rejected
+    0  good     False
+    1   bad      True
+    2   bad     False
     """
     costs = check_costs(costs)
     predictions = with_arguments(

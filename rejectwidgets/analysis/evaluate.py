@@ -74,7 +74,7 @@ def evaluate(
 
     Examples
     --------
-    >>> evaluate([0, 0, 1, 1], [0.1, 0.4, 0.9, 0.1])
+    >>> rw.evaluate([0, 0, 1, 1], [0.1, 0.4, 0.9, 0.1])
     Report(cost=0.3, coverage=0.75, risk=0.3333, theta=0.2, rows=4)
     """
     costs = check_costs(costs)

@@ -65,7 +65,7 @@ class Costs:
 
     Examples
     --------
-    >>> Costs(error=10, reject=3).bayes_theta(["no", "yes"])
+    >>> rw.Costs(error=10, reject=3).bayes_theta(["no", "yes"])
     0.3
     """
 

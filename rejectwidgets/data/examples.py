@@ -94,6 +94,11 @@ def example(name: str, *, n_rows: int = 1000, random_state: int | None = 0) -> p
     Returns
     -------
     DataFrame
+
+    Examples
+    --------
+    >>> list(rw.example("moons"))
+    ['x1', 'x2', 'label']
     """
     if name not in EXAMPLES:
         raise ValueError(f"There is no example {name!r}. Choose from {listed(EXAMPLES)}.")
@@ -130,6 +135,13 @@ def true_posteriors(name: str, rows: pd.DataFrame) -> pd.DataFrame:
     -------
     DataFrame
         A column for each class, on the index of `rows`.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> rw.true_posteriors("two_gaussians", pd.DataFrame({"x1": [0.0], "x2": [0.0]}))
+       negative  positive
+    0       0.5       0.5
     """
     source = EXAMPLES.get(name)
     if not isinstance(source, Mixtures):

@@ -60,6 +60,14 @@ class Deployment:
         none, the most that its tuning rows allow.
     trusted : list of str, optional
         As in `rejectwidgets.load`.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> deployment = rw.Deployment("triage.db", rule=study.model)
+    >>> decided = deployment.decide(rw.example("blobs", n_rows=100, random_state=1), audit=0.1)
+    >>> len(deployment.queue()) == (decided["rejected"] | decided["audit"]).sum().item()
+    True
     """
 
     def __init__(

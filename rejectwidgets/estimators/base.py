@@ -82,6 +82,17 @@ def cost_scorer(estimator: BaseEstimator, X: Any, y: ArrayLike) -> float:
         Fitted. Its own costs are the ones charged.
     X : array-like or DataFrame of shape (n, n_features)
     y : array-like of shape (n,)
+
+    Examples
+    --------
+    >>> from sklearn.model_selection import GridSearchCV
+    >>> rows = rw.example("two_gaussians", n_rows=300)
+    >>> X, y = rows[["x1", "x2"]], rows["label"]
+    >>> model = rw.RejectClassifier(covariance="tied", random_state=0)
+    >>> grid = {"n_prototypes": [1, 2]}
+    >>> search = GridSearchCV(model, grid, scoring=rw.cost_scorer, cv=2).fit(X, y)
+    >>> bool(-0.2 < search.best_score_ < 0)
+    True
     """
     model, X = final_step(estimator, X)
     if not hasattr(model, "decide"):

@@ -52,6 +52,16 @@ class ChowClassifier(DecidesMixin, ClassifierMixin, MetaEstimatorMixin, BaseEsti
     theta_ : float
     n_features_in_, feature_names_in_
         Those of the estimator, where it has them.
+
+    Examples
+    --------
+    >>> from sklearn.svm import SVC
+    >>> rows = rw.example("two_gaussians", n_rows=300)
+    >>> X, y = rows[["x1", "x2"]], rows["label"]
+    >>> model = rw.ChowClassifier(SVC(), rw.Costs(reject=0.1)).fit(X, y)
+    >>> model.theta_
+    0.1
+    >>> decisions = model.decide(X)
     """
 
     # Under metadata routing it takes these unasked, as scikit-learn's group splitters do.

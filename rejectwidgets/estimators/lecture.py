@@ -34,6 +34,14 @@ def lecture_classifiers(random_state: int | None = None) -> dict[str, Pipeline]:
         ``"Least squares"`` (regularised), ``"LDA"``, ``"QDA"``, ``"Kernel discriminant"``,
         ``"Logistic regression"``, ``"Basis functions"`` (splines), ``"SVM"``, ``"MLP"`` and
         ``"Deep network"``.
+
+    Examples
+    --------
+    >>> rows = rw.example("two_gaussians", n_rows=300)
+    >>> X, y = rows[["x1", "x2"]], rows["label"]
+    >>> lda = rw.lecture_classifiers()["LDA"].fit(X, y)
+    >>> lda.predict_proba(X).shape
+    (300, 2)
     """
 
     def network(*layers: int) -> MLPClassifier:

@@ -53,6 +53,7 @@ class RejectClassifier(Learned, ClassifierMixin, BaseEstimator):
     It takes raw numeric features and scales them itself. Whatever is left at ``"auto"`` is chosen
     on held-out rows, and the model may then blend a few mixtures with a forest and boosted trees.
     By default it keeps no training row: each prototype starts as the mean of three or more.
+    It knows its columns by name only where all names are text, and otherwise by position.
 
     Parameters
     ----------
@@ -141,7 +142,7 @@ class RejectClassifier(Learned, ClassifierMixin, BaseEstimator):
     --------
     >>> from sklearn.datasets import load_iris
     >>> X, y = load_iris(return_X_y=True)
-    >>> model = RejectClassifier(Costs(reject=0.1), random_state=0).fit(X, y)
+    >>> model = rw.RejectClassifier(rw.Costs(reject=0.1), random_state=0).fit(X, y)
     >>> model.decide(X[:2])["label"].tolist()
     [0, 0]
     """

@@ -31,6 +31,12 @@ def reproducing_code(study: Study) -> str:
     Parameters
     ----------
     study : Study
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> "rw.Workbench(" in rw.reproducing_code(study)
+    True
     """
     return _Script(check_study(study)).text()
 

@@ -46,6 +46,13 @@ def review_queue(
         On the caller's index: every column of the table, then these, each after ``decision_``:
         ``label``, ``confidence``, ``doubt``, ``saving``, the columns of `DecisionRule.reasons`,
         and ``shortlist``, as text.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> queue = rw.review_queue(study, "test")
+    >>> len(queue) == study.decisions("test")["rejected"].sum().item()
+    True
     """
     queue, notice = _queue(check_study(study), part, reasons, confidence)
     if notice:

@@ -67,6 +67,11 @@ def write_report(study: Study, path: str | os.PathLike[str], *, by: object = Non
         The columns whose groups to compare; a tuple of two is crossed, as in
         ``["sex", ("sex", "age")]``. Left out: up to three columns of few values, first those that
         the model doesn't read.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.write_report(study, "report.html")
     """
     page = report_page(study, by)
     with replacing(path) as file:

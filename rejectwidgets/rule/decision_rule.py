@@ -56,6 +56,13 @@ class DecisionRule:
         independent, equal rows: the reference for a deployment's alarms. It goes when θ changes.
     id, saved_at : str or None
         In a loaded rule, its file's id and when that was written, in UTC as ISO 8601.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rule = study.model
+    >>> list(rule.decide(study.rows("test")))
+    ['label', 'rejected', 'confidence', 'doubt', 'expected_cost']
     """
 
     schema: Columns

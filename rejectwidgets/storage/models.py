@@ -69,6 +69,12 @@ def save(model: object, path: str | os.PathLike[str], *, classifier: bool = True
     -----
     FileWarning
         If a rule's classifier keeps train rows, or will need ``trusted`` to load.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.save(study.model, "triage.rw")
+    >>> rw.save(study, "blobs.study")
     """
     if isinstance(model, str | os.PathLike):
         raise TypeError("The path comes second: call save(model, path).")
@@ -99,6 +105,13 @@ def load(path: Source, *, trusted: Iterable[str] = (), classifier: bool = True) 
     ------
     FileError
         If the file is damaged, foreign or of a newer format, or its classifier can't be rebuilt.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.save(study.model, "triage.rw")
+    >>> rw.load("triage.rw").decide(study.rows()).equals(study.decisions())
+    True
     """
     document = _unpacked(path)
     if not classifier:

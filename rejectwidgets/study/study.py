@@ -112,6 +112,15 @@ class Study(ObservableState):
         The table, its true classes, its parts and its folds: a new one when points are edited.
     training : Training
         Starts, pauses and steps a run; it is not itself watched through the study.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> study.costs = rw.Costs(reject=0.1)
+    >>> study.theta
+    0.1
+    >>> study.model.decide(study.rows("test")).equals(study.decisions("test"))
+    True
     """
 
     def __init__(

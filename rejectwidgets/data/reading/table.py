@@ -68,6 +68,13 @@ def read_table(
     ------
     InputError
         If the file is ambiguous, damaged or past the limits.
+
+    Examples
+    --------
+    >>> with open("prices.csv", "w") as file:
+    ...     print("item;price", "tea;2,50", "jam;3,10", sep="\\n", file=file)
+    >>> rw.read_table("prices.csv")["price"].tolist()
+    [2.5, 3.1]
     """
     options = Options(**{name: value for name, value in locals().items() if name != "source"})
     frame = read_quietly(source, options, notes := Notes())

@@ -34,6 +34,22 @@ class View(Panel):
         The attributes of the study whose change calls `draw`.
     watches_training : tuple of str
         The same for ``study.training``: ``"state"`` and ``"progress"``. By default, none.
+
+    Examples
+    --------
+    >>> import ipywidgets
+    >>> class Theta(rw.View):
+    ...     def __init__(self, study):
+    ...         self.label = ipywidgets.Label()
+    ...         super().__init__(study, self.label)
+    ...
+    ...     def draw(self):
+    ...         self.label.value = f"θ = {self.study.theta}"
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> view = Theta(study)
+    >>> study.theta = 0.3
+    >>> view.label.value
+    'θ = 0.3'
     """
 
     watches: tuple[str, ...] = _OF_THE_RULE

@@ -59,6 +59,12 @@ class Cases(View):
         As in `Groups`.
     render : callable, optional
         From a row, as a Series, to anything that IPython displays. It shows the case.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.Cases(study)
+    Cases()
     """
 
     watches = (*View.watches, "selected_rows", "selected_case")

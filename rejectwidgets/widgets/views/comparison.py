@@ -58,6 +58,12 @@ class Comparison(View):
         As in `compare`.
     fees : {name: float}, optional
         As in `compare`. The view then shows at what cost of an error the winner changes.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.Comparison(study, ["LDA", "QDA"])
+    Comparison()
     """
 
     def __init__(

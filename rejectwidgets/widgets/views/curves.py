@@ -39,6 +39,12 @@ class Curves(View):
     study : Study
     positive : class, optional
         The class that is set against the rest. Left out: the study's.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.Curves(study)
+    Curves()
     """
 
     def __init__(self, study: Study, *, positive: Hashable = None) -> None:

@@ -32,6 +32,12 @@ class Exports(View):
     Parameters
     ----------
     study : Study
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.Exports(study)
+    Exports()
     """
 
     watches = (*View.watches, "estimator", "calibration", "workload")

@@ -41,6 +41,12 @@ class Groups(View):
         else of numbers, else the true class.
     positive : class, optional
         The one that misses and false alarms are counted for. Left out: the study's.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.Groups(study, by="x1")
+    Groups()
     """
 
     def __init__(self, study: Study, *, by: object = None, positive: Hashable = None) -> None:

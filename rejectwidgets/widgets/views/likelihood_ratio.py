@@ -42,6 +42,11 @@ class LikelihoodRatio(Panel):
         For the classes ``"negative"`` and ``"positive"``. Left out: ``Costs()``.
     rule : {"naive", "maximum likelihood", "Bayes", "cost", "cost with reject"}, optional
         The rule to draw. Left out: the last that the costs allow.
+
+    Examples
+    --------
+    >>> rw.LikelihoodRatio(means=(0, 2), sigmas=(1, 1), prior=0.1)
+    LikelihoodRatio()
     """
 
     def __init__(

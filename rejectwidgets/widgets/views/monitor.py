@@ -37,6 +37,14 @@ class Monitor(Panel):
     Attributes
     ----------
     deployment : Deployment
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> deployment = rw.Deployment("triage.db", rule=study.model)
+    >>> decided = deployment.decide(rw.example("blobs", n_rows=100, random_state=1), audit=0.1)
+    >>> rw.Monitor(deployment)
+    Monitor()
     """
 
     def __init__(

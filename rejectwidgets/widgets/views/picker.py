@@ -97,6 +97,12 @@ class Picker(Panel):
         Offered first, in a table that has it.
     **options
         Further arguments of `Study`, such as ``costs``.
+
+    Examples
+    --------
+    >>> studies = []
+    >>> rw.Picker(studies.append)
+    Picker()
     """
 
     def __init__(

@@ -31,6 +31,12 @@ class Reasons(View):
     Parameters
     ----------
     study : Study
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.Reasons(study)
+    Reasons()
     """
 
     watches_training = ("state",)

@@ -43,6 +43,14 @@ class Review(Panel):
     Attributes
     ----------
     deployment : Deployment
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> deployment = rw.Deployment("triage.db", rule=study.model)
+    >>> decided = deployment.decide(rw.example("blobs", n_rows=100, random_state=1), audit=0.1)
+    >>> rw.Review(deployment, reviewer="day shift")
+    Review()
     """
 
     def __init__(

@@ -71,6 +71,12 @@ class ThresholdChooser(View):
     study : Study
     max_reject_rate, max_risk, max_miss_rate, positive, confidence, per_class
         Where the fields start; as in `choose_threshold`. An adopted constraint comes first.
+
+    Examples
+    --------
+    >>> study = rw.Study(rw.example("blobs", n_rows=300), "label").train()
+    >>> rw.ThresholdChooser(study, max_reject_rate=0.1)
+    ThresholdChooser()
     """
 
     def __init__(

@@ -67,6 +67,11 @@ class Workbench(Panel):
     Attributes
     ----------
     study : Study or None
+
+    Examples
+    --------
+    >>> rw.Workbench(rw.example("breast_cancer"), target="diagnosis")
+    Workbench()
     """
 
     def __init__(
