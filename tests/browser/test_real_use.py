@@ -127,13 +127,13 @@ def test_buttons_in_quick_succession(notebook, training):
     assert as_if_left_alone(notebook)
 
 
-def test_fifty_workbenches_leave_nothing_behind(notebook):
+def assert_workbenches_leave_nothing_behind(notebook, n_workbenches):
     comms = "len(get_ipython().kernel.comm_manager.comms)"
     observers = "sum(len(kinds['change']) for kinds in study._trait_notifiers.values())"
     counts = f"[{comms}, {TASKS}, {observers}]"
     notebook.execute(f"study = {STUDY}")
     before = notebook.value(counts)
-    for _ in range(50):
+    for _ in range(n_workbenches):
         press_train = (
             "study.reset(); bench = rw.Workbench(study); bench._views['Model'][0]._train.click()"
         )
@@ -141,3 +141,7 @@ def test_fifty_workbenches_leave_nothing_behind(notebook):
         assert all(now > then for now, then in zip(during, before, strict=True)), (during, before)
         notebook.execute("bench.close()")
     notebook.wait_until(f"{counts} == {before}")
+
+
+def test_closed_workbenches_leave_nothing_behind(notebook):
+    assert_workbenches_leave_nothing_behind(notebook, 3)  # fifty in benchmarks/leaks.py
