@@ -98,7 +98,8 @@ def read_study(
 
 def _write_dataset(dataset: Dataset) -> Document:
     names = {"target": dataset.target, "sample_weight": dataset.sample_weight}
-    names |= {} if dataset.reviewer is None else {"reviewer": dataset.reviewer}
+    if dataset.reviewer is not None:
+        names |= {"reviewer": dataset.reviewer, "added_reviewer": dataset.added_reviewer}
     return {
         **({"of_confidence": True} if dataset.of_confidence else {}),
         **({"edited": True} if dataset.edited else {}),
@@ -139,6 +140,7 @@ def _read_dataset(saved: Document, origin: str | None) -> Dataset:
         unlabelled=unlabelled,
         sample_weight=saved["sample_weight"],
         reviewer=saved.get("reviewer"),
+        added_reviewer=saved.get("added_reviewer"),
         of_confidence=of_confidence,
         source=None if saved["of_scores"] else whole,
         origin=origin,

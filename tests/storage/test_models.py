@@ -13,6 +13,7 @@ import pytest
 from sklearn.linear_model import LogisticRegression
 
 import rejectwidgets as rw
+from rejectwidgets.analysis.review_value import ReviewValue
 from rejectwidgets.analysis.threshold import Threshold
 from rejectwidgets.storage import archive, rules
 from tests.data.saved_forms import loans
@@ -111,7 +112,8 @@ def test_saving_what_was_loaded_gives_the_same_bytes(saved):
 def test_every_field_of_a_rule_is_in_the_format(study):
     saved = rules.write_rule(study.model)
     assert {field.name for field in fields(rw.DecisionRule) if field.init} == set(saved)
-    assert {field.name for field in fields(study.policy)} == set(saved["policy"])
+    policy = replace(study.policy, review_value=ReviewValue((0.2,), (0.0, 0.1), (-0.1, 0.3)))
+    assert {field.name for field in fields(policy)} == set(rules.write_policy(policy))
 
 
 def test_a_file_has_an_id_and_a_date_which_a_changed_rule_loses(study, path):

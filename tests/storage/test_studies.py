@@ -1,4 +1,5 @@
 from dataclasses import fields
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -141,14 +142,20 @@ def test_an_edited_study_is_refused(key, path):
 
 
 def test_no_field_of_a_study_is_left_out_of_the_format(path):
-    rw.save(loan_study().train(), path)
-    found = []
-    rewrite(path, lambda document, _: found.append(document["study"]))
-    [saved] = found
+    """Some keys are written only where they have a value, so it takes three studies."""
+    loans, score, found = loan_study().train(), np.linspace(0, 1, 400), []
+    loans.workload = {"cases": 1000}
+    right = np.random.default_rng(0).random(400) < score
+    answers = rw.Study.from_confidence(right, score, reviewer=np.arange(400) % 10 > 0)
+    drawn = rw.load(Path(__file__).parent / "format-3/drawn/points.study")
+    for study in (loans, answers, drawn):
+        rw.save(study, path)
+        rewrite(path, lambda document, _: found.append(document["study"]))
 
-    def unsaved(kind, document):
-        return {field.name for field in fields(kind) if field.init} - set(document)
+    def unsaved(kind, part=None):
+        written = set().union(*(saved[part] or {} if part else saved for saved in found))
+        return {field.name for field in fields(kind) if field.init} - written
 
-    assert unsaved(State, saved) == {"base"}
-    assert unsaved(Dataset, saved["dataset"]) == {"frame", "splitter", "source", "origin"}
-    assert unsaved(Fitted, saved["fitted"]) == {"dataset", "prepared", "before_calibration"}
+    assert unsaved(State) == {"base", "behind"}  # no run is under way in a file
+    assert unsaved(Dataset, "dataset") == {"frame", "splitter", "source", "origin", "definitions"}
+    assert unsaved(Fitted, "fitted") == {"dataset", "prepared", "before_calibration", "steps"}

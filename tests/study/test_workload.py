@@ -84,7 +84,7 @@ def test_a_guarantee_outlasts_a_team_and_rules_out_small_ones():
 def test_the_workload_is_saved_undone_and_reproduced(tmp_path):
     study = study_of(40)
     rw.save(study, tmp_path / "a.study")
-    fixture = Path(__file__).parent.parent / "storage" / "format-3" / "workload.study"
+    fixture = Path(__file__).parent.parent / "storage/format-3/of-scores/workload.study"
     for path in (tmp_path / "a.study", fixture):
         assert rw.load(path).workload == Workload(**WORK)
     names = dict(zip(("y", "proba"), gaussians(40), strict=True))
