@@ -1,5 +1,8 @@
 """Time and memory of `evaluate` and `choose_threshold`, beside scikit-learn's `roc_auc_score`.
 
+The rows are of two classes, and each time is the least CPU time of five. `evaluate` includes
+reading AURC, AUGRC and AUC. The script fails above 1.5 times the peer's time.
+
 Run: python benchmarks/analysis_speed.py [--rows 1000000]
 """
 

@@ -1,5 +1,8 @@
 """What saving every change costs the app's screen, beside the same edits with no saving.
 
+It makes 20 cost edits in a study of 10 columns, by turns with the same study unsaved, and times
+each with the redraw of the cost editor. The first save is set against `rw.save`.
+
 Run: python benchmarks/autosave.py [--rows 1000000]
 """
 

@@ -4,6 +4,10 @@
 
 Each time runs from the event in the page to the frame after the page has changed. The bare figure
 and the Workbench take turns, so that a busy machine slows both.
+
+A time is the median of 21 edits of the reject cost, or of 9 presses of Pause. The bare figure swaps
+a 300 × 300 image when a field changes.
+The script fails above the limits below.
 """
 
 import argparse

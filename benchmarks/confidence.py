@@ -3,6 +3,11 @@
 A log is a population, and each run draws its rows from it with replacement. So a rule's true cost,
 risk and coverage are its figures on the whole log.
 
+The generated logs hold a log-probability, a margin and a grade. In the real ones, the largest
+language model is the reviewer of the others. MAPIE runs Learn-then-Test by its defaults, on the
+same tuning rows. The figures in the manual are from MAPIE 1.6, 100 runs a log and 500 a generated
+cascade, whose best cut-off is found by brute force.
+
 Run: python benchmarks/confidence.py [FOLDER] [--runs 200] [--only promises cascades speed]
 
 A folder's CSV files have "NAME logprob" and "NAME correct" for each model, from small to large; or

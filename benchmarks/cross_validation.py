@@ -3,6 +3,8 @@
 A guarantee is certified on out-of-fold predictions and then carried to the model that is refitted
 on all rows. Each run judges that model, and the one-split model beside it, on 100,000 new rows.
 
+The bound is a risk of 10%, on 1,000 rows of the two Gaussians.
+
 Run: python benchmarks/cross_validation.py [--runs 300]
 """
 

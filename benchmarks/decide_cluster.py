@@ -1,5 +1,8 @@
 """`rejectwidgets decide` on a folder of Parquet files: two Dask workers against one, and memory.
 
+Each file has 250,000 rows and 11 columns, and the workers are local processes. The script needs
+Linux, and fails unless two workers are 1.5 times as fast as one.
+
 Run: python benchmarks/decide_cluster.py [--rows 1000000 10000000] [--one-mixture]
 """
 

@@ -1,5 +1,10 @@
 """Time and memory of `rejectwidgets decide` on a large CSV, beside pandas reading and writing it.
 
+Each is a fresh process, imports included, and each time the least of three turns. The model is the
+default one, trained on 3,000 rows. The script fails above twice pandas' CPU time or 500 MB. The
+letters do fail: they become 80 features for a blend of three mixtures, a forest and boosted trees,
+which takes most of the time.
+
 Run: python benchmarks/decide_command.py [--cells 20000000] [--tables full digits] [--one-mixture]
 """
 

@@ -1,5 +1,12 @@
 """Held-out cost per case of the default RejectClassifier, beside five untuned peers.
 
+Each cost is the mean over three stratified folds, with `random_state=0` and our learned θ. The
+peers get standardised features, and the forest and boosting are calibrated by temperature. Without
+FOLDER, the tables are scikit-learn's bundled ones.
+
+The untouched tables are KEEL's abalone9-18, australian, breast, ecoli1, glass0, haberman,
+hayes-roth, led7digit, tae, tic-tac-toe, titanic, twonorm, wisconsin and yeast1.
+
 Run: python benchmarks/decision_cost.py [FOLDER]
 """
 

@@ -1,5 +1,9 @@
 """The time to record a large batch and its outcomes, and the Monitor's memory on them.
 
+The rows have five short columns, and ids that are counted or random text. The peer decides them and
+writes them with `to_csv`. The Monitor is opened in a fresh Python, with the queue answered and all
+outcomes in, and its time includes the check of the file.
+
 Run: python benchmarks/deployment_speed.py [--rows 1000000]
 """
 

@@ -3,6 +3,10 @@
 The loop audits, and retrains while an alarm on the risk or the reject rate is active. It learns
 only the labels of its own queue, and pays for a review at each audit.
 
+The stream is 52 weeks of 1,000 cases from two Gaussians that turn by 120°, slowly or at once. An
+error costs 1 and a review 0.2. The loop audits 5%, and retrains a logistic regression on the last
+four weeks' answers.
+
 Run: python benchmarks/drift.py [--runs 5]
 """
 

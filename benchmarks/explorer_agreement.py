@@ -3,6 +3,8 @@
     python -m benchmarks.explorer_agreement [--table FILE --target COLUMN]
 
 It reads the picture's pixel under each drawn point, and compares it with `study.decisions`.
+
+The script fails under 95% on the plane that the explorer opens with.
 """
 
 import argparse

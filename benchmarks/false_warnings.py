@@ -3,6 +3,8 @@
 The rows are drawn independently from the Gaussian examples, and the model is logistic regression,
 which is the true one for them. Each study adopts a guarantee where its rows allow one.
 
+The studies have 300 to 30,000 rows, divided at random, by time, by groups and into five folds.
+
 Run: python benchmarks/false_warnings.py [--runs 100]
 """
 

@@ -1,5 +1,8 @@
 """Test cost on Hofmann's German credit data, straight from the published file.
 
+Calling a bad loan good costs 5, the reverse 1, and a review 0.4. The figures are means over the
+splits of seeds 0 to 9. The peer is logistic regression on standardised features, with C = 0.02.
+
 Run: python benchmarks/german_credit.py PATH/TO/german.data
 """
 

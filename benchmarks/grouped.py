@@ -4,6 +4,10 @@ Each patient has one class and several rows. A row's margin, its score toward th
 normal, and a share `alike` of its variance is the patient's. So the true risk, coverage and cost
 of any θ, per case, are closed forms. The peers ignore the groups, or keep one row of each.
 
+The bound is a risk of 8% on 400 groups, and the cost interval is judged on 400 and on 80. One row a
+group bounds the risk of the typical group and not of the typical case, so it fails where large
+groups are harder.
+
 Run: python benchmarks/grouped.py [--runs 2000]
 """
 

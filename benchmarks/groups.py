@@ -1,5 +1,9 @@
 """The groups' rates beside Fairlearn's, and how often a gap is marked where there is none.
 
+The rates are set against `MetricFrame`'s on 20,000 weighted rows in 12 crossed groups, which needs
+`fairlearn`. A run has 1,000 people in 2 or 6 groups; where there is a gap, one half of them has
+log-odds lower by 0.5.
+
 Run: python benchmarks/groups.py [--runs 500]
 """
 

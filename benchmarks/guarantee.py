@@ -3,6 +3,15 @@
 The rows come from the two-Gaussians problem with its true posteriors, so the true risk, miss rate
 and coverage of each chosen θ are closed forms.
 
+"Broken" is the share of all runs that were certified and exceed the bound. Coverage is the mean
+over the certified runs, and the oracle knows the distribution.
+
+With audits, every case with a doubt above 0.05 is answered, and a random share of the others,
+weighted by its chance. The cases are those behind the tuning rows, and a group's cases are wholly
+alike. With classes, a run is broken if any of the ten exceeds a risk of 10%. With copies, the model
+is nearest neighbours, which remember their rows, and the rule is judged on 5,000 new ones. `--runs
+5000` gives the first two 500 runs a line, and the last 50.
+
 Run: python benchmarks/guarantee.py [--runs 10000] [--only plain audits classes copies]
 """
 

@@ -1,5 +1,8 @@
 """The default Study on free text, on many categories, and where there is little to learn.
 
+The peer on text is TF-IDF logistic regression, at the best of three penalties. The noise has 10
+seeds at 300 rows and 40 at 30 rows; the 30 rows with a signal have 12.
+
 Run: python benchmarks/hard_tables.py [text | categories | noise | few] ...
 """
 

@@ -1,5 +1,15 @@
 """A default Study on raw tables with categories and gaps, beside what analysts use on them.
 
+The folder holds raw CSV files whose last column is the class. Each cost is the mean per held-out
+case over three stratified folds. An error costs 1, and a review 0.2 or 0.05; under the lopsided
+matrix, missing one of the rarer half of the classes costs 5 and a review 0.4. The peers are
+logistic regression with a cross-validated penalty, the mean of five LightGBM boosters that stop
+early, and CatBoost. Every model's probabilities go through the Bayes rule.
+
+The targets of the untouched tables are `vote` (BEPS and Chile), `deny` (HMDA), `Purchase` (OJ),
+`type` (Sacramento), `Remote` (stackoverflow), `tip` (taxi) and `churn` (wa_churn). The last three
+are cut to 3,000 random rows.
+
 Run: python benchmarks/mixed_cost.py FOLDER      (it needs lightgbm and catboost)
 """
 

@@ -3,6 +3,9 @@
 The peer is the model's own `predict_proba` on as many rows as `explain` makes: the least that any
 method with this many samples could take.
 
+The rows come from `make_classification`. The error is that of the sampled parts against all 1,024
+coalitions, on 50 rows of 10 columns, as a share of their norm.
+
 Run: python benchmarks/reasons.py
 """
 

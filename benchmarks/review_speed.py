@@ -1,5 +1,8 @@
 """The time from an answer to the next case in Review, with 1,000,000 cases and with 1,000.
 
+It is CPU time in the kernel, reasons included, while half of the queue is answered and a colleague
+works too: the median of 60 answers, taken by turns.
+
 Run: python -m benchmarks.review_speed [--rows 1000000]
 """
 

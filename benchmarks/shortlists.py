@@ -3,6 +3,9 @@
 Logistic regression is trained once on a fifth of each table. Each run halves the other rows into
 those that calibrate and those that judge, and all methods get the same scores.
 
+MAPIE's sets are its "lac" ones, calibrated on all tuning rows as usual, or on the rejected ones
+alone.
+
 Run: python benchmarks/shortlists.py [CSV ...] [--runs 50]   (needs mapie)
 """
 

@@ -1,5 +1,8 @@
 """The small jobs that people do all day, each beside its peer, in CPU time.
 
+Ours and the peer take turns on one thread, and the script fails above a job's aim. Rows are decided
+by the default model of churn.
+
 Run: python benchmarks/small_jobs.py FOLDER [--jobs command row]   (it needs lightgbm and catboost)
 """
 

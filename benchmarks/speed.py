@@ -1,5 +1,10 @@
 """Speed and memory of RejectClassifier: scoring beside GaussianMixture, and fitting as rows grow.
 
+Scoring takes the least of three turns, for 2 and 16 components of each covariance. Memory is the
+peak that `tracemalloc` sees beyond input and output. The fits are on `make_classification` rows of
+20 features, where trees earn no place in the blend. Their time grows slowly because a larger table
+gets fewer epochs, and each tree a sample of it.
+
 Run: python benchmarks/speed.py
 """
 

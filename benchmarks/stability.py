@@ -2,6 +2,12 @@
 
 Costs are held-out, and shown as a share of the cost of rejecting everything.
 
+Each line is 24 runs: the eight numeric development tables, cut to 3,000 rows with a third held out,
+and three seeds. A review costs 0.2, so θ* is 0.2. The lines named after an objective train the
+paper's model, with four isotropic Gaussians a class, and change one setting from α = 20, ζ = 0.025
+and a learning rate of 0.05. The features are also multiplied by 10⁻⁶ and 10⁶, and shifted by 10⁹,
+which rounds the features themselves.
+
 Run: python benchmarks/stability.py [FOLDER]
 """
 

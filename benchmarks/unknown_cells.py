@@ -7,6 +7,9 @@ the test rows; or each column is shuffled, so that only the combinations are str
 It uses documented calls alone. To compare with another release, run that with --keep FILE, and this
 one with --against FILE.
 
+To break a column is to blank it, move it far out of range, or fill it with unseen categories. The
+figures in the manual are from two splits for the default model, and three for logistic regression.
+
 Run: python benchmarks/unknown_cells.py FOLDER... [--model logistic]
 """
 

@@ -27,7 +27,8 @@ def decide(
     Parameters
     ----------
     proba : array-like or DataFrame of shape (n, K) or (n,)
-        Class probabilities. A single column is the probability of ``labels[1]``.
+        Class probabilities. A single column is the probability of ``labels[1]``. Rounded ones are
+        taken within their rounding. NaN, logits and rows that don't sum to 1 are refused.
     costs : Costs, optional
         Left out: ``Costs()``.
     labels : sequence, optional

@@ -39,7 +39,7 @@ def evaluate(
     ----------
     y : array-like of shape (n,)
         The true classes. A label that `proba` has no column for counts as an error or a rejection,
-        with a warning, where the costs are the same for every class.
+        with a warning, where the costs are the same for every class and there are no priors.
     proba, costs, labels, theta, stakes, far
         As in `decide`.
     priors : {class: share}, optional
@@ -65,12 +65,21 @@ def evaluate(
     Returns
     -------
     Report
-        With ``cost`` (per case), ``coverage``, ``risk``, ``confusion``,
-        ``rejected``, ``bill``, ``never_reject_cost``, ``always_reject_cost``, ``aurc``, ``augrc``
-        and ``auc``; the curves ``curve``, ``roc`` and ``calibration``; ``sensitivity``,
-        ``specificity``, ``false_alarm_rate``, ``miss_rate`` and ``rates``; ``intervals``,
-        ``cost_interval`` and ``caveats``; ``cases``, ``by_class`` and ``by_group``; with a
-        reviewer, ``cascade`` and ``errors_by_doubt``.
+        - ``cost``, ``never_reject_cost``, ``always_reject_cost``: per case, rejections included.
+        - ``coverage``, ``risk``: the share accepted, and the error rate among those.
+        - ``confusion``, ``rejected``, ``bill``: counts by truth and decision, and what each cell
+          adds to the cost.
+        - ``curve``, ``aurc``, ``augrc``: coverage, risk and cost at every θ, and the two areas.
+        - ``roc``, ``auc``, ``calibration``: for `positive` against the rest; ``auc`` averages over
+          the classes.
+        - ``sensitivity``, ``specificity``, ``miss_rate``, ``false_alarm_rate``: of all cases, so
+          a rejected one is neither right nor wrong. ``rates`` has them of the accepted ones too.
+        - ``intervals``, ``cost_interval``, ``caveats``: for the cost, every rate and AUC; and why
+          they may be too narrow.
+        - ``cases``, ``by_class``, ``by_group(column)``, ``compare_groups(column)``: each row's
+          outcome; the figures by decided class and by group; and the gaps between groups.
+        - ``cascade``, ``errors_by_doubt``: with a reviewer, the saving against either alone, and
+          both error rates.
 
     Examples
     --------

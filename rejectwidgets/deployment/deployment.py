@@ -148,12 +148,14 @@ class Deployment:
         -------
         DataFrame
             As from `DecisionRule.decide`, and ``audit``. Its ``attrs`` hold the ``rule``'s id,
-            and whether the call was a ``repeat``.
+            and whether the call was a ``repeat``. ``attrs["forced"]`` counts the doubtful cases
+            that did not fit.
 
         Raises
         ------
         ValueError
-            If the name is another batch's, or a case id has been seen before.
+            If the name is another batch's, or a case id has been seen before. Also for a file with
+            no ids whose rows an earlier batch had, in any order and with 5.0 as 5.
         """
         if batch is None and is_path(rows):
             batch = Path(rows).stem
@@ -233,7 +235,8 @@ class Deployment:
         """Record reviewers' answers, late and in any order: all of them or, on an error, none.
 
         A second answer corrects the first, which stays in `answers`. A blank one is passed over,
-        and so is a sheet's answer that was recorded before and has been corrected since.
+        and so is a sheet's answer that was recorded before and has been corrected since. A dict or
+        a Series always corrects.
 
         Parameters
         ----------
@@ -334,7 +337,7 @@ class Deployment:
             ``unanswered_audits``. With no labels: ``reject_rate``, ``expected_cost``,
             ``expected_risk``, ``audit_cost``. From answers and outcomes: ``cost`` and ``risk``,
             each with a 95% interval from ``_low`` to ``_high``, or NaN where too little is known.
-            Costs are per case.
+            Costs are per case. ``audit_cost`` is a review for each audit, and no part of ``cost``.
         """
         pool = read_count(pool, "pool", least=1, example=4)
         with self._database.reading() as connection:
@@ -363,7 +366,8 @@ class Deployment:
             batch at which the change most likely began. One on the risk or the miss rate is active
             while its rule is in use, one on a column until the next batch, and one on the reject
             rate until the next batch or rule. The kind ``"uncertified"`` has no batch, and stands
-            while the rule's guarantee is not certified.
+            while the rule's guarantee is not certified. Gaps that a new rule was trained on are no
+            fault, unless they are 90% of the column.
         """
         with self._database.reading() as connection:
             return alarms.find_alarms(connection, self._rules.in_use(connection).notices)
@@ -376,7 +380,12 @@ class Deployment:
 
     @property
     def max_risk(self) -> float | None:
-        """The bound that the risk alarm holds the rule in use to; None until there is one."""
+        """The bound that the risk alarm holds the rule in use to; None until there is one.
+
+        It is the `max_risk` that was given, else the rule's guarantee, else the bound of the rule
+        before. With none, it is the upper confidence limit of the risk on the rule's tuning rows;
+        where under 200 of those were accepted, the first audits are added.
+        """
         with self._database.reading() as connection:
             bound = guarantees.bound_in_use(connection)
         return None if bound is None else bound.risk
@@ -416,7 +425,8 @@ class Deployment:
 
         Each answer is weighted by the number of cases that it stands for. The model's settings,
         the columns, costs, stakes, constraint, groups and time are those of the rule in use,
-        which is the baseline in `compare` and `Comparison`. Only its own cases tune and test.
+        which is the baseline in `compare` and `Comparison`. Only its own cases tune and test. For a
+        rule of scores, the study is of those scores, and can choose θ again.
 
         Parameters
         ----------
@@ -427,7 +437,8 @@ class Deployment:
         since : batch name, optional
             Leave out the batches before this one. Left out: the start of an active alarm's change.
         **options
-            Further arguments of `Study`, such as ``model``.
+            Further arguments of `Study`, such as ``model``. ``folds``, ``group`` or ``time``
+            replaces the split.
         """
         from rejectwidgets.deployment import retraining  # only this needs scikit-learn
 

@@ -111,7 +111,7 @@ class RejectClassifier(Learned, ClassifierMixin, BaseEstimator):
         Gaussians at temperature 1.
     warm_start : bool, default False
         Whether a fitted model trains on from its present mixtures, with no new choice of them.
-        Its trees are grown afresh.
+        Its trees are grown afresh. The weights of a finished blend stay as they are.
     n_jobs : int, optional
         How many candidates joblib trains at once. The model is the same for any number.
     verbose : bool, default False

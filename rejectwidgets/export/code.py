@@ -26,7 +26,9 @@ def reproducing_code(study: Study) -> str:
 
     It ends by opening a `Workbench`. Comments at its top name what it needs and can't spell out:
     a DataFrame, scores, a model that came fitted, or a saved file where training again would not
-    give the same model.
+    give the same model. It names those ``frame``, ``y`` and ``proba``, ``model``, and ``model.rw``,
+    whose id it checks. The file is ``workbench.study`` where that model was trained under folds, is
+    calibrated, or has a θ chosen by groups.
 
     Parameters
     ----------

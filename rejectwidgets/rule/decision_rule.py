@@ -55,7 +55,8 @@ class DecisionRule:
         The tuning ``rows``, ``rejected``, ``accepted`` and ``errors`` at this θ, counted as
         independent, equal rows: the reference for a deployment's alarms. It goes when θ changes.
     id, saved_at : str or None
-        In a loaded rule, its file's id and when that was written, in UTC as ISO 8601.
+        In a loaded rule, its file's id and when that was written, in UTC as ISO 8601. The id is a
+        hash, so the same rule saved twice has one id.
 
     Examples
     --------
@@ -213,6 +214,10 @@ class DecisionRule:
 
     def explain(self, rows: Any) -> pd.DataFrame:
         """Give each raw column's part in each row's decision, as a Shapley value.
+
+        A row's parts don't depend on the rows that come with it. Each row takes 48 predictions a
+        column, so the time grows with the square of a table's width. A rule with no `background`,
+        as of format 1, gets one from ``Study(table, target, model=rule).model``.
 
         Parameters
         ----------

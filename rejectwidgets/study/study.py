@@ -49,7 +49,9 @@ class Study(ObservableState):
         Left out: the model's own, else ``Costs()``.
     model : classifier or DecisionRule, optional
         An unfitted one is cloned, for `train`; a fitted one is used as it is. Left out:
-        ``RejectClassifier(random_state=random_state)``.
+        ``RejectClassifier(random_state=random_state)``. A rule keeps its θ, stakes and priors, but
+        other costs, stakes or priors set θ to the Bayes value. A fitted classifier's unknown cells
+        and typical rows go by this table.
     columns : sequence, optional
         The columns to learn from. Left out: all but ids and free text, which `notes` names.
     stakes : column name or {true class: column name}, optional
@@ -61,7 +63,8 @@ class Study(ObservableState):
         out: the costliest to miss, else the rarest.
     group, time, split : column name, optional
         Keep each group's rows together; or test on the latest rows; or take the parts from a
-        column of their names. That column is no feature, unless `columns` names it.
+        column of their names. That column is no feature, unless `columns` names it. Under `split`,
+        copies of a row go to the part of the first of them.
     folds : int, optional
         Cross-validate: the tuning and test rows are then all that have an out-of-fold prediction,
         and the model is trained on all rows. With `time`, a rolling backtest.
@@ -103,7 +106,7 @@ class Study(ObservableState):
     classifier : classifier or None
         The fitted classifier inside `model`.
     threshold : Threshold
-        θ, with its kind, the adopted constraint, and whether that is met.
+        θ, with its ``kind``, the adopted ``constraint``, and whether that is ``met``.
     theta_source : str
         The same in words.
     fitted : Fitted or None
@@ -111,7 +114,8 @@ class Study(ObservableState):
     dataset : Dataset
         The table, its true classes, its parts and its folds: a new one when points are edited.
     training : Training
-        Starts, pauses and steps a run; it is not itself watched through the study.
+        Has ``start()``, ``pause()`` and ``step()`` for a run beside other cells. Watch its
+        ``state`` and ``progress`` there, and not through the study.
 
     Examples
     --------
@@ -259,7 +263,8 @@ class Study(ObservableState):
             Whether each answer was right.
         confidence : array-like, DataFrame, or names of columns of `frame`
             Any score that rises with that, on any scale; several are combined. They are calibrated
-            on rows that don't judge them. A missing score is rejected.
+            on rows that don't judge them. A missing score is rejected. Among several, one that runs
+            the wrong way is used as an uncertainty, with a warning.
         frame : DataFrame, optional
             More columns about the same answers: to show, to group by, and for the options below.
         reviewer : array-like of bool, or the name of a column of `frame`, optional

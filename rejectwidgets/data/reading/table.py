@@ -36,7 +36,8 @@ def read_table(
     ----------
     source : path or binary file
         Its kind is told from its content, not its name. Text may be packed with gzip, and a
-        folder holds Parquet files.
+        folder holds Parquet files. Those keep their own types and index; other files in it are left
+        out, with a warning unless the name starts with ``.`` or ``_``.
     sheet : str, optional
         The sheet of a workbook.
     header : bool, optional

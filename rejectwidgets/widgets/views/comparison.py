@@ -49,7 +49,8 @@ class Comparison(View):
     """Models trained on the same rows, with overlaid curves and a paired interval for each.
 
     Compare trains them beside the notebook's other cells. A change of costs trains nothing again.
-    One press makes the cheapest, or another, the study's model.
+    One press makes the cheapest, or another, the study's model. ``train()`` does as Compare does,
+    but blocks.
 
     Parameters
     ----------

@@ -44,6 +44,9 @@ class CostEditor(View):
     An edit takes effect at once, without retraining, and sets θ to the new Bayes value. It unfolds
     the saving a month by reviewers, how far each cost may be off, and the confusion counts.
 
+    In the matrix, Enter or leaving the grid applies all edited cells as one step for Undo, and
+    Escape takes them back. A number may have a decimal point or comma.
+
     Parameters
     ----------
     study : Study

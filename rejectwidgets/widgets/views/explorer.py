@@ -45,6 +45,11 @@ class RegionExplorer(View):
         Left out: a study of no points, ready to draw in. It is the view's ``study``.
     plane : {"probabilities", "lda", "pca"} or a pair of feature names, optional
         Left out: the features where two of them settle every decision, else the probabilities.
+        Those are laid out as the later class's chance against the first principal component for two
+        classes, as a triangle for three, and as a lane for each label for more, or with stakes. The
+        others are slices, which interpolate a grid of the model's log-probabilities. Beside LDA or
+        PCA, every other direction is where a linear regression expects it; beside two features, the
+        others are at their medians.
     models : {name: model} or list of names, optional
         Shown beside the study's own, on the same points and costs. They are given as to `compare`.
     render : callable, optional

@@ -26,7 +26,8 @@ class Reasons(View):
     """The kinds of the rejections, the labels most often torn between, and the columns behind them.
 
     A column's share is its mean Shapley value in the rejection itself, against accepted rows, so
-    the shares sum to 100%. A column of stakes has one too.
+    the shares sum to 100%. A column of stakes has one too. Up to 100 rejected rows are explained;
+    under folds, by the final model.
 
     Parameters
     ----------

@@ -28,6 +28,9 @@ SPEEDS = {"slow": (1, 0.5), "normal": (2, 0.25), "full": (math.inf, 0.3)}
 class Trainer(View):
     """Train and replay a model, with the race of its candidates and traces of loss, cost and θ.
 
+    With folds, the traces are those of the model in training, and Replay goes through the final
+    one's.
+
     Parameters
     ----------
     study : Study
