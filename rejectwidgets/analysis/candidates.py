@@ -7,7 +7,8 @@ import numpy as np
 import scipy
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.threshold import Constraint, percent
+from rejectwidgets.analysis.threshold import Constraint
+from rejectwidgets.analysis.wording import percent_above, percent_as_given
 from rejectwidgets.core.guarantee import (
     Bets,
     Evidence,
@@ -33,12 +34,6 @@ def both_unmet(constraint: Constraint) -> ValueError:
     return ValueError(
         f"No θ guarantees both {constraint.bounds}, though each alone is met. Relax one."
     )
-
-
-def percent_above(value: float, limit: float) -> str:
-    """Write a share that exceeds a limit, with the digits that it takes to show so."""
-    digits = next((d for d in range(1, 9) if round(100 * value, d) > round(100 * limit, 9)), 1)
-    return f"{value:.{digits}%}"
 
 
 def heaviest_weights(decisions: Decisions) -> np.ndarray | None:
@@ -83,7 +78,7 @@ class Candidates:
             raise ValueError(
                 f"{percent_above(1 - self.coverage[-1], max_reject_rate)} of the cases are far "
                 "from the training data and are rejected at every θ, more than the capacity of "
-                f"{percent(max_reject_rate)}. Raise the capacity, or mend their cells."
+                f"{percent_as_given(max_reject_rate)}. Raise the capacity, or mend their cells."
             )
         return allowed
 
@@ -131,7 +126,7 @@ class Candidates:
     def within_risk(self, max_risk: float, delta: float) -> np.ndarray:
         allowed = self.certified(max_risk, delta)
         if not allowed.any():
-            cannot = f"No θ guarantees a risk of at most {percent(max_risk)}"
+            cannot = f"No θ guarantees a risk of at most {percent_as_given(max_risk)}"
             raise TooFewRowsError(cannot + self.why_not(max_risk, delta))
         return allowed
 
@@ -192,7 +187,9 @@ class Candidates:
         if allowed.any():
             return allowed
         name, needed = repr(plain(decisions.classes[positive])), misses.needed(max_miss_rate, delta)
-        cannot = f"No θ guarantees a miss rate of at most {percent(max_miss_rate)} for {name}"
+        cannot = (
+            f"No θ guarantees a miss rate of at most {percent_as_given(max_miss_rate)} for {name}"
+        )
         if misses.units[0] < needed:
             raise TooFewRowsError(
                 f"{cannot} on {self._counted(misses.units[0], weights, ' of that class')}: even "

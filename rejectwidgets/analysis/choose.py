@@ -7,7 +7,7 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rejectwidgets.analysis.candidates import Candidates, both_unmet, percent_above
+from rejectwidgets.analysis.candidates import Candidates, both_unmet
 from rejectwidgets.analysis.caveats import guarantee_caveats
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.inputs import (
@@ -19,7 +19,8 @@ from rejectwidgets.analysis.inputs import (
 )
 from rejectwidgets.analysis.per_class import certified_thetas, cheapest_thetas
 from rejectwidgets.analysis.policy import Policy
-from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold, percent
+from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
+from rejectwidgets.analysis.wording import percent_above, percent_as_given
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.core.curves import share
 from rejectwidgets.core.labels import plain
@@ -177,7 +178,8 @@ def _for_each_class(decisions: Decisions, constraint: Constraint) -> Threshold:
 def _over_capacity(constraint: Constraint, rejected: float, capacity: float) -> ValueError:
     return ValueError(
         f"To guarantee {constraint.bounds}, {percent_above(rejected, capacity)} of the cases must "
-        f"go to review, more than the capacity of {percent(capacity)}. Relax one of the two."
+        f"go to review, more than the capacity of {percent_as_given(capacity)}. "
+        "Relax one of the two."
     )
 
 

@@ -4,7 +4,8 @@ import numpy as np
 
 from rejectwidgets.analysis.candidates import Candidates, TooFewRowsError, both_unmet
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.threshold import Constraint, percent
+from rejectwidgets.analysis.threshold import Constraint
+from rejectwidgets.analysis.wording import percent_as_given
 from rejectwidgets.core.curves import Ranking
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
@@ -66,8 +67,8 @@ def certified_thetas(
         if any_certified:
             raise both_unmet(constraint)
         raise TooFewRowsError(
-            f"No θ guarantees a risk of at most {percent(max_risk)} for any one class, not even "
-            f"for the commonest label ({plain(decisions.classes[by_size[0]])!r})"
+            f"No θ guarantees a risk of at most {percent_as_given(max_risk)} for any one class, "
+            f"not even for the commonest label ({plain(decisions.classes[by_size[0]])!r})"
             f"{by_label[by_size[0]].why_not(max_risk, each)} One θ for all "
             "classes takes fewer rows."
         )

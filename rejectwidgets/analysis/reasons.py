@@ -7,6 +7,7 @@ import numpy as np
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.predictions import RIGHT
 from rejectwidgets.analysis.threshold import theta_by_class
+from rejectwidgets.analysis.wording import percent_chance, written
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.rule import DECIMALS
 
@@ -54,7 +55,8 @@ def sentences(decisions: Decisions) -> list[str]:
     pairs = zip(cases.label, runner_up(decisions), strict=True)
     for i, (kind, pair) in enumerate(zip(rejection_kinds(decisions), pairs, strict=True)):
         label, rival = (
-            f"{plain(decisions.classes[k])!r} ({_percent(decisions.posterior[i, k])})" for k in pair
+            f"{plain(decisions.classes[k])!r} ({percent_chance(decisions.posterior[i, k])})"
+            for k in pair
         )
         if decisions.predictions.of_confidence:
             found.append(_of_confidence(decisions, i, kind))
@@ -84,7 +86,9 @@ def sentences(decisions: Decisions) -> list[str]:
 def _of_confidence(decisions: Decisions, i: int, kind: str) -> str:
     if kind == "unknown":
         return f"The score {cast(np.ndarray, decisions.predictions.unknown)[i]}."
-    chance = f"The chance that the answer is right is {_percent(decisions.posterior[i, RIGHT])}"
+    chance = (
+        f"The chance that the answer is right is {percent_chance(decisions.posterior[i, RIGHT])}"
+    )
     if decisions.doubt[i] > decisions.threshold.ceiling:
         return f"{chance}, but review doesn't pay on such cases."
     return f"{chance}: {'too low' if kind else 'enough'} to accept it."
@@ -95,16 +99,3 @@ def _stakes(decisions: Decisions, i: int) -> str:
     assert cases.reject_cost is not None
     deciding, review = cases.label_costs[i].min(), cases.reject_cost[i]
     return f"Deciding is expected to cost {written(deciding)}, and a review {written(review)}."
-
-
-def written(value: float, digits: int = 3) -> str:
-    """Write a figure with a few significant digits, and whole where it is large."""
-    if np.isnan(value):
-        return "–"
-    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value + 0:.{digits}g}"
-
-
-def _percent(share: float) -> str:
-    if not 0.001 <= share <= 0.999:
-        return "under 0.1%" if share < 0.5 else "over 99.9%"
-    return f"{share:.0%}" if 0.05 <= share <= 0.95 else f"{share:.1%}"

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from rejectwidgets.analysis.inputs import read_share
+from rejectwidgets.analysis.wording import percent_as_given
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.core.labels import listed, plain
 
@@ -29,11 +30,6 @@ def theta_by_class(theta: Theta, classes: np.ndarray) -> np.ndarray:
     if isinstance(theta, dict):
         return np.array([theta.get(label, -math.inf) for label in classes])
     return np.full(len(classes), theta)
-
-
-def percent(value: float) -> str:
-    """Write a share that the user gave, without rounding it away."""
-    return f"{100 * value:.6g}%"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,17 +76,19 @@ class Constraint:
         bounds = []
         if self.max_risk is not None:
             each = " in each decided class" if self.per_class else ""
-            bounds.append(f"risk at most {percent(self.max_risk)}{each}")
+            bounds.append(f"risk at most {percent_as_given(self.max_risk)}{each}")
         if self.max_miss_rate is not None:
-            bounds.append(f"at most {percent(self.max_miss_rate)} of {self.positive!r} missed")
-        return f"{' and '.join(bounds)}, with {percent(self.confidence)} confidence"
+            bounds.append(
+                f"at most {percent_as_given(self.max_miss_rate)} of {self.positive!r} missed"
+            )
+        return f"{' and '.join(bounds)}, with {percent_as_given(self.confidence)} confidence"
 
     @property
     def description(self) -> str:
         """The guarantee and the capacity, in words."""
         words = [self.bounds] if self.is_guarantee else []
         if self.max_reject_rate is not None:
-            words.append(f"sending at most {percent(self.max_reject_rate)} to review")
+            words.append(f"sending at most {percent_as_given(self.max_reject_rate)} to review")
         return ", ".join(words)
 
     def arguments(self) -> dict[str, Any]:

@@ -5,8 +5,7 @@ import math
 import pandas as pd
 
 from rejectwidgets.analysis.capacity import Workload
-from rejectwidgets.analysis.reasons import written
-from rejectwidgets.export.summary import money
+from rejectwidgets.analysis.wording import money, written
 from rejectwidgets.study.sensitivity import REACH, TOLERANCE
 
 

@@ -1,15 +1,9 @@
-"""Shares and a table's cells as text, for the report and the screen alike."""
-
-import math
+"""A table's cells as text, for the report and the screen alike."""
 
 import pandas as pd
 
 from rejectwidgets.data.pictures import described
 from rejectwidgets.rule.explanation import cell_text
-
-
-def percent(share: float) -> str:
-    return "–" if math.isnan(share) else f"{share:.1%}"
 
 
 def whole_text(value: object, unit: str = "", digits: int = 12) -> str:

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.groups import MIN_GROUP_SIZE
-from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.export.formats import percent, whole_text
+from rejectwidgets.analysis.wording import percent, written
+from rejectwidgets.export.formats import whole_text
 
 TITLES = {
     "review_rate": "review rate",

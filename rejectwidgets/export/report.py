@@ -10,17 +10,16 @@ from html import escape
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import theta_text
+from rejectwidgets.analysis.wording import money, percent, written
 from rejectwidgets.data.atomic import replacing
 from rejectwidgets.export.code import reproducing_code
 from rejectwidgets.export.cost_ranges import cost_ranges
-from rejectwidgets.export.formats import percent
 from rejectwidgets.export.group_table import groups_key, groups_table
 from rejectwidgets.export.plots import groups_plot, plots
 from rejectwidgets.export.reviewer_words import cascade_verdict, cutoff_words, review_is_no_help
-from rejectwidgets.export.summary import money, monthly_verdict, verdict
+from rejectwidgets.export.summary import monthly_verdict, verdict
 from rejectwidgets.study.grouping import likely_groupings, read_grouping
 from rejectwidgets.study.sensitivity import sensitivity
 from rejectwidgets.study.staffing import by_reviewers
@@ -279,7 +278,7 @@ def _with_interval(
 
 
 def _figure(value: float) -> str:
-    return "–" if math.isnan(value) else written(value, 4)
+    return written(value, 4)
 
 
 def _tag(name: str, text: object) -> str:

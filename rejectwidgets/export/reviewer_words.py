@@ -2,8 +2,8 @@
 
 import math
 
-from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.study.study import Study
 
 

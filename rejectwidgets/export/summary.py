@@ -3,9 +3,8 @@
 import math
 
 from rejectwidgets.analysis.capacity import Workload
-from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.export.formats import percent
+from rejectwidgets.analysis.wording import money, percent, written
 
 
 def verdict(report: Report) -> str:
@@ -53,9 +52,3 @@ def monthly_verdict(report: Report, workload: Workload) -> str:
         f"{saves} Reviews take {hours} hour{'s' * (hours != '1')} a month: "
         f"{people} {'person' if people == '1' else 'people'}."
     )
-
-
-def money(amount: float, currency: str) -> str:
-    """Write three significant digits, after a currency's symbol or before its name."""
-    digits, sign = written(float(f"{abs(amount):.3g}")), "−" if amount < 0 else ""
-    return f"{sign}{digits} {currency}" if currency[-1:].isalpha() else f"{sign}{currency}{digits}"

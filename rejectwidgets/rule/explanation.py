@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.reasons import rejection_kinds, runner_up, sentences, written
+from rejectwidgets.analysis.reasons import rejection_kinds, runner_up, sentences
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.columns.background import hybrids, pooled, representative_rows
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.labels import plain

@@ -14,10 +14,10 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtrc, chdtrc
 
-from rejectwidgets.analysis.candidates import percent_above
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.report import Report, cost_difference
-from rejectwidgets.analysis.threshold import Constraint, Kind, percent
+from rejectwidgets.analysis.threshold import Constraint, Kind
+from rejectwidgets.analysis.wording import percent_above, percent_as_given
 from rejectwidgets.core.labels import plain
 from rejectwidgets.core.roc import area_under_roc
 from rejectwidgets.data.names import select_columns
@@ -108,9 +108,9 @@ def _refuted_guarantee(state: State) -> Iterator[str]:
         if low > bound:
             yield (
                 f"The test rows refute the guarantee: {what} is {value:.1%} (95% interval "
-                f"{percent_above(low, bound)} to {high:.1%}), above the bound of {percent(bound)}. "
-                "They are unlike the tuning rows. Choose θ on rows like those to come, or train on "
-                "recent ones."
+                f"{percent_above(low, bound)} to {high:.1%}), above the bound of "
+                f"{percent_as_given(bound)}. They are unlike the tuning rows. Choose θ on rows "
+                "like those to come, or train on recent ones."
             )
             return
 

@@ -12,8 +12,9 @@ import rejectwidgets as rw
 from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.wording import money
 from rejectwidgets.export.report import report_page
-from rejectwidgets.export.summary import money, verdict
+from rejectwidgets.export.summary import verdict
 from rejectwidgets.study.sensitivity import sensitivity
 from rejectwidgets.study.staffing import by_reviewers, with_reviewers
 

@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from rejectwidgets.analysis.reasons import written
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.core.costs import Costs
 from rejectwidgets.study.sensitivity import with_factor
 from rejectwidgets.study.state import State

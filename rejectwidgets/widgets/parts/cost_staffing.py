@@ -5,8 +5,8 @@ from functools import partial
 
 import ipywidgets as w
 
-from rejectwidgets.analysis.reasons import written
 from rejectwidgets.analysis.threshold import Constraint
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.study.staffing import by_reviewers, with_reviewers
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import Chart, from_zero, place, strokes

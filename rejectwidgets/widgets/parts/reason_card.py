@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.reasons import runner_up, sentences, written
+from rejectwidgets.analysis.reasons import runner_up, sentences
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.rule import explanation
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.study import Study

@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from rejectwidgets.analysis.decisions import Decisions
-from rejectwidgets.analysis.reasons import sentences, written
+from rejectwidgets.analysis.reasons import sentences
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.estimators.reject_classifier import RejectClassifier
 from rejectwidgets.study.bayes import BayesRule
 from rejectwidgets.study.dataset import TOO_FEW_POINTS

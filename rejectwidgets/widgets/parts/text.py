@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from rejectwidgets.analysis.threshold import Theta, theta_text
-from rejectwidgets.export.formats import percent as percent
+from rejectwidgets.analysis.wording import percent as percent
+from rejectwidgets.analysis.wording import written
 from rejectwidgets.notices import Notice, message_of
 from rejectwidgets.widgets.parts.reading_options import as_control
 
@@ -44,12 +45,10 @@ def class_grid(classes: Sequence[object], cells: Iterable[Iterable[str]]) -> str
 
 
 def number(value: float) -> str:
-    """Write a figure with three significant digits, and without an exponent where it is large."""
-    if math.isnan(value):
-        return "–"
+    """Write a figure with three significant digits, or a sign for infinity."""
     if math.isinf(value):
         return "∞" if value > 0 else "−∞"
-    return f"{value:,.0f}" if abs(value) >= 999.5 else f"{value + 0.0:.3g}"
+    return written(value)
 
 
 def theta_number(theta: Theta) -> str:

@@ -11,14 +11,13 @@ from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.table import read_quietly
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.deployment.retraining import audits_to_certify, start_of_change
-from rejectwidgets.export.formats import percent
 from rejectwidgets.study.comparison import IN_USE, OWN, compare
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.confirmation import Confirmation
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all, showing_warnings
 from rejectwidgets.widgets.parts.table_upload import TableUpload
-from rejectwidgets.widgets.parts.text import message, number
+from rejectwidgets.widgets.parts.text import message, number, percent
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.workbench import Workbench
 
