@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 import rejectwidgets as rw
-from rejectwidgets.analysis.capacity import Workload
+from rejectwidgets.analysis.workload import Workload
 
 SIZES = (200, 2000)
 PROBLEMS = {

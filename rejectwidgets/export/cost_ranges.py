@@ -4,8 +4,8 @@ import math
 
 import pandas as pd
 
-from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.wording import money, written
+from rejectwidgets.analysis.workload import Workload
 from rejectwidgets.study.sensitivity import REACH, TOLERANCE
 
 

@@ -18,8 +18,8 @@ from rejectwidgets.export.code import reproducing_code
 from rejectwidgets.export.cost_ranges import cost_ranges
 from rejectwidgets.export.group_table import groups_key, groups_table
 from rejectwidgets.export.plots import groups_plot, plots
-from rejectwidgets.export.reviewer_words import cascade_verdict, cutoff_words, review_is_no_help
-from rejectwidgets.export.summary import monthly_verdict, verdict
+from rejectwidgets.export.reviewer_words import cascade_verdict, review_is_no_help
+from rejectwidgets.export.summary import cutoff_words, monthly_verdict, verdict
 from rejectwidgets.study.grouping import likely_groupings, read_grouping
 from rejectwidgets.study.sensitivity import sensitivity
 from rejectwidgets.study.staffing import by_reviewers

@@ -1,10 +1,9 @@
-"""What a reviewer is worth, and θ on a score's own scale, for the report and the screen alike."""
+"""What a reviewer is worth, in words: for the report and the screen alike."""
 
 import math
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.wording import written
-from rejectwidgets.study.study import Study
 
 
 def cascade_verdict(report: Report) -> str:
@@ -41,21 +40,3 @@ def review_is_no_help(report: Report) -> str:
 def _amount(saving: float, cost: float) -> str:
     size = f"{abs(saving) / cost:.0%}" if cost > 0 else written(abs(saving))
     return f"{size} {'less' if saving >= 0 else 'more'}"
-
-
-def cutoff_words(study: Study) -> str:
-    """Say which scores are accepted; empty unless one score alone decides."""
-    if (cutoff := study.cutoff) is None:
-        return ""
-    name, again = study.dataset.columns[0], study.state.cutoff_at(study.threshold.ceiling)
-    if math.isinf(cutoff):
-        words = f"No {name} is high enough to accept" if cutoff > 0 else f"Accept any {name}"
-    else:
-        words = f"Accept where {name} ≥ {_number(cutoff)}"
-    if again is not None and again > -math.inf:
-        words += f", or < {_number(again)}, where review doesn't pay"
-    return f"{words}."
-
-
-def _number(value: float) -> str:
-    return repr(value).removesuffix(".0")

@@ -2,9 +2,10 @@
 
 import math
 
-from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.wording import money, percent, written
+from rejectwidgets.analysis.workload import Workload
+from rejectwidgets.study.study import Study
 
 
 def verdict(report: Report) -> str:
@@ -52,3 +53,21 @@ def monthly_verdict(report: Report, workload: Workload) -> str:
         f"{saves} Reviews take {hours} hour{'s' * (hours != '1')} a month: "
         f"{people} {'person' if people == '1' else 'people'}."
     )
+
+
+def cutoff_words(study: Study) -> str:
+    """Say which scores are accepted; empty unless one score alone decides."""
+    if (cutoff := study.cutoff) is None:
+        return ""
+    name, again = study.dataset.columns[0], study.state.cutoff_at(study.threshold.ceiling)
+    if math.isinf(cutoff):
+        words = f"No {name} is high enough to accept" if cutoff > 0 else f"Accept any {name}"
+    else:
+        words = f"Accept where {name} ≥ {_number(cutoff)}"
+    if again is not None and again > -math.inf:
+        words += f", or < {_number(again)}, where review doesn't pay"
+    return f"{words}."
+
+
+def _number(value: float) -> str:
+    return repr(value).removesuffix(".0")

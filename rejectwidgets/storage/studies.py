@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator
 
-from rejectwidgets.analysis.capacity import read_workload
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.analysis.workload import read_workload
 from rejectwidgets.core.labels import label_array
 from rejectwidgets.core.splits import Fold
 from rejectwidgets.estimators.score_calibration import check_method

@@ -7,8 +7,8 @@ from dataclasses import asdict, fields, replace
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.analysis.capacity import Month
 from rejectwidgets.analysis.threshold import Constraint
+from rejectwidgets.analysis.workload import Month
 from rejectwidgets.study.state import State
 
 MOST_TEAMS = 20  # sizes that are tried, besides none

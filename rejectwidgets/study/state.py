@@ -9,7 +9,6 @@ from typing import Any, cast
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
-from rejectwidgets.analysis.capacity import Workload, read_workload
 from rejectwidgets.analysis.decisions import Decisions
 from rejectwidgets.analysis.policy import Policy, read_threshold
 from rejectwidgets.analysis.review_fit import review_value
@@ -21,6 +20,7 @@ from rejectwidgets.analysis.threshold import (
     bayes_threshold,
     fallback_threshold,
 )
+from rejectwidgets.analysis.workload import Workload, read_workload
 from rejectwidgets.core.costs import Costs, check_costs
 from rejectwidgets.estimators.fitting import unfitted_copy
 from rejectwidgets.estimators.score_calibration import check_method

@@ -9,10 +9,10 @@ from scipy.special import expit
 from scipy.stats import norm
 
 import rejectwidgets as rw
-from rejectwidgets.analysis.capacity import Workload
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
 from rejectwidgets.analysis.wording import money
+from rejectwidgets.analysis.workload import Workload
 from rejectwidgets.export.report import report_page
 from rejectwidgets.export.summary import verdict
 from rejectwidgets.study.sensitivity import sensitivity

@@ -5,7 +5,7 @@ from typing import Any
 import ipywidgets as w
 import numpy as np
 
-from rejectwidgets.study.comparison import TRAINING
+from rejectwidgets.study.rivals import TRAINING
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import button, row, show

@@ -8,7 +8,7 @@ import ipywidgets as w
 from sklearn.base import BaseEstimator
 
 from rejectwidgets.estimators.lecture import lecture_classifiers, objective_classifiers
-from rejectwidgets.study.comparison import IN_USE, OWN, Rivals, named_models
+from rejectwidgets.study.rivals import IN_USE, OWN, Rivals, named_models
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import row, show, toggle
 from rejectwidgets.widgets.parts.panel import Panel

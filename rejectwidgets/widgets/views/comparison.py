@@ -9,7 +9,8 @@ import ipywidgets as w
 import numpy as np
 import pandas as pd
 
-from rejectwidgets.study.comparison import OWN, Result, Rivals, first_baseline, tabulate
+from rejectwidgets.study.comparison import first_baseline, tabulate
+from rejectwidgets.study.rivals import OWN, Result, Rivals
 from rejectwidgets.study.study import Study
 from rejectwidgets.study.winners import Winners, error_cost
 from rejectwidgets.widgets.parts.chart import (

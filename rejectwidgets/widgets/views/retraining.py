@@ -11,7 +11,8 @@ from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.table import read_quietly
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.deployment.retraining import audits_to_certify, start_of_change
-from rejectwidgets.study.comparison import IN_USE, OWN, compare
+from rejectwidgets.study.comparison import compare
+from rejectwidgets.study.rivals import IN_USE, OWN
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.confirmation import Confirmation
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show

@@ -3,7 +3,7 @@
 import ipywidgets as w
 import numpy as np
 
-from rejectwidgets.export.reviewer_words import cutoff_words
+from rejectwidgets.export.summary import cutoff_words
 from rejectwidgets.study.score_ranks import ScoreRanks
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import Chart, label_ticks, place, strokes, trace

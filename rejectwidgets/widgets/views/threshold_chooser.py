@@ -12,8 +12,7 @@ import numpy as np
 from rejectwidgets.analysis.inputs import read_share
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import Constraint, Kind, Threshold
-from rejectwidgets.export.reviewer_words import cutoff_words
-from rejectwidgets.export.summary import verdict
+from rejectwidgets.export.summary import cutoff_words, verdict
 from rejectwidgets.notices import message_of
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import Chart, key_of, place
