@@ -12,7 +12,7 @@ from rejectwidgets.analysis.inputs import read_priors, read_theta, read_thetas, 
 from rejectwidgets.analysis.predictions import RIGHT, Predictions
 from rejectwidgets.analysis.review_value import ReviewValue
 from rejectwidgets.analysis.threshold import Theta, Threshold, bayes_threshold, theta_by_class
-from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.costs import Costs, differ_by_class
 from rejectwidgets.core.labels import listed
 from rejectwidgets.core.rule import Assessment, assess, shift_priors
 from rejectwidgets.data.names import select_columns
@@ -67,7 +67,7 @@ class Policy:
         if not unseen:
             return
         cause = f"There are the unknown labels {listed(unseen)}: the model knows {listed(known)}"
-        if self.costs.matrix is not None or isinstance(self.costs.reject, tuple):
+        if differ_by_class(self.costs):
             cause += ", and costs that differ by class don't say what the others cost."
             remedy = "Correct them, or leave those rows out. Or use {code}."
             raise InputError(

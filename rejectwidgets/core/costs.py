@@ -170,6 +170,10 @@ class Costs:
         return f"Costs.from_matrix({[list(row) for row in self.matrix]}, reject={reject}{extras})"
 
 
+def differ_by_class(costs: Costs) -> bool:
+    return costs.matrix is not None or isinstance(costs.reject, tuple)
+
+
 def check_costs(costs: object) -> Costs:
     """Return `costs`, or the default ones for None."""
     if costs is None:

@@ -131,6 +131,18 @@ def _joined(texts: pa.Array, separator: str) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), separator)
 
 
+def write_sheet(
+    frame: pd.DataFrame, file: BinaryIO, kind: str, *, separator: str = ",", decimal: str = "."
+) -> Notice | None:
+    """Write "xlsx" or "csv" for a person's spreadsheet, and return any note on changed cells."""
+    if kind == "xlsx":
+        write_workbook(frame, file)
+        return None
+    writer = CsvWriter(file, separator=separator, decimal=decimal, byte_order_mark=True)
+    writer.write(frame)
+    return writer.note
+
+
 def write_workbook(frame: pd.DataFrame, file: BinaryIO) -> None:
     """Write an xlsx workbook of one sheet, with no formula in it."""
     import openpyxl  # slow to load, and most scripts never need it

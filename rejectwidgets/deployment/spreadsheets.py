@@ -10,7 +10,7 @@ from rejectwidgets.data.atomic import replacing
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.opening import Source
 from rejectwidgets.data.reading.options import Notes, Options
-from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, write_workbook
+from rejectwidgets.data.writing import DECISION_PREFIX, write_sheet
 from rejectwidgets.deployment.cases import ANSWER, id_texts
 from rejectwidgets.deployment.intake import frame_of_cells
 from rejectwidgets.deployment.notes import NOTE, OUR_NOTE
@@ -30,13 +30,8 @@ def write_queue(queue: pd.DataFrame, path: Path, separator: str) -> None:
     if queue.index.dtype.kind in "mM":  # as a date, an id would come back in another form
         queue = queue.set_axis(pd.Index(id_texts(queue.index), name=queue.index.name))
     with replacing(path) as file:
-        if kind == ".xlsx":
-            write_workbook(queue.reset_index(), file)
-        else:
-            writer = CsvWriter(file, separator=separator, byte_order_mark=True)
-            writer.write(queue.reset_index())
-            if writer.note:
-                warn(FileWarning(writer.note))
+        if changed := write_sheet(queue.reset_index(), file, kind[1:], separator=separator):
+            warn(FileWarning(changed))
 
 
 def read_sheet(source: Source, options: Options, notes: Notes) -> pd.DataFrame:

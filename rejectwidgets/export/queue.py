@@ -10,7 +10,11 @@ from rejectwidgets.data.frames import as_frame
 from rejectwidgets.data.names import made_unique
 from rejectwidgets.data.reading.forms import as_written
 from rejectwidgets.data.reading.origin import Origin
-from rejectwidgets.data.writing import DECISION_PREFIX, CsvWriter, separator_for, write_workbook
+from rejectwidgets.data.writing import (
+    DECISION_PREFIX,
+    separator_for,
+    write_sheet,
+)
 from rejectwidgets.notices import Notice, RejectWidgetsWarning, warn
 from rejectwidgets.rule.explanation import reason_table, why_unexplained
 from rejectwidgets.rule.scoring import shortlist_columns
@@ -105,15 +109,11 @@ def queue_file(study: Study, part: str, kind: str) -> tuple[bytes, str]:
     if origin.numbers_rows_of(table):
         queue.index = origin.row_numbers(queue.index)
     queue = _with_index_as_columns(queue)
-    if kind == "xlsx":
-        write_workbook(queue, file)
-        return file.getvalue(), note
+    if kind != "xlsx":
+        queue = as_written(queue, origin.forms_for(table))
     separator = separator_for(".csv", origin.separator)
-    writer = CsvWriter(
-        file, separator=separator, decimal=origin.decimal or ".", byte_order_mark=True
-    )
-    writer.write(as_written(queue, origin.forms_for(table)))
-    return file.getvalue(), f"{note} {writer.note or ''}".strip()
+    changed = write_sheet(queue, file, kind, separator=separator, decimal=origin.decimal or ".")
+    return file.getvalue(), f"{note} {changed or ''}".strip()
 
 
 def _with_index_as_columns(queue: pd.DataFrame) -> pd.DataFrame:

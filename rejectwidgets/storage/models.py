@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any
 
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.threshold import Kind, Threshold
@@ -17,7 +17,7 @@ from rejectwidgets.columns.number import Number
 from rejectwidgets.columns.table import Columns
 from rejectwidgets.core.costs import check_costs
 from rejectwidgets.data.atomic import replacing
-from rejectwidgets.data.opening import opened
+from rejectwidgets.data.opening import Source, opened
 from rejectwidgets.estimators.base import DecidesMixin
 from rejectwidgets.estimators.frames import fitted_columns
 from rejectwidgets.estimators.learned import Learned
@@ -42,7 +42,6 @@ if TYPE_CHECKING:  # these are slow to load, and reading a rule needs neither
 
     from rejectwidgets.study.study import Study
 
-Source = str | os.PathLike[str] | BinaryIO
 _LIBRARIES = ("numpy", "pandas", "rejectwidgets", "scikit-learn", "scipy")
 
 

@@ -206,6 +206,11 @@ class Dataset:
         return len(self.parts["train"]) > 0
 
     @property
+    def trains_folds(self) -> bool:
+        """Whether each fold has a model of its own, so that no figure is the final model's."""
+        return bool(self.folds) and self.trains
+
+    @property
     def needs_points(self) -> bool:
         """Whether edits have left too few points to train a model and to judge it."""
         if not self.edited:

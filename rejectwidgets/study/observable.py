@@ -111,14 +111,13 @@ class ObservableState(traitlets.HasTraits):
 
     def undo(self) -> None:
         """Take back the last change of costs, θ, settings or model; that ends a run."""
-        state = self.history.back(self._state)
-        self.training.abandon()
-        self._enter(state)
-        self._follow_edit()
+        self._return_to(self.history.back(self._state))
 
     def redo(self) -> None:
         """Make the change again that `undo` last took back."""
-        state = self.history.forward(self._state)
+        self._return_to(self.history.forward(self._state))
+
+    def _return_to(self, state: State) -> None:
         self.training.abandon()
         self._enter(state)
         self._follow_edit()

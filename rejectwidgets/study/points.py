@@ -10,7 +10,7 @@ import pandas as pd
 
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.columns.kinds import typed
-from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.costs import Costs, differ_by_class
 from rejectwidgets.core.labels import label_array, listed, sort_labels
 from rejectwidgets.core.sampling import earlier_in_group
 from rejectwidgets.core.splits import Splitter
@@ -145,8 +145,7 @@ def pasted(state: State, table: pd.DataFrame, label: Hashable) -> State:
 
 
 def _names_classes(policy: Policy) -> bool:
-    by_class = policy.costs.matrix is not None or isinstance(policy.costs.reject, tuple)
-    return by_class or policy.priors is not None or policy.positive is not None
+    return differ_by_class(policy.costs) or policy.priors is not None or policy.positive is not None
 
 
 def _parts_of(dataset: Dataset) -> np.ndarray:

@@ -225,7 +225,7 @@ class State:
         return state.renewed(threshold)
 
     def with_prototype(self, index: int, position: ArrayLike) -> "State":
-        if self.dataset.folds and self.dataset.trains:
+        if self.dataset.trains_folds:
             cause = (
                 "Under cross-validation the figures come from the folds' models, so moving a "
                 "prototype would change none of them."

@@ -12,7 +12,7 @@ from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.source import open_table
-from rejectwidgets.data.writing import CsvWriter, write_workbook
+from rejectwidgets.data.writing import write_sheet
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.deployment.intake import batch_of_cells, frame_of_cells
 from rejectwidgets.rule.decision_rule import DecisionRule
@@ -162,11 +162,7 @@ class NewBatch(Panel):
         decided, file = self._deployment.decisions(self._batch.value), BytesIO()
         if decided.index.name not in decided.columns:
             decided = decided.reset_index()
-        if self._kind.value == "xlsx":
-            write_workbook(decided, file)
-        else:
-            (writer := CsvWriter(file, byte_order_mark=True)).write(decided)
-            self._say(str(writer.note or ""), "warning")
+        self._say(str(write_sheet(decided, file, self._kind.value) or ""), "warning")
         self._earlier_link.offer(f"{self._batch.value}-decided.{self._kind.value}", file.getvalue())
 
 

@@ -12,7 +12,7 @@ from rejectwidgets.rule.scoring import KINDS, Scorer, Tally
 from rejectwidgets.widgets.parts.controls import button, row, show
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.table_upload import TableUpload
-from rejectwidgets.widgets.parts.text import message, percent
+from rejectwidgets.widgets.parts.text import message, percent, warning_messages
 from rejectwidgets.widgets.parts.transfer import Download
 
 
@@ -67,4 +67,4 @@ def account(scorer: Scorer, name: str, tally: Tally, notes: Notes) -> str:
     share = f" ({percent(tally.n_rejected / tally.n_rows)})" if tally.n_rows else ""
     summary = f"{name}: {tally.n_rows:,} rows, {tally.n_rejected:,} of them for review{share}."
     notices = [*scorer.rule.notices, *scorer.departures(tally), *notes.all]
-    return message(summary) + "".join(message(notice, "warning") for notice in notices)
+    return message(summary) + warning_messages(notices)

@@ -22,7 +22,7 @@ from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.reading_options import as_control
 from rejectwidgets.widgets.parts.scripted import asset
 from rejectwidgets.widgets.parts.still import figure_file, in_sight, is_drawn, still
-from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.text import message, warning_messages
 from rejectwidgets.widgets.parts.theme import STYLE
 
 log = logging.getLogger("rejectwidgets")
@@ -192,7 +192,7 @@ def showing_warnings(place: w.HTML) -> Iterator[None]:
     """Put the warnings of some work on the page: those of a callback would show nowhere."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         yield
-    place.value = "".join(message(str(each.message), "warning") for each in caught)
+    place.value = warning_messages(str(each.message) for each in caught)
 
 
 def close_all(value: object) -> None:

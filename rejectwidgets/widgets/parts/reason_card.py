@@ -35,7 +35,7 @@ class ReasonCard(w.HTML):
         decisions = study.state.decisions(part).take(dataset.positions(part) == position)
         card = f'<div role="status">{text(sentences(decisions)[0])}</div>'
         card += _bars(study.model, dataset.frame.iloc[[position]], decisions, figures=True)
-        out_of_fold = dataset.folds and dataset.trains and part in ("tuning", "test")
+        out_of_fold = dataset.trains_folds and part in ("tuning", "test")
         self.value = card + message(FROM_THE_FINAL_MODEL if out_of_fold else "")
         self._shown = study.state, position, part
 

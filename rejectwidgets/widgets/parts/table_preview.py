@@ -6,7 +6,7 @@ import pandas as pd
 
 from rejectwidgets.data.values import text_of
 from rejectwidgets.export.formats import plain_cell
-from rejectwidgets.widgets.parts.text import message, name, table
+from rejectwidgets.widgets.parts.text import message, name, table, warning_messages
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS, _SHOWN_CLASSES = 5, 40, 12
 
@@ -20,7 +20,7 @@ def preview(frame: pd.DataFrame, title: str, notes: Iterable[str]) -> str:
     return (
         message(f"{title}: {n_rows:,} rows and {n_columns:,} columns. Here are {shown}.")
         + table(["", *map(name, head.columns)], rows)
-        + "".join(message(note, "warning") for note in notes)
+        + warning_messages(notes)
     )
 
 

@@ -63,6 +63,10 @@ def message(said: str | Notice, kind: str = "note") -> str:
     return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
 
 
+def warning_messages(warnings: Iterable[str | Notice]) -> str:
+    return "".join(message(warning, "warning") for warning in warnings)
+
+
 def answer(words: str) -> str:
     """Set the plain sentence that a screen leads with."""
     return f'<div class="rw-answer" role="status">{text(words)}</div>' if words else ""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, row
+from rejectwidgets.widgets.parts.controls import button, row, show
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
 Step = tuple[str, Callable[[], None]]  # its name, and how to take it
@@ -21,11 +21,15 @@ class Undo(View):
     _delay = 2 * AFTER_REGIONS
 
     def __init__(self, study: Study, back: Step | None = None, forward: Step | None = None) -> None:
-        self._beyond = back, forward
+        self._beyond, self._first_state = (back, forward), study.state
         self._buttons = button("Undo", "Undo"), button("Redo", "Redo")
         super().__init__(study, row(*self._buttons, grid_gap="0"))
         self.on(self._buttons[0], lambda: self._take(0))
         self.on(self._buttons[1], lambda: self._take(1))
+
+    def show_once_changed(self) -> None:
+        """Keep the buttons out of sight until the study has changed since they were made."""
+        show(self, self.study.state is not self._first_state or bool(self.study.history.undone))
 
     def draw(self) -> None:
         for press, step in zip(self._buttons, self._steps(), strict=True):

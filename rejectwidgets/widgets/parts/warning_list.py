@@ -3,7 +3,7 @@
 import ipywidgets as w
 
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.text import warning_messages
 from rejectwidgets.widgets.parts.view import AFTER_REGIONS, View
 
 
@@ -20,5 +20,5 @@ class WarningList(View):
 
     def draw(self) -> None:
         if not self.study.training.running:  # a half-trained model's faults come and go
-            listed = "".join(message(warning, "warning") for warning in self.study.warnings)
+            listed = warning_messages(self.study.warnings)
             self._list.value = listed and f'<div role="status">{listed}</div>'

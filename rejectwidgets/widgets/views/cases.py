@@ -11,9 +11,9 @@ from traitlets import Bunch, observe
 
 from rejectwidgets.analysis.reasons import rejection_kinds
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.data.pictures import holds_pictures
 from rejectwidgets.export.formats import plain_cell
+from rejectwidgets.rule.scoring import shortlist_columns
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.case_card import LONG_TEXT, CaseCard, Render
 from rejectwidgets.widgets.parts.case_grid import CaseGrid
@@ -169,12 +169,11 @@ class Cases(View):
     def _shortlists(self, rows: ArrayLike, part: str) -> list[str]:
         """Return the queue's shortlist of each row; none where it would list one of two classes."""
         study = self.study
-        if len(study.classes) == 2 or (calibration := study.model.shortlist_calibration) is None:
+        if len(study.classes) == 2:
             return []
         at = pd.Index(study.dataset.positions(part)).get_indexer(rows)
-        decisions = study.state.decisions(part).take(at)
-        lists = calibration.shortlists(decisions).map(shortlist_text)
-        return lists.where(decisions.rejected, "").tolist()
+        added = shortlist_columns(study.model, study.state.decisions(part).take(at))
+        return list(added.get("shortlist", ()))
 
     def _cases(self, report: Report, chosen: np.ndarray) -> pd.DataFrame:
         """Return the present list in order, indexed by position: the user's labels may repeat."""

@@ -40,6 +40,7 @@ from rejectwidgets.widgets.parts.text import (
     shortened,
     table,
     theta_number,
+    warning_messages,
 )
 from rejectwidgets.widgets.parts.theme import BLUE, class_colour
 from rejectwidgets.widgets.parts.undo import Undo
@@ -165,7 +166,7 @@ class Comparison(View):
         self._offer_baselines([model for model, result in results.items() if result.report])
         figures = tabulate(results, self._baseline.value)
         notes = (f"{model}: {note}" for model, note in figures.get("note", {}).items() if note)
-        self._notes.value = "".join(message(note, "warning") for note in notes)
+        self._notes.value = warning_messages(notes)
         show(self._results, bool(self._baseline.options))
         if self._baseline.options:
             self._draw_table(figures, part)

@@ -7,7 +7,7 @@ import ipywidgets as w
 import numpy as np
 
 from rejectwidgets.analysis.report import Report
-from rejectwidgets.core.costs import Costs
+from rejectwidgets.core.costs import Costs, differ_by_class
 from rejectwidgets.core.regimes import rejecting_always_pays, rejecting_never_pays
 from rejectwidgets.export.cost_ranges import cost_ranges
 from rejectwidgets.export.summary import monthly_verdict, verdict
@@ -67,7 +67,7 @@ class CostEditor(View):
         self._costs_drawn: Costs | None = None
         self._last_fees: np.ndarray | None = None
         self._ranged: object = None  # what the ranges were worked out for
-        self._part, self._first_state = part_picker(study), study.state
+        self._part = part_picker(study)
         self._by_class = checkbox("costs differ by class", "Give a cost to each kind of mistake")
         self._can_reject = checkbox("allow reviews", "Whether a case can go to a person")
         self._reviewer = control(
@@ -112,7 +112,7 @@ class CostEditor(View):
         """Show the costs and, once there is a model, what they come to."""
         study, part = self.study, self._part.value
         self._draw_costs()
-        show(self._undo, study.state is not self._first_state or bool(study.history.undone))
+        self._undo.show_once_changed()
         for box in (self._what_if, self._counts):
             show(box, study.trained)
         if study.trained:
@@ -140,12 +140,8 @@ class CostEditor(View):
         costs, classes = self.study.costs, self.study.classes
         matrix, fees = self._arrays()
         fits = len(classes) <= bill.MOST_CLASSES
-        if (
-            costs != self._costs_drawn
-            and not _is_simple(costs)
-            and fits
-            and not self.study.of_confidence
-        ):
+        is_new = costs != self._costs_drawn
+        if is_new and differ_by_class(costs) and fits and not self.study.of_confidence:
             self._by_class.value = True
         self._costs_drawn, self._by_class.disabled = costs, not fits
         self._last_fees = self._last_fees if fees is None else fees
@@ -172,7 +168,7 @@ class CostEditor(View):
         study = self.study
         table = study.costs.table(study.classes)
         unit = " at a stake of 1" if study.policy.stakes else ""
-        if not as_matrix and not _is_simple(study.costs):
+        if not as_matrix and differ_by_class(study.costs):
             words = "These are averages of costs that differ by class. An edit here replaces them."
         elif table.reject is None:
             return message("With no reviews, every case gets its cheapest label.")
@@ -265,7 +261,3 @@ def _costly_right_answer(matrix: np.ndarray, classes: np.ndarray) -> str:
         f"deciding {classes[j]} ({matrix[i, j]:g}). The diagonal holds the right labels: type a "
         "gain there as a negative cost."
     )
-
-
-def _is_simple(costs: Costs) -> bool:
-    return costs.matrix is None and not isinstance(costs.reject, tuple)

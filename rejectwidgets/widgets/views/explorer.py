@@ -97,7 +97,7 @@ class RegionExplorer(View):
         self._flagged = checkbox("only mistakes and cases for a person", "Hide the right answers")
         self._key, self._caption, self._probe, self._details = (w.HTML() for _ in range(4))
         self._key.layout.flex = "1 1 300px"
-        self._first_state, self._undo = study.state, Undo(study)
+        self._undo = Undo(study)
         close = button("Close", "Put this case away")
         self._card = w.VBox([self._probe, self._seen, self._reasons, close]).add_class("rw-card")
         self._grid = w.Box([self._own.box]).add_class("rw-panes")
@@ -150,7 +150,7 @@ class RegionExplorer(View):
         has_aim = any(aim is not None for aim in (self._brush, self._spot, study.selected_case))
         show(self._zoom_in, has_aim or bool(self._zooms) or self._more.is_open or painting)
         show(self._zoom_out, bool(self._zooms) or painting)
-        show(self._undo, study.state is not self._first_state or bool(study.history.undone))
+        self._undo.show_once_changed()
         show(self._places, not painting)
         self._draw_probe()
         # These run the models, so they wait until all else is on screen.
@@ -220,7 +220,7 @@ class RegionExplorer(View):
         if self._bayes is not None and own.regions.axes == tuple(FEATURES):
             sides = (window.left, window.right), (window.bottom, window.top)
             marks["bayes"] = self._bayes.lines(replace(own.study.policy, threshold=None), *sides)
-        movable = len(self._scene.space.names) == 2 and not (dataset.folds and dataset.trains)
+        movable = len(self._scene.space.names) == 2 and not dataset.trains_folds
         movable &= study.shown_step is None
         for pane in self._panes:
             marks |= {"movable": movable and pane is own, "paint": self._paint.brush}

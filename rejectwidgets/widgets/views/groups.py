@@ -20,7 +20,7 @@ from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.chart import NamedRows, place
 from rejectwidgets.widgets.parts.controls import column, dropdown, row
 from rejectwidgets.widgets.parts.pickers import GroupPicker, class_picker, part_picker
-from rejectwidgets.widgets.parts.text import message
+from rejectwidgets.widgets.parts.text import message, warning_messages
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, RED
 from rejectwidgets.widgets.parts.view import View
 
@@ -82,7 +82,7 @@ class Groups(View):
             figures["beyond_chance"] &= figures.index.get_level_values(-1).isin(TITLES)
         self._table.value, *shares = _tables(figures)
         self._shares.value = "<br>".join(shares)
-        caveats = "".join(message(caveat, "warning") for caveat in report.caveats)
+        caveats = warning_messages(report.caveats)
         self._key.value = message(groups_key(report) + self._absent_classes(report)) + caveats
         if not self._figure.options:
             self._figure.options = [(TITLES.get(n, n), n) for n in figure_names(figures)]

@@ -16,7 +16,15 @@ from rejectwidgets.widgets.parts.controls import button, control, dropdown, row,
 from rejectwidgets.widgets.parts.number_field import NumberField
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.table_upload import TableUpload
-from rejectwidgets.widgets.parts.text import message, name, number, percent, table, text
+from rejectwidgets.widgets.parts.text import (
+    message,
+    name,
+    number,
+    percent,
+    table,
+    text,
+    warning_messages,
+)
 from rejectwidgets.widgets.views.retraining import Retraining
 
 POOLS = (1, 7, 30, 90, 365)
@@ -95,8 +103,9 @@ class Monitor(Panel):
         self._receipt.value = ""
         receipt = self.deployment.record_outcomes(read_sheet(source, options, notes))
         self._outcomes.forget()
-        doubts = (message(notice, "warning") for notice in notes.all)
-        self._receipt.value = message(f"Outcomes of {name}: {receipt}.") + "".join(doubts)
+        self._receipt.value = message(f"Outcomes of {name}: {receipt}.") + warning_messages(
+            notes.all
+        )
 
     def _draw(self) -> None:
         deployment = self.deployment
@@ -144,7 +153,7 @@ def _alarm_list(alarms: pd.DataFrame, warnings: tuple[str, ...]) -> str:
     active = alarms[alarms["active"]].index[:MOST_ALARMS]
     listed = "".join(message(f"Alarm. {each}", "error") for each in words[active])
     listed = listed or message("No alarm is active.")
-    listed += "".join(message(warning, "warning") for warning in warnings)
+    listed += warning_messages(warnings)
     rest = words.drop(active).iloc[::-1]
     others = "".join(map(message, rest.iloc[:MOST_LISTED]))
     return listed + (others and _folded(f"Other and earlier alarms: {len(rest):,}", others))

@@ -72,8 +72,7 @@ class Reasons(View):
             return cause
         if study.training.state == "running":
             return "The columns' shares are worked out when training stops."
-        by_folds = bool(study.dataset.folds) and study.dataset.trains
-        part = self.part_picker.value
+        by_folds, part = study.dataset.trains_folds, self.part_picker.value
         rows = study.state.trained.rows.iloc[study.dataset.positions(part)]
         rejected = (rule.decisions(rows) if by_folds else study.state.decisions(part)).rejected
         whose = "The final model, which was trained on these rows," if by_folds else "The model"

@@ -18,7 +18,7 @@ from rejectwidgets.widgets.parts.confirmation import Confirmation
 from rejectwidgets.widgets.parts.controls import button, dropdown, row, show
 from rejectwidgets.widgets.parts.panel import Panel, close_all, showing_warnings
 from rejectwidgets.widgets.parts.table_upload import TableUpload
-from rejectwidgets.widgets.parts.text import message, number, percent
+from rejectwidgets.widgets.parts.text import number, percent, warning_messages
 from rejectwidgets.widgets.parts.view import View
 from rejectwidgets.widgets.views.workbench import Workbench
 
@@ -99,7 +99,7 @@ class Retraining(Panel):
             )
         self._target.options, self._target.value = targets, targets[-1]
         self._use_table(table)
-        self._notes.value = "".join(message(notice, "warning") for notice in notes.all)
+        self._notes.value = warning_messages(notes.all)
         self._say(f"The {len(table):,} rows of {file_name} will train too.", "note")
 
     def _train(self) -> None:

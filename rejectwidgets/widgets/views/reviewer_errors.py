@@ -12,7 +12,7 @@ from rejectwidgets.widgets.parts.chart import Chart, from_zero, place, strokes, 
 from rejectwidgets.widgets.parts.controls import row
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.text import answer, message, number, percent, table
-from rejectwidgets.widgets.parts.theme import BLUE, GREEN, ORANGE
+from rejectwidgets.widgets.parts.theme import BLUE, GREEN, GREY, ORANGE
 from rejectwidgets.widgets.parts.view import View
 
 
@@ -45,7 +45,7 @@ class ReviewerErrors(View):
         )
         self._zero = self._saving.guide(labels=["break-even"])
         self._thetas = {
-            chart: chart.line("#888", line_style="dotted", labels=["passed on above this (θ)"])
+            chart: chart.line(GREY, line_style="dotted", labels=["passed on above this (θ)"])
             for chart in (errors, self._saving)
         }
         super().__init__(
