@@ -91,14 +91,10 @@ def outcome_costs(
 
 
 def incurred(
-    truth: np.ndarray,
-    label: np.ndarray,
-    rejected: np.ndarray,
-    table: CostTable,
-    stakes: np.ndarray | None = None,
+    truth: np.ndarray, label: np.ndarray, rejected: np.ndarray, table: CostTable
 ) -> np.ndarray:
     """Return what each case really costs, from the indices of its class and its label."""
-    accepted, reviewed = outcome_costs(truth, label, table, stakes)
+    accepted, reviewed = outcome_costs(truth, label, table)
     return accepted if reviewed is None else np.where(rejected, reviewed, accepted)
 
 

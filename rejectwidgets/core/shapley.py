@@ -31,14 +31,12 @@ class Design:
     weights: "scipy.sparse.csr_array"  # (E, d): what each value adds to each column's part
 
 
-def shapley_values(
-    value: Value, n_rows: int, n_background: int, n_columns: int, seed: int = 0
-) -> np.ndarray:
+def shapley_values(value: Value, n_rows: int, n_background: int, n_columns: int) -> np.ndarray:
     """Return each column's part in each row's value, of shape (n_rows, n_columns)."""
     if n_columns <= MOST_EXACT_COLUMNS:
         design = _every_coalition(n_background, n_columns)
     else:
-        design = _sampled_permutations(n_background, n_columns, np.random.default_rng(seed))
+        design = _sampled_permutations(n_background, n_columns, np.random.default_rng(0))
     parts = np.zeros((n_rows, n_columns))
     for rows, hybrids in _batches(n_rows, len(design.size), n_columns):
         own = design.ranks[design.order[hybrids]] < design.size[hybrids, None]

@@ -13,7 +13,7 @@ from rejectwidgets.core.labels import listed, plain
 from rejectwidgets.data.names import loosely
 from rejectwidgets.data.values import text_of
 from rejectwidgets.deployment import cases, ledger, notes
-from rejectwidgets.deployment.database import frame_of, one
+from rejectwidgets.deployment.database import begin_recording, frame_of, one
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.deployment.tallies import NO_CLASS, UNKNOWN
 from rejectwidgets.notices import DataWarning, InputError, Notice, warn
@@ -86,7 +86,7 @@ def record(
         counts["new"] += int(is_new.sum())
         counts["corrected"] += int((changes & ~is_new).sum())
         if changes.any():
-            recording = recording or notes.begin(
+            recording = recording or begin_recording(
                 connection, kind.replace("sheet", "answers"), reviewer
             )
             rows, codes = rows[changes], codes[changes]
@@ -147,16 +147,14 @@ def withdraw(
     """Put a case back in the queue, or give it back an earlier answer. Its history stays."""
     [(place, _)] = cases.places_of(connection, np.array([case]))
     rule, entries = rules.of_batch(connection, place.batch), ledger.read(connection, place)
-    _log(connection, notes.begin(connection, "answers", reviewer), [(case, None)])
+    _log(connection, begin_recording(connection, "answers", reviewer), [(case, None)])
     code, recording = UNKNOWN, 0
     if earlier is not None:
         texts, recording = stored_texts(rule.classes_).tolist(), earlier.recording
         code = texts.index(earlier.label) if earlier.label in texts else NO_CLASS
         _log(connection, recording, [(case, texts[code])])
-    entries["review"][case - place.first], entries["review_at"][case - place.first] = (
-        code,
-        recording,
-    )
+    row = case - place.first
+    entries["review"][row], entries["review_at"][row] = code, recording
     ledger.write(connection, rule, place, entries)
 
 

@@ -179,3 +179,8 @@ def _when_free(connection: sqlite3.Connection, statement: str) -> None:
             time.sleep(POLL_SECONDS / 10)
         else:
             return
+
+
+def begin_recording(connection: sqlite3.Connection, kind: str, reviewer: str | None) -> int:
+    """Open a recording, which says who brought some answers, outcomes or notes, and when."""
+    return insert(connection, "recordings", kind=kind, reviewer=reviewer, recorded=now())

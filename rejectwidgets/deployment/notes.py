@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rejectwidgets.deployment.database import insert, now
+from rejectwidgets.deployment.database import begin_recording, insert
 
 NOTE = "note"
 OUR_NOTE = "reviewer_note"  # where the cases have a column `note` of their own
@@ -26,17 +26,12 @@ def add(
         known |= {f"'{line}" for line in known}  # as CSV has what looks like a formula
         lines = [line for line in map(str.strip, text.splitlines()) if line and line not in known]
         if lines:
-            recording = recording or begin(connection, "answers", reviewer)
+            recording = recording or begin_recording(connection, "answers", reviewer)
             note = "\n".join(lines)
             n_added += bool(
                 insert(connection, "notes", recording=recording, case_number=case, note=note)
             )
     return n_added
-
-
-def begin(connection: sqlite3.Connection, kind: str, reviewer: str | None) -> int:
-    """Open a recording, which says who brought some answers, outcomes or notes, and when."""
-    return insert(connection, "recordings", kind=kind, reviewer=reviewer, recorded=now())
 
 
 def of_case(connection: sqlite3.Connection, case: int) -> list[Note]:

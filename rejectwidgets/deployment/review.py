@@ -127,10 +127,8 @@ class ReviewSession:
             is_ours = is_ours and (self._claim(connection, step.number) or step.label is not None)
         self.steps.pop()
         self._skipped.discard(step.number)
-        self.done, self.notice = (
-            "",
-            f"Someone else has taken up case {step.id}. Nothing was undone.",
-        )
+        self.done = ""
+        self.notice = f"Someone else has taken up case {step.id}. Nothing was undone."
         if is_ours:
             what = "the skip of" if step.label is None else f"your answer {step.label} to"
             self.done, self.notice = f"Undid {what} case {step.id}.", ""

@@ -56,10 +56,8 @@ def log_odds_parts(predictor: Predictor, rows: pd.DataFrame, decisions: Decision
     label, rival = decisions.cases.label[: len(rows)], runner_up(decisions)[: len(rows)]
 
     def log_odds(row: np.ndarray, sources: np.ndarray) -> np.ndarray:
-        proba, each = (
-            predictor.predict(hybrids(predictor.columns, pool, sources)).proba,
-            np.arange(len(row)),
-        )
+        proba = predictor.predict(hybrids(predictor.columns, pool, sources)).proba
+        each = np.arange(len(row))
         return np.log(proba[each, label[row]].clip(floor) / proba[each, rival[row]].clip(floor))
 
     parts = shapley_values(log_odds, len(rows), len(background), rows.shape[1])

@@ -77,9 +77,8 @@ class Pane:
         has_prototypes = isinstance(regions, Slice) and not marks["paint"]
         self.diamonds = plot.prototypes(regions, self.scene.mixture if has_prototypes else None)
         rings = np.isin(at, selected).astype(int)
-        if (
-            zoomed and len(at) > 1 and rings.all()
-        ):  # as after a zoom to a box: they would say nothing
+        # After a zoom to a box, rings on every point would say nothing.
+        if zoomed and len(at) > 1 and rings.all():
             rings = np.isin(at, case).astype(int)
         with plot.layer.hold_sync():
             plot.scatter(regions, at, rings + np.isin(at, case))

@@ -22,13 +22,7 @@ from rejectwidgets.widgets.parts.chart import (
     place,
     trace,
 )
-from rejectwidgets.widgets.parts.controls import (
-    button,
-    checkbox,
-    dropdown,
-    row,
-    show,
-)
+from rejectwidgets.widgets.parts.controls import button, checkbox, dropdown, row, show
 from rejectwidgets.widgets.parts.pickers import part_picker
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
 from rejectwidgets.widgets.parts.text import (

@@ -41,13 +41,8 @@ _BEGIN_WITH = (
     "Press Upload, and choose an Excel or CSV file. It has a row for each past case, a column that "
     "says how the case turned out, and {}."
 )
-_NO_FEATURES = (
-    "group",
-    "time",
-    "split",
-    "sample_weight",
-    "reviewer",
-)  # arguments that name columns
+# The arguments of Study that name columns.
+_NO_FEATURES = ("group", "time", "split", "sample_weight", "reviewer")
 _File = tuple[str, bytes | None]  # a path, or an upload's name and bytes
 
 
@@ -286,14 +281,8 @@ class Picker(Panel):
         finally:
             self._preview.value = ""
         remarks = tuple(notice.text(as_control) for notice in notes.all)
-        self._show(
-            _Table(
-                frame,
-                path,
-                partial(self._origin, "rw.read_table", path, content, arguments),
-                remarks,
-            )
-        )
+        origin = partial(self._origin, "rw.read_table", path, content, arguments)
+        self._show(_Table(frame, path, origin, remarks))
         if content is not None:
             self._preview.value += message(f"Open keeps a copy of it in {self._host.uploads}.")
         if self._kept is not None and self._kept.target in frame.columns:

@@ -78,17 +78,11 @@ class Review(Panel):
         self._skip = button("Skip", "Leave this case as it is, and go on")
         self._back = button("Undo", "Take back your last answer or skip")
         self._more = button("Look for more", "Take new and skipped cases")
-        self._progress, self._ask, self._heading = (
-            w.HTML(layout={"flex": "1 1 220px"}),
-            w.HTML(),
-            w.HTML(),
-        )
+        self._progress = w.HTML(layout={"flex": "1 1 220px"})
+        self._ask, self._heading = w.HTML(), w.HTML()
         self._notes, self._last, self._advice = w.HTML(), w.HTML(), w.HTML()
-        self._labels, self._keys, self._presence = (
-            row().add_class("rw-labels"),
-            Shortcuts(),
-            Presence(),
-        )
+        self._labels = row().add_class("rw-labels")
+        self._keys, self._presence = Shortcuts(), Presence()
         self._question = w.HTML(
             heading("Is the model's answer right or wrong?"), layout={"display": "none"}
         )

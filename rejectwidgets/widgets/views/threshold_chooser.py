@@ -180,10 +180,8 @@ class ThresholdChooser(View):
 
     def _draw_buttons(self, name: str, has_answer: bool) -> None:
         answer, held, as_asked = self._answers[name], self._held(name), self._is_adopted(name)
-        in_use, unmet = (
-            as_asked or held is not None,
-            held is not None and self.study.threshold.unmet,
-        )
+        in_use = as_asked or held is not None
+        unmet = held is not None and self.study.threshold.unmet
         answer.adopt.disabled = not (has_answer or in_use)
         answer.adopt.description = "Not met" if unmet else "In use" if in_use else "Adopt"
         answer.adopt.button_style = "warning" if unmet else "primary" if in_use else ""
