@@ -154,10 +154,11 @@ STYLE = f"""<style>
 .rw .rw-adopt {{ padding: 0; }}
 .rw .rw-percent .widget-label {{ min-width: 120px; text-align: left; }}
 .rw .rw-ticks .widget-checkbox {{ height: 20px; margin: 0 2px; font-size: 12px; }}
-.rw .rw-picks {{ flex: none; max-width: 200px; padding-top: 22px; }}
-.rw .rw-picks button {{ height: 20px; line-height: 20px; margin: 1px 0; font-size: 12px; }}
+.rw .rw-picks {{ flex: none; max-width: 200px; padding-top: 20px; }}
+.rw .rw-picks button {{ height: 18px; line-height: 18px; margin: 1px 0; font-size: 12px; }}
 .rw .rw-cases {{ margin: 0; flex: 1 1 0; }}
-.rw .rw-cases tr {{ height: 22px; }}
+.rw-Cases .widget-html:has(> .widget-html-content:empty) {{ margin: 0; }}
+.rw .rw-cases tr {{ height: 20px; }}
 .rw .rw-cases th, .rw .rw-cases td {{ padding: 0 8px; }}
 .rw .rw-groups .rw-scroll {{ max-height: 330px; }}
 .rw .rw-groups :is(th, td) {{ padding-inline: 4px; }}
@@ -204,6 +205,7 @@ STYLE = f"""<style>
 @container (max-width: 700px) {{
   .rw th, .rw td {{ padding-inline: 4px; }}
   .rw .rw-groups th {{ min-width: 0; }}
+  .rw .rw-groups :is(th, td) {{ padding-inline: 2px; }}
 }}
 .rw .widget-tab-contents {{ padding: 6px !important; }}
 .rw .rw-next {{ margin: 2px 0 6px; padding: 3px 8px; border-left: 4px solid {SKY};

@@ -157,7 +157,7 @@ class Cases(View):
         study, case = self.study, self.study.selected_case
         self._card.show_case(study, case)
         if case is None:
-            self._case.value = message("Click a case's name to see it with its reasons.")
+            self._case.value = ""
             self._reasons.clear()
             return
         part = self._part_with([case])
@@ -255,7 +255,8 @@ class Cases(View):
             return f"None of the {rows} is {ORDERS[kind].split(',')[0]}. {remedy[kind]}"
         first = self._page * self._size
         words = f"{n_listed:,} of the {rows} are {ORDERS[kind]}. "
-        return f"{words}Here are {first + 1:,} to {min(first + self._size, n_listed):,}."
+        last = min(first + self._size, n_listed)
+        return f"{words}Here are {first + 1:,} to {last:,}. Click a name for its reasons."
 
     def _turn(self, pages: int) -> None:
         self._page += pages

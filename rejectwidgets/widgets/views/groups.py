@@ -18,7 +18,7 @@ from rejectwidgets.export.group_table import (
 from rejectwidgets.study.grouping import first_grouping
 from rejectwidgets.study.study import Study, check_study
 from rejectwidgets.widgets.parts.chart import NamedRows, place
-from rejectwidgets.widgets.parts.controls import column, dropdown, row
+from rejectwidgets.widgets.parts.controls import Disclosure, column, dropdown, row
 from rejectwidgets.widgets.parts.pickers import GroupPicker, class_picker, part_picker
 from rejectwidgets.widgets.parts.text import message, warning_messages
 from rejectwidgets.widgets.parts.theme import BLUE, GREY, RED
@@ -55,7 +55,8 @@ class Groups(View):
         about = "The class that misses and false alarms are counted for"
         self._positive = class_picker(study, "Positive", about, positive)
         self._figure = dropdown("Plot", "The figure to plot", 200)
-        self._table, self._key = w.HTML().add_class("rw-groups"), w.HTML()
+        self._table, self._notes = w.HTML().add_class("rw-groups"), w.HTML()
+        self._key = w.HTML()
         self._shares = w.HTML().add_class("rw-groups")
         self._chart = chart = NamedRows("", name_letters=30)
         chart.reference.labels = ["all rows"]
@@ -64,10 +65,11 @@ class Groups(View):
         self._small = chart.points(GREY, "square", 45, labels=["a small group"])
         self._beyond = chart.points(RED, "diamond", labels=["gap beyond chance"])
         pickers = (self.part_picker, *self._by.controls, self._positive)
-        figures = column(self._table, self._key)
+        figures = column(self._table, self._notes)
         figures.layout.flex = "1 1 auto"  # where the table needs the room, the plot goes below
         plot = column(self._figure, row(chart.box), basis=300)
-        super().__init__(study, row(*pickers), row(figures, plot), self._shares)
+        key = Disclosure("What the marks mean", "The table's terms and marks", self._key)
+        super().__init__(study, row(*pickers, key), row(figures, plot), self._shares)
         self._redraw_on(*pickers, self._figure)
 
     def draw(self) -> None:
@@ -82,8 +84,8 @@ class Groups(View):
             figures["beyond_chance"] &= figures.index.get_level_values(-1).isin(TITLES)
         self._table.value, *shares = _tables(figures)
         self._shares.value = "<br>".join(shares)
-        caveats = warning_messages(report.caveats)
-        self._key.value = message(groups_key(report) + self._absent_classes(report)) + caveats
+        self._key.value = message(groups_key(report))
+        self._notes.value = message(self._absent_classes(report)) + warning_messages(report.caveats)
         if not self._figure.options:
             self._figure.options = [(TITLES.get(n, n), n) for n in figure_names(figures)]
             self._figure.value = "review_rate"
@@ -92,7 +94,7 @@ class Groups(View):
     def _absent_classes(self, report: Report) -> str:
         counts = report.confusion.sum(axis=1) + report.rejected
         absent = counts.index[counts == 0]
-        return f" No row here is of {listed(absent)}." if len(absent) else ""
+        return f"No row here is of {listed(absent)}." if len(absent) else ""
 
     def _plot(self, lines: pd.DataFrame, report: Report) -> None:
         figure, chart = self._figure.value, self._chart
