@@ -104,6 +104,9 @@ class RejectWidgetsWarning(_Bearer, UserWarning):
     >>> warnings.simplefilter("error", rw.RejectWidgetsWarning)
     """
 
+    def __str__(self) -> str:
+        return self.notice.text()  # pytest-xdist can pass on only a plain str
+
 
 class DataWarning(RejectWidgetsWarning):
     """Cells or rows may not be what they were taken for, or are unlike the train rows.
@@ -145,5 +148,5 @@ def warn(warning: RejectWidgetsWarning) -> None:
 
 def message_of(said: BaseException | Notice | str, spelling: Spelling = as_keyword) -> str:
     """What an error, a warning or a note says, in one interface's spelling."""
-    text = str(said)
+    text = str(said.notice if isinstance(said, _Bearer) else said)
     return text.notice.text(spelling) if isinstance(text, _Text) else text

@@ -1,5 +1,6 @@
 import pickle
 
+import execnet
 import pytest
 
 import rejectwidgets as rw
@@ -30,3 +31,9 @@ def test_a_notice_comes_back_from_a_worker_process_as_the_standard_class(kind, b
     raised = pickle.loads(pickle.dumps(kind(NOTICE)))
     assert isinstance(raised, base)
     assert raised.notice == NOTICE
+
+
+def test_a_warning_can_be_sent_between_the_processes_of_a_test_run():
+    warning = rw.DataWarning(NOTICE)
+    assert execnet.loads(execnet.dumps(str(warning))) == NOTICE.text()
+    assert message_of(warning, lambda name, value: f"--{name} {value}").endswith("--decimal ,.")

@@ -42,7 +42,7 @@ ENOUGH_HELD_OUT = 1500  # rows, to choose the penalty and the terms by
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Text(Words):
-    """Keeps no text, and no rare word. A text with no known term scores zero."""
+    """Keeps no text, and no rare word. So a text may have no word that it knows."""
 
     terms: tuple[str, ...] = ()  # words, and perhaps pairs of them
     idf: np.ndarray = field(default_factory=lambda: np.empty(0))  # (terms,)
@@ -85,10 +85,19 @@ class Text(Words):
         return None if self.profile and self.profile.counts[-1] else ""  # a vectoriser takes no NaN
 
     def check(self, cells: pd.Series) -> np.ndarray:
-        return np.where(cells.isna() | (cells == ""), self._blank(), np.int8(Cell.KNOWN))
+        codes, texts = _distinct_texts(cells)
+        return np.array([self._cell(text) for text in texts], np.int8)[codes]
+
+    def _cell(self, text: str) -> np.int8 | Cell:
+        if not text:
+            return self._blank()
+        if not self.terms or text == STAND_IN:
+            return Cell.KNOWN
+        words = (word[0] for word in re.finditer(_WORD, text.lower()))
+        return Cell.UNSEEN if self._vocabulary.isdisjoint(words) else Cell.KNOWN
 
     def count(self, cells: pd.Series) -> tuple[int, int, int]:
-        return int(np.count_nonzero(self.check(cells))), 0, 0
+        return int((cells.isna() | (cells == "")).sum()), 0, 0
 
     def from_keys(self, keys: np.ndarray) -> ArrayLike:
         return np.where(np.isnan(keys), "", STAND_IN)
@@ -133,6 +142,10 @@ class Text(Words):
         if STAND_IN in texts:
             scores[texts.index(STAND_IN)] = self.mean_scores
         return scores[codes]
+
+    @cached_property
+    def _vocabulary(self) -> frozenset[str]:
+        return frozenset(self.terms)
 
     @cached_property
     def _fitted_vectoriser(self) -> TfidfVectorizer:

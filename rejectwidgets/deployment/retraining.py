@@ -54,7 +54,10 @@ def answered_cases(
     first = 0 if since is None else batches.named(connection, since)["number"]
     about = known_truths(connection, first)
     if (n_unasked := about["weight"].isna().sum()) and n_unasked < len(about):
-        cause = f"{n_unasked:,} answers are left out: nobody asked for them, so they are no sample."
+        cause = (
+            f"{n_unasked:,} answers or outcomes are left out, as their cases were neither reviewed "
+            "nor audited, and so are no random sample."
+        )
         warn(EstimateWarning(Notice("unsampled answers", cause)))
     about = about[about["weight"].notna()].sort_values("case_number", ignore_index=True)
     if about["truth"].isna().all():

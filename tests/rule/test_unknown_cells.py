@@ -125,6 +125,17 @@ def test_the_study_a_file_the_command_dask_and_a_deployment_agree(tmp_path):
         pd.testing.assert_frame_equal(found, expected, check_dtype=False)
 
 
+def test_a_text_with_no_known_word_goes_to_review():
+    rng = np.random.default_rng(0)
+    spam, filler = rng.random(1000) < 0.05, [f"word{n}" for n in range(40)]
+    texts = [" ".join([*rng.choice(filler, 5), "prize" if each else "lunch"]) for each in spam]
+    rule = rw.Study(pd.DataFrame({"mail": texts, "spam": spam}), "spam", columns=["mail"])
+    new = pd.DataFrame({"mail": ["Sie haben gewonnen", "LUNCH mit dir"]})
+    rule = rule.train().model
+    assert rule.decide(new)["rejected"].tolist() == [True, False]
+    assert rule.reasons(new)["kind"].iloc[0] == "unknown"
+
+
 def test_a_blank_score_goes_to_review():
     scores = pd.DataFrame({"p": np.linspace(0.01, 0.99, 40)})
     rule = rw.Study.from_scores(scores["p"] > 0.5, scores["p"], labels=[False, True]).model

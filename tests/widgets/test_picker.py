@@ -1,3 +1,5 @@
+import os
+
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -215,6 +217,14 @@ def test_the_code_of_an_upload_reads_that_upload_and_no_other_of_its_name(picker
         exec(rw.reproducing_code(study), names)
         assert len(names["study"].rows("all")) == n_rows
     assert (tmp_path / "loans.csv").read_text() == "mine"
+
+
+def test_an_upload_is_kept_from_other_users_and_from_git(picker, tmp_path):
+    upload(picker, "loans.csv", FORMS["clean"])
+    open_picked(picker)
+    [kept] = tmp_path.glob("rejectwidgets-uploads/*/loans.csv")
+    assert kept.with_name(".gitignore").read_text() == "*\n"
+    assert os.name == "nt" or kept.parents[1].stat().st_mode & 0o077 == 0
 
 
 def test_where_an_upload_cannot_be_kept_the_code_asks_for_the_table(picker, opened, tmp_path):

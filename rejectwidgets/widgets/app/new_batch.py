@@ -153,8 +153,8 @@ class NewBatch(Panel):
             raise ValueError(f"“Audit share (%)” is {audit:g}. Type a number from 0 to 100.")
         if not self._capacity.value.strip():
             return None, audit / 100
-        most = typed_number(self._capacity.value, "“Most cases to review”")
-        if most < 0 or not most.is_integer() or "." in self._capacity.value:  # 1.000 may be 1000
+        most = typed_number(self._capacity.value, "“Most cases to review”", whole=True)
+        if most < 0 or not most.is_integer():
             raise ValueError("Type a whole number in “Most cases to review”, or leave it empty.")
         return int(most), audit / 100
 

@@ -192,7 +192,7 @@ def showing_warnings(place: w.HTML) -> Iterator[None]:
     """Put the warnings of some work on the page: those of a callback would show nowhere."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
         yield
-    place.value = warning_messages(str(each.message) for each in caught)
+    place.value = warning_messages(each.message for each in caught)
 
 
 def close_all(value: object) -> None:

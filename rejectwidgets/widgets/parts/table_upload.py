@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from io import BytesIO
 
-import ipywidgets as w
-
 from rejectwidgets.data.reading.options import OPTION_NAMES, Notes, Options
 from rejectwidgets.notices import InputError
-from rejectwidgets.widgets.parts.controls import show
+from rejectwidgets.widgets.parts.controls import Disclosure, show
 from rejectwidgets.widgets.parts.panel import Panel
 from rejectwidgets.widgets.parts.reading_options import ReadingOptions
 from rejectwidgets.widgets.parts.transfer import Upload
@@ -22,7 +20,9 @@ class TableUpload:
         self.button, self._read = Upload(words, tooltip), read
         self.file: tuple[str, bytes] | None = None  # its name and content
         self._reading, self._is_busy = ReadingOptions(), False
-        self.details = w.Accordion([self._reading.box], titles=[f"How to read the {noun}"])
+        self.details = Disclosure(
+            f"How to read the {noun}", "Its sheet, marks and more", self._reading.box
+        )
         show(self.details, False)
         self.button.connect(panel, self._take)
         for field in self._reading.controls.values():
@@ -39,7 +39,7 @@ class TableUpload:
             )
         except InputError as error:
             if error.notice.arguments.keys() & OPTION_NAMES:
-                self.details.selected_index = 0
+                self.details.toggle.value = True
             raise
         finally:
             self._reading.offer_sheets(notes.sheets)

@@ -56,14 +56,14 @@ def theta_number(theta: Theta) -> str:
     return theta_text(theta) if isinstance(theta, dict) else number(theta)
 
 
-def message(said: str | Notice, kind: str = "note") -> str:
+def message(said: str | Notice | Warning, kind: str = "note") -> str:
     """Show plain text as a ``note``, ``warning``, ``error`` or ``empty`` view's advice."""
     words = message_of(said, as_control)
     role = "alert" if kind == "error" else "status"
     return f'<div class="rw-{kind}" role="{role}">{text(words)}</div>' if words else ""
 
 
-def warning_messages(warnings: Iterable[str | Notice]) -> str:
+def warning_messages(warnings: Iterable[str | Notice | Warning]) -> str:
     return "".join(message(warning, "warning") for warning in warnings)
 
 

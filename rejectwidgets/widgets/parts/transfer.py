@@ -22,7 +22,9 @@ def keep_upload(name: str, content: bytes, folder: Path) -> str | None:
     """
     path = Path(folder, hashlib.sha256(content).hexdigest()[:12], Path(name).name)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        path.parent.mkdir(exist_ok=True)
+        path.with_name(".gitignore").write_text("*\n")  # notebooks are often in a repository
         with replacing(path) as file:
             file.write(content)
     except OSError:

@@ -24,7 +24,15 @@ from rejectwidgets.notices import message_of
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.storage.models import is_saved, load_study_or_rule
 from rejectwidgets.study.study import Study
-from rejectwidgets.widgets.parts.controls import button, column, control, dropdown, row, show
+from rejectwidgets.widgets.parts.controls import (
+    Disclosure,
+    button,
+    column,
+    control,
+    dropdown,
+    row,
+    show,
+)
 from rejectwidgets.widgets.parts.division import Division
 from rejectwidgets.widgets.parts.own_scores import CONFIDENCE, LEARN, OwnScores, with_dataset
 from rejectwidgets.widgets.parts.panel import Panel
@@ -122,7 +130,9 @@ class Picker(Panel):
         self._upload = Upload("Upload", "Send a table, a saved study or a saved model")
         self._saved_model = SavedModel()
         self._reading = ReadingOptions()
-        self._details = w.Accordion([self._reading.box], titles=["How to read the file"])
+        self._details = Disclosure(
+            "How to read the file", "Its sheet, marks and more", self._reading.box
+        )
         self._preview = w.HTML(message(_BEGIN, "empty"))
         self._target = dropdown("Target", "The column of true classes", 480)
         self._columns = control(
@@ -276,7 +286,7 @@ class Picker(Panel):
         try:
             frame = self._reading.read(path if content is None else BytesIO(content), notes)
         except ValueError:
-            self._details.selected_index = 0
+            self._details.toggle.value = True
             raise
         finally:
             self._preview.value = ""
@@ -434,7 +444,7 @@ class Picker(Panel):
                 study = Study(chosen.frame, target, **options)
             else:
                 raise ValueError("No column is chosen to learn from. Choose at least one.")
-        said = [*chosen.notes, *study.notes, *(str(each.message) for each in caught)]
+        said = [*chosen.notes, *study.notes, *(each.message for each in caught)]
         notes = tuple(dict.fromkeys(message_of(note, as_control) for note in said))
         origin = None if study.dataset.source is None else chosen.origin()
         study = with_dataset(study, origin=origin, notes=notes)
