@@ -21,6 +21,10 @@ def turn_to(bench, title):
     tabs.selected_index = tabs.titles.index(title)
 
 
+def unfold_reading_options(view):
+    find(view, "How to read the file").value = True
+
+
 def open_picked(view):
     find(view, "Study this table").click()
 
@@ -91,12 +95,14 @@ def test_notes_name_the_pages_controls(picker):
     upload(picker, "week.csv", text(cells("?")[1:]))
     assert "use “Header: yes”" in words(picker)
     assert "in “Missing”, and untick “NA, ? and the like are missing”" in words(picker)
+    unfold_reading_options(picker)
     find(picker, "Header").label = "no"
     assert "Header: yes" not in words(picker)
 
 
 def test_typed_options(picker):
     upload(picker, "week.csv", text([["a title"], *cells("-9")], "utf-32"))
+    unfold_reading_options(picker)
     for key, value in {"Encoding": "utf-32", "Rows to skip": "1", "Missing": "['-9', x]"}.items():
         find(picker, key).value = value
     assert markup(picker).count(">missing<") == 1
@@ -109,6 +115,7 @@ def test_a_reading_option_keeps_the_choices_and_the_usual_marks(picker, opened):
     find(picker, "Target").label = "insured"
     find(picker, "Learn from").label = ("case", "age", "score")
     find(picker, "Test by").label = "10 folds"
+    unfold_reading_options(picker)
     find(picker, "Encoding").value = "a typo"
     assert "There is no encoding" in words(picker)
     find(picker, "Encoding").value = ""
@@ -251,6 +258,7 @@ def test_rows_are_divided_by_a_group_or_by_time_and_that_column_is_no_feature(pi
     assert "customer" not in find(picker, "Learn from").label
     open_picked(picker)
     find(picker, "Divide").label = "in order of opened"
+    unfold_reading_options(picker)
     find(picker, "Encoding").value = "utf-8"
     open_picked(picker)
     grouped, timed = opened
