@@ -206,7 +206,7 @@ class Deployment:
         -------
         DataFrame
             On the cases' ids: an empty ``answer``, the reviewers' ``note``, the batch, the model's
-            label and shortlist, and the case's columns.
+            label and shortlist, and the case's columns, but for a model's scores.
         """
         limit = None if limit is None else read_count(limit, "limit", example=50)
         with self._database.reading() as connection:

@@ -1,6 +1,7 @@
 """The cases that wait for a person."""
 
 import sqlite3
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -88,9 +89,19 @@ def waiting(
             ours[SHORTLIST] = ours[SHORTLIST].map(shortlist_text, na_action="ignore")
     if written:
         rows = cases.read_rows(connection, numbers, written=True)
+    deciding = [rules.of_batch(connection, int(batch)) for batch in stored["batch"].unique()]
+    rows = rows[visible_columns(rows, *deciding)]
     taken = [rows.index.name, *ours.columns]
     rows.columns = made_unique([*taken, *rows.columns])[len(taken) :]
     return pd.concat([ours.set_axis(rows.index), rows], axis=1)
+
+
+def visible_columns(rows: pd.DataFrame, *rules: DecisionRule) -> list[Hashable]:
+    """List the columns that a reviewer may see. A model's scores would give the audits away."""
+    scores = {
+        loosely(name) for rule in rules if rule.classifier is None for name in rule.model.columns
+    }
+    return [name for name in rows.columns if loosely(name) not in scores]
 
 
 def advice(rule: DecisionRule, rows: pd.DataFrame, stored: pd.DataFrame) -> pd.DataFrame:

@@ -101,6 +101,18 @@ def test_the_queue_is_by_value_and_nothing_in_it_marks_an_audit(deployment):
     assert_frame_equal(deployment.queue(limit=7), queue.head(7), check_categorical=False)
 
 
+@pytest.mark.parametrize("name", ["p", " P"])
+def test_a_models_scores_stay_out_of_the_queue_and_its_sheet(tmp_path, name):
+    deployment = rw.Deployment(tmp_path / "scores.db", rule=rule_for_scores())
+    scores = pd.DataFrame({name: np.linspace(0, 1, 100), "shop": "web"})
+    scores.to_csv(tmp_path / "week.csv", index=False)
+    deployment.decide(tmp_path / "week.csv", audit=0.2)
+    deployment.write_queue(tmp_path / "queue.csv")
+    for queue in (deployment.queue(), pd.read_csv(tmp_path / "queue.csv", index_col=0)):
+        assert list(queue) == ["answer", "note", "decision_batch", "decision_label", "shop"]
+    assert list(deployment.decisions("week").iloc[:, 0]) == pytest.approx(scores[name].tolist())
+
+
 def test_a_file_and_an_arrow_table_are_read_like_a_frame(deployment, tmp_path):
     rows = cases(60)[0]
     rows.head(20).to_csv(tmp_path / "a.csv", sep=";", decimal=",")

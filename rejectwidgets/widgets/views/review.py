@@ -10,6 +10,7 @@ import ipywidgets as w
 from rejectwidgets.analysis.shortlist import shortlist_text
 from rejectwidgets.deployment.answers import NONE_OF_THESE
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
+from rejectwidgets.deployment.queue import visible_columns
 from rejectwidgets.deployment.review import Case
 from rejectwidgets.widgets.parts.case_card import CaseCard, Render
 from rejectwidgets.widgets.parts.controls import button, checkbox, column, control, row, show
@@ -268,10 +269,9 @@ def _notes(case: Case) -> str:
 
 
 def _columns(case: Case) -> list[Hashable]:
-    """List what is at stake, what the model reads, and the rest. A score would mark the audits."""
+    """List what is at stake, what the model reads, and the rest."""
     rule, stakes = case.rule, case.rule.policy.stake_columns
-    scores = rule.model.columns if rule.classifier is None else ()
-    names = [name for name in case.row if name not in scores]
+    names = visible_columns(case.row, rule)
     return sorted(names, key=lambda name: (name not in stakes, name not in rule.columns))
 
 
