@@ -37,6 +37,7 @@ html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_extra_path = ["_root"]
 html_show_copyright = html_copy_source = False
+html_show_search_summary = False  # it fetches pages, which a browser refuses for local files
 copybutton_exclude = ".linenos, .gp, .go"
 
 
