@@ -13,7 +13,10 @@ def written(value: float, digits: int = 3) -> str:
 def money(amount: float, currency: str) -> str:
     """Write three significant digits, after a currency's symbol or before its name."""
     digits, sign = written(float(f"{abs(amount):.3g}")), "−" if amount < 0 else ""
-    return f"{sign}{digits} {currency}" if currency[-1:].isalpha() else f"{sign}{currency}{digits}"
+    if currency[-1:].isalpha():
+        return f"{sign}{digits} {currency}"
+    joiner = "\N{WORD JOINER}" if sign and currency else ""  # or a line could end in the minus
+    return f"{sign}{joiner}{currency}{digits}"
 
 
 def percent(share: float) -> str:

@@ -86,19 +86,24 @@ def _on_columns(connection: sqlite3.Connection, batches: list[sqlite3.Row]) -> I
 
 def rate_alarms(rule: sqlite3.Row, batches: list[sqlite3.Row], broken: set[int]) -> Iterator[Alarm]:
     """Test the share of doubtful cases, whether or not they fitted the capacity."""
-    level = ALPHA / 2 / HORIZON / 3  # a rise, a fall, and the rule's own limit
     doubtful, cases = rule["tuning_rejected"], rule["tuning_rows"]
     for batch in batches:
-        k, n, limit = batch["rejected"] + batch["forced"], batch["cases"], rule["max_reject_rate"]
-        words = f"The rule found {k / n:.1%} of {n:,} cases doubtful"
-        if limit and _is_large(k / n, limit) and scipy.stats.binom.sf(k - 1, n, limit) <= level:
-            chosen = f"and was chosen for at most {limit:.1%}"
-            yield Alarm(batch, "reject rate", None, f"{words}, {chosen}.")
-        elif cases and _has_changed(k, n, doubtful, cases, level):
-            usual = f"where about {doubtful / cases:.1%} is usual"
-            yield Alarm(batch, "reject rate", None, f"{words}, {usual}. The cases have changed.")
+        k, n = batch["rejected"] + batch["forced"], batch["cases"]
+        if message := unusual_rate(k, n, doubtful, cases, rule["max_reject_rate"]):
+            yield Alarm(batch, "reject rate", None, message)
         elif cases < REFERENCE_CASES and batch["number"] not in broken:
             doubtful, cases = doubtful + k, cases + n
+
+
+def unusual_rate(k: int, n: int, k0: int, n0: int, limit: float | None = None) -> str:
+    """Say how k doubtful cases of n are unlike k0 of n0, or above a limit; if they are."""
+    level = ALPHA / 2 / HORIZON / 3  # a rise, a fall, and the limit
+    words = f"The rule found {k / n:.1%} of {n:,} cases doubtful"
+    if limit and _is_large(k / n, limit) and scipy.stats.binom.sf(k - 1, n, limit) <= level:
+        return f"{words}, and was chosen for at most {limit:.1%}."
+    if n0 and _has_changed(k, n, k0, n0, level):
+        return f"{words}, where about {k0 / n0:.1%} is usual. The cases have changed."
+    return ""
 
 
 def _has_changed(k: int, n: int, k0: int, n0: int, level: float) -> bool:

@@ -105,7 +105,7 @@ def warn_if_outdated(receipt: Receipt) -> None:
             f"{receipt.outdated:,} of the sheet's answers were recorded before and have been "
             "corrected since. The corrections stand."
         )
-        remedy = "To return to such an answer, record it as a dict or a Series."
+        remedy = "To return to such an answer, give it again for that case alone, not in a table."
         warn(DataWarning(Notice("outdated answers", cause, remedy)))
 
 
@@ -179,6 +179,23 @@ def history(connection: sqlite3.Connection, rules: Rules) -> pd.DataFrame:
     log["latest"] = ~numbers.duplicated(keep="last")
     log[notes.NOTE] = notes.texts(connection, numbers.tolist())
     return log.set_axis(cases.read_rows(connection, numbers).index)
+
+
+def final_labels(
+    connection: sqlite3.Connection, batch: int, classes: np.ndarray, stored: pd.DataFrame
+) -> pd.DataFrame:
+    """Return each case's answer, its reviewer, and the label to act on: none while one waits."""
+    places = cases.places_in(connection, batch)
+    entries = np.concatenate([ledger.blank(0), *(ledger.read(connection, at) for at in places)])
+    labels, review = np.array([*classes, NONE_OF_THESE, None], dtype=object), entries["review"]
+    reviewers = dict(connection.execute("SELECT number, reviewer FROM recordings").fetchall())
+    decided = np.where(stored["rejected"], UNKNOWN, stored["label"])
+    columns = {
+        "answer": labels[review],
+        "reviewer": pd.Series(entries["review_at"]).map(reviewers),
+        "final": labels[np.where(review == UNKNOWN, decided, review)],
+    }
+    return pd.DataFrame(columns)
 
 
 def labels_of(

@@ -16,6 +16,7 @@ from rejectwidgets.core.rule import outcome_costs
 from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.writing import DECISION_PREFIX
 from rejectwidgets.deployment import cases, drift, ledger, notes
+from rejectwidgets.deployment.answers import final_labels
 from rejectwidgets.deployment.database import insert, now, one
 from rejectwidgets.deployment.rules import Rules
 from rejectwidgets.deployment.tallies import GROUP, STAKE
@@ -169,8 +170,10 @@ def read_whole(connection: sqlite3.Connection, rules: Rules, name: object) -> pd
     numbers = cases.numbers_in(connection, batch["number"])
     rows = cases.read_rows(connection, numbers)
     stored = read_stored(connection, batch["number"])
-    decisions = shown(stored, rules.load(connection, batch["rule"]), rows.index)
-    decisions = decisions.assign(chance=stored["chance"].to_numpy()).add_prefix(DECISION_PREFIX)
+    rule = rules.load(connection, batch["rule"])
+    final = final_labels(connection, batch["number"], rule.classes_, stored).set_axis(rows.index)
+    decisions = shown(stored, rule, rows.index).assign(chance=stored["chance"].to_numpy())
+    decisions = pd.concat([decisions, final], axis=1).add_prefix(DECISION_PREFIX)
     if any(written := notes.texts(connection, numbers)):
         decisions[DECISION_PREFIX + notes.NOTE] = written
     rows.columns = made_unique([*decisions.columns, *rows.columns])[decisions.shape[1] :]

@@ -184,8 +184,10 @@ class Deployment:
         Returns
         -------
         DataFrame
-            Its rows, then what `decide` returned and each case's ``chance`` of being seen by a
-            person, with names that begin ``decision_``. Reviewers' notes, if any, come last.
+            Its rows, then columns whose names begin ``decision_``: what `decide` returned, each
+            case's ``chance`` of being seen by a person, any ``answer`` and its ``reviewer``, and
+            the ``final`` label. That is the answer, else the model's label, and missing while a
+            rejected case waits. Reviewers' notes, if any, come last.
         """
         with self._database.reading() as connection:
             return batches.read_whole(connection, self._rules, batch)

@@ -140,6 +140,12 @@ def study_of(
             )
     else:
         part = _parts(rows, known, trains, options.get("random_state", 0), **sampling)
+        if "test" not in part:
+            cause = (
+                f"The {known['judges'].sum():,} answers and outcomes are too few, or of too few "
+                "groups or times, to make a rule and to judge it."
+            )
+            raise InputError(Notice("few answers", cause, "Review more cases, or send outcomes."))
         if not can_certify:
             part[part == "tuning"] = "train" if trains else "test"
         frame = frame.assign(**{split: part})[pd.notna(part) & (trains | (part != "train"))]
@@ -223,7 +229,7 @@ def audits_to_certify(study: Study) -> int:
         if b is not None
     )
     tuning = dataset.weights[dataset.parts["tuning"]]
-    n_audits = int((tuning > 1).sum())
+    n_audits = int((tuning > 1).sum()) or len(tuning)  # with every outcome known, all count
     start, end = CUTS_TO_TRAIN if dataset.trains else CUTS_WHEN_FITTED
     tuned_share = 1.0 if dataset.folds else end - start
     return math.ceil(max(needed - n_audits, n_audits) / tuned_share)

@@ -74,6 +74,7 @@ class ReviewSession:
         if case is not None:
             with self._database.writing() as connection:
                 is_ours = self._claim(connection, case.number)
+                self.progress = self.progress.updated(connection)
                 if is_ours and answers.standing(connection, case.number) == case.answer:
                     return
             self.notice = f"Someone else has taken up case {case.id}."

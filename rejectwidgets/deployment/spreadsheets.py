@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -27,11 +28,15 @@ def write_queue(queue: pd.DataFrame, path: Path, separator: str) -> None:
     if path.exists():
         remedy = "Record and remove it, or give another name."
         raise FileExistsError(f"{path.name!r} exists, and may hold answers. {remedy}")
+    with replacing(path) as file:
+        write_rows(queue, file, kind[1:], separator)
+
+
+def write_rows(queue: pd.DataFrame, file: BinaryIO, kind: str, separator: str = ",") -> None:
     if queue.index.dtype.kind in "mM":  # as a date, an id would come back in another form
         queue = queue.set_axis(pd.Index(id_texts(queue.index), name=queue.index.name))
-    with replacing(path) as file:
-        if changed := write_sheet(queue.reset_index(), file, kind[1:], separator=separator):
-            warn(FileWarning(changed))
+    if changed := write_sheet(queue.reset_index(), file, kind, separator=separator):
+        warn(FileWarning(changed))
 
 
 def read_sheet(source: Source, options: Options, notes: Notes) -> pd.DataFrame:

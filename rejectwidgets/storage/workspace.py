@@ -26,6 +26,7 @@ class Card:
     uploads: list[str] = field(default_factory=list)  # the names of their folders
     file: str = ""  # the command's FILE that it came from
     made_for: str = ""  # of a study: the key of the deployment that it retrains
+    made_from: str = ""  # of a deployment: the key of the study that started it
     settings: dict[str, str] = field(default_factory=dict)
 
 

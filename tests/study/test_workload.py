@@ -171,7 +171,8 @@ def test_the_verdict(costs, said):
 
 
 def test_money_is_rounded_and_keeps_its_sign():
-    assert [money(-12_345, "€"), money(0.5, "CHF"), money(7, "")] == ["−€12,300", "0.5 CHF", "7"]
+    assert money(-12_345, "€") == "−\N{WORD JOINER}€12,300"
+    assert [money(0.5, "CHF"), money(7, "")] == ["0.5 CHF", "7"]
 
 
 def test_the_report_gives_the_workload_the_saving_and_the_ranges():

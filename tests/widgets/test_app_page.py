@@ -123,6 +123,78 @@ def test_the_whole_loop(visit, tmp_path):
     assert deployment.rule.id == first
 
 
+def in_use(visit, tmp_path):
+    start_a_study(page := visit()).train()
+    press(page, "Put this rule to use")
+    [deployment] = map(rw.Deployment, tmp_path.glob("work/*/deployment.db"))
+    return page, deployment
+
+
+def test_a_study_that_is_in_use_replaces_its_rule_or_starts_another_as_asked(visit, tmp_path):
+    _, deployment = in_use(visit, tmp_path)
+    deployment.decide(cases(100)[0])
+    [study] = tmp_path.glob("work/study-*")
+
+    def put_to_use(review_cost, *answers):
+        page = visit(f"open={study.name}")
+        page._study.costs = rw.Costs(reject=review_cost)
+        press(page, "Put this rule to use", *answers)
+        return deployment.rule.costs.reject, len(list(tmp_path.glob("work/deployment-*")))
+
+    assert put_to_use(0.2) == put_to_use(0.1, "Cancel") == (0.2, 1)
+    assert put_to_use(0.1, "Yes, replace it") == (0.1, 1)
+    assert deployment.summary()["cases"].tolist() == [100]
+    assert put_to_use(0.3, "Start another") == (0.1, 2)
+
+
+def test_the_preview_warns_of_a_strange_week_and_is_of_the_rule_that_records(visit, tmp_path):
+    page, deployment = in_use(visit, tmp_path)
+    rows = cases(600)[0]
+    send(page, "Send new cases…", "scaled.csv", rows.assign(x=rows["x"] / 100))
+    assert "is usual. The cases have changed. Check the file before" in words(page)
+    send(page, "Send new cases…", "week.csv", rows)
+    assert "Check the file" not in words(page)
+    deployment.adopt(other := rule(costs=rw.Costs(reject=0.05)))
+    press(page, "Decide and record")
+    n_rejected = other.decide(rows)["rejected"].sum()
+    assert deployment.summary().empty and f"{n_rejected} of them for review" in words(page)
+    press(page, "Decide and record")
+    assert deployment.summary()["rejected"].tolist() == [n_rejected]
+
+
+def test_the_queue_goes_out_as_a_workbook_and_its_answers_into_the_decisions(visit, tmp_path):
+    page, deployment = in_use(visit, tmp_path)
+    rows, truth = cases(200)
+    decided = deployment.decide(rows, "week", audit=0.2)
+    turn_to(page, "Review")
+    find(page, "In a spreadsheet").value = True
+    press(page, "Prepare the queue")
+    sheet = pd.read_excel(downloaded(page), index_col="ticket")
+    assert sheet.index.equals(deployment.queue().index) and "decision_label" in sheet
+    find(page, "Hide the model's label").value = True
+    press(page, "Prepare the queue")
+    assert "decision_label" not in pd.read_excel(downloaded(page))
+
+    answers = truth[sheet.index[:5]]
+    send(page, "Send answers…", "filled.csv", sheet.assign(answer=answers))
+    assert "type your name" in words(page) and deployment.answers().empty
+    find(page, "Reviewer").value = "day shift"
+    send(page, "Send answers…", "filled.csv", sheet.assign(answer=answers))
+    assert "5 new" in words(page) and f"5 of {len(sheet)} answered" in words(page)
+
+    turn_to(page, "Monitor")
+    press(page, "Retrain")
+    assert "too few" in words(page) and "Data tab" not in words(page)
+    turn_to(page, "New cases")
+    press(page, "Prepare the decisions")
+    final = pd.read_excel(downloaded(page), index_col="ticket")
+    expected = answers.combine_first(decided["label"][~decided["rejected"]])
+    assert final["decision_final"].dropna().to_dict() == expected.to_dict()
+    assert final["decision_reviewer"].dropna().to_dict() == dict.fromkeys(
+        answers.index, "day shift"
+    )
+
+
 @pytest.mark.parametrize("column", ["score", "confidence"])
 def test_their_own_scores_through_every_tab_a_reload_and_retraining(visit, column):
     def scored(first):

@@ -70,7 +70,10 @@ class DeploymentScreen(Panel):
             return NEW_CASES, "The rule is in use. Next: send it a file of new cases."
         if here == REVIEW:
             return MONITOR, "Answer these cases. Then see how the rule is doing."
-        if self._deployment.alarms()["active"].any():
+        active = self._deployment.alarms().query("active")
+        if active["batch"].isna().any():  # about the rule itself, so no file is at fault
+            return MONITOR, "An alarm is active. Next: take the rule back, or review and Retrain."
+        if len(active):
             return MONITOR, "An alarm is active. Next: read it, and mend the file or press Retrain."
         if n_waiting := summary["waiting"].sum():
             return REVIEW, f"Next: review the cases that wait for a person ({n_waiting:,})."

@@ -13,6 +13,7 @@ from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.data.reading.options import Notes, Options
 from rejectwidgets.data.reading.source import open_table
 from rejectwidgets.data.writing import write_sheet
+from rejectwidgets.deployment.alarms import unusual_rate
 from rejectwidgets.deployment.deployment import Deployment
 from rejectwidgets.deployment.intake import batch_of_cells, frame_of_cells
 from rejectwidgets.rule.decision_rule import DecisionRule
@@ -71,6 +72,7 @@ class NewBatch(Panel):
         self._kind = dropdown("as", "The kind of file", 90, options=["xlsx", "csv"])
         prepare = button("Prepare the decisions", "Make a link to download them")
         self._earlier_link = Download()
+        self._previewed: str | None = None  # the id of the rule that the preview is of
         earlier = row(self._batch, self._kind, prepare, self._earlier_link)
         self._earlier = w.VBox([w.HTML(heading("Earlier batches")), earlier])
         self.body.children = [
@@ -118,7 +120,8 @@ class NewBatch(Panel):
         self._ids.options = [*zip(ids, ids, strict=True), ("none: number the rows", "")]
         self._ids.value = usual if usual in (*ids, "") else (*ids, "")[0]
         self._name.value = made_unique([*map(str, self._batch.options), PurePath(name).stem])[-1]
-        self._outcome.value = account(scorer, name, tally, notes)
+        self._outcome.value = account(scorer, name, tally, notes) + _surprise(scorer.rule, tally)
+        self._previewed = scorer.rule.id
         show(self._form, True)
 
     def _record(self, name: str, source: BytesIO, options: Options, notes: Notes) -> None:
@@ -126,6 +129,12 @@ class NewBatch(Panel):
         capacity, audit = self._limits()
         if not batch:
             raise ValueError("“Batch name” is empty. Type one, such as the week.")
+        if rule.id != self._previewed:
+            self._preview(name, source, options, notes)
+            raise ValueError(
+                "Another rule has come into use, so nothing was recorded. The figures above are "
+                "now its own. Press Decide and record again."
+            )
 
         def decide(cells: Chunk, rows: pd.DataFrame) -> pd.DataFrame:
             cases = batch_of_cells(rule, cells, rows, ids)
@@ -164,6 +173,14 @@ class NewBatch(Panel):
             decided = decided.reset_index()
         self._say(str(write_sheet(decided, file, self._kind.value) or ""), "warning")
         self._earlier_link.offer(f"{self._batch.value}-decided.{self._kind.value}", file.getvalue())
+
+
+def _surprise(rule: DecisionRule, tally: Tally) -> str:
+    """Say beforehand what an alarm would say, since a faulty batch is recorded for good."""
+    if not (tally.n_rows and (usual := rule.tuning_counts)):
+        return ""
+    words = unusual_rate(tally.n_rejected, tally.n_rows, usual["rejected"], usual["rows"])
+    return words and message(f"{words} Check the file before you record it.", "warning")
 
 
 def _could_name_cases(cells: Chunk, rule: DecisionRule) -> list[str]:

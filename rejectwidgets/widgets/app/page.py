@@ -154,18 +154,31 @@ class Page(Panel):
         return card
 
     def _put_to_use(self, study: Study) -> None:
-        def deploy() -> None:
-            about = f"Started with rule {id_of(study.model)}."
-            cards = [entry for entry in self._workspace.entries() if entry.card.about == about]
-            same = (e for e in cards if id_of(self._deployment(e).rule) == id_of(study.model))
-            if (entry := next(same, None)) is None:
-                card = Card("deployment", self._savers[study].entry.card.title, about)
-                entry = self._new_deployment(
-                    card, lambda path: Deployment(path, study.model, trusted=self._trusted)
-                )
-            self._resume(entry)
+        """A study that is in use already goes on in that deployment, which has the history."""
+        entry = self._savers[study].entry
 
-        self._act(partial(self._leave_for, deploy))
+        def start() -> None:
+            about = f"Started with rule {id_of(study.model)}."
+            card = Card("deployment", entry.card.title, about, made_from=entry.key)
+            make = partial(Deployment, rule=study.model, trusted=self._trusted)
+            self._leave_for(lambda: self._resume(self._new_deployment(card, make)))
+
+        def choose() -> None:
+            earlier = [e for e in self._workspace.entries() if e.card.made_from == entry.key]
+            same = [e for e in earlier if self._deployment(e).rule.id == id_of(study.model)]
+            if same:
+                self._leave_for(partial(self._resume, same[0]))
+            elif earlier:
+                question = (
+                    f"“{earlier[0].card.title}” has another rule in use. Replace that, and keep "
+                    "its cases and answers?"
+                )
+                replace = partial(self._adopt, earlier[0], study)
+                self._asking.ask(question, "Yes, replace it", replace, "Start another", start)
+            else:
+                start()
+
+        self._act(choose)
 
     def _take_deployment(self, name: str, source: Source) -> None:
         """Use a file where it is, and copy an upload."""

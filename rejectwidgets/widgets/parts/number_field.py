@@ -12,9 +12,9 @@ from rejectwidgets.data.reading import numbers
 
 def typed_number(typed: str, where: str, *, whole: bool = False) -> float:
     """Read 0.5, 0,5 or €1,250.00. `where` names the field as the screen does."""
-    plain = numbers.with_plain_signs(typed).strip()
+    plain, example = numbers.with_plain_signs(typed).strip(), 50 if whole else 0.5
     if not plain:
-        raise ValueError(f"{where} is empty. Type a number, such as 0.5.")
+        raise ValueError(f"{where} is empty. Type a number, such as {example}.")
     unit = numbers.unit_of(plain)
     readings = [
         numbers.parse_one(plain, decimal, unit)
@@ -23,7 +23,9 @@ def typed_number(typed: str, where: str, *, whole: bool = False) -> float:
     ]
     # A word or a per cent sign may scale the number, as in "5 k"; a currency does not.
     if not readings or re.search(r"[\w%]", unit) or not math.isfinite(readings[0]):
-        raise ValueError(f"{where} is “{typed}”, which is not a number. Type one such as 0.5.")
+        raise ValueError(
+            f"{where} is “{typed}”, which is not a number. Type one such as {example}."
+        )
     if whole:  # of a count, 20,000 and 20.000 are thousands
         return max(readings)
     if "," in plain and len(set(readings)) > 1:  # a point is the screen's own decimal mark

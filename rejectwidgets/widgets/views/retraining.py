@@ -50,10 +50,10 @@ class Retraining(Panel):
         self._asking = Confirmation(self)
         self.children = [
             row(self._retrain, self._since, self._upload.button, self._target, self._remove),
+            self.status,  # under the last row it would be out of sight
             self._upload.details,
             row(self._take_back, self._restore),
             self._asking.box,
-            self.status,
             self._notes,
             self._bench,
         ]
@@ -157,9 +157,7 @@ class Adoption(View):
 
     def __init__(self, study: Study, adopt: Callable[[Study], None]) -> None:
         self._verdict = w.HTML(layout={"flex": "1 1 300px"})
-        self._adopt = button(
-            "Adopt this rule", "Decide the next batches by it", button_style="primary"
-        )
+        self._adopt = button("Adopt this rule", "Decide the next batches by it")
         super().__init__(study, row(self._verdict, self._adopt).add_class("rw-next"))
         self.on(self._adopt, lambda: adopt(study))
 
@@ -170,6 +168,7 @@ class Adoption(View):
 
     def draw(self) -> None:
         self._verdict.value = f'<div role="status">{_verdict(self.study)}</div>'
+        self._adopt.button_style = "" if self.study.threshold.lacks_guarantee else "primary"
 
 
 def _verdict(study: Study) -> str:
@@ -188,7 +187,8 @@ def _verdict(study: Study) -> str:
     if study.threshold.lacks_guarantee:
         verdict = (
             "but the new rule's guarantee is not certified, so the cases that it covers go to "
-            f"review. That takes about {audits_to_certify(study):,} more audits"
+            f"review. At half its bound, that takes about {audits_to_certify(study):,} more "
+            "audits or outcomes. Or press Drop under Threshold, and do without it"
         )
     elif own["difference"] > 0 and asked is not None and asked.is_guarantee:
         verdict += ". Its guarantee rests on the audits, and with few it takes a cautious θ"

@@ -8,7 +8,7 @@ from functools import partial
 import ipywidgets as w
 
 from rejectwidgets.analysis.shortlist import shortlist_text
-from rejectwidgets.deployment.answers import NONE_OF_THESE
+from rejectwidgets.deployment.answers import NONE_OF_THESE, Receipt
 from rejectwidgets.deployment.deployment import Deployment, check_deployment
 from rejectwidgets.deployment.queue import visible_columns
 from rejectwidgets.deployment.review import Case
@@ -18,6 +18,7 @@ from rejectwidgets.widgets.parts.own_answers import OwnAnswers, moment
 from rejectwidgets.widgets.parts.panel import Panel, close_all
 from rejectwidgets.widgets.parts.presence import Presence
 from rejectwidgets.widgets.parts.progress_bar import progress_bar
+from rejectwidgets.widgets.parts.queue_sheet import QueueSheet
 from rejectwidgets.widgets.parts.reason_card import bars_alone
 from rejectwidgets.widgets.parts.shortcuts import Shortcuts, digit_keys
 from rejectwidgets.widgets.parts.text import heading, message, shortened, text
@@ -88,6 +89,7 @@ class Review(Panel):
             heading("Is the model's answer right or wrong?"), layout={"display": "none"}
         )
         self._history = OwnAnswers(self, session)
+        sheet = QueueSheet(self, deployment, self._blind, self._record_sheet)
         self._classes: list[Hashable] = []
         self._advised: int | None = None
         self._on_screen: int | None = None
@@ -95,7 +97,7 @@ class Review(Panel):
         answering = self._question, self._labels, others, self.status, self._last, self._note
         self.body.children = [
             row(self._progress, self._find, self._reviewer, self._blind),
-            self._history,
+            row(self._history, sheet, align_items="flex-start"),
             row(
                 column(self._ask, self._heading, self._card, basis=340, grow=3),
                 column(*answering, self._notes, self._advice, basis=340),
@@ -142,6 +144,12 @@ class Review(Panel):
             self._session.write_note(self._note.value)
             with self._quietly():
                 self._note.value = ""
+
+    def _record_sheet(self, answers: object) -> Receipt:
+        self._check_name()
+        receipt = self.deployment.record(answers, reviewer=self._session.reviewer)
+        self._session.start()
+        return receipt
 
     def _find_case(self, typed: str) -> None:
         if typed.strip():
