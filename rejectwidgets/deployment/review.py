@@ -103,7 +103,7 @@ class ReviewSession:
                 self.done = f"Case {case.id} stays {label}."
             if before != case.answer:
                 who = before.reviewer or "Someone"
-                self.notice = f"{who} answered {before.label} to case {case.id} meanwhile."
+                self.notice = f"{who} answered “{before.label}” to case {case.id} meanwhile."
         self._take_next()
 
     def skip(self) -> None:

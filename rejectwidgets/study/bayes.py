@@ -66,7 +66,7 @@ class BayesRule:
         x, y = np.meshgrid(np.linspace(*across, GRID), np.linspace(*up, GRID))
         if self._on_grid is None or self._on_grid[0] != (across, up):
             self._on_grid = (across, up), self._true_predictions(np.c_[x.ravel(), y.ravel()])
-        cases = policy.apply(self._on_grid[1]).cases
+        cases = replace(policy, threshold=None).apply(self._on_grid[1]).cases
         reject = np.full(x.size, np.inf) if cases.reject_cost is None else cases.reject_cost
         costs = np.vstack([cases.label_costs.T, reject]).reshape(-1, *x.shape)
         # Logarithms are nearly linear between the nodes, where the costs themselves jump.

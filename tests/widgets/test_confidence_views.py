@@ -4,13 +4,14 @@ import re
 
 import ipywidgets as w
 import numpy as np
+import pandas as pd
 import pytest
 
 import rejectwidgets as rw
 from rejectwidgets.widgets.planes.regions import N_KINDS, REJECTED
 from rejectwidgets.widgets.planes.scene import Scene
 from tests.study.test_confidence import log_of, study_of
-from tests.widgets.page import find, words
+from tests.widgets.page import find, visible, words
 
 
 def reviewed(chance=0.9, n=1200):
@@ -102,3 +103,14 @@ def test_the_review_desk_asks_whether_the_answer_is_right(tmp_path):
     assert deployment.answers()["label"].tolist() == ["wrong"]
     assert not rw.Monitor(deployment).status.value
     desk.close()
+
+
+def test_a_fee_of_a_fraction_of_a_cent_shows_its_size_and_the_score_leads_the_cases():
+    log = log_of(400)
+    frame = pd.DataFrame({f"other {i}": i for i in range(60)}, log.index)
+    score = log["chance"].rename("sureness")
+    costs = rw.Costs(error=0.001, reject=3.8125e-5)
+    study = rw.Study.from_confidence(log["correct"], score, frame=frame, costs=costs)
+    fields = [part for part in visible(rw.CostEditor(study)) if isinstance(part, w.Text)]
+    assert "0.000038125" in [field.get_state()["value"] for field in fields]
+    assert "sureness other 0" in words(rw.Cases(study))

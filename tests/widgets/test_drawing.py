@@ -122,6 +122,9 @@ def test_every_model_follows_an_edit_and_one_that_fails_says_so(study):
     assert "It failed" in words(explorer) and "Press Compare to train 1" in words(comparison)
     find(explorer, "Erase all").click()
     assert explorer.status.value == "" and "Paint at least" in words(explorer)
+    assert same.plot.regions.image.value == own.plot.regions.image.value
+    trainer = rw.Trainer(study)
+    assert "too few points" in words(trainer) and find(trainer, "Train").disabled
 
 
 def test_every_tab_of_a_workbench_follows_new_classes_and_no_points(study):

@@ -169,7 +169,7 @@ def test_a_colleague_who_answered_meanwhile_is_named_and_undo_keeps_to_that_case
     deployment.record({case: "good"}, reviewer="night")
     before = deployment.summary()
     find(view, mine).click()
-    assert f"night answered good to case {case} meanwhile" in words(view)
+    assert f"night answered “good” to case {case} meanwhile" in words(view)
     find(view, "Undo").click()
     standing = deployment.answers().query("latest")
     assert standing["label"].to_dict() == {first: "bad", case: "good"} and view.case == case
@@ -183,7 +183,7 @@ def test_an_earlier_answer_is_found_by_its_case_corrected_and_undone_step_by_ste
     type_into(view, "Find", "999")
     assert "No case has the id '999'" in words(view) and view.case == order[1]
     type_into(view, "Find", f" {order[0]} ")
-    assert view.case == order[0] and "day answered none of these on 2" in words(view)
+    assert view.case == order[0] and "day answered “none of these” on 2" in words(view)
     find(view, "Keep the answer").click()
     assert view.case == order[1]
     type_into(view, "Find", str(order[0]))

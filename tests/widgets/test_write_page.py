@@ -52,6 +52,11 @@ def test_every_frame_is_the_rule_at_those_costs(tmp_path):
         assert (outcomes == "1").sum() == (every["wrong"] & ~every["rejected"]).sum()
         [band] = [path for _, kind, path in shown["regions"] if kind == 1]
         assert np.mean(holds(band, spots) == (outcomes == "2")) > 0.98
+        (_, left), (_, right) = ends = shown["axes"]["ticks"][0][:2]
+        places = [line[0] for lines in shown["bayes"] for line in lines]
+        x = np.polyval(np.polyfit([at for at, _ in ends], [float(left), float(right)], 1), places)
+        m, r = float(miss), float(review)  # the log-odds are 2x
+        assert 2 * x == pytest.approx(np.log([1 / m, r / (m - r), (1 - r) / r]), abs=0.1)
     assert [slider["labels"][slider["start"]] for slider in about["sliders"]] == ["1", "0.2"]
 
 

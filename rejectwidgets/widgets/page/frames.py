@@ -7,14 +7,16 @@ from matplotlib.path import Path
 
 from rejectwidgets.analysis.report import Report
 from rejectwidgets.analysis.threshold import theta_text
+from rejectwidgets.data.examples import FEATURES
 from rejectwidgets.export.summary import costs_per_case, monthly_verdict, verdict
+from rejectwidgets.study.bayes import BayesRule
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.chart import round_ticks
 from rejectwidgets.widgets.parts.region_plot import MOST_PROTOTYPES
 from rejectwidgets.widgets.parts.text import number, shortened
 from rejectwidgets.widgets.planes.outlines import outlines
-from rejectwidgets.widgets.planes.regions import Regions
+from rejectwidgets.widgets.planes.regions import Regions, Window
 from rejectwidgets.widgets.planes.rows import MOST_POINTS
 from rejectwidgets.widgets.planes.scene import Choice, Scene
 from rejectwidgets.widgets.planes.slices import Slice
@@ -38,6 +40,7 @@ class Frames:
         rows = self._regions().rows
         self._drawn = rows.order[:MOST_POINTS]
         self.truth = rows.truth[self._drawn]
+        self._bayes = BayesRule.of(state) if self._regions().axes == tuple(FEATURES) else None
 
     def of(self, state: State) -> dict[str, object]:
         self._study.change(state, "a frame")
@@ -55,6 +58,7 @@ class Frames:
             "spots": _whole(window.shares(regions.place(self._drawn))),
             "outcomes": "".join(map(str, regions.rows.outcomes[self._drawn].tolist())),
             "prototypes": self._prototypes(regions),
+            "bayes": self._bayes_lines(state, window),
         }
 
     def _regions(self) -> Regions:
@@ -66,6 +70,13 @@ class Frames:
         if key not in self._traced:
             self._traced[key] = [(k, kind, _path(path)) for k, kind, path in outlines(picture)]
         return self._traced[key]
+
+    def _bayes_lines(self, state: State, window: Window) -> list[list[list[int]]]:
+        """Return the borders and the band's edges, on a generated example."""
+        if self._bayes is None:
+            return []
+        kinds = self._bayes.lines(state.policy, *window.sides)
+        return [[_whole(window.shares(line)) for line in lines] for lines in kinds]
 
     def _prototypes(self, regions: Regions) -> list[list[int]]:
         model = self._scene.mixture
@@ -96,8 +107,7 @@ def _path(path: Path) -> str:
 
 def _axes(regions: Regions, drawn: np.ndarray, classes: np.ndarray) -> dict[str, object]:
     window, ticks = regions.extent, []
-    limits = (window.left, window.right), (window.bottom, window.top)
-    for (low, high), named in zip(limits, regions.ticks(window), strict=True):
+    for (low, high), named in zip(window.sides, regions.ticks(window), strict=True):
         named = named or {x: f"{x:g}" for x in round_ticks(low, high, 7)}
         places = _whole((np.array([*named]) - low) / (high - low))
         ticks.append([*zip(places, (shortened(word, 12) for word in named.values()), strict=True)])

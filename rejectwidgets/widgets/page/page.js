@@ -26,6 +26,7 @@ const MARKS = {
 };
 const diamond = (at, fill, size) =>
   line(`M${at}m0 ${-size}l${size} ${size}l${-size} ${size}l${-size} ${-size}z`, "var(--text)", 2, { fill });
+const bayesLine = (d, k) => line(d, "var(--text)", 1, { class: "bayes", "stroke-dasharray": k ? "4 3" : "none" });
 
 function patterns(undo) {
   const tile = { width: 6, height: 6, patternUnits: "userSpaceOnUse", patternTransform: `${undo} rotate(45)` };
@@ -36,7 +37,7 @@ function patterns(undo) {
   ];
 }
 
-function drawPlane({ axes, regions, spots, outcomes, prototypes }) {
+function drawPlane({ axes, regions, spots, outcomes, prototypes, bayes }) {
   const { clientWidth, clientHeight } = get("frame");
   const longest = Math.max(2, ...axes.ticks[1].map(([, tick]) => tick.length));
   const [left, below] = axes.titles ? [24 + 6.5 * longest, 34] : [0, 0];
@@ -55,6 +56,8 @@ function drawPlane({ axes, regions, spots, outcomes, prototypes }) {
     study.truth.forEach((k, i) => outcomes[i] === outcome && byClass[k].push(at(spots[2 * i], spots[2 * i + 1])));
     layers.push(...byClass.map((points, k) => MARKS[outcome](points, colour(k))));
   }
+  const through = (xy) => `M${xy.flatMap((x, i) => (i % 2 ? [] : [at(x, xy[i + 1])])).join("L")}`;
+  layers.push(...bayes.map((lines, k) => bayesLine(lines.map(through).join(""), k)));
   const title = { class: "title" };
   let taken = -Infinity;
   function hasRoom([x, tick]) {
@@ -78,14 +81,15 @@ function drawPlane({ axes, regions, spots, outcomes, prototypes }) {
   get("plane").replaceChildren(...layers);
 }
 
-function drawKey({ prototypes, regions, theta }) {
+function drawKey({ prototypes, regions, theta, bayes }) {
   const [middle, soft] = [[6.5, 6.5], "var(--soft)"];
   const swatch = (fill) => svg("rect", { width: 13, height: 13, rx: 2, fill });
   const entries = study.classes.length > 13 ? [] : study.classes.map(([name, fill]) => [swatch(fill), name]);
-  entries.push([MARKS[RIGHT]([middle], soft), "right"], [MARKS[MISTAKE]([middle], soft), "wrong"]);
+  entries.push(...[RIGHT, MISTAKE].map((outcome) => [MARKS[outcome]([middle], soft), study.outcomes[outcome]]));
   if (theta) entries.push([MARKS[REJECTION]([middle], soft), "to a person"]);
   if (regions.some(([, kind]) => kind === FAR)) entries.push([line("M3 3h0M10 3h0M3 10h0M10 10h0", soft, 2, ROUND), "unfamiliar"]);
   if (prototypes.length) entries.push([diamond(middle, "none", 5), "prototype"]);
+  bayes.forEach((lines, k) => lines.length && entries.push([bayesLine("M0 6.5h13", k), `best ${k ? "band" : "border"} (Bayes)`]));
   get("key").replaceChildren(...entries.map(([mark, name]) => html("span", {}, svg("svg", {}, mark), name)));
 }
 

@@ -62,6 +62,9 @@ def page_file(state: State) -> bytes:
     about = {
         "title": "Decide or review" + ("" if study.target is None else f": {study.target}"),
         "classes": [(shortened(label, 16), class_colour(k)) for k, label in enumerate(classes)],
+        "outcomes": ["accepted", "accepted by mistake"]
+        if study.of_confidence
+        else ["right", "wrong"],
         "truth": frames.truth.tolist(),
         "note": f"{drawn} cases are drawn. The figures are from {n_tested:,} test cases.",
         "warnings": study.warnings,

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 import ipywidgets as w
+import numpy as np
 import traitlets
 
 from rejectwidgets.data.reading import numbers
@@ -35,6 +36,9 @@ def typed_number(typed: str, where: str, *, whole: bool = False) -> float:
 
 
 def number_text(value: float) -> str:
+    """A narrow field would cut an exponent off, so a small price is written out."""
+    if 1e-12 < abs(value) < 1e-4:
+        return np.format_float_positional(value, 12, fractional=False, trim="-")
     return f"{value + 0.0:.12g}"
 
 

@@ -7,7 +7,7 @@ from rejectwidgets.widgets.parts.text import number, text, titled
 from rejectwidgets.widgets.parts.theme import GREEN, GREY
 
 _TITLE = titled(
-    "Error of each model tried",
+    "Loss of each model tried",
     "The log-loss on rows that it didn't learn from. Less is better. A tick marks the chosen.",
 )
 
@@ -41,7 +41,7 @@ def verdict(selection: pd.DataFrame | None) -> str:
     if table["share"].idxmax() == table["log_loss"].idxmin():
         return f"The winner is {chosen[0]}: it errs least on unseen rows."
     return (
-        f"The winner is {chosen[0]}. With {best} the error on unseen rows is lower, but by too "
+        f"The winner is {chosen[0]}. With {best} the loss on unseen rows is lower, but by too "
         "little to be worth a more complex model."
     )
 

@@ -59,7 +59,8 @@ class Pane:
         is_moved = plot.frame(self.regions, window)
         rule = (study.classifier, study.policy) if study.trained else self._painted
         # While a model follows an edit, the regions stay until it has something new to show.
-        waits = (study.state.behind or self.absence == TRAINING) and rule == self._painted
+        follows = study.state.behind or self.absence == TRAINING
+        waits = follows and rule == self._painted and not study.dataset.needs_points
         if is_moved or not waits:
             plot.paint(self.regions.picture(window) if study.trained else None)
             self._painted = rule

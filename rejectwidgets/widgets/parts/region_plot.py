@@ -52,7 +52,7 @@ class RegionPlot(Plot):
         if self._framed == (now := (regions.axes, window)):
             return False
         self._framed, self.window = now, window
-        across, up = (window.left, window.right), (window.bottom, window.top)
+        across, up = window.sides
         ticks, names = regions.ticks(window), regions.axes or ("", "")
         with self.x_axis.hold_sync(), self.y_axis.hold_sync():
             self.span(across, up)

@@ -51,7 +51,9 @@ def figure_file(figures: list[bq.Figure], name: str) -> bytes:
     if kind not in _UNDATED:
         raise ValueError(f"{name!r} names no kind of figure. End it in .svg, .pdf or .png.")
     if not figures:
-        raise ValueError("There is no figure in sight. Train the model, or unfold a figure first.")
+        raise ValueError(
+            "There is no figure in sight. Train the model, unfold a figure, or save another view."
+        )
     return _drawn(figures, kind, dpi=300)
 
 

@@ -75,6 +75,7 @@ STYLE = f"""<style>
 .rw .rw-upright {{ writing-mode: vertical-rl; transform: rotate(180deg); white-space: nowrap; }}
 .rw :is(.rw-grid, .rw-confusion) th[scope=col] {{ vertical-align: bottom; }}
 .rw .rw-grid :is(th, td) {{ border: none; padding: 0 4px; }}
+.rw input {{ text-overflow: ellipsis; }}
 .rw .rw-grid td:has(input) {{ padding: 1px; }}
 .rw .rw-grid input {{ box-sizing: border-box; min-width: 100%; padding: 3px; text-align: right;
   width: max(64px, var(--rw-length) * 1ch + 10px); font: inherit; color: inherit;

@@ -40,6 +40,10 @@ class Window:
     def size(self) -> np.ndarray:
         return np.array([self.right - self.left, self.top - self.bottom])
 
+    @property
+    def sides(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        return (self.left, self.right), (self.bottom, self.top)
+
     def widened(self, factor: float) -> "Window":
         corners = self.spots(0.5 + factor * np.array([[-0.5], [0.5]]))
         return Window(*corners.ravel().tolist())

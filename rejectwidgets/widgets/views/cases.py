@@ -224,6 +224,8 @@ class Cases(View):
 
     def _draw_table(self, cases: pd.DataFrame) -> None:
         rows = self.study.dataset.frame.iloc[cases.index]
+        scores = self.study.dataset.columns if self.study.classifier is None else ()
+        rows = rows.iloc[:, np.argsort(~rows.columns.isin(scores), kind="stable")]
         rows = rows.loc[:, rows.columns != self.study.target].iloc[:, :MOST_COLUMNS]
         if len(cases) and any(shortlists := self._shortlists(cases.index, self._part.value)):
             rows.insert(0, "shortlist", shortlists, allow_duplicates=True)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import nullcontext
-from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
 
@@ -218,8 +217,7 @@ class RegionExplorer(View):
         study, own, dataset = self.study, self._own, self.study.dataset
         marks: dict[str, Any] = {"spot": self._spot, "brush": self._brush}
         if self._bayes is not None and own.regions.axes == tuple(FEATURES):
-            sides = (window.left, window.right), (window.bottom, window.top)
-            marks["bayes"] = self._bayes.lines(replace(own.study.policy, threshold=None), *sides)
+            marks["bayes"] = self._bayes.lines(own.study.policy, *window.sides)
         movable = len(self._scene.space.names) == 2 and not dataset.trains_folds
         movable &= study.shown_step is None
         for pane in self._panes:

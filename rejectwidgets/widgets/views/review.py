@@ -264,7 +264,9 @@ def _heading(case: Case) -> str:
     )
     if (answer := case.answer) is None:
         return title
-    given = f"{answer.reviewer or 'Someone'} answered {answer.label} on {moment(answer.recorded)}."
+    given = (
+        f"{answer.reviewer or 'Someone'} answered “{answer.label}” on {moment(answer.recorded)}."
+    )
     return title + message(f"{given} Another answer corrects that.", "empty")
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 from traitlets import Bunch
 
 from rejectwidgets.core.costs import Costs
+from rejectwidgets.estimators.nesting import nested
 from rejectwidgets.study.state import State
 from rejectwidgets.study.study import Study
 from rejectwidgets.widgets.parts.controls import Disclosure, button, dropdown, row, show
@@ -103,7 +104,8 @@ class Trainer(View):
         self._started &= training.running
         if self._learning.is_open or not study.trained:  # empty, they are ready for the first step
             self._draw_learning()
-        self._train.disabled = training.running
+        self._step.disabled = study.dataset.needs_points
+        self._train.disabled = training.running or self._step.disabled
         show(self._pause, training.running)
         show(self._step, not training.running)
         self._bar.value = progress_bar(training.progress.share, self._models_of_a_run())
@@ -140,7 +142,10 @@ class Trainer(View):
         previous = next((one for one in finished if _history(one.classifier) is not history), None)
         show(self._traces.box, stepped)
         if not stepped:
-            self._note.value = message("This model is fitted in one step, so it has no traces.")
+            words = "This model is fitted in one step, so it has no traces."
+            if any(hasattr(part, "fit_steps") for part in nested(study.estimator)):
+                words += " To see them, give the study the classifier alone."
+            self._note.value = message(words)
             return
         earlier = None if previous is None else _history(previous.classifier)
         self._traces.draw(history, earlier, costs, study.state.base.shares())
@@ -156,6 +161,8 @@ class Trainer(View):
         state, training = self.study.state, self.study.training
         if step := self._replay.step:
             return f"Step {step.number} of {training.steps[-1].number}: {step.stage}"
+        if state.base.needs_points:
+            return "There are too few points to train on."
         if training.state == "paused" and training.progress.stage.endswith("starting"):
             return "Paused: a new run has begun. Undo takes it back."
         if training.state in ("running", "paused"):
