@@ -22,6 +22,7 @@ study = rw.Study(frame, "label", model=LogisticRegression()).train()
 
 def first_free_case(deployment):
     with closing(deployment.review()) as session:
+        session.look_away()  # a claim of its own could take the case from the desk
         session.start()
         return session.case.id
 
@@ -109,6 +110,6 @@ def test_the_name_the_setting_the_note_and_the_answers_outlast_a_reload(notebook
     keys.press("2")
     expect(view).to_contain_text(f"Corrected: case {order[0]} is good, not bad.")
     keys.type(f"f{order[0]}\n")
-    expect(view).to_contain_text("day answered good")
+    expect(view).to_contain_text("day answered “good”")
     expect(view).not_to_contain_text("The model says")
     assert deployment.answers().query("reviewer == 'day'")["label"].tolist() == ["bad", "good"]

@@ -83,8 +83,9 @@ def test_the_first_screen_has_few_controls_one_large_picture_and_the_answer(note
     expect(page.locator(".rw-answer")).to_be_in_viewport(ratio=0.99)
     expect(page.locator(".bqplot.figure:visible")).to_have_count(1)
     picture = page.locator("svg image")
+    until(lambda: picture.bounding_box()["width"] > 500, "the picture to fill its column")
+    assert picture.bounding_box()["height"] > 340
     expect(picture).to_be_in_viewport(ratio=0.99)
-    assert picture.bounding_box()["width"] > 500 and picture.bounding_box()["height"] > 340
     # Whatever can be pressed or typed in, with Undo and the costs. It once was 22.
     controls = view.locator(":is(button, select, input, summary, [role=slider]):visible")
     assert controls.count() <= 19, controls.all_inner_texts()

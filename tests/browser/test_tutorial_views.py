@@ -255,7 +255,7 @@ def test_decisions(notebook):
     expect(cuts(view, "cost with reject")).to_have_text("-2.64, 0.549")
 
     view = reader.view_below("study.costs = rw.Costs(reject=0.1)")
-    roc = view.locator(".bqplot", has_text="false-alarm rate")
+    roc = view.locator(".bqplot", has_text="share of false alarms")
     curve, mark = roc.locator("path.line[d*='L']").first, roc.locator(".object_grp").first
     before = curve.get_attribute("d"), mark.get_attribute("transform")
     notebook.run("study.costs = rw.Costs(reject=0.1)")
@@ -288,7 +288,7 @@ def test_learning_theta(notebook):
     expect(view).to_contain_text("Trained on")
     expect(theta).to_have_value(re.compile(r"0\.(19|2$|20)"))
     expect(view).to_contain_text("best band (Bayes)")
-    expect(view).to_contain_text(re.compile(r"this model, \S+ more \([01]\.\d%\)"))
+    expect(view).to_contain_text(re.compile(r"this model, \S+ \([01]\.\d%\) more"))
     button(view, "Settings").click()
     enter(view, "First θ", "0.02")
     train(view)
