@@ -159,11 +159,11 @@ def measure(notebook, name, arguments, pauses):
         for i in range(EDITS)
     ]
     swaps, regions, whole = zip(*rounds, strict=True)
-    times = {"regions": regions, "regions, points and bill": whole}
+    times = {"regions": regions, "regions, points and cost": whole}
     if pauses:
         notebook.execute(SLOW_LEARNER)
         times["Pause"] = list(pause_times(bench))
-    return report(name, swaps, times)["regions, points and bill"] <= MOST_FOR_A_REDRAW
+    return report(name, swaps, times)["regions, points and cost"] <= MOST_FOR_A_REDRAW
 
 
 def main():

@@ -9,7 +9,6 @@ from rejectwidgets.core.costs import CostTable
 from rejectwidgets.core.rule import DECIMALS, assess
 
 
-@lru_cache(maxsize=8)
 def doubt_range(table: CostTable) -> tuple[float, float]:
     """Return the least and the greatest doubt at any posterior, at unit stakes."""
     n_classes = len(table.matrix)
@@ -17,12 +16,17 @@ def doubt_range(table: CostTable) -> tuple[float, float]:
     least = assess(np.eye(n_classes), table).doubt.min()
     baseline = table.best if table.reject is None else table.reject
     saving = (table.matrix - baseline[:, None]) / table.scale
-    # The value of a zero-sum game, whose payoffs are shifted to be positive.
-    game = scipy.optimize.linprog(
-        np.ones(n_classes), A_ub=-(saving - saving.min() + 1).T, b_ub=-np.ones(n_classes)
-    )
-    most_doubtful = game.x / game.x.sum()
+    payoffs = np.round(saving - saving.min() + 1, 14)  # positive, and alike for any one fee
+    most_doubtful = _minimax(payoffs.tobytes(), n_classes)
     return float(least), float(assess(most_doubtful[None], table).doubt[0])
+
+
+@lru_cache(maxsize=8)
+def _minimax(payoffs: bytes, n: int) -> np.ndarray:
+    """Return the row player's mixed strategy in a zero-sum game."""
+    matrix = np.frombuffer(payoffs).reshape(n, n)
+    game = scipy.optimize.linprog(np.ones(n), A_ub=-matrix.T, b_ub=-np.ones(n))
+    return game.x / game.x.sum()
 
 
 def rejecting_never_pays(table: CostTable) -> bool:

@@ -60,7 +60,7 @@ class NumberField(w.Text):
         if "value" not in sync_data:
             super().set_state(sync_data)
             return
-        typed = str(sync_data["value"])
+        typed, before = str(sync_data["value"]), self.value
         try:
             bare = typed.rstrip("% ") if "%" in self.description else typed
             self.value = typed_number(bare, f"“{self.description}”", whole=self._whole)
@@ -68,4 +68,5 @@ class NumberField(w.Text):
             self.send_state("value")  # before the message, or it overwrites the next attempt
             self.on_refused(error)
         else:
-            self.send_state("value")
+            if self.value == before:  # a change has been sent already
+                self.send_state("value")
