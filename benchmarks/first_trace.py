@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 from benchmarks.browser_speed import TIMED
 from tests.browser.lab import button, open_notebook
 
-ROUNDS, MOST_RATIO = 3, 0.1
+ROUNDS, MOST_RATIO = 5, 0.1
 TABLES = {"breast_cancer": "diagnosis", "digits": "digit"}
 FIT = "import time; began = time.perf_counter(); {}.train(); took = time.perf_counter() - began"
 PRESS = f"""train => {{ {TIMED}

@@ -63,7 +63,7 @@ def _middles(column: Column, keys: np.ndarray, n_bins: int, encodes: bool) -> np
     if isinstance(column, Number) and (encodes or not are_whole):  # to others they may be codes
         counts = keys.searchsorted(middles, "right") - keys.searchsorted(middles)
         for k in np.flatnonzero(is_rare(counts, len(keys)) & ~np.isnan(middles)):
-            middles[k] = np.nanmean(bins[k]).round(0 if are_whole else 15)
+            middles[k] = bins[k][~np.isnan(bins[k])].mean().round(0 if are_whole else 15)
     return middles
 
 
