@@ -266,7 +266,8 @@ class Decisions:
 
     def rate_interval(self, marked: np.ndarray, among: np.ndarray, confidence: float) -> Interval:
         weights, groups = self.design(among)
-        return rate_interval(marked[among].astype(float), weights, confidence, groups)
+        inflation = self.predictions.inflation
+        return rate_interval(marked[among].astype(float), weights, confidence, groups, inflation)
 
     @cached_property
     def _leverage(self) -> np.ndarray | None:
@@ -288,8 +289,8 @@ class Decisions:
         heavy_row = 1.0 if own is None else size_biased_mean(own) / own.mean()
         if self._leverage is not None:
             heavy_row *= 1 + size_biased_mean(self._leverage)
-        heavy = heavy_row * self.class_weights[:, None]
-        return mean_interval(paid, weights, possible, heavy, confidence, groups)
+        heavy, inflation = heavy_row * self.class_weights[:, None], self.predictions.inflation
+        return mean_interval(paid, weights, possible, heavy, confidence, groups, inflation)
 
     @cached_property
     def ranking(self) -> Ranking:

@@ -36,6 +36,7 @@ class Predictions:
     groups: np.ndarray | None = None  # (n,): likewise its group
     weights: np.ndarray | None = None  # (n,)
     folds: np.ndarray | None = None  # (n,): its cross-validation fold, from 0
+    inflation: float = 1.0  # the factor on a figure's variance, where folds' models predicted
     positive: int = -1  # the position of the positive class, where nothing else settles it
     class_counts: np.ndarray | None = None  # of the whole table that these rows are a part of
     # True labels that the model doesn't know. They end `classes`, with a probability of 0.

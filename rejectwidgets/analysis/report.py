@@ -66,9 +66,16 @@ class Report:
     """
 
     def __init__(
-        self, decisions: Decisions, *, positive: Hashable = None, confidence: float = 0.95
+        self,
+        decisions: Decisions,
+        rejected_in_use: np.ndarray | None = None,
+        *,
+        positive: Hashable = None,
+        confidence: float = 0.95,
     ) -> None:
         self.decisions = decisions
+        # Each fold is judged at its own θ, and another goes into use. A rate's interval spans both.
+        self._rejected_in_use = rejected_in_use
         positive = decisions.positive if positive is None else positive
         self._positive = read_positive(positive, decisions.classes)
         self._confidence = read_share(confidence, "confidence")
@@ -132,16 +139,23 @@ class Report:
             return self.cost_interval
         if figure == "auc":
             return self._auc_interval()
-        return self.decisions.rate_interval(*self._rows_of(figure), self._confidence)
+        low, high = self._rate_interval(figure, self.decisions.rejected)
+        if self._rejected_in_use is None or np.isnan(low):
+            return low, high
+        other_low, other_high = self._rate_interval(figure, self._rejected_in_use)
+        return float(np.fmin(low, other_low)), float(np.fmax(high, other_high))
+
+    def _rate_interval(self, rate: str, rejected: np.ndarray) -> tuple[float, float]:
+        return self.decisions.rate_interval(*self._rows_of(rate, rejected), self._confidence)
 
     @property
     def caveats(self) -> tuple[str, ...]:
         """Why the intervals may be too narrow, each with its remedy. Empty where they hold."""
         return interval_caveats(self.decisions)
 
-    def _rows_of(self, rate: str) -> tuple[np.ndarray, np.ndarray]:
+    def _rows_of(self, rate: str, rejected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Mark the rows that a rate counts, and those that it is a share of."""
-        decisions, accepted = self.decisions, ~self.decisions.rejected
+        decisions, accepted = self.decisions, ~rejected
         if rate == "coverage":
             return accepted, np.ones_like(accepted)
         if rate == "risk":
@@ -155,7 +169,7 @@ class Report:
     def _value(self, figure: str) -> float:
         if figure in ("cost", "coverage", "risk", "auc"):
             return getattr(self, figure)
-        return self.decisions.mean(*self._rows_of(figure))
+        return self.decisions.mean(*self._rows_of(figure, self.decisions.rejected))
 
     @cached_property
     def curve(self) -> pd.DataFrame:
@@ -204,8 +218,8 @@ class Report:
         decisions = self.decisions
         influence = np.mean(self._against_the_rest(auc_influence), axis=0)
         sides = [decisions.weights * (decisions.truth == k) for k in self._classes_with_rows]
-        groups = decisions.predictions.groups
-        return auc_interval(self.auc, influence, sides, self._confidence, groups)
+        groups, inflation = decisions.predictions.groups, decisions.predictions.inflation
+        return auc_interval(self.auc, influence, sides, self._confidence, groups, inflation)
 
     @cached_property
     def roc(self) -> Roc:
@@ -251,6 +265,7 @@ class Report:
             shares = (np.average(v[rows], weights=weights) for v in (probability, happened))
             table.append((*shares, len(rows), effective_rows(happened[rows], weights, groups)))
         predicted, observed, counts, worth = map(np.array, zip(*table, strict=True))
+        worth = worth / self.decisions.predictions.inflation
         low, high = share_interval(observed, worth, self._confidence)
         return pd.DataFrame(
             {"predicted": predicted, "observed": observed, "rows": counts, "low": low, "high": high}

@@ -22,20 +22,22 @@ def mean_interval(
     extreme_weights: np.ndarray | float,
     confidence: float,
     groups: np.ndarray | None = None,
+    inflation: float = 1.0,
 ) -> tuple[float, float]:
     """Return Agresti and Coull's interval, carried over to any bounded values.
 
     `extremes` are values that a row could have had, seen or not. The usual interval is taken
     after adding z²/2 pseudo-observations at each end of their range, so a sample that happens to
     hold no costly error doesn't get a narrow interval. The weights have mean 1. With `groups`, the
-    number of rows is divided by the design effect, and z is Student's.
+    number of rows is divided by the design effect, and z is Student's. It is divided by the
+    variance's `inflation` too.
     """
     mean = weights @ values / len(values)
     deviations = weights * (values - mean)
     possible = np.append(extreme_weights * (extremes - mean), deviations)
     ends = np.array([possible.min(), possible.max()])
     z = _quantile(confidence, weights, groups)
-    effect = design_effect(deviations, weights, groups, np.abs(ends).max())
+    effect = inflation * design_effect(deviations, weights, groups, np.abs(ends).max())
     n_rows = len(values) / effect + z**2
     shift = z**2 / 2 * ends.sum() / n_rows
     variance = (deviations @ deviations / effect + z**2 / 2 * ends @ ends) / n_rows - shift**2
@@ -46,14 +48,18 @@ def mean_interval(
 
 
 def rate_interval(
-    marked: np.ndarray, weights: np.ndarray, confidence: float, groups: np.ndarray | None = None
+    marked: np.ndarray,
+    weights: np.ndarray,
+    confidence: float,
+    groups: np.ndarray | None = None,
+    inflation: float = 1.0,
 ) -> tuple[float, float]:
     """Return an interval for the weighted share of the rows that are marked; NaN for no rows."""
     if not weights.any():
         return np.nan, np.nan
     weights = weights / weights.mean()
-    extremes = np.array([0.0, 1.0])
-    return mean_interval(marked, weights, extremes, size_biased_mean(weights), confidence, groups)
+    extremes, heavy = np.array([0.0, 1.0]), size_biased_mean(weights)
+    return mean_interval(marked, weights, extremes, heavy, confidence, groups, inflation)
 
 
 def share_interval(share: np.ndarray, n_rows: np.ndarray, confidence: float) -> np.ndarray:
@@ -85,12 +91,21 @@ def design_effect(
     return max(float(effect), 1.0)
 
 
+def fold_inflation(n_folds: int) -> float:
+    """Return Nadeau and Bengio's factor on the variance of a mean over out-of-fold predictions.
+
+    The folds' models share most of their rows, so their errors are correlated.
+    """
+    return 1 + n_folds / (n_folds - 1)
+
+
 def auc_interval(
     auc: float,
     influence: np.ndarray,
     sides: list[np.ndarray],
     confidence: float,
     groups: np.ndarray | None = None,
+    inflation: float = 1.0,
 ) -> tuple[float, float]:
     """Return Wilson's interval, at the sample size at which a share has DeLong's variance.
 
@@ -101,7 +116,7 @@ def auc_interval(
     rows = min(effective_count(side) for side in sides)
     units = min(effective_units(side, groups) for side in sides)
     by_unit = unit_totals(influence, groups)
-    size = (auc * (1 - auc) + 1 / rows) / (by_unit @ by_unit + 1 / (rows * units))
+    size = (auc * (1 - auc) + 1 / rows) / (by_unit @ by_unit + 1 / (rows * units)) / inflation
     widened = _quantile(confidence, np.sum(sides, axis=0), groups) / scipy.special.ndtri(
         (1 + confidence) / 2
     )

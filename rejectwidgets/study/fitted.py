@@ -11,6 +11,7 @@ from sklearn.base import BaseEstimator
 
 from rejectwidgets.analysis.policy import Policy
 from rejectwidgets.analysis.predictions import Predictions
+from rejectwidgets.core.intervals import fold_inflation
 from rejectwidgets.estimators.score_calibration import ScoreCalibration
 from rejectwidgets.rule.decision_rule import DecisionRule
 from rejectwidgets.study.dataset import Dataset
@@ -99,6 +100,7 @@ class Fitted:
     def of_rows(self, rows: np.ndarray, held_out: Predictions | None = None) -> Predictions:
         """Predict rows, unless that was done while they were `held_out`, and add their truth."""
         dataset, about = self.dataset, self.dataset.about(rows)
+        by_folds = held_out is not None and dataset.trains_folds and not dataset.is_backtest
         return replace(
             self.predict(rows).with_unseen(dataset.unseen) if held_out is None else held_out,
             truth=dataset.truth[rows],
@@ -106,6 +108,7 @@ class Fitted:
             class_counts=np.bincount(dataset.truth, dataset.weights, len(dataset.true_classes)),
             groups=about["groups"],
             weights=about["sample_weight"],
+            inflation=fold_inflation(len(dataset.folds)) if by_folds else 1.0,
         )
 
     def predict(self, rows: np.ndarray) -> Predictions:

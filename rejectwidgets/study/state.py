@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, cast
 
+import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
 
@@ -122,6 +123,13 @@ class State:
         if part not in self._decisions:
             self._decisions[part] = self.policy.apply(self.trained.predictions(part))
         return self._decisions[part]
+
+    def rejected_in_use(self, part: str) -> np.ndarray | None:
+        """Mark what the rule's own θ rejects, where `decisions` goes by the folds' instead."""
+        predictions = self.trained.predictions(part)
+        if predictions.folds is None or not self.threshold.fold_thetas:
+            return None
+        return self.policy.apply(replace(predictions, folds=None)).rejected
 
     def new_run(self) -> Run:
         """Start from a moved prototype only while the settings are those that it came from."""

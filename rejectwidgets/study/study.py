@@ -375,7 +375,7 @@ class Study(ObservableState):
         The options are `theta`, `positive` and `confidence`, as in `rejectwidgets.evaluate`.
         """
         if "theta" not in options:
-            return Report(self.state.decisions(part), **options)
+            return Report(self.state.decisions(part), self.state.rejected_in_use(part), **options)
         policy = replace(self.policy, threshold=read_threshold(options.pop("theta"), self.classes))
         decisions = policy.apply(self.predictions(part))
         decisions.check_priced()

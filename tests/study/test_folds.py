@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
@@ -95,6 +96,42 @@ def test_a_class_of_one_row_is_judged_by_a_model_that_never_saw_it(frame):
     study = folded(frame, rw.RejectClassifier(n_prototypes=1, max_epochs=3), costs=costs)
     assert study.proba().loc[7, "rare"] == 0
     np.testing.assert_allclose(study.proba().sum(axis=1), 1)
+
+
+def test_the_intervals_cover_the_refitted_model_where_the_folds_models_differ_from_it():
+    def draw(n_rows, seed):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(n_rows, 20))).add_prefix("x")
+        return X.assign(label=X.sum(axis=1) + 4 * rng.logistic(size=n_rows) > 0)
+
+    new, covered = draw(5000, 1000), []
+    for seed in range(60):
+        study = folded(draw(150, seed), LinearDiscriminantAnalysis(), random_state=seed)
+        real = rw.evaluate(new["label"], study.model.predict_proba(new), theta=study.theta)
+        for figure in ("cost", "risk", "coverage"):
+            low, high = study.evaluate().interval(figure)
+            covered.append(low <= getattr(real, figure) <= high)
+    assert np.mean(covered) >= 0.93
+
+
+def test_the_interval_of_the_coverage_holds_for_a_theta_chosen_on_all_folds():
+    new, covered = rw.example("two_gaussians", n_rows=20_000, random_state=1000), []
+    new_proba = rw.true_posteriors("two_gaussians", new)
+    for seed in range(60):
+        frame = rw.example("two_gaussians", n_rows=1000, random_state=seed)
+        proba = rw.true_posteriors("two_gaussians", frame)
+        study = rw.Study.from_scores(frame["label"], proba, folds=5, random_state=seed)
+        real = rw.evaluate(new["label"], new_proba, theta=study.adopt_threshold().theta)
+        low, high = study.evaluate().interval("coverage")
+        covered.append(low <= real.coverage <= high)
+    assert np.mean(covered) >= 0.93
+
+
+def test_given_scores_have_the_same_interval_with_folds_as_without(frame):
+    proba = LogisticRegression().fit(frame[FEATURES], frame["label"]).predict_proba(frame[FEATURES])
+    y = (frame["label"] == "positive").astype(int)
+    study = rw.Study.from_scores(y, proba, folds=5)
+    assert study.evaluate().cost_interval == rw.evaluate(y, proba).cost_interval
 
 
 def test_folds_narrow_the_cost_interval_on_a_small_table():

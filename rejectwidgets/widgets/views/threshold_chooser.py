@@ -349,7 +349,6 @@ def _caveat(study: Study) -> str:
         sentences.append("The bounds hold only while later cases are like the tuning rows.")
     if dataset.folds:
         sentences.append("The test figures judge each fold at a θ that was chosen without it.")
-        sentences.append("Their intervals leave out the refit, and so may be a little too narrow.")
     return " ".join(sentences)
 
 
