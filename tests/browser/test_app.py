@@ -148,6 +148,7 @@ def test_from_scores_to_a_desk_that_takes_no_answer_while_the_server_is_gone(ins
             lab.button(page, "Put this rule to use").dblclick()
             upload(page, page, tmp_path / "week.csv", "Send new cases…")
             lab.enter(page, "Most cases to review", "40")
+            expect(page.get_by_text("There is no room for")).to_be_visible()
             lab.button(page, "Decide and record").dblclick()
             result = pd.read_csv(save_link(page, page, "week-decided", tmp_path))
             [deployment] = map(rw.Deployment, tmp_path.glob("rejectwidgets-work/*/deployment.db"))

@@ -77,6 +77,18 @@ def start_a_study(page):
     return page._study
 
 
+def test_the_preview_says_how_many_doubtful_cases_the_capacity_has_no_room_for(visit, tmp_path):
+    start_a_study(page := visit()).train()
+    press(page, "Put this rule to use")
+    send(page, "Send new cases…", "week.csv", cases(600)[0])
+    assert "no room" not in words(page)
+    find(page, "Most cases to review").value = "30"
+    [promised] = re.findall(r"no room for (\d+)", words(page))
+    press(page, "Decide and record")
+    [deployment] = map(rw.Deployment, tmp_path.glob("work/*/deployment.db"))
+    assert deployment.summary()["forced"].tolist() == [int(promised)]
+
+
 def test_the_whole_loop(visit, tmp_path):
     study = start_a_study(page := visit())
     assert find(page, "Put this rule to use").disabled and "press Train" in words(page)

@@ -1,6 +1,7 @@
 """Send a deployment its next file of cases, and take the decisions away."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import PurePath
@@ -8,6 +9,7 @@ from pathlib import PurePath
 import ipywidgets as w
 import pandas as pd
 
+from rejectwidgets.core.capacity import share_capacity
 from rejectwidgets.data.names import loosely, made_unique
 from rejectwidgets.data.reading.cells import Chunk
 from rejectwidgets.data.reading.options import Notes, Options
@@ -59,10 +61,12 @@ class NewBatch(Panel):
             w.Text, "Audit share (%)", _ABOUT_AUDITS, 190, value=settings.get("audit", "2")
         )
         record = button("Decide and record", "This can't be taken back", button_style="primary")
+        self._shortfall, self._tally = w.HTML(), Tally()
         self._form = w.VBox(
             [
                 row(self._name, self._ids, self._capacity, self._audit),
                 w.HTML(message(_ABOUT_AUDITS)),
+                self._shortfall,
                 row(record),
             ],
             layout={"display": "none"},
@@ -91,6 +95,8 @@ class NewBatch(Panel):
         self.on(prepare, self._offer_earlier)
         for choice in (self._batch, self._kind):
             self.on(choice, lambda _: self._earlier_link.withdraw())
+        for limit in (self._capacity, self._audit):
+            limit.observe(lambda _: self._show_shortfall(), "value")
         self.refresh()
 
     @property
@@ -121,8 +127,21 @@ class NewBatch(Panel):
         self._ids.value = usual if usual in (*ids, "") else (*ids, "")[0]
         self._name.value = made_unique([*map(str, self._batch.options), PurePath(name).stem])[-1]
         self._outcome.value = account(scorer, name, tally, notes) + _surprise(scorer.rule, tally)
-        self._previewed = scorer.rule.id
+        self._previewed, self._tally = scorer.rule.id, tally
+        self._show_shortfall()
         show(self._form, True)
+
+    def _show_shortfall(self) -> None:
+        tally, words = self._tally, ""
+        with suppress(ValueError):  # a number that is half typed; recording refuses it
+            capacity, audit = self._limits()
+            n_reviewed, _ = share_capacity(tally.n_rows, tally.n_rejected, audit, capacity)
+            if forced := tally.n_rejected - n_reviewed:
+                words = (
+                    f"There is no room for {forced:,} of the doubtful cases, so the rule will "
+                    "decide them. To have them seen, raise “Most cases to review”."
+                )
+        self._shortfall.value = message(words, "warning")
 
     def _record(self, name: str, source: BytesIO, options: Options, notes: Notes) -> None:
         rule, batch, ids = self._deployment.rule, self._name.value.strip(), self._ids.value or None
