@@ -82,6 +82,22 @@ def test_a_case_is_claimed_only_while_it_is_in_sight_and_in_use(notebook, tmp_pa
     until(lambda: first_free_case(deployment) == order[2], "the case to be claimed again")
 
 
+def test_a_case_can_be_answered_as_soon_as_it_shows(notebook, tmp_path):
+    deployment = filled(tmp_path / "desk.db")
+    case = deployment.queue().index[3]
+    view = notebook.run(
+        "import time\n"
+        "from rejectwidgets.widgets.views import review\n"
+        "review.bars_alone = lambda *_: time.sleep(2) or ''  # as a slow model's reasons do\n"
+        f"rw.Review(rw.Deployment({str(deployment.path)!r}), reviewer='day')"
+    )
+    expect(view).to_contain_text("The model says")
+    enter(view, "Find", case)
+    expect(view).to_contain_text(f"Case {case} of")
+    notebook.page.keyboard.press("2")
+    expect(view).to_contain_text(f"Saved: case {case} is good.")
+
+
 def test_the_name_the_setting_the_note_and_the_answers_outlast_a_reload(notebook, tmp_path):
     deployment = filled(tmp_path / "desk.db")
     order, keys = deployment.queue().index, notebook.page.keyboard

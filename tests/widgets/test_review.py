@@ -250,10 +250,10 @@ def test_in_a_kernel_a_case_is_claimed_only_while_the_page_says_that_it_is_in_si
         await tell(looking=False)
         assert first_free() == order[0]
         deployment.record({order[0]: "bad"})
-        seen = view._keys.turn
+        seen = re.search(r'data-shown="(\d+)"', view._heading.value)[1]
         await tell(looking=True, anew=True)
         assert view.case == order[1] and "Someone else" in words(view)
-        view._keys._handle_custom_msg({"turn": seen}, [])  # a key for the case that has gone
+        view._keys._handle_custom_msg({"shown": seen}, [])  # a key for the case that has gone
         find(view, "good").click()
         assert len(deployment.answers()) == 1 and "nothing was saved" in words(view)
         find(view, "good").click()

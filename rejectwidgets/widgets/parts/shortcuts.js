@@ -43,7 +43,7 @@ function render({ model, el }) {
       // A double click, or one before the kernel has replied, would answer a case unseen.
       if (panel.matches(".rw-waiting") || event.detail > 1) return event.stopImmediatePropagation();
       panel.classList.add("rw-waiting");
-      model.send({ turn: model.get("turn") });
+      model.send({ shown: panel.querySelector("[data-shown]")?.dataset.shown ?? "" });
       if (event.detail) panel.focus({ preventScroll: true });
     },
   };

@@ -11,7 +11,8 @@ from rejectwidgets.widgets.parts.scripted import Scripted, asset
 class Shortcuts(Scripted):
     """While its panel has the focus, a key presses a button or enters a field.
 
-    After a press, by key or by mouse, the page takes no other until `turn` changes.
+    After a press, by key or by mouse, the page takes no other until `turn` changes. A press
+    tells what the page showed as it was made: the panel's first ``data-shown`` attribute.
     """
 
     _esm = asset("shortcuts.js")
@@ -20,18 +21,13 @@ class Shortcuts(Scripted):
 
     def __init__(self) -> None:
         super().__init__()
-        self._pressed_at: int | None = None
-        self._outdated_at = 0
-        self.on_msg(lambda _, press, __: setattr(self, "_pressed_at", press["turn"]))
+        self._shown: str | None = None
+        self.on_msg(lambda _, press, __: setattr(self, "_shown", press["shown"]))
 
-    def outdate(self) -> None:
-        """Say that the buttons now act on something else than the page has shown so far."""
-        self.turn = self._outdated_at = self.turn + 1
-
-    def was_too_late(self) -> bool:
-        """Tell whether the latest press was made before the page showed that change."""
-        pressed_at, self._pressed_at = self._pressed_at, None
-        return pressed_at is not None and pressed_at < self._outdated_at
+    def was_too_late(self, current: str) -> bool:
+        """Tell whether the latest press was made while the page showed something else."""
+        shown, self._shown = self._shown, None
+        return shown not in (None, current)
 
     def bind(self, buttons: Mapping[str, w.Button | w.Text]) -> None:
         """Give each button or field its key: a small letter, or digits."""

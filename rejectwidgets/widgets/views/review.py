@@ -92,7 +92,6 @@ class Review(Panel):
         sheet = QueueSheet(self, deployment, self._blind, self._record_sheet)
         self._classes: list[Hashable] = []
         self._advised: int | None = None
-        self._on_screen: int | None = None
         others = row(self._none, self._skip, self._back, self._more)
         answering = self._question, self._labels, others, self.status, self._last, self._note
         self.body.children = [
@@ -125,7 +124,8 @@ class Review(Panel):
 
     def _on_press(self, pressed: w.Button, step: Callable[[], None]) -> None:
         def signed() -> None:
-            if self._keys.was_too_late():
+            case = self._session.case
+            if self._keys.was_too_late(str(case.number) if case else ""):
                 raise ValueError("Another case came up as you pressed, so nothing was saved.")
             self._check_name()
             self._save_note()
@@ -217,13 +217,10 @@ class Review(Panel):
         self._last.value = message(session.notice, "warning") + message(session.done or hint)
         self._back.disabled = not session.steps
         show(self._more, case is None)
-        # Until the page has told of its settings, the model's label might show against them.
-        self._draw_case(case, self._blind.value or not self._is_seen)
         for pressed in (*self._labels.children, self._none, self._skip, self._note):
             pressed.disabled = case is None
-        if (number := case.number if case else None) != self._on_screen:
-            self._on_screen = number
-            self._keys.outdate()
+        # Until the page has told of its settings, the model's label might show against them.
+        self._draw_case(case, self._blind.value or not self._is_seen)
 
     def _draw_case(self, case: Case | None, blind: bool) -> None:
         if case is None or blind or case.number != self._advised:
@@ -237,13 +234,15 @@ class Review(Panel):
         show(self._question, judges)
         show(self._none, not judges)
         show(self._blind, not judges)
-        self._heading.value, self._notes.value = _heading(case), _notes(case)
         self._skip.description = "Skip" if case.answer is None else "Keep the answer"
         units = {each.name: each.unit for each in case.rule.schema}
         folder = self.deployment.path.parent
-        self._card.show_row(
-            case.row, case.number, columns=_columns(case), units=units, folder=folder
-        )
+        try:
+            self._card.show_row(
+                case.row, case.number, columns=_columns(case), units=units, folder=folder
+            )
+        finally:  # a press counts for the heading's case, so the heading waits for the card
+            self._heading.value, self._notes.value = _heading(case), _notes(case)
         if not (blind or judges) and self._advised is None:
             self._advice.value, self._advised = _advice(case), case.number
 
@@ -259,7 +258,7 @@ def _field(words: str, tooltip: str, width: int | None, placeholder: str) -> w.T
 
 def _heading(case: Case) -> str:
     title = (
-        f'<div class="rw-answer" role="status">Case {text(case.id)} '
+        f'<div class="rw-answer" role="status" data-shown="{case.number}">Case {text(case.id)} '
         f'<span class="rw-note">of batch {text(case.batch)}</span></div>'
     )
     if (answer := case.answer) is None:
