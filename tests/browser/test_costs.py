@@ -20,7 +20,9 @@ def test_a_month_of_cases_gives_the_saving_and_a_click_adopts_a_team(notebook):
     enter(view, "cases a month", "33,600")  # twenty people could review them all
     expect(view.locator(".rw-answer")).to_contain_text("Saves €")
     expect(view.get_by_text("Save a figure")).to_be_visible()
-    view.locator(".object_grp").nth(4).click()  # after the rule's own mark, and teams of 0 to 2
+    expect(view).to_contain_text("Click a point")
+    teams = view.locator("g:has(> .object_grp + .object_grp)")  # the rule's mark has one point
+    teams.locator(".object_grp").nth(3).click()
     expect(view).to_contain_text("a team of 3 ")
     assert notebook.value("study.threshold == study.choose_threshold(max_reject_rate=0.15)")
     enter(view, "minutes a review", "0")
