@@ -82,15 +82,17 @@ def test_a_case_is_claimed_only_while_it_is_in_sight_and_in_use(notebook, tmp_pa
     until(lambda: first_free_case(deployment) == order[2], "the case to be claimed again")
 
 
-def test_a_case_can_be_answered_as_soon_as_it_shows(notebook, tmp_path):
+def test_a_case_can_be_answered_as_soon_as_it_shows(notebook, tmp_path, request):
     deployment = filled(tmp_path / "desk.db")
     case = deployment.queue().index[3]
-    view = notebook.run(
-        "import time\n"
-        "from rejectwidgets.widgets.views import review\n"
-        "review.bars_alone = lambda *_: time.sleep(2) or ''  # as a slow model's reasons do\n"
-        f"rw.Review(rw.Deployment({str(deployment.path)!r}), reviewer='day')"
+    notebook.execute(
+        "import time, unittest.mock\n"
+        "reasons = 'rejectwidgets.widgets.views.review.bars_alone'\n"
+        "slow_reasons = unittest.mock.patch(reasons, lambda *_: time.sleep(2) or '')\n"
+        "slow_reasons.start()"
     )
+    request.addfinalizer(lambda: notebook.execute("slow_reasons.stop()"))  # the kernel is shared
+    view = notebook.run(f"rw.Review(rw.Deployment({str(deployment.path)!r}), reviewer='day')")
     expect(view).to_contain_text("The model says")
     enter(view, "Find", case)
     expect(view).to_contain_text(f"Case {case} of")
