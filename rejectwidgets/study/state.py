@@ -58,6 +58,7 @@ class State:
     baseline: DecisionRule | None = None
     workload: Workload = field(default_factory=Workload)
     _decisions: dict[str, Decisions] = field(default_factory=dict, init=False)
+    _rejected_in_use: dict[str, np.ndarray] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
         self.policy.check_unseen(self.base.unseen, self.base.classes)
@@ -129,7 +130,10 @@ class State:
         predictions = self.trained.predictions(part)
         if predictions.folds is None or not self.threshold.fold_thetas:
             return None
-        return self.policy.apply(replace(predictions, folds=None)).rejected
+        if part not in self._rejected_in_use:
+            in_use = self.policy.apply(replace(predictions, folds=None))
+            self._rejected_in_use[part] = in_use.rejected
+        return self._rejected_in_use[part]
 
     def new_run(self) -> Run:
         """Start from a moved prototype only while the settings are those that it came from."""
